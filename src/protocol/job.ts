@@ -1,0 +1,124 @@
+/** What the operator sends an agent. Types only. Agents outlive operator upgrades, so fields may only be added. */
+import type { WorkloadStatus } from './requests.ts';
+
+/**
+ * A string map as JSON text. A small one comes with its text. For a large one the agent keeps the text by digest
+ * (SHA-256, hex), and asks `GET /v1/values/DIGEST` only for those that it lacks.
+ */
+export interface Value {
+  digest: string;
+  bytes: number;
+  text?: string;
+}
+
+export type ConfigValue = string | number | boolean;
+
+export interface RelationSnapshot {
+  id: number;
+  endpoint: string;
+  peer: boolean;
+  remoteApp: string;
+  remoteModelUuid: string;
+  /** False once `relation-ids` should leave it out; `-r ID` still works. */
+  listed: boolean;
+  /** What `relation-list` prints in this hook, sorted. */
+  members: string[];
+  /** Every databag that this unit may read, by unit or application name. Its own unit's is always here. */
+  bags: Record<string, Value>;
+}
+
+export interface Grant {
+  relation: number;
+  /** The remote application, and one of its units if the grant is that narrow, as this unit names them. */
+  application: string;
+  unit?: string;
+  /** As `secret-info-get` prints it: `relation-a.ep#b.ep`. */
+  scope: string;
+}
+
+/** A secret that this unit or its application owns. Its content comes from `POST /v1/secret`. */
+export interface OwnedSecret {
+  id: string;
+  owner: 'application' | 'unit';
+  revision: number;
+  label?: string;
+  description?: string;
+  rotate?: string;
+  /** RFC 3339. */
+  expiresAt?: string;
+  rotatesAt?: string;
+  grants: Grant[];
+}
+
+export interface Goal {
+  status: string;
+  since: string;
+}
+
+/** All that the hook tools answer from. */
+export interface Snapshot {
+  unit: string;
+  modelUuid: string;
+  leader: boolean;
+  /** Every option of the charm; null when unset. */
+  config: Record<string, ConfigValue | null>;
+  /** The charm's endpoints and extra bindings. */
+  bindings: string[];
+  /** The Service's cluster IP. */
+  ingressAddress: string;
+  publicAddress?: string;
+  relations: RelationSnapshot[];
+  leaderSettings: Value;
+  state: Value;
+  status: WorkloadStatus;
+  /** Only for the leader. */
+  applicationStatus?: WorkloadStatus & { units: Record<string, WorkloadStatus> };
+  goalState: { units: Record<string, Goal>; relations: Record<string, Record<string, Goal>> };
+  /** Open ports such as `80/tcp`, each with its endpoints; an empty list means all. */
+  ports: Record<string, string[]>;
+  storage: { id: string; location: string }[];
+  /** `resource-get` fetches `GET /v1/resources/NAME` once, checks the digest, and prints where it put the file. */
+  resources: Record<string, { filename: string; sha256: string }>;
+  secrets: OwnedSecret[];
+  /** Whether `credential-get` answers. It hands out the pod's own ServiceAccount token. */
+  trusted: boolean;
+}
+
+export type Run =
+  /** `workloadEvent` is the id of the event that the agent offered, if this hook answers one. */
+  | { kind: 'hook'; name: string; workloadEvent?: string }
+  | { kind: 'action'; name: string; params: Record<string, unknown>; timeoutMs?: number }
+  /** The `juju-exec` command that has waited longest. */
+  | { kind: 'exec' };
+
+export interface Job {
+  /** Opaque and signed. Handed back with the result, it tells any operator what ran, and on which facts. */
+  ticket: string;
+  run: Run;
+  /** The variables that the operator decides. The agent adds those of the pod: paths, socket, context id, locale. */
+  env: Record<string, string>;
+  /** The archive at `GET /v1/charm`, to unpack once per pod. */
+  charm: { sha256: string; revision: number };
+  snapshot: Snapshot;
+}
+
+export interface PollReply {
+  /** `idle`: ask again. `exit`: the pod is terminating and has nothing left to run. */
+  next: Job | 'idle' | 'exit';
+  /** Whether the readiness probe should pass: from the end of `start` in this pod until `stop`. */
+  ready: boolean;
+  /** How long the operator held the poll, so that the agent can tell how old the word on leadership is. */
+  heldMs: number;
+  /** Why the result that came with this poll was not committed, for the pod's log. */
+  refused?: string;
+}
+
+export interface HeartbeatReply {
+  leader: boolean;
+  /** Kill the running job, for this reason. */
+  abort?: string;
+}
+
+/** A refusal that the charm should see comes as `error`, in Juju's words. */
+export type SecretReply = { id: string; content: Record<string, string> } | { error: string };
+export type LeaderSetReply = { error?: string };

@@ -1,0 +1,40 @@
+/** The stated limits, in bytes. The agent refuses at the tool call; the operator checks again, trusting nobody. */
+const KiB = 1024;
+const MiB = 1024 * KiB;
+
+export const limits = {
+  /** All of one unit's databags together, as JSON; and again all of one application's. */
+  databags: 20 * MiB,
+  leaderSettings: 1 * MiB,
+  stateKey: 256,
+  stateValue: 64 * KiB,
+  state: 2 * MiB,
+  /** One revision, counted after base64 as Juju does. */
+  secret: 1_000_000,
+  /** All the revisions that one hook adds. */
+  secretsPerHook: 4 * MiB,
+  /** A secret's label or description, a status message, a workload version, or one `action-log` line. */
+  message: 4 * KiB,
+  /** Each of an action's stdout, stderr and results. */
+  actionOutput: 256 * KiB,
+  /** What one hook may write to the pod's log; the rest is dropped, with a notice. */
+  hookOutput: 16 * MiB,
+  request: 48 * MiB,
+} as const;
+
+/** The stated limits that are counts. */
+export const counts = {
+  secretsPerApplication: 1000,
+  revisionsPerSecret: 200,
+  ports: 1000,
+  actionLogLines: 200,
+} as const;
+
+/** Juju's promise: a True from `is-leader` holds for this long. */
+export const leaderPromiseMs = 30_000;
+
+/** The agent answers True only on word from the operator that is at most this old. */
+export const leaderFreshMs = 5_000;
+
+/** The longest that the operator holds a poll before it answers `idle`. */
+export const pollHoldMs = 20_000;
