@@ -1,0 +1,150 @@
+/**
+ * What a cache believes, with no I/O. News comes by two roads: in order from lists and the watch, and out of order
+ * from the answers to our own requests. The store takes each piece only if it is newer than what it knows.
+ */
+
+export interface Entry<T> {
+  key: string;
+  uid: string;
+  version: bigint;
+  object: T;
+  /** The names under which `Store.by` finds it. */
+  tags: string[];
+}
+
+export interface Change<T> {
+  now: T | undefined;
+  before: T | undefined;
+}
+
+/** Something left the store ahead of the watch, which may still deliver older news of it. */
+interface Departure {
+  version: bigint;
+  deadUids: string[];
+  forgetAt: number;
+}
+
+/** Longer than a watch can lag: the server keeps some five minutes of history. */
+const DEPARTURE_MS = 10 * 60_000;
+
+export class Store<T> {
+  readonly #entries = new Map<string, Entry<T>>();
+  readonly #tagged = new Map<string, Set<Entry<T>>>();
+  readonly #departures = new Map<string, Departure>();
+  #cursor = 0n;
+
+  /** Everything up to this version has been seen. */
+  get cursor(): bigint {
+    return this.#cursor;
+  }
+
+  get(key: string): Entry<T> | undefined {
+    return this.#entries.get(key);
+  }
+
+  list(): T[] {
+    return Array.from(this.#entries.values(), (entry) => entry.object);
+  }
+
+  by(tag: string): T[] {
+    return Array.from(this.#tagged.get(tag) ?? [], (entry) => entry.object);
+  }
+
+  isNews(key: string, uid: string, version: bigint): boolean {
+    const departure = this.#departures.get(key);
+    if (departure && (version <= departure.version || departure.deadUids.includes(uid))) return false;
+    return version > this.#cursor && version > (this.#entries.get(key)?.version ?? 0n);
+  }
+
+  /** The object as it stood at one version. */
+  put(entry: Entry<T>): Change<T>[] {
+    return this.isNews(entry.key, entry.uid, entry.version) ? this.#set(entry) : [];
+  }
+
+  /** At this version, the name held nothing that belongs here. */
+  drop(key: string, version: bigint): Change<T>[] {
+    const entry = this.#entries.get(key);
+    return entry && entry.version <= version ? this.#delete(entry) : [];
+  }
+
+  /** Like `drop`, for news that is ahead of the watch. */
+  dropEarly(key: string, version: bigint): Change<T>[] {
+    if (version <= this.#cursor) return [];
+    this.#remember(key, version, []);
+    return this.drop(key, version);
+  }
+
+  /** These objects no longer exist; the server does not say since which version. */
+  bury(key: string, uids: string[]): Change<T>[] {
+    if (uids.length === 0) return [];
+    const entry = this.#entries.get(key);
+    const dead = entry && uids.includes(entry.uid) ? entry : undefined;
+    this.#remember(key, dead?.version ?? 0n, uids);
+    return dead ? this.#delete(dead) : [];
+  }
+
+  advance(version: bigint): void {
+    if (version > this.#cursor) this.#cursor = version;
+  }
+
+  /** All that existed at one version. */
+  replace(entries: Entry<T>[], version: bigint): Change<T>[] {
+    const listed = new Set(entries.map((entry) => entry.key));
+    const missing = [...this.#entries.keys()].filter((key) => !listed.has(key));
+    const changes = [
+      ...missing.flatMap((key) => this.drop(key, version)),
+      ...entries.flatMap((entry) => this.put(entry)),
+    ];
+    this.advance(version);
+    return changes;
+  }
+
+  /** Like `replace`, when the server's history has gone back, as after a restore, and our versions mean nothing. */
+  rewind(entries: Entry<T>[], version: bigint): Change<T>[] {
+    this.#cursor = 0n;
+    this.#departures.clear();
+    for (const entry of this.#entries.values()) entry.version = 0n;
+    return this.replace(entries, version);
+  }
+
+  #set(entry: Entry<T>): Change<T>[] {
+    const before = this.#entries.get(entry.key);
+    if (before) this.#untag(before);
+    this.#entries.set(entry.key, entry);
+    for (const tag of entry.tags) this.#tagged.set(tag, (this.#tagged.get(tag) ?? new Set<Entry<T>>()).add(entry));
+    if (!before || before.uid === entry.uid) return [{ now: entry.object, before: before?.object }];
+    return [
+      { now: undefined, before: before.object },
+      { now: entry.object, before: undefined },
+    ];
+  }
+
+  #delete(entry: Entry<T>): Change<T>[] {
+    this.#untag(entry);
+    this.#entries.delete(entry.key);
+    return [{ now: undefined, before: entry.object }];
+  }
+
+  #untag(entry: Entry<T>): void {
+    for (const tag of entry.tags) {
+      const entries = this.#tagged.get(tag);
+      if (entries?.delete(entry) && entries.size === 0) this.#tagged.delete(tag);
+    }
+  }
+
+  #remember(key: string, version: bigint, uids: string[]): void {
+    const now = performance.now();
+    const earlier = this.#departures.get(key);
+    // Inserted afresh, so that the map stays in order of age.
+    this.#departures.delete(key);
+    this.#departures.set(key, {
+      version: earlier && earlier.version > version ? earlier.version : version,
+      deadUids: [...new Set([...(earlier?.deadUids ?? []), ...uids])],
+      forgetAt: now + DEPARTURE_MS,
+    });
+    for (const [oldKey, { forgetAt }] of this.#departures) {
+      if (forgetAt > now) break;
+      this.#departures.delete(oldKey);
+    }
+  }
+}

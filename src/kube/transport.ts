@@ -1,0 +1,227 @@
+/**
+ * HTTP to the API server. The client library opens a TLS connection for each request and has neither deadlines nor
+ * retries, so it only supplies the credentials.
+ */
+import http, { type IncomingMessage } from 'node:http';
+import https from 'node:https';
+import { urlToHttpOptions } from 'node:url';
+import { backoffMs, pause } from './backoff.ts';
+import { ApiError, ConnectionError, hasCode, isFateUnknown, messageOf } from './errors.ts';
+import { Semaphore } from './mutex.ts';
+
+/** `code` is 0 when no answer came. */
+export type RequestObserver = (verb: string, resource: string, code: number, ms: number) => void;
+
+export interface TransportOptions {
+  server: string;
+  userAgent: string;
+  /** TLS settings and headers, and an agent if a proxy must be used. */
+  credentials: () => Promise<https.RequestOptions>;
+  onRequest?: RequestObserver;
+  /** How long a call may take once it has its turn, retries included. */
+  timeoutMs?: number;
+}
+
+export interface ApiRequest {
+  verb: keyof typeof METHODS;
+  resource: string;
+  path: string;
+  query?: Record<string, string | number | boolean | undefined>;
+  body?: unknown;
+  contentType?: string;
+  accept?: string;
+  /** Changes nothing although it is not a GET, so it can be repeated. */
+  harmless?: boolean;
+  /** Called just before each try; throws to stop it. */
+  beforeSend?: () => void;
+  signal?: AbortSignal;
+}
+
+const METHODS = {
+  get: 'GET',
+  list: 'GET',
+  watch: 'GET',
+  create: 'POST',
+  update: 'PUT',
+  patch: 'PATCH',
+  apply: 'PATCH',
+  delete: 'DELETE',
+} as const;
+
+const TIMEOUT_MS = 30_000;
+/** Short enough that a renewal lost on a dead connection leaves time for more. */
+const LEASE_TIMEOUT_MS = 4_000;
+/** Well under the idle limits of API servers and load balancers, so that a write rarely meets a dead socket. */
+const IDLE_SOCKET_MS = 20_000;
+const CREDENTIALS_MS = 10_000;
+const MAX_TRIES = 5;
+
+export class Transport {
+  readonly #options: TransportOptions;
+  readonly #server: URL;
+  readonly #protocol: typeof http | typeof https;
+  readonly #agent: http.Agent;
+  readonly #closing = new AbortController();
+  // Leases have a lane of their own so that no backlog costs us the lead; token reviews, since strangers cause them.
+  readonly #lanes = new Map([
+    ['leases', new Semaphore(8)],
+    ['tokenreviews', new Semaphore(8)],
+  ]);
+  readonly #mainLane = new Semaphore(32);
+  #credentials?: { value: Promise<https.RequestOptions>; staleAt: number };
+
+  constructor(options: TransportOptions) {
+    this.#options = options;
+    this.#server = new URL(options.server);
+    this.#protocol = this.#server.protocol === 'http:' ? http : https;
+    this.#agent = new this.#protocol.Agent({ keepAlive: true, timeout: IDLE_SOCKET_MS });
+  }
+
+  json<T>(request: ApiRequest): Promise<T> {
+    const lane = this.#lanes.get(request.resource) ?? this.#mainLane;
+    return lane.run(() => this.#call(request, async (response) => parseJson<T>(await readText(response))));
+  }
+
+  /** For watches and logs, which wait for no turn and have a deadline only for their headers. */
+  stream(request: ApiRequest): Promise<IncomingMessage> {
+    return this.#call(request, async (response) => response);
+  }
+
+  get closed(): boolean {
+    return this.#closing.signal.aborted;
+  }
+
+  close(): void {
+    this.#closing.abort(new Error('the client is closed'));
+    this.#agent.destroy();
+  }
+
+  async #call<T>(request: ApiRequest, read: (response: IncomingMessage) => Promise<T>): Promise<T> {
+    const timeoutMs = request.resource === 'leases' ? LEASE_TIMEOUT_MS : (this.#options.timeoutMs ?? TIMEOUT_MS);
+    const deadline = performance.now() + timeoutMs;
+    const expiry = new AbortController();
+    const timer = setTimeout(() => expiry.abort(new Error(`no answer within ${timeoutMs / 1000} s`)), timeoutMs);
+    const signal = AbortSignal.any([expiry.signal, this.#closing.signal, ...(request.signal ? [request.signal] : [])]);
+    try {
+      for (let tries = 1; ; tries++) {
+        const outcome = await this.#try(request, read, signal);
+        if ('value' in outcome) return outcome.value;
+        if (hasCode(outcome.error, 401)) this.#credentials = undefined;
+        const waitMs = Math.max(outcome.retryAfterMs, backoffMs(tries, 50, 2_000));
+        const hopeless = signal.aborted || performance.now() + waitMs >= deadline;
+        if (hopeless || !mayRetry(request, outcome.error, tries)) throw outcome.error;
+        await pause(waitMs, signal);
+      }
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  async #try<T>(
+    request: ApiRequest,
+    read: (response: IncomingMessage) => Promise<T>,
+    signal: AbortSignal,
+  ): Promise<{ value: T } | { error: Error; retryAfterMs: number }> {
+    const credentials = await this.#currentCredentials();
+    const body = request.body === undefined ? undefined : JSON.stringify(request.body);
+    request.beforeSend?.();
+    const startedAt = performance.now();
+    let sent = false;
+    let code = 0;
+    try {
+      signal.throwIfAborted();
+      const response = await new Promise<IncomingMessage>((resolve, reject) => {
+        const outgoing = this.#protocol.request({ ...this.#httpOptions(request, credentials, body), signal }, resolve);
+        outgoing.on('error', reject);
+        outgoing.once('socket', (socket) => {
+          sent = !socket.connecting;
+          if (!sent)
+            socket.once(this.#protocol === https ? 'secureConnect' : 'connect', () => {
+              sent = true;
+            });
+        });
+        outgoing.end(body);
+      });
+      code = response.statusCode ?? 0;
+      if (code < 300) return { value: await read(response) };
+      const retryAfterMs = Number(response.headers['retry-after']) * 1000 || 0;
+      return { error: apiError(code, await readText(response)), retryAfterMs };
+    } catch (cause) {
+      const why = messageOf(signal.aborted ? signal.reason : cause) || (cause as NodeJS.ErrnoException).code;
+      const message = `cannot reach the Kubernetes API at ${this.#server.origin}: ${why}`;
+      return { error: new ConnectionError(message, sent, { cause }), retryAfterMs: 0 };
+    } finally {
+      this.#options.onRequest?.(request.verb, request.resource, code, performance.now() - startedAt);
+    }
+  }
+
+  #httpOptions(request: ApiRequest, credentials: https.RequestOptions, body?: string): https.RequestOptions {
+    const query = new URLSearchParams();
+    for (const [name, value] of Object.entries(request.query ?? {})) {
+      if (value !== undefined) query.set(name, String(value));
+    }
+    return {
+      ...urlToHttpOptions(this.#server),
+      agent: this.#agent,
+      ...credentials,
+      method: METHODS[request.verb],
+      path: `${this.#server.pathname.replace(/\/$/, '')}${request.path}${query.size > 0 ? `?${query}` : ''}`,
+      headers: {
+        ...credentials.headers,
+        'user-agent': this.#options.userAgent,
+        accept: request.accept ?? 'application/json',
+        ...(body !== undefined && {
+          'content-type': request.contentType ?? 'application/json',
+          'content-length': Buffer.byteLength(body),
+        }),
+      },
+    };
+  }
+
+  /** Kept for a moment, since getting them reads files and may run a plugin. */
+  #currentCredentials(): Promise<https.RequestOptions> {
+    if (!this.#credentials || performance.now() >= this.#credentials.staleAt) {
+      const value = this.#options.credentials().catch((cause: unknown) => {
+        this.#credentials = undefined;
+        throw new Error(`cannot get credentials for ${this.#server.origin}: ${messageOf(cause).trim()}`, { cause });
+      });
+      this.#credentials = { value, staleAt: performance.now() + CREDENTIALS_MS };
+    }
+    return this.#credentials.value;
+  }
+}
+
+function mayRetry(request: ApiRequest, error: Error, tries: number): boolean {
+  if (hasCode(error, 429)) return true;
+  if (hasCode(error, 401)) return tries === 1;
+  if (tries >= MAX_TRIES) return false;
+  // A socket that had gone stale fails just like a reply that was lost, so a write is not repeated on either.
+  if (isFateUnknown(error)) return METHODS[request.verb] === 'GET' || request.harmless === true;
+  return error instanceof ConnectionError;
+}
+
+async function readText(response: IncomingMessage): Promise<string> {
+  const chunks: Buffer[] = [];
+  for await (const chunk of response) chunks.push(chunk);
+  return Buffer.concat(chunks).toString();
+}
+
+/** A `SyntaxError` would quote the text, which may be a Secret. */
+export function parseJson<T>(text: string): T {
+  try {
+    return JSON.parse(text) as T;
+  } catch {
+    throw new Error('the answer is not JSON');
+  }
+}
+
+function apiError(code: number, text: string): ApiError {
+  const reason = (http.STATUS_CODES[code] ?? 'Unknown').replaceAll(' ', '');
+  try {
+    const status = JSON.parse(text) as { reason?: string; message?: string };
+    if (status.message) return new ApiError(code, status.reason || reason, status.message);
+  } catch {
+    // Load balancers, and the server when it sheds load, answer in plain text.
+  }
+  return new ApiError(code, reason, text.trim().slice(0, 500) || `the server answered ${code}`);
+}
