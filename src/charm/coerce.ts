@@ -1,0 +1,47 @@
+import type { ConfigValue } from '../protocol/job.ts';
+import type { Option } from './charm.ts';
+
+export const typeNames: Record<Option['type'], string> = {
+  string: 'a string (quote it)',
+  int: 'a whole number',
+  float: 'a number',
+  boolean: 'true or false',
+  secret: 'a secret URI (secret:...)',
+};
+
+export function hasType(type: Option['type'], value: unknown): value is ConfigValue {
+  switch (type) {
+    case 'string':
+      return typeof value === 'string';
+    case 'int':
+      return Number.isSafeInteger(value);
+    case 'float':
+      return Number.isFinite(value);
+    case 'boolean':
+      return typeof value === 'boolean';
+    case 'secret':
+      return typeof value === 'string' && /^(secret:\S+)?$/.test(value);
+  }
+}
+
+/** The value as that type, or undefined unless there is just one thing that it can mean. */
+export function coerce(type: Option['type'], value: unknown): ConfigValue | undefined {
+  if (hasType(type, value)) return value;
+  // Not fractions: by now, YAML has turned the version 1.10 into 1.1.
+  if (type === 'string') return typeof value === 'boolean' || Number.isSafeInteger(value) ? String(value) : undefined;
+  if (typeof value !== 'string') return undefined;
+  // Values from Secrets often end in a newline.
+  const text = value.trim();
+  const parsed = type === 'secret' ? text : type === 'boolean' ? booleanIn(text) : decimalIn(text);
+  return hasType(type, parsed) ? parsed : undefined;
+}
+
+function booleanIn(text: string): boolean | undefined {
+  if (/^(true|yes|on)$/i.test(text)) return true;
+  return /^(false|no|off)$/i.test(text) ? false : undefined;
+}
+
+/** No leading zeros, since 0755 may or may not be meant as octal. */
+function decimalIn(text: string): number | undefined {
+  return /^[-+]?((0|[1-9]\d*)(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i.test(text) ? Number(text) : undefined;
+}
