@@ -1,0 +1,520 @@
+# Generated from src/api by `npm run generate`. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: applications.hookline.dev
+spec:
+  group: hookline.dev
+  scope: Namespaced
+  names:
+    kind: Application
+    plural: applications
+    singular: application
+    shortNames:
+      - capp
+    categories:
+      - charms
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+        scale:
+          specReplicasPath: .spec.scale
+          statusReplicasPath: .status.replicas
+          labelSelectorPath: .status.selector
+      additionalPrinterColumns:
+        - name: Ready
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Charm
+          type: string
+          jsonPath: .status.charm.name
+        - name: Scale
+          type: integer
+          jsonPath: .spec.scale
+        - name: Status
+          type: string
+          jsonPath: .status.workload.state
+        - name: Leader
+          type: string
+          jsonPath: .status.leader
+          priority: 1
+        - name: Old agent
+          type: boolean
+          jsonPath: .status.agent.outdated
+          priority: 1
+        - name: Message
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].message
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: An Application runs a charm as a StatefulSet of units.
+          required:
+            - spec
+          properties:
+            spec:
+              type: object
+              required:
+                - charm
+              description: The charm to run, and how.
+              properties:
+                charm:
+                  type: object
+                  x-kubernetes-validations:
+                    - rule: "[has(self.files), has(self.url), has(self.charmhub), has(self.oci), has(self.upload)].filter(given, given).size() == 1"
+                      message: set exactly one of files, url, charmhub, oci, upload
+                    - rule: has(self.url) == has(self.sha256)
+                      message: url and sha256 go together
+                  description: "Where the charm comes from: exactly one of files, url, charmhub, oci and upload."
+                  properties:
+                    files:
+                      description: The charm itself, by path. dispatch, hooks/* and actions/* are made executable.
+                      type: object
+                      additionalProperties:
+                        type: string
+                    url:
+                      description: The address of a .charm file. Needs sha256.
+                      type: string
+                      maxLength: 4096
+                      pattern: ^https?:\/\/\S+$
+                    sha256:
+                      description: The SHA-256 of the file at url.
+                      type: string
+                      pattern: ^[0-9a-fA-F]{64}$
+                    charmhub:
+                      description: A charm from Charmhub.
+                      type: object
+                      required:
+                        - name
+                      properties:
+                        name:
+                          type: string
+                          maxLength: 100
+                          pattern: ^[a-z][a-z0-9-]*$
+                          description: The charm's name on Charmhub.
+                        channel:
+                          description: "[TRACK/]RISK[/BRANCH]. Resolved once; moves only with the spec."
+                          type: string
+                          maxLength: 200
+                        revision:
+                          description: A fixed revision.
+                          type: integer
+                          minimum: 0
+                        base:
+                          description: Which build to take, such as ubuntu@24.04.
+                          type: string
+                          pattern: ^[a-z]+@[0-9.]+$
+                        url:
+                          description: Another Charmhub service than the operator's default.
+                          type: string
+                          maxLength: 4096
+                          pattern: ^https?:\/\/\S+$
+                    oci:
+                      description: An OCI artifact whose layer is the .charm file.
+                      type: string
+                      maxLength: 1024
+                      pattern: ^\S+$
+                    upload:
+                      description: The SHA-256 of a charm that `hookline deploy` stored in this namespace.
+                      type: string
+                      pattern: ^[0-9a-fA-F]{64}$
+                    secretName:
+                      description: A readable Secret with credentials for url or oci.
+                      type: string
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                    baseImage:
+                      description: The charm container's image. By default the chart's for the charm's base.
+                      type: string
+                      maxLength: 1024
+                      pattern: ^\S+$
+                scale:
+                  default: 1
+                  description: How many units. Scaling down keeps their volumes.
+                  type: integer
+                  minimum: 0
+                  maximum: 1000
+                config:
+                  description: Values for the charm's options.
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                configFrom:
+                  description: Options whose values come from Secrets, and follow them.
+                  type: object
+                  additionalProperties:
+                    type: object
+                    required:
+                      - secretName
+                    properties:
+                      secretName:
+                        type: string
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                        description: 'A Secret in this namespace, labelled hookline.dev/readable: "true".'
+                      key:
+                        description: One value. Without it the whole Secret fills an option of type secret.
+                        type: string
+                resources:
+                  description: The charm's images and files, by resource name.
+                  type: object
+                  additionalProperties:
+                    type: object
+                    x-kubernetes-validations:
+                      - rule: "[has(self.image), has(self.url), has(self.revision)].filter(given, given).size() == 1"
+                        message: set exactly one of image, url, revision
+                      - rule: has(self.url) == has(self.sha256)
+                        message: url and sha256 go together
+                    properties:
+                      image:
+                        description: For an oci-image resource.
+                        type: string
+                        maxLength: 1024
+                        pattern: ^\S+$
+                      url:
+                        description: For a file resource. Needs sha256.
+                        type: string
+                        maxLength: 4096
+                        pattern: ^https?:\/\/\S+$
+                      sha256:
+                        description: The SHA-256 of the file at url.
+                        type: string
+                        pattern: ^[0-9a-fA-F]{64}$
+                      revision:
+                        description: A fixed Charmhub revision of the resource.
+                        type: integer
+                        minimum: 0
+                      secretName:
+                        description: A readable Secret with credentials for url.
+                        type: string
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                storage:
+                  description: The charm's stores, by name.
+                  type: object
+                  additionalProperties:
+                    type: object
+                    properties:
+                      size:
+                        description: By default the charm's minimum, or 1Gi. May grow.
+                        type: string
+                        maxLength: 32
+                        pattern: ^[0-9]+(\.[0-9]+)?([KMGTPE]i|[kMGTPE])?$
+                      class:
+                        description: A StorageClass; by default the cluster's.
+                        type: string
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                      volumes:
+                        description: "Released PersistentVolumes to import: the first for unit 0."
+                        type: array
+                        items:
+                          type: string
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                trust:
+                  default: None
+                  description: The charm's rights in Kubernetes, up to the Model's allowTrust.
+                  type: string
+                  enum:
+                    - None
+                    - Namespace
+                    - Cluster
+                clusterRoles:
+                  description: A narrow alternative to Cluster trust, from the Model's allowClusterRoles.
+                  type: array
+                  items:
+                    type: string
+                    minLength: 1
+                    maxLength: 253
+                offers:
+                  description: Endpoints that other models may relate to. Withdrawing an offer breaks its relations.
+                  type: object
+                  additionalProperties:
+                    type: object
+                    required:
+                      - models
+                    properties:
+                      models:
+                        type: array
+                        description: The models that may relate to it.
+                        items:
+                          type: string
+                          pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
+                waitFor:
+                  description: Holds the first hook until these are ready.
+                  maxItems: 32
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - kind
+                      - name
+                    properties:
+                      kind:
+                        type: string
+                        enum:
+                          - StatefulSet
+                          - Application
+                        description: What to wait for.
+                      name:
+                        type: string
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                        description: Its name in this namespace.
+                pod:
+                  description: Settings for the pods. A change rolls them.
+                  type: object
+                  properties:
+                    labels:
+                      description: Further labels for the pods.
+                      type: object
+                      additionalProperties:
+                        type: string
+                    annotations:
+                      description: Further annotations for the pods.
+                      type: object
+                      additionalProperties:
+                        type: string
+                    nodeSelector:
+                      description: As in a Pod.
+                      type: object
+                      additionalProperties:
+                        type: string
+                    affinity:
+                      description: As in a Pod.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    tolerations:
+                      description: As in a Pod.
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                    topologySpreadConstraints:
+                      description: As in a Pod.
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                    priorityClassName:
+                      description: As in a Pod.
+                      type: string
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                    imagePullSecrets:
+                      description: As in a Pod.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - name
+                        properties:
+                          name:
+                            type: string
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                            description: A pull Secret in this namespace.
+                    securityContext:
+                      description: As in a Pod; merged over Hookline's own.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    containers:
+                      description: "By container: charm, charm-init, or one of the charm's workloads."
+                      type: object
+                      additionalProperties:
+                        type: object
+                        properties:
+                          resources:
+                            description: As in a container.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          securityContext:
+                            description: As in a container; merged over Hookline's own.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                paused:
+                  description: No hooks, repairs or leader changes until it is unset.
+                  type: boolean
+                removal:
+                  type: object
+                  description: How to remove this. Unset fields are inherited from the Model.
+                  properties:
+                    storage:
+                      description: Destroy deletes the volumes; Release keeps them. There is no default, and force implies neither.
+                      type: string
+                      enum:
+                        - Destroy
+                        - Release
+                    force:
+                      description: Pass over failed hooks and cluster errors. May be set during a removal.
+                      type: boolean
+                    timeout:
+                      description: With force, how long each step may wait. 1m unless set; 0s runs no hook.
+                      type: string
+                      maxLength: 32
+                      pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
+            status:
+              type: object
+              required:
+                - observedGeneration
+              description: Written by the operator.
+              default:
+                observedGeneration: -1
+              properties:
+                observedGeneration:
+                  type: integer
+                  description: The generation that this status describes; -1 before the first.
+                conditions:
+                  description: Ready, Reconciling and Stalled, as kstatus reads them.
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - observedGeneration
+                      - lastTransitionTime
+                    properties:
+                      type:
+                        type: string
+                        enum:
+                          - Ready
+                          - Reconciling
+                          - Stalled
+                        description: Reconciling and Stalled are present only while true.
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                        description: Whether the condition holds.
+                      reason:
+                        type: string
+                        description: The cause, as one word for programs.
+                      message:
+                        type: string
+                        description: The cause, and the fix if one is needed.
+                      observedGeneration:
+                        type: integer
+                        description: The generation that this describes.
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                        description: When status last changed.
+                replicas:
+                  description: How many units exist, leaving ones included.
+                  type: integer
+                readyUnits:
+                  description: How many of them are ready.
+                  type: integer
+                selector:
+                  description: The pods' label selector.
+                  type: string
+                leader:
+                  description: The leading unit.
+                  type: string
+                address:
+                  description: The Service's cluster IP.
+                  type: string
+                workload:
+                  description: What the leader says of the application, or else its worst unit's.
+                  type: object
+                  required:
+                    - state
+                    - message
+                  properties:
+                    state:
+                      type: string
+                      description: active, blocked, waiting, maintenance, unknown, terminated or error.
+                    message:
+                      type: string
+                      description: The charm's own words.
+                version:
+                  description: The workload's version, as the charm reports it.
+                  type: string
+                charm:
+                  description: The charm that new pods run.
+                  type: object
+                  required:
+                    - name
+                    - sha256
+                  properties:
+                    name:
+                      type: string
+                      description: The charm's own name.
+                    sha256:
+                      type: string
+                      description: The SHA-256 of its archive.
+                    revision:
+                      description: The Charmhub revision.
+                      type: integer
+                    channel:
+                      description: The Charmhub channel that it was resolved from.
+                      type: string
+                agent:
+                  description: The agent that the pods run.
+                  type: object
+                  required:
+                    - image
+                    - outdated
+                  properties:
+                    image:
+                      type: string
+                      description: The Hookline image that the pods take their agent from.
+                    outdated:
+                      type: boolean
+                      description: Not the operator's own. A new value in hookline.dev/roll rolls the pods.
+                volumes:
+                  description: The application's volumes.
+                  type: object
+                  required:
+                    - total
+                    - detached
+                  properties:
+                    total:
+                      type: integer
+                      description: All volumes, detached ones included.
+                    detached:
+                      type: integer
+                      description: Those whose unit was scaled away.
+                storageDecision:
+                  description: "What a removal would do with them: its own or the Model's."
+                  type: string
+                  enum:
+                    - Destroy
+                    - Release
+                operation:
+                  type: object
+                  required:
+                    - kind
+                    - step
+                    - since
+                  description: Work of several writes that is in flight. It resumes after a restart.
+                  properties:
+                    kind:
+                      type: string
+                      description: Remove, ScaleDown or RecreateStatefulSet.
+                    step:
+                      type: string
+                      description: The step under way.
+                    since:
+                      type: string
+                      format: date-time
+                      description: When the operation began.
+                paused:
+                  description: Paused, by the field, by the annotation or with its Model.
+                  type: boolean
+          x-kubernetes-validations:
+            - rule: size(self.metadata.name) <= 52 && self.metadata.name.matches('^[a-z][a-z0-9]*(-[a-z0-9]*[a-z][a-z0-9]*)*$')
+              message: an Application's name is at most 52 lower-case letters, digits and hyphens, starts with a letter, and has a letter in every part

@@ -1,0 +1,203 @@
+# Generated from src/api by `npm run generate`. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: models.hookline.dev
+spec:
+  group: hookline.dev
+  scope: Cluster
+  names:
+    kind: Model
+    plural: models
+    singular: model
+    shortNames:
+      - cmodel
+    categories:
+      - charms
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Ready
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Applications
+          type: integer
+          jsonPath: .status.applications
+        - name: Volumes
+          type: integer
+          jsonPath: .status.volumes.total
+        - name: Message
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].message
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: A Model lets charms run in the namespace of the same name, which it never creates or deletes.
+          properties:
+            spec:
+              description: The model's settings, and the limits on its tenants.
+              default: {}
+              type: object
+              properties:
+                updateStatusInterval:
+                  default: 5m
+                  description: How often update-status fires, give or take a fifth.
+                  type: string
+                  maxLength: 32
+                  pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
+                  x-kubernetes-validations:
+                    - rule: duration(self) >= duration('1s')
+                      message: must be at least 1s
+                retryHooks:
+                  default: true
+                  description: Retry a failed hook by itself, after 5 s doubling to 5 min.
+                  type: boolean
+                paused:
+                  description: No hooks, repairs or leader changes in this model until it is unset.
+                  type: boolean
+                allowTrust:
+                  default: None
+                  description: The most trust that an Application here may ask for.
+                  type: string
+                  enum:
+                    - None
+                    - Namespace
+                    - Cluster
+                allowClusterRoles:
+                  description: The ClusterRoles that an Application here may ask for.
+                  type: array
+                  items:
+                    type: string
+                    minLength: 1
+                    maxLength: 253
+                allowVolumesFrom:
+                  description: Other models whose released volumes may be imported here.
+                  type: array
+                  items:
+                    type: string
+                    pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
+                removal:
+                  description: How to remove this model, and the defaults for all in it.
+                  type: object
+                  properties:
+                    storage:
+                      description: Destroy deletes the volumes; Release keeps them. There is no default, and force implies neither.
+                      type: string
+                      enum:
+                        - Destroy
+                        - Release
+                    force:
+                      description: Pass over failed hooks and cluster errors. May be set during a removal.
+                      type: boolean
+                    timeout:
+                      description: With force, how long each step may wait. 1m unless set; 0s runs no hook.
+                      type: string
+                      maxLength: 32
+                      pattern: ^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$
+            status:
+              type: object
+              required:
+                - observedGeneration
+              description: Written by the operator.
+              default:
+                observedGeneration: -1
+              properties:
+                observedGeneration:
+                  type: integer
+                  description: The generation that this status describes; -1 before the first.
+                conditions:
+                  description: Ready, Reconciling and Stalled, as kstatus reads them.
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - observedGeneration
+                      - lastTransitionTime
+                    properties:
+                      type:
+                        type: string
+                        enum:
+                          - Ready
+                          - Reconciling
+                          - Stalled
+                        description: Reconciling and Stalled are present only while true.
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                        description: Whether the condition holds.
+                      reason:
+                        type: string
+                        description: The cause, as one word for programs.
+                      message:
+                        type: string
+                        description: The cause, and the fix if one is needed.
+                      observedGeneration:
+                        type: integer
+                        description: The generation that this describes.
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                        description: When status last changed.
+                uuid:
+                  description: What charms see as JUJU_MODEL_UUID.
+                  type: string
+                applications:
+                  description: How many Applications are in the model.
+                  type: integer
+                volumes:
+                  description: The volumes of the model's Applications.
+                  type: object
+                  required:
+                    - total
+                    - detached
+                    - undecided
+                  properties:
+                    total:
+                      type: integer
+                      description: All volumes, detached ones included.
+                    detached:
+                      type: integer
+                      description: Those whose unit was scaled away.
+                    undecided:
+                      type: integer
+                      description: Those whose Application does not set removal.storage itself.
+                operation:
+                  type: object
+                  required:
+                    - kind
+                    - step
+                    - since
+                  description: Work of several writes that is in flight. It resumes after a restart.
+                  properties:
+                    kind:
+                      type: string
+                      description: Remove, ScaleDown or RecreateStatefulSet.
+                    step:
+                      type: string
+                      description: The step under way.
+                    since:
+                      type: string
+                      format: date-time
+                      description: When the operation began.
+                paused:
+                  description: Paused, by the field or by the annotation.
+                  type: boolean
+          x-kubernetes-validations:
+            - rule: size(self.metadata.name) <= 63 && self.metadata.name.matches('^[a-z0-9]([a-z0-9-]*[a-z0-9])?$')
+              message: a Model's name must be that of a namespace

@@ -1,0 +1,15 @@
+export interface EndpointRef {
+  model: string;
+  application: string;
+  endpoint?: string;
+}
+
+/** Reads `[MODEL/]APPLICATION[:ENDPOINT]`, as written in a Relation of the model `home`. */
+export function parseEndpoint(text: string, home: string): EndpointRef {
+  const [, model = home, application = '', endpoint] = /^(?:([^/]*)\/)?([^:]*)(?::(.*))?$/.exec(text) ?? [];
+  return { model, application, endpoint };
+}
+
+export function formatEndpoint({ model, application, endpoint }: EndpointRef, home: string): string {
+  return `${model === home ? '' : `${model}/`}${application}${endpoint ? `:${endpoint}` : ''}`;
+}

@@ -1,0 +1,72 @@
+import { z } from 'zod';
+import {
+  type Custom,
+  duration,
+  exactly,
+  type Kind,
+  operation,
+  readyColumn,
+  removal,
+  statusOf,
+  trustLevels,
+  volumeCount,
+  withRule,
+} from './fields.ts';
+import { modelName } from './names.ts';
+import { durationMs } from './quantities.ts';
+
+export const modelSpec = z
+  .strictObject({
+    updateStatusInterval: withRule(duration, {
+      cel: "duration(self) >= duration('1s')",
+      holds: (text) => durationMs(text) >= 1000,
+      message: 'must be at least 1s',
+    })
+      .default('5m')
+      .describe('How often update-status fires, give or take a fifth.'),
+    retryHooks: z.boolean().default(true).describe('Retry a failed hook by itself, after 5 s doubling to 5 min.'),
+    paused: z.boolean().optional().describe('No hooks, repairs or leader changes in this model until it is unset.'),
+    allowTrust: z.enum(trustLevels).default('None').describe('The most trust that an Application here may ask for.'),
+    allowClusterRoles: z
+      .array(z.string().min(1).max(253))
+      .optional()
+      .describe('The ClusterRoles that an Application here may ask for.'),
+    allowVolumesFrom: z
+      .array(z.string().regex(exactly(modelName)))
+      .optional()
+      .describe('Other models whose released volumes may be imported here.'),
+    removal: removal.optional().describe('How to remove this model, and the defaults for all in it.'),
+  })
+  .prefault({})
+  .describe("The model's settings, and the limits on its tenants.");
+
+const modelStatus = statusOf({
+  uuid: z.string().optional().describe('What charms see as JUJU_MODEL_UUID.'),
+  applications: z.int().optional().describe('How many Applications are in the model.'),
+  volumes: volumeCount
+    .extend({ undecided: z.int().describe('Those whose Application does not set removal.storage itself.') })
+    .optional()
+    .describe("The volumes of the model's Applications."),
+  operation: operation.optional(),
+  paused: z.boolean().optional().describe('Paused, by the field or by the annotation.'),
+});
+
+export type ModelStatus = z.infer<typeof modelStatus>;
+export type Model = Custom<z.infer<typeof modelSpec>, ModelStatus>;
+
+export const modelKind: Kind = {
+  kind: 'Model',
+  plural: 'models',
+  shortNames: ['cmodel'],
+  scope: 'Cluster',
+  description: 'A Model lets charms run in the namespace of the same name, which it never creates or deletes.',
+  name: { pattern: modelName, maxLength: 63, message: "a Model's name must be that of a namespace" },
+  spec: modelSpec,
+  status: modelStatus,
+  columns: [
+    readyColumn('Ready', 'status'),
+    { name: 'Applications', type: 'integer', jsonPath: '.status.applications' },
+    { name: 'Volumes', type: 'integer', jsonPath: '.status.volumes.total' },
+    readyColumn('Message', 'message'),
+  ],
+};

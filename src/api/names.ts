@@ -1,0 +1,59 @@
+/** The names that Hookline puts on objects. Stored objects carry them, so none may ever change. */
+export const group = 'hookline.dev';
+export const version = 'v1alpha1';
+export const apiVersion = `${group}/${version}`;
+
+export const finalizer = `${group}/removal`;
+
+export const labels = {
+  name: 'app.kubernetes.io/name',
+  managedBy: 'app.kubernetes.io/managed-by',
+  model: `${group}/model`,
+  modelUuid: `${group}/model-uuid`,
+  application: `${group}/application`,
+  /** On a Model: the operator that serves it, when there are several. */
+  operator: `${group}/operator`,
+  /** On a Secret that a spec may refer to. */
+  readable: `${group}/readable`,
+  releasedFrom: `${group}/released-from`,
+  /** In the state namespace: `ledger` or `value`. */
+  state: `${group}/state`,
+  /** On the parts of an uploaded charm: the start of its SHA-256. */
+  upload: `${group}/upload`,
+  store: 'storage.juju.is/name',
+} as const;
+
+export const annotations = {
+  paused: `${group}/paused`,
+  resolve: `${group}/resolve`,
+  /** On an Application: a new value rolls its pods onto the current agent. */
+  roll: `${group}/roll`,
+  /** On a pod: the key of the charm revision that it was made with. */
+  revision: `${group}/revision`,
+  /** On a volume: the ledger of the application that uses it, or that released it. */
+  ledger: `${group}/ledger`,
+  /** On a volume: the number of its unit. */
+  unit: `${group}/unit`,
+  /** On a child: a digest of what the operator last applied. */
+  applied: `${group}/applied`,
+} as const;
+
+export const manager = 'hookline';
+
+/** No segment is all digits, so `APP-N` splits one way only. */
+export const applicationName = '[a-z][a-z0-9]*(-[a-z0-9]*[a-z][a-z0-9]*)*';
+export const modelName = '[a-z0-9]([a-z0-9-]*[a-z0-9])?';
+export const endpointName = '[a-z][a-z0-9]*([_-][a-z0-9]+)*';
+
+export const unitName = (application: string, number: number): string => `${application}/${number}`;
+export const podName = (application: string, number: number): string => `${application}-${number}`;
+
+/** Splits `APP-N` or `APP/N`. */
+export function splitUnit(name: string): { application: string; number: number } | undefined {
+  const [, application, number] = /^(.+)[-/](0|[1-9]\d*)$/.exec(name) ?? [];
+  return application ? { application, number: Number(number) } : undefined;
+}
+
+/** An uploaded charm is the `part` keys of these Secrets in its model's namespace, joined from 0 up. */
+export const uploadLabel = (sha256: string): string => sha256.slice(0, 32);
+export const uploadPartName = (sha256: string, part: number): string => `charm-${uploadLabel(sha256)}-${part}`;

@@ -1,0 +1,31 @@
+/** Durations as Go writes them (`1m30s`), and sizes as Kubernetes does (`1Gi`). */
+export const durationPattern = /^([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h))+$/;
+export const sizePattern = /^[0-9]+(\.[0-9]+)?([KMGTPE]i|[kMGTPE])?$/;
+
+const unitMs = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+
+export function durationMs(text: string): number {
+  const parts = [...text.matchAll(/([\d.]+)(ms|s|m|h)/g)];
+  return Math.round(parts.reduce((sum, [, count, unit]) => sum + Number(count) * unitMs[unit as 'ms'], 0));
+}
+
+export function sizeBytes(text: string): number {
+  const [, count = '0', prefix, binary] = /^([\d.]+(?:e\d+)?)([mkKMGTPE])?(i)?$/.exec(text) ?? [];
+  // The API server rewrites a size that is not a whole number of bytes in thousandths.
+  if (prefix === 'm') return Math.ceil(Number(count) / 1000);
+  const power = prefix ? 'KMGTPE'.indexOf(prefix.toUpperCase()) + 1 : 0;
+  return Math.ceil(Number(count) * (binary ? 1024 : 1000) ** power);
+}
+
+/** As the API server would write it, so that what we send and what we read back compare equal. */
+export function formatSize(bytes: number): string {
+  for (const power of [5, 4, 3, 2, 1]) {
+    if (bytes % 1024 ** power === 0) return `${bytes / 1024 ** power}${'KMGTP'[power - 1]}i`;
+  }
+  for (const power of [5, 4, 3, 2, 1]) {
+    if (bytes % 1000 ** power === 0) return `${bytes / 1000 ** power}${'kMGTP'[power - 1]}`;
+  }
+  return String(bytes);
+}
+
+export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;

@@ -1,0 +1,64 @@
+import { z } from 'zod';
+import { type Custom, exactly, type Kind, objectName, readyColumn, removal, statusOf, withRule } from './fields.ts';
+import { applicationName, endpointName, modelName } from './names.ts';
+
+const endpoint = z
+  .string()
+  .max(256)
+  .regex(exactly(`(${modelName}/)?${applicationName}(:${endpointName})?`));
+
+const external = z.strictObject({
+  name: withRule(z.string().max(52).regex(exactly(applicationName)), {
+    cel: 'self == oldSelf',
+    message: 'external.name is immutable',
+  }).describe('The name of the application that the charm sees.'),
+  data: z
+    .record(z.string(), z.string().max(16_384))
+    .meta({ maxProperties: 64 })
+    .optional()
+    .describe("That application's databag."),
+  secretName: objectName.optional().describe("A Secret to create, and to keep filled with the charm's answers."),
+});
+
+const fields = z.strictObject({
+  endpoints: withRule(z.array(endpoint).min(1).max(2), {
+    cel: 'self == oldSelf',
+    message: 'endpoints are immutable: delete this Relation and create another',
+  }).describe('Each is [MODEL/]APPLICATION[:ENDPOINT]. Endpoints are inferred when only one pair fits.'),
+  external: external.optional().describe('In place of a second endpoint: an application with no units.'),
+  removal: removal.omit({ storage: true }).optional().describe('How to remove this. Unset fields are inherited.'),
+});
+
+export const relationSpec = withRule(fields, {
+  cel: 'size(self.endpoints) == (has(self.external) ? 1 : 2)',
+  holds: (spec) => spec.endpoints.length === (spec.external ? 1 : 2),
+  message: 'give two endpoints, or one endpoint and external',
+}).describe('What to relate.');
+
+const relationStatus = statusOf({
+  id: z.int().optional().describe('The relation id that charms see: unique in the model, and never reused.'),
+  endpoints: z.array(z.string()).optional().describe('The endpoints, as inferred.'),
+  interface: z.string().optional().describe('The interface that both ends speak.'),
+  paused: z.boolean().optional().describe('Its Model or one of its Applications is paused.'),
+});
+
+export type RelationSpec = z.infer<typeof relationSpec>;
+export type RelationStatus = z.infer<typeof relationStatus>;
+export type Relation = Custom<RelationSpec, RelationStatus>;
+
+export const relationKind: Kind = {
+  kind: 'Relation',
+  plural: 'relations',
+  shortNames: ['crel'],
+  scope: 'Namespaced',
+  description: 'A Relation joins an endpoint of one Application to an endpoint of another. Peer relations need none.',
+  spec: relationSpec,
+  status: relationStatus,
+  columns: [
+    readyColumn('Ready', 'status'),
+    { name: 'Id', type: 'integer', jsonPath: '.status.id' },
+    { name: 'Endpoints', type: 'string', jsonPath: '.spec.endpoints' },
+    { name: 'Interface', type: 'string', jsonPath: '.status.interface', priority: 1 },
+    readyColumn('Message', 'message'),
+  ],
+};

@@ -1,0 +1,54 @@
+import { z } from 'zod';
+import { type Custom, type Kind, readyColumn, statusOf, time, workloadStatus } from './fields.ts';
+
+const run = z.object({
+  hook: z.string().describe("The hook's name, or `action NAME`."),
+  relation: z.int().optional().describe('The relation id.'),
+  remoteUnit: z.string().optional().describe('The remote unit.'),
+  startedAt: time.describe('When it started.'),
+  durationMs: z.int().describe('How long it ran.'),
+  outcome: z.enum(['succeeded', 'failed', 'skipped']).describe('Skipped: passed over by force, or by resolve.'),
+  exitCode: z.int().optional().describe('Of a failed hook.'),
+});
+export type HookRun = z.infer<typeof run>;
+
+const unitStatus = statusOf({
+  leader: z.boolean().optional().describe('Whether it leads its application.'),
+  workload: workloadStatus.optional().describe('What the charm says of this unit.'),
+  agent: z
+    .object({
+      state: z.enum(['allocating', 'executing', 'idle', 'error']).describe("As in Juju's status."),
+      message: z.string().describe('What it runs or waits for, or what failed.'),
+    })
+    .optional()
+    .describe('What Hookline says of this unit.'),
+  dying: z.boolean().optional().describe('It is being removed.'),
+  address: z.string().optional().describe("The pod's IP."),
+  ports: z.array(z.string()).optional().describe('The ports that the charm has opened.'),
+  version: z.string().optional().describe("The workload's version, as the charm reports it."),
+  history: z
+    .array(run)
+    .optional()
+    .describe('The latest hooks, oldest first. An update-status that changed nothing is left out.'),
+});
+
+export type UnitStatus = z.infer<typeof unitStatus>;
+export type Unit = Omit<Custom<never, UnitStatus>, 'spec'>;
+
+export const unitKind: Kind = {
+  kind: 'Unit',
+  plural: 'units',
+  shortNames: ['cunit'],
+  scope: 'Namespaced',
+  description:
+    'A Unit shows one unit of an Application, and is named like its pod. The operator writes it. The annotation hookline.dev/resolve: retry or skip resolves a failed hook.',
+  status: unitStatus,
+  columns: [
+    readyColumn('Ready', 'status'),
+    { name: 'Leader', type: 'boolean', jsonPath: '.status.leader' },
+    { name: 'Workload', type: 'string', jsonPath: '.status.workload.state' },
+    { name: 'Agent', type: 'string', jsonPath: '.status.agent.state' },
+    { name: 'Address', type: 'string', jsonPath: '.status.address', priority: 1 },
+    readyColumn('Message', 'message'),
+  ],
+};
