@@ -1,0 +1,187 @@
+#!/usr/bin/env bash
+# boot.sh DIR API_PORT CNI_DIR: the first process of a one-node Kubernetes cluster made of plain binaries.
+# launch.ts starts it in private PID, mount and network namespaces, with the host's API socket as descriptor 3.
+# It sees cgroups and machine-wide sysctls read-only, keeps its data in DIR, and takes everything with it when it dies.
+set -euo pipefail
+here=$(dirname "$(realpath "$0")") dir=$1 api_port=$2 cni_dir=$3
+node_ip=10.200.0.1 pod_net=10.201.0.0/16 service_net=10.202.0.0/16 api_service_ip=10.202.0.1
+export KUBECONFIG=$dir/node.conf HOME=$dir
+unset {http,https,all}_proxy {HTTP,HTTPS,ALL}_PROXY
+umask 022
+
+spawn() { "$@" >"log/$1.log" 2>&1 & }
+
+until_ok() {
+  local deadline=$((SECONDS + 120))
+  until "$@" >/dev/null 2>&1; do
+    [ $SECONDS -lt $deadline ] || { echo "timed out waiting for: $*" >&2; return 1; }
+    sleep 0.2
+  done
+}
+
+isolate_network() {
+  hostname node
+  ip link set lo up
+  ip link add eth0 type veth peer name eth0p # A dead end: it only gives the node an address and a route.
+  ip addr add $node_ip/24 dev eth0
+  ip link set eth0 up
+  ip link set eth0p up
+  ip route add default dev eth0
+  # The reservation keeps clients off the API's port while the server restarts.
+  sysctl -qw net.ipv4.ip_forward=1 "net.ipv4.ip_local_reserved_ports=$api_port"
+}
+
+isolate_mounts() {
+  local path setting
+  for path in /proc/sys/kernel /proc/sys/vm; do mount --bind -o ro $path $path; done
+  mount -t tmpfs tmpfs /run
+  # The kubelet insists on these values. It is shown files that hold them, and the machine keeps its own.
+  for setting in vm/overcommit_memory=1 vm/panic_on_oom=0 kernel/panic=10 kernel/panic_on_oops=1 \
+    kernel/keys/root_maxkeys=1000000 kernel/keys/root_maxbytes=25000000; do
+    path=$(mktemp -p /run)
+    echo "${setting#*=}" >"$path"
+    mount --bind "$path" "/proc/sys/${setting%=*}"
+  done
+  awk '$2 ~ "^/sys/fs/cgroup" { print $2 }' /proc/mounts | while read -r path; do mount -o remount,bind,ro "$path"; done
+  # Paths that are built into the kubelet, the CNI library and the volume provisioner.
+  for path in /var/log /var/lib/kubelet /var/lib/cni /tmp/hostpath_pv; do
+    mkdir -p $path "root$path"
+    mount --bind "root$path" $path
+  done
+  mount --make-rshared /
+}
+
+# kubeconfig USER: makes a user with every right, and prints its kubeconfig.
+kubeconfig() {
+  local token
+  token=$(openssl rand -hex 16)
+  echo "$token,$1,$1,system:masters" >>tokens.csv
+  cat <<EOF
+apiVersion: v1
+kind: Config
+current-context: hookline-local
+clusters:
+  - name: hookline-local
+    cluster: {server: "https://127.0.0.1:$api_port", certificate-authority-data: "$(base64 -w0 tls.crt)"}
+users: [{name: "$1", user: {token: "$token"}}]
+contexts: [{name: hookline-local, context: {cluster: hookline-local, user: "$1"}}]
+EOF
+}
+
+make_credentials() {
+  openssl req -x509 -newkey rsa:2048 -nodes -days 365 -subj /CN=kubernetes -keyout tls.key -out tls.crt -addext \
+    "subjectAltName=IP:127.0.0.1,IP:$node_ip,IP:$api_service_ip,DNS:kubernetes.default.svc,DNS:kubernetes.default" 2>/dev/null
+  kubeconfig admin >admin.conf
+  kubeconfig system:local-node >node.conf
+}
+
+configure() {
+  # Rootless mode makes runc go on without cgroups. The price: pods' CPU and memory limits are not enforced.
+  printf '#!/bin/sh\nexec runc --rootless=true "$@"\n' >runc
+  chmod +x runc
+  cat >containerd.toml <<EOF
+version = 2
+root = "$dir/containerd"
+disabled_plugins = ["io.containerd.internal.v1.opt"]
+[plugins."io.containerd.grpc.v1.cri"]
+sandbox_image = "localhost/pause:1"
+disable_cgroup = true
+disable_apparmor = true
+restrict_oom_score_adj = true
+cni = { bin_dir = "$cni_dir", conf_dir = "$dir/cni" }
+[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
+runtime_type = "io.containerd.runc.v2"
+options = { BinaryName = "$dir/runc" }
+EOF
+  mkdir cni
+  cat >cni/10-pods.conflist <<EOF
+{"cniVersion": "1.0.0", "name": "pods", "plugins": [{
+  "type": "bridge", "bridge": "cni0", "isGateway": true, "hairpinMode": true,
+  "ipam": {"type": "host-local", "ranges": [[{"subnet": "$pod_net"}]], "routes": [{"dst": "0.0.0.0/0"}]}}]}
+EOF
+  cat >kubelet.yaml <<EOF
+apiVersion: kubelet.config.k8s.io/v1beta1
+kind: KubeletConfiguration
+cgroupsPerQOS: false
+enforceNodeAllocatable: []
+failSwapOn: false
+localStorageCapacityIsolation: false
+evictionHard: {memory.available: 100Mi}
+imageGCHighThresholdPercent: 100
+maxPods: 250
+kubeAPIQPS: 500
+kubeAPIBurst: 1000
+clusterDNS: [$node_ip]
+clusterDomain: cluster.local
+resolvConf: ""
+volumePluginDir: $dir/volume-plugins
+authentication: {anonymous: {enabled: false}, webhook: {enabled: true}}
+authorization: {mode: Webhook}
+EOF
+  cat >Corefile <<EOF
+cluster.local:53 in-addr.arpa:53 {
+  bind $node_ip
+  kubernetes cluster.local in-addr.arpa {
+    kubeconfig $KUBECONFIG hookline-local
+    pods insecure
+  }
+}
+EOF
+}
+
+# Starts the API server again whenever it dies, which is all that `restart-api` needs.
+supervise_api() {
+  touch audit.log # The server would make it readable by root alone.
+  while true; do
+    kube-apiserver --etcd-servers http://127.0.0.1:2379 --secure-port "$api_port" --advertise-address $node_ip \
+      --service-cluster-ip-range $service_net --tls-cert-file tls.crt --tls-private-key-file tls.key \
+      --token-auth-file tokens.csv --client-ca-file tls.crt --authorization-mode RBAC --allow-privileged \
+      --service-account-issuer https://kubernetes.default.svc --service-account-key-file tls.crt \
+      --service-account-signing-key-file tls.key --kubelet-preferred-address-types InternalIP \
+      --kubelet-client-certificate tls.crt --kubelet-client-key tls.key \
+      --audit-policy-file audit-policy.yaml --audit-log-path audit.log --audit-log-maxsize 200 --audit-log-maxbackup 1 \
+      >>log/kube-apiserver.log 2>&1 &
+    echo $! >api.pid
+    wait $! || sleep 0.2
+  done
+}
+
+start_node() {
+  local client=(--kubeconfig node.conf --leader-elect=false --secure-port 0 --kube-api-qps 500 --kube-api-burst 1000)
+  spawn kube-controller-manager "${client[@]}" --service-account-private-key-file tls.key --root-ca-file tls.crt \
+    --enable-hostpath-provisioner --pvclaimbinder-sync-period 1s --flex-volume-plugin-dir "$dir/volume-plugins"
+  spawn kube-scheduler "${client[@]}"
+  spawn kubelet --kubeconfig node.conf --config kubelet.yaml --node-ip $node_ip --client-ca-file tls.crt
+  spawn kube-proxy --kubeconfig node.conf --cluster-cidr $pod_net --conntrack-max-per-core 0 --iptables-min-sync-period 0s
+  spawn coredns -conf Corefile
+}
+
+main() {
+  cd "$dir"
+  isolate_network
+  isolate_mounts
+  spawn node "$here/forward.ts" "$api_port"
+  exec 3<&-
+  node "$here/open-volumes.ts" /tmp/hostpath_pv &
+  make_credentials
+  configure
+  cp "$here/audit-policy.yaml" .
+  spawn etcd --data-dir etcd --listen-client-urls http://127.0.0.1:2379 --advertise-client-urls http://127.0.0.1:2379
+  spawn containerd --config containerd.toml
+  supervise_api &
+  until_ok kubectl get --raw /readyz
+  until_ok ctr version
+  start_node
+  kubectl create clusterrolebinding kubelet-api --clusterrole system:kubelet-api-admin --user kubernetes
+  kubectl apply -f - <<EOF
+{apiVersion: storage.k8s.io/v1, kind: StorageClass, provisioner: kubernetes.io/host-path, allowVolumeExpansion: true,
+ metadata: {name: standard, annotations: {storageclass.kubernetes.io/is-default-class: "true"}}}
+EOF
+  until_ok kubectl wait node/node --for condition=Ready --timeout 5s
+  until_ok kubectl get configmap kube-root-ca.crt
+  until_ok kubectl get serviceaccount default
+  touch ready
+  wait
+}
+
+main

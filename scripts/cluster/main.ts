@@ -1,0 +1,72 @@
+// `npm run cluster`.
+import { resolve } from 'node:path';
+import { Command } from 'commander';
+import { main } from '../process.ts';
+import { down, restartApiServer, runInCluster, runningCluster, up } from './cluster.ts';
+import { clusterEnvironment, distDir } from './environment.ts';
+import { loadArchive, loadFolder, loadHooklineImage } from './load.ts';
+
+// npm runs scripts in the checkout's root, but paths mean what they meant where the command was typed.
+const typedIn = process.env.npm_lifecycle_event === 'cluster' ? (process.env.INIT_CWD ?? '.') : '.';
+const path = (argument: string): string => resolve(typedIn, argument);
+
+const program = new Command('npm run cluster').description("This checkout's local cluster.").enablePositionalOptions();
+let exitStatus = 0;
+
+program
+  .command('up')
+  .description('start it if need be, then build this checkout and install or upgrade it')
+  // Without `--` before it, npm keeps the flag and leaves this variable in its place.
+  .option('--bare', 'leave Hookline out', process.env.npm_config_bare === 'true')
+  .action(async (options: { bare: boolean }) => {
+    await up(options);
+    console.error('The cluster is up. To use it in this shell:  . .cluster/env');
+  });
+
+program.command('down').description('remove it and all its data').action(down);
+
+program
+  .command('run')
+  .description('run a command in its network, where pod and Service addresses work')
+  .argument('<command>')
+  .argument('[arguments...]')
+  .passThroughOptions()
+  .action(async (command: string, args: string[]) => {
+    exitStatus = await runInCluster([command, ...args], path('.'));
+  });
+
+program.command('restart-api').description('kill the API server, and wait until it is back').action(restartApiServer);
+
+program
+  .command('image')
+  .description('load a folder as an image')
+  .argument('<name>', 'such as localhost/example:1')
+  .argument('<rootfs>')
+  .argument('[entrypoint...]')
+  .passThroughOptions()
+  .action((name: string, rootfs: string, entrypoint: string[]) =>
+    loadFolder(runningCluster(), name, path(rootfs), entrypoint),
+  );
+
+program
+  .command('load')
+  .description('load a Docker or OCI image archive')
+  .argument('<archive>')
+  .action((archive: string) => loadArchive(runningCluster(), path(archive)));
+
+program
+  .command('hookline-image')
+  .description('load another Hookline image without installing it, and print its name')
+  .option('--dist <folder>', 'the build to put in it', path, distDir)
+  .option('--tag <tag>', 'by default, one derived from its content')
+  .action(async (options: { dist: string; tag?: string }) => {
+    const cluster = runningCluster();
+    const pebble = clusterEnvironment().HOOKLINE_PEBBLE || undefined;
+    const { repository, tag } = await loadHooklineImage(cluster, { ...options, pebble });
+    console.log(`${repository}:${tag}`);
+  });
+
+await main(async () => {
+  await program.parseAsync();
+  return exitStatus;
+});

@@ -1,0 +1,57 @@
+// Which way imports may point in src/.
+import { posix } from 'node:path';
+
+/** From the top down. A folder may import from its own row and from those below. */
+const layers = [['cli'], ['operator'], ['agent'], ['kube'], ['lifecycle', 'workload'], ['charm'], ['api', 'protocol']];
+
+const pureFolders = ['lifecycle', 'workload'];
+const doesIo =
+  /^((node:)?(child_process|cluster|dgram|dns|fs|http|http2|https|net|os|process|readline|timers|tls|tty|worker_threads)|pino|prom-client|undici|src\/charm\/sources)(\/|$)/;
+
+interface Import {
+  /** A package, or a path from the checkout's root. */
+  target: string;
+  typesOnly: boolean;
+  line: number;
+}
+
+const statement =
+  /^(?:import|export)\s+(type\s+)?(?:[\w\s{},*$]+?\sfrom\s+)?['"]([^'"]+)['"]|\bimport\(\s*['"]([^'"]+)['"]/gm;
+
+function importsOf(file: string, source: string): Import[] {
+  return [...source.matchAll(statement)].map((match) => {
+    const specifier = match[2] ?? match[3] ?? '';
+    return {
+      target: specifier.startsWith('.') ? posix.join(posix.dirname(file), specifier) : specifier,
+      typesOnly: match[1] !== undefined,
+      line: source.slice(0, match.index).split('\n').length,
+    };
+  });
+}
+
+const folderOf = (path: string): string => /^src\/([^/]+)\//.exec(path)?.[1] ?? '';
+const depthOf = (folder: string): number => layers.findIndex((layer) => layer.includes(folder));
+
+function objection(folder: string, { target, typesOnly }: Import): string | undefined {
+  const other = folderOf(target);
+  if (depthOf(other) >= 0 && depthOf(other) < depthOf(folder))
+    return `imports point down, and ${other} is above ${folder}`;
+  if (folder === 'agent' && other === 'kube') return 'the agent has no Kubernetes client';
+  if (/^(scripts|test|bench)\//.test(target)) return 'the product does not depend on its workshop';
+  if (typesOnly) return undefined;
+  if (target.startsWith('@kubernetes/client-node') && folder !== 'kube') {
+    return 'only src/kube loads the Kubernetes client; use `import type`';
+  }
+  if (pureFolders.includes(folder) && doesIo.test(target)) return `src/${folder} does no I/O`;
+  return undefined;
+}
+
+/** One message for each import of a file in src/ that breaks a rule. */
+export function importViolations(file: string, source: string): string[] {
+  const folder = folderOf(file);
+  if (depthOf(folder) < 0) return [`${file}: is in no layer; move it, or add its folder to scripts/import-rules.ts`];
+  return importsOf(file, source).flatMap((found) => {
+    const reason = objection(folder, found);
+    return reason ? [`${file}:${found.line}: cannot import ${found.target}: ${reason}`] : [];
+  });
+}

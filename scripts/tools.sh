@@ -1,0 +1,134 @@
+#!/usr/bin/env bash
+# tools.sh NAME: prints the folder whose bin/ holds that tool at its pinned version, installing it into the cache
+# first if need be. Only `system` changes the machine itself.
+set -euo pipefail
+source "$(dirname "$0")/download.sh"
+
+node=24.16.0 kubernetes=1.34.3 helm=4.2.0 etcd=3.4.16 coredns=1.8.4 buildah=1.43.0 kind=0.31.0 pebble=1.28.0
+
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/hookline/tools
+conda=$(command -v micromamba || command -v mamba || command -v conda || true)
+
+fail() { echo "$*" >&2; exit 1; }
+
+[ "$(uname -s)" = Linux ] || fail "cannot install $1: the set-up scripts need Linux; use a Linux virtual machine"
+case $(uname -m) in
+  x86_64) arch=amd64 node_arch=x64 ;;
+  aarch64) arch=arm64 node_arch=arm64 ;;
+  *) fail "cannot install $1: only x86_64 and aarch64 are supported" ;;
+esac
+
+# provide FOLDER INSTALLER. A conda prefix cannot be moved, so a marker, not a rename, tells that it is whole.
+provide() {
+  local dir=$cache/$1
+  if [ ! -e "$dir/.complete" ]; then
+    mkdir -p "$cache"
+    exec 9>"$dir.lock"
+    flock 9
+    if [ ! -e "$dir/.complete" ]; then
+      echo "Installing $1 into $cache" >&2
+      rm -rf "$dir"
+      "$2" "$dir" >&2
+      touch "$dir/.complete"
+    fi
+  fi
+  echo "$dir"
+}
+
+from_conda() { "$conda" create --quiet --yes --override-channels --channel conda-forge --prefix "$@" >/dev/null; }
+
+install_node() {
+  if [ -n "$conda" ]; then from_conda "$1" "nodejs=$node"; return; fi
+  local release=https://nodejs.org/dist/v$node
+  download_archive "$release/node-v$node-linux-$node_arch.tar.gz" "$release/SHASUMS256.txt" "$1" --strip-components 1
+}
+
+download_kubernetes() {
+  local dir=$1 name url
+  shift
+  for name; do
+    url=https://dl.k8s.io/release/v$kubernetes/bin/linux/$arch/$name
+    download_program "$url" "$url.sha256" "$dir/bin/$name"
+  done
+}
+
+install_clients() {
+  if [ -n "$conda" ]; then from_conda "$1" "kubernetes-client=$kubernetes" "kubernetes-helm=$helm"; return; fi
+  download_kubernetes "$1" kubectl
+  local url=https://get.helm.sh/helm-v$helm-linux-$arch.tar.gz
+  download_archive "$url" "$url.sha256sum" "$1/bin" --strip-components 1 "linux-$arch/helm"
+}
+
+install_servers() {
+  if [ -n "$conda" ]; then
+    from_conda "$1" "kubernetes-server=$kubernetes" "kubernetes-node=$kubernetes" "etcd=$etcd" "coredns=$coredns"
+    return
+  fi
+  download_kubernetes "$1" kube-apiserver kube-controller-manager kube-scheduler kubelet kube-proxy
+  local release=https://github.com/etcd-io/etcd/releases/download/v$etcd name=etcd-v$etcd-linux-$arch
+  download_archive "$release/$name.tar.gz" "$release/SHA256SUMS" "$1/bin" --strip-components 1 "$name/etcd"
+  local url=https://github.com/coredns/coredns/releases/download/v$coredns/coredns_${coredns}_linux_$arch.tgz
+  download_archive "$url" "$url.sha256" "$1/bin" coredns
+}
+
+install_kind() {
+  local url=https://github.com/kubernetes-sigs/kind/releases/download/v$kind/kind-linux-$arch
+  download_program "$url" "$url.sha256sum" "$1/bin/kind"
+}
+
+install_buildah() {
+  [ -n "$conda" ] || fail "cannot install buildah: its makers publish no binary; install it, or a conda client"
+  from_conda "$1" "buildah=$buildah"
+}
+
+install_pebble() {
+  command -v go >/dev/null || fail "cannot build Pebble: Go is not on PATH"
+  GOBIN=$1/bin CGO_ENABLED=0 go install -trimpath -ldflags='-s -w' "github.com/canonical/pebble/cmd/pebble@v$pebble"
+}
+
+# Unpacked, not installed: containerd would start a service, and these could displace Docker's or the boot image's own.
+unpack_runtime() {
+  mkdir -p "$1/bin"
+  cd "$1"
+  local fetch=(apt-get download -qq -o "APT::Sandbox::User=$(id -un)"
+    containerd runc containernetworking-plugins busybox-static)
+  "${fetch[@]}" 2>/dev/null || { as_root "refresh apt's package lists" apt-get update -qq; "${fetch[@]}"; }
+  for package in *.deb; do dpkg-deb --extract "$package" root; rm "$package"; done
+  for name in containerd containerd-shim-runc-v2 ctr runc busybox; do
+    ln -s "../$(find root -type f -path "*bin/$name" -print -quit)" "bin/$name"
+  done
+  ln -s "$(dirname "$(find root -name host-local -path '*/cni/*' -print -quit)")" cni
+}
+
+as_root() {
+  local purpose=$1
+  shift
+  echo "Using root to $purpose" >&2
+  if [ "$(id -u)" = 0 ]; then "$@"; return; fi
+  command -v sudo >/dev/null || fail "cannot $purpose: it needs root, and there is no sudo; run this as root"
+  sudo "$@"
+}
+
+# None of these packages holds a service.
+install_system_packages() {
+  local missing=() package
+  command -v dpkg-query >/dev/null || fail "cannot set up the local cluster: it needs Debian or Ubuntu"
+  for package; do
+    [ "$(dpkg-query --show --showformat '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] || missing+=("$package")
+  done
+  [ ${#missing[@]} != 0 ] || return 0
+  as_root "install these packages: ${missing[*]}" env DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 \
+    sh -c 'apt-get update -qq; apt-get install -qq --yes --no-install-recommends "$@" >/dev/null' sh "${missing[@]}" >&2
+}
+
+case $1 in
+  node) provide "node-$node" install_node ;;
+  clients) provide "kubectl-$kubernetes-helm-$helm" install_clients ;;
+  servers) provide "kubernetes-$kubernetes-etcd-$etcd-coredns-$coredns" install_servers ;;
+  runtime) provide container-runtime unpack_runtime ;;
+  kind) provide "kind-$kind" install_kind ;;
+  buildah) provide "buildah-$buildah" install_buildah ;;
+  pebble) provide "pebble-$pebble" install_pebble ;;
+  system) install_system_packages "${@:2}" ;;
+  *) fail "cannot install $1: no such tool" ;;
+esac
