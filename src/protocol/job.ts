@@ -71,8 +71,8 @@ export interface Snapshot {
   leaderSettings: Value;
   state: Value;
   status: WorkloadStatus;
-  /** Only for the leader. */
-  applicationStatus?: WorkloadStatus & { units: Record<string, WorkloadStatus> };
+  /** Only for the leader. `derived` when no leader has set one, so that setting the same words is still reported. */
+  applicationStatus?: WorkloadStatus & { units: Record<string, WorkloadStatus>; derived?: boolean };
   goalState: { units: Record<string, Goal>; relations: Record<string, Record<string, Goal>> };
   /** Open ports such as `80/tcp`, each with its endpoints; an empty list means all. */
   ports: Record<string, string[]>;

@@ -60,7 +60,8 @@ const secretFields = {
 /** Applied in order. The agent folds a hook's `secret-set` calls into one change, so a hook adds one revision. */
 const secretChange = z.discriminatedUnion('op', [
   z.object({ op: z.literal('add'), owner: z.enum(['application', 'unit']), ...secretFields }),
-  z.object({ op: z.literal('set'), ...secretFields }),
+  // `track`: the hook read its own new content with `--refresh`, so this unit tracks the latest revision afterwards.
+  z.object({ op: z.literal('set'), ...secretFields, track: z.boolean().optional() }),
   z.object({ op: z.literal('grant'), id: secretId, relation: relationId, unit: name.optional() }),
   z.object({
     op: z.literal('revoke'),

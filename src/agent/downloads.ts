@@ -1,0 +1,111 @@
+/** What a pod fetches from the operator and keeps on disk: its charm, its resources, and large values. */
+import { createHash, randomUUID } from 'node:crypto';
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import type { Job, Snapshot, Value } from '../protocol/job.ts';
+import { type OperatorClient, Refusal } from './operator-client.ts';
+import type { Pod } from './pod.ts';
+import { messageOf } from './text.ts';
+
+/** The operator may have to fetch a charm or a resource itself before it can answer. */
+const slowSourceMs = 120_000;
+
+export class Downloads {
+  readonly #pod: Pod;
+  readonly #operator: OperatorClient;
+  readonly #valuesDir: string;
+  readonly #partialDir: string;
+
+  constructor(pod: Pod, operator: OperatorClient) {
+    this.#pod = pod;
+    this.#operator = operator;
+    this.#valuesDir = join(pod.stateDir, 'values');
+    this.#partialDir = join(pod.stateDir, 'partial');
+    rmSync(this.#partialDir, { recursive: true, force: true });
+    for (const dir of [this.#valuesDir, this.#partialDir]) mkdirSync(dir, { recursive: true, mode: 0o700 });
+  }
+
+  /** The directory appears whole or not at all, so its presence means that this pod has its charm. */
+  async ensureCharm({ sha256, revision }: Job['charm'], signal: AbortSignal): Promise<void> {
+    if (existsSync(this.#pod.charmDir)) return;
+    const archive = join(this.#partialDir, 'charm.zip');
+    const unpacked = join(this.#partialDir, 'charm');
+    try {
+      const [{ unpackCharm }] = await Promise.all([
+        import('../charm/unpack.ts'),
+        this.#download('/v1/charm', sha256, archive, { silenceMs: slowSourceMs, signal }),
+      ]);
+      mkdirSync(unpacked);
+      await unpackCharm(archive, unpacked);
+      // The archive's own `revision` may be a link.
+      rmSync(join(unpacked, 'revision'), { recursive: true, force: true });
+      writeFileSync(join(unpacked, 'revision'), String(revision));
+      renameSync(unpacked, this.#pod.charmDir);
+    } catch (error) {
+      throw new Error(`cannot install the charm: ${messageOf(error)}`, { cause: error });
+    } finally {
+      for (const path of [archive, unpacked]) rmSync(path, { recursive: true, force: true });
+    }
+  }
+
+  /** Makes the disk hold exactly the large values of this snapshot. False if one is gone, so the job is stale. */
+  async ensureValues(snapshot: Snapshot, signal: AbortSignal): Promise<boolean> {
+    const bags = snapshot.relations.flatMap((relation) => Object.values(relation.bags));
+    const large = [snapshot.state, snapshot.leaderSettings, ...bags].filter((value) => value.text === undefined);
+    const missing = new Set(large.map((value) => value.digest));
+    for (const digest of readdirSync(this.#valuesDir)) {
+      if (!missing.delete(digest)) rmSync(join(this.#valuesDir, digest));
+    }
+    try {
+      for (const digest of missing) {
+        const options = { silenceMs: 20_000, signal, final: [404] };
+        await this.#download(`/v1/values/${digest}`, digest, join(this.#valuesDir, digest), options);
+      }
+      return true;
+    } catch (error) {
+      if (error instanceof Refusal && error.status === 404) return false;
+      throw new Error(`cannot fetch the hook's data: ${messageOf(error)}`, { cause: error });
+    }
+  }
+
+  readValue(value: Value): string {
+    return value.text ?? readFileSync(join(this.#valuesDir, value.digest), 'utf8');
+  }
+
+  async resource(
+    name: string,
+    { filename, sha256 }: Snapshot['resources'][string],
+    signal: AbortSignal,
+  ): Promise<string> {
+    const path = join(this.#pod.resourcesDir, basename(name), basename(filename));
+    const record = join(this.#pod.stateDir, `resource-${basename(name)}.sha256`);
+    if (existsSync(path) && existsSync(record) && readFileSync(record, 'utf8') === sha256) return path;
+    mkdirSync(dirname(path), { recursive: true });
+    const options = { silenceMs: slowSourceMs, signal, final: [404] };
+    await this.#download(`/v1/resources/${encodeURIComponent(name)}`, sha256, path, options);
+    writeFileSync(record, sha256);
+    return path;
+  }
+
+  async #download(url: string, sha256: string, path: string, options: Parameters<OperatorClient['get']>[1]) {
+    const partial = join(this.#partialDir, randomUUID());
+    try {
+      const found = await this.#operator.get(url, options, async (body) => {
+        const hash = createHash('sha256');
+        async function* hashed() {
+          for await (const chunk of body) {
+            hash.update(chunk);
+            yield chunk;
+          }
+        }
+        await writeFile(partial, hashed());
+        return hash.digest('hex');
+      });
+      if (found !== sha256) throw new Error(`its SHA-256 is ${found}, not ${sha256}`);
+      renameSync(partial, path);
+    } finally {
+      rmSync(partial, { force: true });
+    }
+  }
+}

@@ -1,0 +1,87 @@
+import type { HeartbeatReply, Job } from '../protocol/job.ts';
+import { leaderFreshMs } from '../protocol/limits.ts';
+import type { Heartbeat, Progress } from '../protocol/requests.ts';
+import type { OperatorClient } from './operator-client.ts';
+import { messageOf } from './text.ts';
+
+const everyMs = 3_000;
+/** Long enough that a quick hook sends its progress only with its result. */
+const afterProgressMs = 200;
+/** Under `leaderFreshMs`, so that any answer is fresh when it arrives. */
+const silenceMs = 4_000;
+
+export interface HeartbeatOptions {
+  job: Job;
+  /** When the operator vouched for the job's snapshot, by `performance.now()`. */
+  vouchedAt: number;
+  progress: () => Progress;
+  abort: (reason: string) => void;
+  /** Ends the heartbeats. */
+  signal: AbortSignal;
+}
+
+/** Keeps the operator informed of a running job, and the job informed of its leadership. One request at a time. */
+export class Heartbeats {
+  readonly #operator: Pick<OperatorClient, 'post'>;
+  readonly #options: HeartbeatOptions;
+  #leader: boolean;
+  #vouchedAt: number;
+  #inFlight: Promise<void> | undefined;
+  #timer: NodeJS.Timeout | undefined;
+  #progressWaits = false;
+
+  constructor(operator: Pick<OperatorClient, 'post'>, options: HeartbeatOptions) {
+    this.#operator = operator;
+    this.#options = options;
+    this.#leader = options.job.snapshot.leader;
+    this.#vouchedAt = options.vouchedAt;
+    this.#schedule(everyMs);
+    options.signal.addEventListener('abort', () => clearTimeout(this.#timer));
+  }
+
+  /** True is a promise for the next 30 s, so without fresh word this waits rather than guess. False is final. */
+  async isLeader(): Promise<boolean> {
+    while (this.#leader && performance.now() - this.#vouchedAt >= leaderFreshMs) {
+      this.#options.signal.throwIfAborted();
+      await this.#beat();
+    }
+    return this.#leader;
+  }
+
+  progressChanged(): void {
+    if (this.#progressWaits) return;
+    this.#progressWaits = true;
+    if (!this.#inFlight) this.#schedule(afterProgressMs);
+  }
+
+  #schedule(delayMs: number): void {
+    clearTimeout(this.#timer);
+    if (!this.#options.signal.aborted) this.#timer = setTimeout(() => void this.#beat(), delayMs);
+  }
+
+  #beat(): Promise<void> {
+    this.#inFlight ??= this.#exchange().finally(() => {
+      this.#inFlight = undefined;
+      this.#schedule(this.#progressWaits ? afterProgressMs : everyMs);
+    });
+    return this.#inFlight;
+  }
+
+  async #exchange(): Promise<void> {
+    const { job, progress, abort, signal } = this.#options;
+    const body = (): Heartbeat => {
+      this.#progressWaits = false;
+      return { ticket: job.ticket, progress: progress() };
+    };
+    try {
+      const { reply, sentAt } = await this.#operator.post<HeartbeatReply>('/v1/heartbeat', body, { silenceMs, signal });
+      this.#leader &&= reply.leader;
+      this.#vouchedAt = sentAt;
+      if (reply.abort !== undefined) abort(reply.abort);
+    } catch (error) {
+      if (signal.aborted) return;
+      this.#leader = false;
+      abort(`the operator refused a heartbeat: ${messageOf(error)}`);
+    }
+  }
+}

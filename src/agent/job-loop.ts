@@ -1,0 +1,147 @@
+/** "Here is my last result, what next?", until the operator says to exit. */
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Job, PollReply } from '../protocol/job.ts';
+import { limits, pollHoldMs } from '../protocol/limits.ts';
+import type { Poll, Result, WorkloadEvent } from '../protocol/requests.ts';
+import type { JobRunner } from './job-runner.ts';
+import type { ExecQueue, ExecRequest } from './juju-exec.ts';
+import type { Log } from './log.ts';
+import { type Answer, type OperatorClient, Refusal } from './operator-client.ts';
+import type { Probe } from './probe.ts';
+import { truncate } from './text.ts';
+import type { WorkloadEvents } from './workload-events.ts';
+
+export interface LoopParts {
+  operator: OperatorClient;
+  runner: JobRunner;
+  probe: Probe;
+  events: WorkloadEvents;
+  execs: ExecQueue;
+  log: Log;
+  /** Called when no job has come for a moment. */
+  onQuiet: () => void;
+}
+
+/** A job that has run, and whose result the operator has yet to answer. */
+interface Finished {
+  result: Result;
+  event?: WorkloadEvent;
+  exec?: ExecRequest;
+}
+
+const quietMs = 1_000;
+
+export class JobLoop {
+  readonly #parts: LoopParts;
+  readonly #boot = randomUUID();
+  #terminating = false;
+  #finished: Finished | undefined;
+  #held: { news: string; hangUp: AbortController } | undefined;
+
+  constructor(parts: LoopParts) {
+    this.#parts = parts;
+    parts.events.onChange = parts.execs.onChange = () => this.#reconsider();
+  }
+
+  terminate(): void {
+    this.#terminating = true;
+    this.#reconsider();
+  }
+
+  async run(): Promise<void> {
+    const quiet = setTimeout(() => this.#held && this.#parts.onQuiet(), quietMs).unref();
+    for (let step = await this.#step(); step !== 'exit'; step = await this.#step()) {
+      if (step === 'busy') quiet.refresh();
+    }
+  }
+
+  async #step(): Promise<'busy' | 'idle' | 'exit'> {
+    const carriedResult = this.#finished !== undefined;
+    const answer = await this.#poll();
+    if (!answer) return 'idle';
+    const { reply, sentAt } = answer;
+    this.#parts.probe.set(reply.ready);
+    if (reply.refused !== undefined) this.#refused(reply.refused);
+    this.#finished?.exec?.release();
+    this.#finished = undefined;
+    if (reply.next === 'exit') return 'exit';
+    if (reply.next === 'idle') return carriedResult ? 'busy' : 'idle';
+    await this.#runJob(reply.next, sentAt + reply.heldMs);
+    return 'busy';
+  }
+
+  /** What the operator must hear at once. */
+  #news(): Pick<Poll, 'workloadEvent' | 'execWaiting' | 'terminating'> {
+    const { events, execs } = this.#parts;
+    return { workloadEvent: events.next, execWaiting: execs.waiting, terminating: this.#terminating };
+  }
+
+  #reconsider(): void {
+    if (this.#held && this.#held.news !== JSON.stringify(this.#news())) this.#held.hangUp.abort();
+  }
+
+  /** Undefined when the poll has to be made again. */
+  async #poll(): Promise<Answer<PollReply> | undefined> {
+    const news = this.#news();
+    const hangUp = new AbortController();
+    const poll: Poll = { boot: this.#boot, result: this.#finished?.result, ready: this.#parts.probe.ready, ...news };
+    this.#held = { news: JSON.stringify(news), hangUp };
+    try {
+      const options = { silenceMs: pollHoldMs + 3_000, signal: hangUp.signal };
+      return await this.#parts.operator.post<PollReply>('/v1/next', () => poll, options);
+    } catch (error) {
+      if (error instanceof Refusal) await this.#retreat(error.message, news.workloadEvent);
+      else if (!hangUp.signal.aborted) throw error;
+      return undefined;
+    } finally {
+      this.#held = undefined;
+    }
+  }
+
+  /** The operator will never take this poll, so the next one says less: the result's content goes first. */
+  async #retreat(reason: string, offered: WorkloadEvent | undefined): Promise<void> {
+    const finished = this.#finished;
+    const cause = truncate(`the operator refused the result: ${reason}`, limits.message);
+    if (finished && !finished.result.cause?.startsWith('the operator refused the result')) {
+      this.#refused(reason);
+      const { ticket, startedAt, durationMs, exitCode, progress } = finished.result;
+      const result: Result = {
+        ticket,
+        startedAt,
+        durationMs,
+        exitCode,
+        progress,
+        outcome: 'failed',
+        cause,
+        effects: {},
+      };
+      this.#finished = { result };
+      return;
+    }
+    this.#parts.log.agent('ERROR', `the operator refused a poll: ${reason}`);
+    if (finished) this.#finished = undefined;
+    else if (offered) this.#parts.events.settle(offered, 'failed');
+    await sleep(1_000);
+  }
+
+  #refused(reason: string): void {
+    const { result, event, exec } = this.#finished ?? {};
+    this.#parts.log.agent('ERROR', `the result was not committed: ${reason}`);
+    if (result?.outcome !== 'succeeded') return;
+    if (event) this.#parts.events.settle(event, 'failed');
+    exec?.release(reason);
+  }
+
+  async #runJob(job: Job, vouchedAt: number): Promise<void> {
+    const { runner, events, execs } = this.#parts;
+    const event = job.run.kind === 'hook' ? events.find(job.run.workloadEvent) : undefined;
+    const exec = job.run.kind === 'exec' ? execs.oldest : undefined;
+    const result = await runner.run(job, vouchedAt, exec);
+    // The operator may need a moment to see what made the job stale.
+    if (!result) return sleep(50);
+    if (event) events.settle(event, result.outcome);
+    if (exec) execs.finish(exec, result);
+    this.#finished = { result, event, exec };
+  }
+}

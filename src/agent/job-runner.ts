@@ -1,0 +1,184 @@
+/** Turns one job into its result: fetches what it needs, runs the charm, and answers its hook tools meanwhile. */
+import { existsSync, lstatSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import type { Job, LeaderSetReply, Run, SecretReply } from '../protocol/job.ts';
+import { limits } from '../protocol/limits.ts';
+import type { Result } from '../protocol/requests.ts';
+import { ActionOutput } from './action-output.ts';
+import { Downloads } from './downloads.ts';
+import { hookEnvironment } from './environment.ts';
+import { Heartbeats } from './heartbeat.ts';
+import type { ExecRequest } from './juju-exec.ts';
+import { type Command, type Exit, Launcher } from './launcher.ts';
+import type { Log } from './log.ts';
+import type { OperatorClient } from './operator-client.ts';
+import type { Pod } from './pod.ts';
+import { messageOf, truncate } from './text.ts';
+import { HookContext, type Services } from './tools/context.ts';
+import { toJson } from './tools/format.ts';
+
+type Ending = Pick<Result, 'outcome' | 'exitCode' | 'cause'>;
+
+/** The longest delay that a timer takes. */
+const maxTimerMs = 2 ** 31 - 1;
+
+export class JobRunner {
+  readonly #pod: Pod;
+  readonly #operator: OperatorClient;
+  readonly #log: Log;
+  readonly #downloads: Downloads;
+  readonly #launcher: Launcher;
+  #running: HookContext | undefined;
+
+  constructor(pod: Pod, operator: OperatorClient, log: Log) {
+    this.#pod = pod;
+    this.#operator = operator;
+    this.#log = log;
+    this.#downloads = new Downloads(pod, operator);
+    this.#launcher = new Launcher(pod);
+  }
+
+  /** The context of the charm process that is running now. */
+  get running(): HookContext | undefined {
+    return this.#running;
+  }
+
+  /** Undefined when the job turns out to be stale. `exec` is the command for a job of that kind. */
+  async run(job: Job, vouchedAt: number, exec: ExecRequest | undefined): Promise<Result | undefined> {
+    const { run } = job;
+    const log = this.#log.forJob(jobName(run));
+    // Aborted with the job's ending, to cut it short; and in any case when it is over.
+    const over = new AbortController();
+    const heartbeats = new Heartbeats(this.#operator, {
+      job,
+      vouchedAt,
+      progress: () => context.progress.report(),
+      abort: (cause) => over.abort({ outcome: 'interrupted', cause } satisfies Ending),
+      signal: over.signal,
+    });
+    const env = hookEnvironment(this.#pod, job);
+    const context: HookContext = new HookContext(
+      job,
+      env,
+      this.#pod,
+      this.#services(job, heartbeats, log, over.signal),
+    );
+    const output = new ActionOutput();
+    const startedAt = Date.now();
+    const began = performance.now();
+
+    let ending: Ending;
+    try {
+      await this.#downloads.ensureCharm(job.charm, over.signal);
+      if (!(await this.#downloads.ensureValues(job.snapshot, over.signal))) {
+        over.abort();
+        return undefined;
+      }
+      log.started();
+      ending = await this.#execute(context, exec, output, over);
+    } catch (error) {
+      ending = { outcome: 'failed', cause: messageOf(error) };
+    }
+    if (over.signal.aborted) ending = over.signal.reason as Ending;
+    over.abort();
+
+    const result: Result = {
+      ticket: job.ticket,
+      startedAt,
+      durationMs: Math.round(performance.now() - began),
+      ...ending,
+      ...(ending.cause !== undefined && { cause: truncate(ending.cause, limits.message) }),
+      progress: context.progress.report(),
+      effects: ending.outcome === 'succeeded' ? context.effects() : {},
+      ...(run.kind === 'action' && { action: actionReport(context, output, ending) }),
+    };
+    log.ended(result);
+    return result;
+  }
+
+  async #execute(
+    context: HookContext,
+    exec: ExecRequest | undefined,
+    output: ActionOutput,
+    over: AbortController,
+  ): Promise<Ending> {
+    const { run, env } = context;
+    if (run.kind === 'exec') {
+      if (!exec) return { outcome: 'interrupted', cause: 'the caller of juju-exec has left' };
+      return this.#launch(exec.command(context), context, over.signal);
+    }
+    const file = findExecutable(this.#pod.charmDir, `${run.kind}s/${run.name}`);
+    if (run.kind === 'hook') {
+      return file ? this.#launch({ file, env }, context, over.signal) : { outcome: 'succeeded', exitCode: 0 };
+    }
+    if (!file) return { outcome: 'failed', cause: `action not implemented on unit "${this.#pod.unit}"` };
+    const { timeoutMs } = run;
+    const timedOut: Ending = { outcome: 'failed', cause: `timed out after ${formatDuration(timeoutMs ?? 0)}` };
+    const timer = timeoutMs ? setTimeout(() => over.abort(timedOut), Math.min(timeoutMs, maxTimerMs)) : undefined;
+    const capture: Command['capture'] = (stream, chunk) => output.add(stream, chunk);
+    return this.#launch({ file, env, capture }, context, over.signal).finally(() => clearTimeout(timer));
+  }
+
+  async #launch(command: Command, context: HookContext, kill: AbortSignal): Promise<Ending> {
+    this.#running = context;
+    try {
+      return endingOf(await this.#launcher.run(command, context.services.log, kill));
+    } catch (error) {
+      const name = command.file.includes('/') ? relative(this.#pod.charmDir, command.file) : command.file;
+      return { outcome: 'failed', cause: `cannot execute ${name}: ${explainSpawnError(error)}` };
+    } finally {
+      this.#running = undefined;
+    }
+  }
+
+  #services({ ticket }: Job, heartbeats: Heartbeats, log: Log, signal: AbortSignal): Services {
+    const post = async <T>(path: string, body: object) =>
+      (await this.#operator.post<T>(path, () => ({ ticket, ...body }), { silenceMs: 10_000, signal })).reply;
+    return {
+      log,
+      isLeader: () => heartbeats.isLeader(),
+      progressChanged: () => heartbeats.progressChanged(),
+      readValue: (value) => this.#downloads.readValue(value),
+      fetchResource: (name, resource) => this.#downloads.resource(name, resource, signal),
+      setLeaderSettings: (changes) => post<LeaderSetReply>('/v1/leader-set', { changes }),
+      readSecret: (read) => post<SecretReply>('/v1/secret', read),
+    };
+  }
+}
+
+function jobName(run: Run): string {
+  if (run.kind === 'exec') return 'juju-exec';
+  return run.kind === 'action' ? `action/${run.name}` : run.name;
+}
+
+/** A link is run by its own name, since scripts switch on it. One that dangles fails; it is not "no hook". */
+function findExecutable(charmDir: string, ownFile: string): string | undefined {
+  if (!existsSync(join(charmDir, 'metadata.yaml'))) throw new Error('charm missing from disk');
+  return ['dispatch', ownFile]
+    .map((name) => join(charmDir, name))
+    .find((path) => lstatSync(path, { throwIfNoEntry: false }));
+}
+
+function endingOf(exit: Exit): Ending {
+  if ('code' in exit) return { outcome: exit.code === 0 ? 'succeeded' : 'failed', exitCode: exit.code };
+  const stopped = exit.signal === 'SIGTERM' || exit.signal === 'SIGKILL';
+  return { outcome: stopped ? 'interrupted' : 'failed', cause: `killed by ${exit.signal}` };
+}
+
+function explainSpawnError(error: unknown): string {
+  const { code } = error as NodeJS.ErrnoException;
+  if (code === 'EACCES') return 'permission denied; give it the execute bit';
+  if (code === 'ENOENT') return 'it or its interpreter is missing; check its #! line, and that its lines end in LF';
+  return messageOf(error);
+}
+
+function actionReport(context: HookContext, output: ActionOutput, { exitCode }: Ending): Result['action'] {
+  const results = new Map<string, unknown>([...context.actionResults, ...output.entries()]);
+  if (exitCode !== undefined) results.set('return-code', exitCode);
+  return { results: toJson(results), failure: context.actionFailure };
+}
+
+function formatDuration(ms: number): string {
+  if (ms % 3_600_000 === 0) return `${ms / 3_600_000}h`;
+  return ms % 60_000 === 0 ? `${ms / 60_000}m` : `${ms / 1000}s`;
+}

@@ -1,0 +1,72 @@
+/** The unit agent. `hookline-shim init` starts it, with the probe's listening socket as descriptor 3. */
+import type { AddressInfo } from 'node:net';
+import { join } from 'node:path';
+import { JobLoop } from './job-loop.ts';
+import { JobRunner } from './job-runner.ts';
+import { ExecQueue, execNames } from './juju-exec.ts';
+import { Log } from './log.ts';
+import { OperatorClient } from './operator-client.ts';
+import { PebbleWatcher } from './pebble-watcher.ts';
+import { describePod, preparePod } from './pod.ts';
+import { Probe } from './probe.ts';
+import { messageOf } from './text.ts';
+import { type Caller, serveTools } from './tool-server.ts';
+import { callTool, failure, toolNames } from './tools/call.ts';
+import { WorkloadEvents } from './workload-events.ts';
+
+const probeFd = 3;
+
+/** How long a terminating pod waits for an operator that is away, out of its 30 s of grace. */
+const patienceMs = 10_000;
+
+async function main(log: Log): Promise<void> {
+  const pod = describePod(process.env, process.argv.slice(2));
+  preparePod(pod, [...toolNames, ...execNames]);
+
+  const operator = new OperatorClient(pod.credentialsDir, log);
+  const runner = new JobRunner(pod, operator, log);
+  const probe = new Probe(join(pod.stateDir, 'ready'));
+  const events = new WorkloadEvents();
+  const execs = new ExecQueue(pod.unit);
+  // An idle process allocates too little for V8 ever to collect what the last hook left.
+  const loop = new JobLoop({ operator, runner, probe, events, execs, log, onQuiet: () => globalThis.gc?.() });
+
+  let terminating = false;
+  process.on('SIGTERM', () => {
+    if (terminating) return;
+    terminating = true;
+    log.agent('INFO', 'the pod is terminating');
+    loop.terminate();
+    setTimeout(() => setInterval(leaveIfAbandoned, 250), patienceMs);
+  });
+  function leaveIfAbandoned(): void {
+    if (runner.running || operator.failingForMs < patienceMs) return;
+    log.agent('WARNING', 'exiting without word from the operator');
+    process.exit(0);
+  }
+
+  async function answer(caller: Caller): Promise<void> {
+    const context = runner.running;
+    if (execNames.includes(caller.name)) return execs.accept(caller);
+    if (!caller.contextId) throw new Error('JUJU_CONTEXT_ID not set: outside a hook, call this through juju-exec');
+    if (context?.env.JUJU_CONTEXT_ID !== caller.contextId) {
+      throw new Error(`unknown context "${caller.contextId}": its hook has ended, so call this through juju-exec`);
+    }
+    caller.exit(await callTool(caller, context));
+  }
+  serveTools(pod.socket, (caller) => void answer(caller).catch((error) => caller.exit(failure(error))));
+
+  const { port } = probe.serve(probeFd).address() as AddressInfo;
+  log.agent('INFO', `running unit ${pod.unit}, with its probe on port ${port}`);
+  for (const [container, socket] of pod.pebbleSockets) void new PebbleWatcher(container, socket, events).run();
+  await loop.run();
+}
+
+const log = new Log((text) => process.stdout.write(text));
+main(log).then(
+  () => process.exit(0),
+  (error) => {
+    log.agent('CRITICAL', messageOf(error));
+    process.exit(1);
+  },
+);

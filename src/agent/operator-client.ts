@@ -1,0 +1,168 @@
+/** The line to the operator: kept-alive HTTPS that repeats each request until it gets an answer or a final refusal. */
+import { readFileSync } from 'node:fs';
+import type { IncomingMessage } from 'node:http';
+import { Agent, request } from 'node:https';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Log } from './log.ts';
+import { messageOf } from './text.ts';
+
+/** The operator's certificate names this, whichever address reaches it. */
+const serverName = 'hookline-operator';
+const connectMs = 3_000;
+const reportEveryMs = 30_000;
+
+/** An answer that asking again will not change. */
+export class Refusal extends Error {
+  readonly status: number;
+
+  constructor(status: number, message: string) {
+    super(message);
+    this.status = status;
+  }
+}
+
+export interface RequestOptions {
+  /** How long a silence means that the operator is dead or frozen. */
+  silenceMs: number;
+  signal: AbortSignal;
+  /** Final statuses beside 400 and 413. */
+  final?: number[];
+}
+
+export interface Answer<T> {
+  reply: T;
+  /** When the attempt that was answered began, by `performance.now()`. */
+  sentAt: number;
+}
+
+/** Short at first, since a standby takes over within a second or two; then easy on an operator that stays away. */
+export function retryDelayMs(failures: number, failingForMs: number, random: number): number {
+  const ceiling = Math.min(25 * 2 ** failures, failingForMs < 30_000 ? 800 : 4_000);
+  return (ceiling * (1 + random)) / 2;
+}
+
+export class OperatorClient {
+  readonly #credentialsDir: string;
+  readonly #log: Log;
+  readonly #pool = new Agent({ keepAlive: true, maxFreeSockets: 2, maxCachedSessions: 0 });
+  #failingSince: number | undefined;
+  #reportedAt: number | undefined;
+
+  constructor(credentialsDir: string, log: Log) {
+    this.#credentialsDir = credentialsDir;
+    this.#log = log;
+  }
+
+  /** For how long no request has been answered; 0 while all is well. */
+  get failingForMs(): number {
+    return this.#failingSince === undefined ? 0 : performance.now() - this.#failingSince;
+  }
+
+  /** `body` is called for each attempt, so that a repeat carries the latest facts. */
+  post<T>(path: string, body: () => unknown, options: RequestOptions): Promise<Answer<T>> {
+    return this.#persist(path, body, options, async (response) => JSON.parse(await readText(response)) as T);
+  }
+
+  /** `consume` starts afresh for each attempt. What it throws is final, unless the connection broke. */
+  async get<T>(path: string, options: RequestOptions, consume: (body: IncomingMessage) => Promise<T>): Promise<T> {
+    const read = (response: IncomingMessage) =>
+      consume(response).catch((error: NodeJS.ErrnoException) => {
+        throw error.code === 'ECONNRESET' ? error : new Refusal(200, error.message);
+      });
+    return (await this.#persist(path, undefined, options, read)).reply;
+  }
+
+  async #persist<T>(
+    path: string,
+    body: (() => unknown) | undefined,
+    options: RequestOptions,
+    read: (response: IncomingMessage) => Promise<T>,
+  ): Promise<Answer<T>> {
+    for (let failures = 0; ; failures++) {
+      const sentAt = performance.now();
+      let notBeforeMs = 0;
+      try {
+        const response = await this.#send(path, body && JSON.stringify(body()), options);
+        const status = response.statusCode ?? 0;
+        if (status === 200) {
+          const reply = await read(response);
+          this.#answered();
+          return { reply, sentAt };
+        }
+        const reason = reasonIn(await readText(response));
+        if ([400, 413, ...(options.final ?? [])].includes(status)) throw new Refusal(status, reason);
+        notBeforeMs = retryAfterMs(response.headers['retry-after']);
+        this.#failed(sentAt, `${path} answered ${status}: ${reason}`);
+      } catch (error) {
+        options.signal.throwIfAborted();
+        if (error instanceof Refusal) throw error;
+        this.#dropIdleConnections();
+        this.#failed(sentAt, messageOf(error));
+      }
+      const delay = notBeforeMs + retryDelayMs(failures, this.failingForMs, Math.random());
+      await sleep(delay, undefined, { signal: options.signal });
+    }
+  }
+
+  #send(path: string, body: string | undefined, { silenceMs, signal }: RequestOptions): Promise<IncomingMessage> {
+    // The kubelet replaces these files. The pool is keyed by address and CA, so a change of either reconnects.
+    const credential = (name: string) => readFileSync(join(this.#credentialsDir, name), 'utf8').trim();
+    return new Promise((resolve, reject) => {
+      const outgoing = request(new URL(path, credential('url')), {
+        method: body === undefined ? 'GET' : 'POST',
+        agent: this.#pool,
+        servername: serverName,
+        ca: credential('ca.crt'),
+        headers: { authorization: `Bearer ${credential('token')}`, 'content-type': 'application/json' },
+        signal,
+      });
+      const giveUp = (reason: string) => outgoing.destroy(Object.assign(new Error(reason), { code: 'ECONNRESET' }));
+      outgoing.setTimeout(silenceMs, () => giveUp(`no answer to ${path} in ${silenceMs} ms`));
+      outgoing.once('socket', (socket) => {
+        if (outgoing.reusedSocket) return;
+        const timer = setTimeout(giveUp, connectMs, `no connection in ${connectMs} ms`);
+        socket.once('secureConnect', () => clearTimeout(timer)).once('close', () => clearTimeout(timer));
+      });
+      outgoing.on('error', reject).on('response', resolve).end(body);
+    });
+  }
+
+  /** They lead to the same operator as the one that broke. */
+  #dropIdleConnections(): void {
+    for (const socket of Object.values(this.#pool.freeSockets).flat()) socket?.destroy();
+  }
+
+  #answered(): void {
+    if (this.#reportedAt !== undefined) this.#log.agent('INFO', 'reached the operator');
+    this.#failingSince = this.#reportedAt = undefined;
+  }
+
+  #failed(sentAt: number, reason: string): void {
+    this.#failingSince ??= sentAt;
+    const now = performance.now();
+    // A new pod and a takeover both fail for a moment; that is not news.
+    if (this.failingForMs < 2_000 || now - (this.#reportedAt ?? -Infinity) < reportEveryMs) return;
+    this.#reportedAt = now;
+    this.#log.agent('WARNING', `cannot reach the operator, still trying: ${reason}`);
+  }
+}
+
+export async function readText(response: IncomingMessage): Promise<string> {
+  let text = '';
+  for await (const chunk of response.setEncoding('utf8')) text += chunk;
+  return text;
+}
+
+function reasonIn(body: string): string {
+  try {
+    return String(JSON.parse(body).error ?? body);
+  } catch {
+    return body;
+  }
+}
+
+function retryAfterMs(header = ''): number {
+  const ms = /^[\d.]+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
+  return ms > 0 ? Math.min(ms, 60_000) : 0;
+}

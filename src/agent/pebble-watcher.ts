@@ -1,0 +1,135 @@
+/**
+ * Follows one workload container's Pebble. While it is up, a long poll for notices is open, and that breaking says
+ * that it went down. While it is down, a change in the socket's directory says that it may be back.
+ */
+import { type FSWatcher, watch } from 'node:fs';
+import { get, type IncomingMessage } from 'node:http';
+import { basename, dirname } from 'node:path';
+import { readText } from './operator-client.ts';
+import type { Occurrence, WorkloadEvents } from './workload-events.ts';
+
+interface Notice {
+  id: string;
+  type: string;
+  key: string;
+  /** Kept as text: it has nanoseconds. */
+  'last-repeated': string;
+  'last-data'?: Record<string, string>;
+}
+
+const longPollSeconds = 300;
+const firstPauseMs = 4;
+/** For file systems that report no changes. */
+const maxPauseMs = 5_000;
+
+/** The change that Pebble ends, and how, when a check goes down or comes back. */
+const checkOutcomes = new Map([
+  ['perform-check', { status: 'Error', kind: 'pebble-check-failed' as const }],
+  ['recover-check', { status: 'Done', kind: 'pebble-check-recovered' as const }],
+]);
+
+export class PebbleWatcher {
+  readonly #container: string;
+  readonly #socket: string;
+  readonly #events: WorkloadEvents;
+  /** A change sends several notices, and may have ended by the time that an early one is read. */
+  readonly #announcedChanges = new Set<string>();
+  #bootId: string | undefined;
+  #cursor: string | undefined;
+  #directory: FSWatcher | undefined;
+  #pauseMs = firstPauseMs;
+  #wake = () => {};
+
+  constructor(container: string, socket: string, events: WorkloadEvents) {
+    this.#container = container;
+    this.#socket = socket;
+    this.#events = events;
+  }
+
+  async run(): Promise<never> {
+    for (;;) {
+      this.#watchDirectory();
+      // A Pebble that is absent, starting or stopping is routine, and so is not logged.
+      const advanced = await this.#follow().catch(() => false);
+      if (advanced) this.#pauseMs = firstPauseMs;
+      else await this.#pause();
+    }
+  }
+
+  /** True when it took in some notices, and so should look for more at once. */
+  async #follow(): Promise<boolean> {
+    const { 'boot-id': bootId } = await this.#get<{ 'boot-id': string }>('/v1/system-info');
+    if (bootId !== this.#bootId) {
+      this.#bootId = bootId;
+      this.#announcedChanges.clear();
+      this.#events.add({ kind: 'pebble-ready', container: this.#container });
+    }
+    const query = new URLSearchParams({ types: 'custom,change-update', timeout: `${longPollSeconds}s` });
+    if (this.#cursor) query.set('after', this.#cursor);
+    const notices = (await this.#get<Notice[] | null>(`/v1/notices?${query}`, longPollSeconds)) ?? [];
+    for (const notice of notices) {
+      const occurrence = await this.#interpret(notice);
+      if (occurrence && !this.#events.add(occurrence)) return false;
+      if (occurrence && notice.type === 'change-update') this.#rememberChange(notice.key);
+      this.#cursor = notice['last-repeated'];
+    }
+    return notices.length > 0;
+  }
+
+  async #interpret({ id, type, key, 'last-data': data }: Notice): Promise<Occurrence | undefined> {
+    const container = this.#container;
+    if (type === 'custom') return { kind: 'pebble-custom-notice', container, noticeId: id, noticeKey: key };
+    const outcome = checkOutcomes.get(data?.kind ?? '');
+    const check = data?.['check-name'];
+    if (!outcome || !check || this.#announcedChanges.has(key)) return undefined;
+    const change = await this.#get<{ status?: string }>(`/v1/changes/${encodeURIComponent(key)}`);
+    return change.status === outcome.status ? { kind: outcome.kind, container, check } : undefined;
+  }
+
+  #rememberChange(id: string): void {
+    const changes = this.#announcedChanges.add(id);
+    if (changes.size > 256) changes.delete(changes.values().next().value as string);
+  }
+
+  async #get<T>(path: string, heldSeconds = 0): Promise<T> {
+    const response = await new Promise<IncomingMessage>((resolve, reject) => {
+      const request = get(
+        { socketPath: this.#socket, path, agent: false, timeout: (heldSeconds + 10) * 1000 },
+        resolve,
+      );
+      request.on('error', reject).on('timeout', () => request.destroy());
+    });
+    const body = await readText(response);
+    // Pebble prunes a change sooner than the notice about it.
+    if (response.statusCode === 404 && path.startsWith('/v1/changes/')) return {} as T;
+    if (response.statusCode !== 200) throw new Error(`Pebble answered ${response.statusCode} to ${path}`);
+    return JSON.parse(body).result;
+  }
+
+  #watchDirectory(): void {
+    try {
+      this.#directory ??= watch(dirname(this.#socket), (_, file) => {
+        if (file !== basename(this.#socket)) return;
+        // The socket appears a moment before it listens, so the next few tries are quick ones.
+        this.#pauseMs = firstPauseMs;
+        this.#wake();
+      }).on('error', () => {
+        this.#directory = undefined;
+      });
+    } catch {
+      // No directory yet, or the node is out of inotify instances. Then only asking finds Pebble, so ask often.
+      this.#pauseMs = Math.min(this.#pauseMs, 250);
+    }
+  }
+
+  #pause(): Promise<void> {
+    return new Promise((resolve) => {
+      const timer = setTimeout(resolve, this.#pauseMs);
+      this.#pauseMs = Math.min(this.#pauseMs * 2, maxPauseMs);
+      this.#wake = () => {
+        clearTimeout(timer);
+        resolve();
+      };
+    });
+  }
+}

@@ -1,0 +1,62 @@
+import type { Result, WorkloadEvent } from '../protocol/requests.ts';
+
+type WithoutId<Event> = Event extends unknown ? Omit<Event, 'id'> : never;
+export type Occurrence = WithoutId<WorkloadEvent>;
+
+const maxNotices = 256;
+const firstRetryMs = 5_000;
+const maxRetryMs = 300_000;
+
+/** The Pebble events whose hooks have yet to run, oldest first. */
+export class WorkloadEvents {
+  onChange: () => void = () => {};
+  #waiting: WorkloadEvent[] = [];
+  /** Each container's latest start. Only that one is worth announcing, or announcing again. */
+  readonly #starts = new Map<string, { event: WorkloadEvent; failures: number; retry?: NodeJS.Timeout }>();
+  readonly #idPrefix = Date.now().toString(36);
+  #count = 0;
+
+  get next(): WorkloadEvent | undefined {
+    return this.#waiting[0];
+  }
+
+  find(id: string | undefined): WorkloadEvent | undefined {
+    return this.#waiting.find((event) => event.id === id);
+  }
+
+  /** False when there is no room. Pebble keeps its notices, so the watcher can bring this one again. */
+  add(occurrence: Occurrence): boolean {
+    const event = { ...occurrence, id: `${this.#idPrefix}-${++this.#count}` };
+    if (event.kind === 'pebble-ready') {
+      const earlier = this.#starts.get(event.container);
+      clearTimeout(earlier?.retry);
+      this.#remove(earlier?.event);
+      this.#starts.set(event.container, { event, failures: 0 });
+    } else if (this.#waiting.length >= maxNotices) {
+      return false;
+    }
+    this.#offer(event);
+    return true;
+  }
+
+  /** A failed notice is dropped. A failed `pebble-ready` comes back later, and holds nothing up meanwhile. */
+  settle(event: WorkloadEvent, outcome: Result['outcome']): void {
+    if (outcome === 'interrupted') return;
+    this.#remove(event);
+    const start = this.#starts.get(event.container);
+    if (outcome === 'failed' && start?.event === event) {
+      const delayMs = Math.min(firstRetryMs * 2 ** start.failures++, maxRetryMs);
+      start.retry = setTimeout(() => this.#offer(event), delayMs);
+    }
+    this.onChange();
+  }
+
+  #offer(event: WorkloadEvent): void {
+    this.#waiting.push(event);
+    this.onChange();
+  }
+
+  #remove(event: WorkloadEvent | undefined): void {
+    this.#waiting = this.#waiting.filter((other) => other !== event);
+  }
+}
