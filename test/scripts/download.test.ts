@@ -22,7 +22,7 @@ async function call(name: string, files: Record<string, string | Buffer>, ...arg
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');
   const site = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-  const script = ['-c', 'source "$0"; "$@"', join(checkout, 'scripts/download.sh')];
+  const script = ['--norc', '-c', 'source "$0"; "$@"', join(checkout, 'scripts/download.sh')];
   await promisify(execFile)('bash', [...script, name, `${site}/tool`, `${site}/sums`, ...args], {
     env: { PATH: process.env.PATH },
   });
