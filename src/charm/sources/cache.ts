@@ -1,0 +1,162 @@
+import { sha256Hex } from '../archive.ts';
+import { CharmError } from '../charm.ts';
+import { charmLimits } from '../limits.ts';
+import { printable } from '../quote.ts';
+import { attempt } from './attempt.ts';
+import { Charmhub } from './charmhub.ts';
+import { authorizationFor, type Credentials } from './credentials.ts';
+import { parseDigest } from './digest.ts';
+import { displayUrl, expectOk, Http, type HttpOptions, parseUrl, type Response } from './http.ts';
+import { refuseCharmhub, refuseRepository, refuseRequest, refuseUrl } from './policy.ts';
+import { parseReference, type Reference, type RegistryOptions, Repository } from './registry.ts';
+import type { Pin, Resolved, SourceRequest } from './source.ts';
+import { Store } from './store.ts';
+
+export { type Credentials, credentialsFrom } from './credentials.ts';
+export type { Pin, Resolved, ResolvedResource, SourceRequest } from './source.ts';
+
+export interface CacheOptions extends HttpOptions, RegistryOptions {
+  /** For this cache alone. */
+  dir: string;
+  charmhubUrl: string;
+  /** How much the cache may hold on disk. */
+  maxBytes?: number | undefined;
+  retryDelaysMs?: readonly number[] | undefined;
+}
+
+const defaultMaxBytes = 2 * 1024 ** 3;
+
+/**
+ * Turns what a spec asks for into a pin, and a pin into a verified file. Bytes are stored once, by digest, but a digest is
+ * no secret: a caller is served from disk only if the same address, with the same credentials, has given those bytes before.
+ */
+export class CharmCache {
+  readonly #options: CacheOptions;
+  readonly #maxBytes: number;
+  readonly #http: Http;
+  readonly #store: Store;
+  readonly #arriving = new Map<string, Promise<string>>();
+
+  constructor(options: CacheOptions) {
+    this.#options = options;
+    this.#maxBytes = options.maxBytes ?? defaultMaxBytes;
+    this.#http = new Http(options);
+    this.#store = new Store(options.dir, this.#maxBytes);
+  }
+
+  /** Downloads no charm. Credentials are for `oci`; Charmhub is never sent any. */
+  resolve(request: SourceRequest, credentials?: Credentials): Promise<Resolved> {
+    if ('charmhub' in request) {
+      const { charmhub, resourceRevisions } = request;
+      return this.#attempt(`cannot fetch charm ${printable(charmhub.name)}`, async () => {
+        const service = this.#allowedCharmhub(charmhub.url ?? this.#options.charmhubUrl);
+        return new Charmhub(this.#http, service, this.#options.architecture, charmhub, resourceRevisions).resolve();
+      });
+    }
+    return this.#attempt(`cannot fetch ${display(request)}`, async () => {
+      if ('oci' in request) {
+        return {
+          pin: await this.#repository(this.#allowedReference(request.oci), credentials).pinCharm(),
+          resources: {},
+        };
+      }
+      this.#allowedUrl(request.url);
+      return { pin: { url: request.url, sha256: parseDigest(request.sha256) }, resources: {} };
+    });
+  }
+
+  /** The path of the verified file. It stays there for at least a minute; after that, ask again. */
+  async fetch(pin: Pin, credentials?: Credentials): Promise<string> {
+    const what = `cannot fetch ${display(pin)}`;
+    // Checked on a hit too, so that tightening the allow-list takes effect.
+    const { sha256, download } = await attempt(what, [], async () => {
+      const sha256 = parseDigest(pin.sha256);
+      return { sha256, download: this.#downloader({ ...pin, sha256 }, credentials) };
+    });
+    const claim = 'oci' in pin ? ['oci', pin.oci] : ['url', pin.url, pin.charmhub];
+    const limit = Math.min(charmLimits.archive, this.#maxBytes);
+    return this.#once(sha256, [...claim, [...(credentials?.byHost ?? [])]], (proof) =>
+      this.#attempt(what, () => this.#store.add(sha256, proof, async () => (await download()).body(limit))),
+    );
+  }
+
+  /**
+   * The path of bytes that the operator keeps itself. `load` runs unless this `owner` (a namespace, say) has loaded them
+   * before: that someone else did, or fetched them from an address, does not count.
+   */
+  async put(sha256: string, load: () => Promise<Buffer>, owner = ''): Promise<string> {
+    const digest = parseDigest(sha256);
+    return this.#once(digest, ['stored', owner], (proof) => this.#store.add(digest, proof, async () => [await load()]));
+  }
+
+  /** The image with its digest appended; a tag stays, for people to read. Images are not subject to the allow-list. */
+  resolveImageDigest(image: string, credentials?: Credentials): Promise<string> {
+    return this.#attempt(`cannot resolve image ${display({ oci: image })}`, async () => {
+      const reference = parseReference(image);
+      const digest = reference.digest ?? (await this.#repository(reference, credentials).digest());
+      return `${reference.repository}${reference.tag ? `:${reference.tag}` : ''}@${digest}`;
+    });
+  }
+
+  /** Ends open connections, and fails whatever was using them. */
+  close(): Promise<void> {
+    return this.#http.close();
+  }
+
+  async #once(sha256: string, claim: unknown[], obtain: (proof: string) => Promise<string>): Promise<string> {
+    const proof = sha256Hex(JSON.stringify([sha256, ...claim]));
+    const known = this.#store.find(sha256, proof) ?? this.#arriving.get(proof);
+    if (known) return known;
+    const arriving = obtain(proof).finally(() => this.#arriving.delete(proof));
+    this.#arriving.set(proof, arriving);
+    return arriving;
+  }
+
+  #downloader(pin: Pin, credentials: Credentials | undefined): () => Promise<Response> {
+    if ('oci' in pin) {
+      const reference = this.#allowedReference(pin.oci);
+      return () => this.#repository(reference, credentials).blob(pin.sha256);
+    }
+    if (pin.charmhub) this.#allowedCharmhub(pin.charmhub);
+    const url = pin.charmhub ? parseUrl(pin.url) : this.#allowedUrl(pin.url);
+    const authorization = pin.charmhub ? undefined : authorizationFor(credentials, url.host);
+    return async () => expectOk(await this.#http.send({ url, authorization, pinned: true }));
+  }
+
+  #allowedUrl(address: string): URL {
+    const { policy } = this.#options;
+    const url = parseUrl(address);
+    throwIf(refuseRequest(url, policy) ?? refuseUrl(url, policy.allow));
+    return url;
+  }
+
+  #allowedCharmhub(address: string): URL {
+    const { policy, charmhubUrl } = this.#options;
+    const service = parseUrl(address);
+    throwIf(refuseRequest(service, policy) ?? refuseCharmhub(service, charmhubUrl, policy.allow));
+    return service;
+  }
+
+  #allowedReference(text: string): Reference {
+    const reference = parseReference(text);
+    throwIf(refuseRepository(reference.repository, this.#options.policy.allow));
+    return reference;
+  }
+
+  #repository(reference: Reference, credentials: Credentials | undefined): Repository {
+    return new Repository(this.#http, this.#options, reference, credentials);
+  }
+
+  #attempt<T>(what: string, work: () => Promise<T>): Promise<T> {
+    return attempt(what, this.#options.retryDelaysMs ?? [250, 1000], work);
+  }
+}
+
+function throwIf(refusal: string | undefined): void {
+  if (refusal) throw new CharmError(refusal);
+}
+
+function display(source: { url: string } | { oci: string }): string {
+  // A reference has no place for a login, but people try.
+  return 'oci' in source ? printable(source.oci.replace(/^.*@(?!sha256:)/s, '')) : displayUrl(source.url);
+}
