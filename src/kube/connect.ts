@@ -1,8 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import type { RequestOptions } from 'node:https';
 import { homedir } from 'node:os';
-import { delimiter, join } from 'node:path';
+import { delimiter, dirname, join, resolve } from 'node:path';
 import type { KubeConfig } from '@kubernetes/client-node';
+import { parse } from 'yaml';
 import { Kube } from './client.ts';
 import { messageOf } from './errors.ts';
 import { type RequestObserver, Transport } from './transport.ts';
@@ -43,6 +44,9 @@ export async function connect(options: ConnectOptions): Promise<Kube> {
   const credentials = async (): Promise<RequestOptions> => {
     const applied: RequestOptions = { headers: {} };
     await config.applyToHTTPSOptions(applied);
+    // A token file that a person saved ends in a newline, which no header may hold.
+    const headers = applied.headers as Record<string, string>;
+    if (headers.Authorization) headers.Authorization = headers.Authorization.trim();
     if (!cluster.proxyUrl) delete applied.agent;
     return applied;
   };
@@ -79,7 +83,17 @@ async function loadConfig(explicit: string | undefined): Promise<KubeConfig> {
 
 function loadFile(config: KubeConfig, file: string): KubeConfig {
   try {
-    if (readFileSync(file, 'utf8').trim() !== '') config.loadFromFile(file, { onInvalidEntry: 'filter' });
+    const written: { users?: { name: string; user?: { tokenFile?: string } }[] } | null = parse(
+      readFileSync(file, 'utf8'),
+    );
+    if (!written) return config;
+    config.loadFromFile(file, { onInvalidEntry: 'filter' });
+    // The library overlooks `tokenFile`, though it can follow such a file, as it does in a pod.
+    config.users = config.users.map((user) => {
+      const path = written.users?.find(({ name }) => name === user.name)?.user?.tokenFile;
+      const authProvider = path && { name: 'tokenFile', config: { tokenFile: resolve(dirname(file), path) } };
+      return authProvider ? { ...user, authProvider } : user;
+    });
     return config;
   } catch (error) {
     // Past its first line, a YAML error quotes the file, keys and tokens included.

@@ -22,9 +22,9 @@ export interface Sink<T> {
 }
 
 const DEFAULT_TIMING: WatchTiming = { watchSeconds: 60, echoMs: 3_000 };
-/** A sound watch brings at least a bookmark. After this many that brought nothing, only a list can be trusted. */
+/** After this many watches in a row went wrong with nothing to show, the server may no longer know our version. */
 const MAX_BARREN_WATCHES = 3;
-const MIN_WATCH_MS = 1_000;
+const MIN_WATCH_MS = 500;
 
 export class Follower<T extends KubeObject> {
   readonly #kube: Kube;
@@ -93,8 +93,10 @@ export class Follower<T extends KubeObject> {
       }
       const advanced = watchedFrom !== undefined && this.#sink.cursor() > watchedFrom.cursor;
       const lasted = watchedFrom !== undefined && performance.now() - watchedFrom.at >= MIN_WATCH_MS;
-      barren = advanced ? 0 : barren + 1;
-      failures = lasted && (advanced || !failed) ? 0 : failures + 1;
+      // A kind that nobody writes gets no bookmarks either, so a quiet watch that ran its course is sound.
+      const quiet = lasted && !failed && !this.#owing;
+      barren = advanced || quiet ? 0 : barren + 1;
+      failures = (advanced && lasted) || quiet ? 0 : failures + 1;
       if (failures > 0) await pause(backoffMs(failures, 100, 5_000), signal);
     }
     this.#healthy = false;
