@@ -22,6 +22,8 @@ import { printable } from './quote.ts';
 export type KeepText = (path: readonly string[]) => boolean;
 
 const maxDepth = 64;
+/** What a value counts for in the budget, beside its characters. */
+const nodeCost = 20;
 
 export function checkYamlSize(file: string, bytes: number): void {
   if (bytes > charmLimits.yaml)
@@ -54,7 +56,7 @@ export function parseYaml(file: string, text: string, keepText: KeepText = () =>
   function read(node: unknown, path: string[]): unknown {
     if (!isAlias(node) && !isScalar(node) && !isSeq(node) && !isMap(node)) return null;
     const offset = node.range?.[0] ?? 0;
-    budget -= 4 + (isScalar(node) ? String(node.value).length : 0);
+    budget -= nodeCost + (isScalar(node) ? String(node.value).length : 0);
     if (budget < 0 || path.length > maxDepth)
       throw fault(offset, 'too large or too deeply nested once its anchors are expanded');
     if (!seen.has(node)) {
