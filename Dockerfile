@@ -1,6 +1,6 @@
 # The Hookline image: the operator, the agent with its Node, Pebble, and the command.
 #
-# NODE_IMAGE needs Node 24 with npm, gcc, binutils and CA certificates. GO_IMAGE needs Go.
+# NODE_IMAGE is a Debian with Node 24, npm and CA certificates. GO_IMAGE needs Go.
 # RUNTIME_IMAGE needs glibc 2.28 or later, libstdc++, a shell and coreutils.
 ARG NODE_IMAGE=docker.io/library/node:24.16.0-bookworm
 ARG GO_IMAGE=docker.io/library/golang:1.26-bookworm
@@ -11,6 +11,7 @@ ARG PEBBLE_VERSION=1.28.0
 RUN GOBIN=/out CGO_ENABLED=0 go install -trimpath -ldflags='-s -w' github.com/canonical/pebble/cmd/pebble@v${PEBBLE_VERSION}
 
 FROM ${NODE_IMAGE} AS build
+RUN apt-get update && apt-get install --yes --no-install-recommends binutils musl-tools
 WORKDIR /src
 COPY image/collect-node.sh image/
 RUN image/collect-node.sh "$(command -v node)" /out/node
@@ -23,6 +24,7 @@ FROM ${RUNTIME_IMAGE}
 LABEL org.opencontainers.image.title=Hookline \
       org.opencontainers.image.licenses="Apache-2.0 AND GPL-3.0-only AND MIT"
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
+COPY --from=build /usr/share/doc/musl/copyright /usr/share/doc/musl/
 COPY --from=build /out/node/ /
 COPY --from=pebble /out/pebble /opt/hookline/bin/pebble
 COPY --from=build /out/hookline/ /

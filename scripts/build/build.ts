@@ -2,8 +2,8 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import * as esbuild from 'esbuild';
-import { run } from '../process.ts';
-import { checkout } from '../tools.ts';
+import { run, succeeds } from '../process.ts';
+import { checkout, installSystemPackages } from '../tools.ts';
 import { thirdPartyLicenses } from './licenses.ts';
 
 // Bundled CommonJS packages still require Node's own modules.
@@ -80,9 +80,11 @@ async function bundleCli(dist: string): Promise<Bundle> {
   return result;
 }
 
+/** With musl: every hook tool call starts the shim, and static glibc takes twice as long to start. */
 function compileShim(dist: string): void {
-  const small = ['-static', '-Os', '-s', '-ffunction-sections', '-fdata-sections', '-Wl,--gc-sections'];
-  run(['gcc', ...small, '-Wall', '-o', join(dist, 'hookline-shim'), join(checkout, 'src/agent/shim.c')]);
+  if (!succeeds(['musl-gcc', '--version'])) installSystemPackages('musl-tools');
+  const flags = ['-static', '-Os', '-s', '-Wall'];
+  run(['musl-gcc', ...flags, '-o', join(dist, 'hookline-shim'), join(checkout, 'src/agent/shim.c')]);
 }
 
 /** Builds this checkout into a folder. The command alone needs no C compiler. */
