@@ -8,6 +8,7 @@ import { Socket } from 'node:net';
 import { join } from 'node:path';
 import { LineLogger, type Log, type Stream } from './log.ts';
 import type { Pod } from './pod.ts';
+import { messageOf } from './text.ts';
 
 export interface Command {
   file: string;
@@ -39,7 +40,7 @@ export class Launcher {
     const fifos = { stdout: this.#takeFifo(), stderr: this.#takeFifo() };
     const stdout = new OutputPipe(fifos.stdout, 'stdout', log, command.capture);
     const stderr = new OutputPipe(fifos.stderr, 'stderr', log, command.capture);
-    let killGroup = () => {};
+    let onKill = () => {};
     try {
       return await new Promise<Exit>((resolve, reject) => {
         const child = spawn(command.file, command.args ?? [], {
@@ -51,11 +52,11 @@ export class Launcher {
         child.on('error', reject).on('exit', (code, signal) => resolve(signal ? { signal } : { code: code ?? 1 }));
         // A script may exit before it has read all of itself.
         child.stdin?.on('error', () => {}).end(command.stdin);
-        killGroup = () => void (child.pid && process.kill(-child.pid, 'SIGKILL'));
-        kill.addEventListener('abort', killGroup);
+        onKill = () => killGroup(child.pid, log);
+        kill.addEventListener('abort', onKill);
       });
     } finally {
-      kill.removeEventListener('abort', killGroup);
+      kill.removeEventListener('abort', onKill);
       stdout.processExited();
       stderr.processExited();
     }
@@ -68,6 +69,15 @@ export class Launcher {
       this.#fifos = batch;
     }
     return this.#fifos.pop() as string;
+  }
+}
+
+function killGroup(leader: number | undefined, log: Log): void {
+  try {
+    if (leader) process.kill(-leader, 'SIGKILL');
+  } catch (error) {
+    // A charm with sudo can make itself another user's process.
+    log.agent('WARNING', `cannot kill process group ${leader}: ${messageOf(error)}`);
   }
 }
 

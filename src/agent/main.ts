@@ -19,6 +19,13 @@ const probeFd = 3;
 /** How long a terminating pod waits for an operator that is away, out of its 30 s of grace. */
 const patienceMs = 10_000;
 
+/** An idle process allocates too little for V8 ever to collect what the last hook left. */
+function releaseMemory(): void {
+  // The engine keeps the last text that a regular expression matched, which may be a whole databag.
+  /^/.test('');
+  globalThis.gc?.({ type: 'major', execution: 'sync', flavor: 'last-resort' });
+}
+
 async function main(log: Log): Promise<void> {
   const pod = describePod(process.env, process.argv.slice(2));
   preparePod(pod, [...toolNames, ...execNames]);
@@ -28,8 +35,7 @@ async function main(log: Log): Promise<void> {
   const probe = new Probe(join(pod.stateDir, 'ready'));
   const events = new WorkloadEvents();
   const execs = new ExecQueue(pod.unit);
-  // An idle process allocates too little for V8 ever to collect what the last hook left.
-  const loop = new JobLoop({ operator, runner, probe, events, execs, log, onQuiet: () => globalThis.gc?.() });
+  const loop = new JobLoop({ operator, runner, probe, events, execs, log, onQuiet: releaseMemory });
 
   let terminating = false;
   process.on('SIGTERM', () => {

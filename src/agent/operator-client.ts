@@ -11,6 +11,7 @@ import { messageOf } from './text.ts';
 const serverName = 'hookline-operator';
 const connectMs = 3_000;
 const reportEveryMs = 30_000;
+const largeBody = 1024 * 1024;
 
 /** An answer that asking again will not change. */
 export class Refusal extends Error {
@@ -93,12 +94,16 @@ export class OperatorClient {
         const reason = reasonIn(await readText(response));
         if ([400, 413, ...(options.final ?? [])].includes(status)) throw new Refusal(status, reason);
         notBeforeMs = retryAfterMs(response.headers['retry-after']);
-        this.#failed(sentAt, `${path} answered ${status}: ${reason}`);
+        this.#failed(`${path} answered ${status}: ${reason}`);
       } catch (error) {
         options.signal.throwIfAborted();
         if (error instanceof Refusal) throw error;
         this.#dropIdleConnections();
-        this.#failed(sentAt, messageOf(error));
+        const tookMs = performance.now() - sentAt;
+        const silent = tookMs >= options.silenceMs;
+        // A poll that was held until it broke had an operator behind it, so the outage starts now.
+        if (!silent && tookMs > 2 * connectMs) [failures, this.#failingSince] = [0, undefined];
+        this.#failed(messageOf(error), silent ? sentAt : undefined);
       }
       const delay = notBeforeMs + retryDelayMs(failures, this.failingForMs, Math.random());
       await sleep(delay, undefined, { signal: options.signal });
@@ -114,7 +119,12 @@ export class OperatorClient {
         agent: this.#pool,
         servername: serverName,
         ca: credential('ca.crt'),
-        headers: { authorization: `Bearer ${credential('token')}`, 'content-type': 'application/json' },
+        headers: {
+          authorization: `Bearer ${credential('token')}`,
+          'content-type': 'application/json',
+          // A TLS connection keeps a buffer the size of its largest write for as long as it lives.
+          ...(body && body.length > largeBody && { connection: 'close' }),
+        },
         signal,
       });
       const giveUp = (reason: string) => outgoing.destroy(Object.assign(new Error(reason), { code: 'ECONNRESET' }));
@@ -138,8 +148,8 @@ export class OperatorClient {
     this.#failingSince = this.#reportedAt = undefined;
   }
 
-  #failed(sentAt: number, reason: string): void {
-    this.#failingSince ??= sentAt;
+  #failed(reason: string, since = performance.now()): void {
+    this.#failingSince ??= since;
     const now = performance.now();
     // A new pod and a takeover both fail for a moment; that is not news.
     if (this.failingForMs < 2_000 || now - (this.#reportedAt ?? -Infinity) < reportEveryMs) return;

@@ -2,7 +2,7 @@
  * Follows one workload container's Pebble. While it is up, a long poll for notices is open, and that breaking says
  * that it went down. While it is down, a change in the socket's directory says that it may be back.
  */
-import { type FSWatcher, watch } from 'node:fs';
+import { type FSWatcher, statSync, watch } from 'node:fs';
 import { get, type IncomingMessage } from 'node:http';
 import { basename, dirname } from 'node:path';
 import { readText } from './operator-client.ts';
@@ -34,7 +34,7 @@ export class PebbleWatcher {
   readonly #events: WorkloadEvents;
   /** A change sends several notices, and may have ended by the time that an early one is read. */
   readonly #announcedChanges = new Set<string>();
-  #bootId: string | undefined;
+  #start: string | undefined;
   #cursor: string | undefined;
   #directory: FSWatcher | undefined;
   #pauseMs = firstPauseMs;
@@ -58,9 +58,9 @@ export class PebbleWatcher {
 
   /** True when it took in some notices, and so should look for more at once. */
   async #follow(): Promise<boolean> {
-    const { 'boot-id': bootId } = await this.#get<{ 'boot-id': string }>('/v1/system-info');
-    if (bootId !== this.#bootId) {
-      this.#bootId = bootId;
+    const start = await this.#identifyStart();
+    if (start !== this.#start) {
+      this.#start = start;
       this.#announcedChanges.clear();
       this.#events.add({ kind: 'pebble-ready', container: this.#container });
     }
@@ -74,6 +74,18 @@ export class PebbleWatcher {
       this.#cursor = notice['last-repeated'];
     }
     return notices.length > 0;
+  }
+
+  /** Unless Pebble is PID 1, its boot id is the node's. But every start binds a new socket. */
+  async #identifyStart(): Promise<string> {
+    const socketId = () => {
+      const { ino, mtimeMs } = statSync(this.#socket);
+      return `${ino} ${mtimeMs}`;
+    };
+    const asked = socketId();
+    const info = await this.#get<{ 'boot-id': string }>('/v1/system-info');
+    if (socketId() !== asked) throw new Error('Pebble restarted while it was being asked');
+    return `${info['boot-id']} ${asked}`;
   }
 
   async #interpret({ id, type, key, 'last-data': data }: Notice): Promise<Occurrence | undefined> {

@@ -70,7 +70,7 @@ static _Noreturn void exec_agent(char *node, char **script_and_args, int count) 
   args[1 + flags + count] = NULL;
   unsetenv("NODE_OPTIONS"); /* A base image's settings are meant for its own Node. */
   /* Fixed thresholds make glibc give back the memory of a large databag. Hooks inherit none of this. */
-  setenv("GLIBC_TUNABLES", "glibc.malloc.arena_max=1:glibc.malloc.mmap_threshold=131072", 1);
+  setenv("GLIBC_TUNABLES", "glibc.malloc.arena_max=1:glibc.malloc.mmap_threshold=32768", 1);
   execv(node, args);
   fail("cannot start ", node);
 }
