@@ -61,7 +61,7 @@ const schema = fields({
   provides: endpoints,
   requires: endpoints,
   peers: endpoints,
-  'extra-bindings': named(endpointName, z.unknown()),
+  'extra-bindings': named(nameLike(/^\w[\w.-]*$/, 'letters, digits, dots, hyphens and underscores'), z.unknown()),
   containers: named(
     containerName,
     fields({

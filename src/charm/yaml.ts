@@ -46,7 +46,7 @@ export function parseYaml(file: string, text: string, keepText: KeepText = () =>
     lineCounter,
   });
   const [error] = document.errors;
-  if (error) throw fault(error.pos[0], `invalid YAML: ${printable(error.message)}`);
+  if (error) throw fault(error.pos[0], `invalid YAML: ${pastingFault(text) ?? printable(error.message)}`);
 
   const anchors = new Map<string, Node>();
   const aliased = new Map<Node, Node | undefined>();
@@ -99,6 +99,14 @@ export function parseYaml(file: string, text: string, keepText: KeepText = () =>
   }
 
   return read(document.contents, []);
+}
+
+/** The parser's own words for what copying from a web page does to a file point nowhere near the cause. */
+function pastingFault(text: string): string | undefined {
+  if (/^\uFEFF?```/.test(text)) return 'the file starts with a Markdown fence; remove the ``` lines';
+  return /[:-]\u00A0|^\u00A0/m.test(text)
+    ? 'the file holds no-break spaces; replace them with ordinary ones'
+    : undefined;
 }
 
 export function isRecord(value: unknown): value is Record<string, unknown> {

@@ -20,7 +20,7 @@ peers:
   replicas:
     interface: blog_peers
 extra-bindings:
-  admin:
+  AdminSpace:
 containers:
   web:
     resource: image
@@ -66,7 +66,7 @@ test('a charm is read into plain JSON, with defaults filled in and prose left ou
       host_info: { role: 'requires', interface: 'juju-info', containerScoped: true },
       replicas: { role: 'peers', interface: 'blog_peers' },
     },
-    extraBindings: ['admin'],
+    extraBindings: ['AdminSpace'],
     containers: {
       web: {
         resource: 'image',
@@ -228,6 +228,8 @@ describe('a fault is refused with its file and cause', () => {
 
   test.each([
     ['metadata.yaml', '', 'name: is required'],
+    ['metadata.yaml', 'name:\u00A0web\nsummary: x', 'line 1: invalid YAML: the file holds no-break spaces'],
+    ['metadata.yaml', '```yaml\nname: web\n```', 'line 1: invalid YAML: the file starts with a Markdown fence'],
     ['metadata.yaml', 'just words', 'must be a mapping of keys to values'],
     ['config.yaml', 'port: {type: int}', 'options: is required'],
     ['config.yaml', 'options: {port: {type: integer}}', 'options.port.type: must be one of string, int'],
