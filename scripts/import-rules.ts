@@ -7,8 +7,11 @@ const layers = [['cli'], ['operator'], ['agent'], ['kube'], ['lifecycle', 'workl
 const pureFolders = ['lifecycle', 'workload'];
 const doesIo =
   /^((node:)?(child_process|cluster|dgram|dns|fs|http|http2|https|net|os|process|readline|timers|tls|tty|worker_threads)|pino|prom-client|undici|src\/charm\/sources)(\/|$)/;
+/** Plain functions that live among those modules. */
+const isPure = /^import \{( isIP(v4|v6)?,?)+ \} from 'node:net'|\/sources\/mirrors\.ts'$/;
 
 interface Import {
+  text: string;
   /** A package, or a path from the checkout's root. */
   target: string;
   typesOnly: boolean;
@@ -22,6 +25,7 @@ function importsOf(file: string, source: string): Import[] {
   return [...source.matchAll(statement)].map((match) => {
     const specifier = match[2] ?? match[3] ?? '';
     return {
+      text: match[0],
       target: specifier.startsWith('.') ? posix.join(posix.dirname(file), specifier) : specifier,
       typesOnly: match[1] !== undefined,
       line: source.slice(0, match.index).split('\n').length,
@@ -32,7 +36,7 @@ function importsOf(file: string, source: string): Import[] {
 const folderOf = (path: string): string => /^src\/([^/]+)\//.exec(path)?.[1] ?? '';
 const depthOf = (folder: string): number => layers.findIndex((layer) => layer.includes(folder));
 
-function objection(folder: string, { target, typesOnly }: Import): string | undefined {
+function objection(folder: string, { text, target, typesOnly }: Import): string | undefined {
   const other = folderOf(target);
   if (depthOf(other) >= 0 && depthOf(other) < depthOf(folder))
     return `imports point down, and ${other} is above ${folder}`;
@@ -42,7 +46,7 @@ function objection(folder: string, { target, typesOnly }: Import): string | unde
   if (target.startsWith('@kubernetes/client-node') && folder !== 'kube') {
     return 'only src/kube loads the Kubernetes client; use `import type`';
   }
-  if (pureFolders.includes(folder) && doesIo.test(target)) return `src/${folder} does no I/O`;
+  if (pureFolders.includes(folder) && doesIo.test(target) && !isPure.test(text)) return `src/${folder} does no I/O`;
   return undefined;
 }
 

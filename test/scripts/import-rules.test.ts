@@ -8,6 +8,8 @@ test.for([
   ['src/kube/a.ts', "import { KubeConfig } from '@kubernetes/client-node';"],
   ['src/workload/a.ts', "import type { V1Pod } from '@kubernetes/client-node';"],
   ['src/lifecycle/a.ts', "import { hash } from 'node:crypto';"],
+  ['src/lifecycle/a.ts', "import { isIPv6 } from 'node:net';"],
+  ['src/workload/a.ts', "import { a } from '../charm/sources/mirrors.ts';"],
   ['src/api/a.ts', "export const text = '../cli/a.ts';"],
 ] as const)('%s may hold: %s', ([file, source]) => {
   expect(importViolations(file, source)).toEqual([]);
@@ -23,6 +25,7 @@ test.for([
   ['src/lifecycle/a.ts', "import { readFile } from 'node:fs/promises';", 'does no I/O'],
   ['src/workload/a.ts', "import '../charm/sources/url.ts';", 'does no I/O'],
   ['src/cli/a.ts', "import { run } from '../../scripts/process.ts';", 'workshop'],
+  ['src/lifecycle/a.ts', "import { connect, isIP } from 'node:net';", 'does no I/O'],
   ['src/utils/a.ts', '', 'in no layer'],
 ] as const)('%s may not hold: %s', ([file, source, reason]) => {
   expect(importViolations(file, source)).toEqual([expect.stringContaining(reason)]);
