@@ -13,6 +13,8 @@ export const labels = {
   application: `${group}/application`,
   /** On a Model: the operator that serves it, when there are several. */
   operator: `${group}/operator`,
+  /** On a namespace where a charm has had Namespace trust: turns on the admission policy that confines it. */
+  confined: `${group}/confined`,
   /** On a Secret that a spec may refer to. */
   readable: `${group}/readable`,
   releasedFrom: `${group}/released-from`,

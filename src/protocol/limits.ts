@@ -38,3 +38,6 @@ export const leaderFreshMs = 5_000;
 
 /** The longest that the operator holds a poll before it answers `idle`. */
 export const pollHoldMs = 20_000;
+
+/** What one pod may ask of the operator. Past it the answer is 429, and the agent waits. */
+export const requestRate = { perSecond: 200, burst: 1000 } as const;

@@ -1,0 +1,95 @@
+import type { Condition } from './fields.ts';
+import { printable } from './text.ts';
+
+/** The three endings of any check: done, waiting for something named, or stuck until a person acts. */
+export interface Verdict {
+  kind: 'ready' | 'waiting' | 'stalled';
+  reason: string;
+  message: string;
+  /** When time alone may change it. */
+  recheckAt?: number;
+}
+
+export const ready = (reason: string, message: string): Verdict => ({ kind: 'ready', reason, message });
+
+export const waiting = (reason: string, message: string, recheckAt?: number): Verdict => ({
+  kind: 'waiting',
+  reason,
+  message,
+  recheckAt,
+});
+
+/** Flux and Helm give up for good on this, so it is only for what cannot clear by itself. */
+export const stalled = (reason: string, message: string): Verdict => ({ kind: 'stalled', reason, message });
+
+/** Thrown to refuse what a spec asks for. Trying again at once would not help. */
+export class Refusal extends Error {
+  override readonly name = 'Refusal';
+  readonly verdict: Verdict;
+
+  constructor(reason: string, message: string, kind: 'stalled' | 'waiting' = 'stalled', recheckAt?: number) {
+    super(message);
+    this.verdict = { kind, reason, message, recheckAt };
+  }
+}
+
+/** Runs one step. What it refuses comes back as a verdict, so that the steps after it still run. */
+export async function unlessRefused(
+  step: () => Promise<Verdict | undefined> | Promise<void>,
+): Promise<Verdict | undefined> {
+  try {
+    return (await step()) ?? undefined;
+  } catch (error) {
+    if (error instanceof Refusal) return error.verdict;
+    throw error;
+  }
+}
+
+export const about = (subject: string, verdict: Verdict): Verdict => ({
+  ...verdict,
+  message: `${subject}: ${verdict.message}`,
+});
+
+export function earliest(times: (number | undefined)[]): number | undefined {
+  const first = times.reduce<number>((soonest, time) => Math.min(soonest, time ?? Infinity), Infinity);
+  return first === Infinity ? undefined : first;
+}
+
+/** The first that is stalled, or else the first that waits; to be checked again when any of them may change. */
+export function worst(verdicts: (Verdict | undefined)[]): Verdict | undefined {
+  const found = verdicts.find((one) => one?.kind === 'stalled') ?? verdicts.find((one) => one?.kind === 'waiting');
+  return found && { ...found, recheckAt: earliest(verdicts.map((one) => one?.recheckAt)) };
+}
+
+export const timestamp = (ms: number): string => new Date(ms).toISOString().replace(/\.\d+Z$/, 'Z');
+
+/** Ready is always there; Reconciling and Stalled only while true, and never together. */
+export function conditionsFor(verdict: Verdict, generation: number, before: Condition[], now: number): Condition[] {
+  const condition = (type: Condition['type'], status: Condition['status']): Condition => ({
+    type,
+    status,
+    reason: verdict.reason,
+    message: printable(verdict.message, 2048),
+    observedGeneration: generation,
+    lastTransitionTime:
+      before.find((old) => old.type === type && old.status === status)?.lastTransitionTime ?? timestamp(now),
+  });
+  if (verdict.kind === 'ready') return [condition('Ready', 'True')];
+  return [condition('Ready', 'False'), condition(verdict.kind === 'stalled' ? 'Stalled' : 'Reconciling', 'True')];
+}
+
+interface Observed {
+  metadata: { generation?: number; deletionTimestamp?: string };
+  status?: { observedGeneration: number; conditions?: Condition[] };
+}
+
+/** Reads an object's verdict back from its status. The status of an older generation counts for nothing. */
+export function verdictOf({ metadata, status }: Observed): Verdict {
+  const readiness = status?.conditions?.find(({ type }) => type === 'Ready');
+  if (!readiness || status?.observedGeneration !== metadata.generation) {
+    return waiting('NotObserved', 'its latest change has not been seen yet');
+  }
+  const isStalled = status?.conditions?.some(({ type }) => type === 'Stalled');
+  const kind = readiness.status === 'True' ? 'ready' : isStalled ? 'stalled' : 'waiting';
+  return { kind, reason: readiness.reason, message: readiness.message };
+}

@@ -1,0 +1,97 @@
+/** Whether units and relations have caught up, judged by the scheduler itself so that Ready cannot run ahead of it. */
+import { unitName } from '../api/names.ts';
+import { someOf } from '../api/text.ts';
+import { ready, stalled, type Verdict, waiting } from '../api/verdict.ts';
+import type { WorkloadStatus } from '../protocol/requests.ts';
+import type { Books } from './books.ts';
+import { type Facts, relationFacts } from './facts.ts';
+import { hookName } from './hook.ts';
+import { type Failure, type RelationRecord, splitKey, type UnitLedger } from './ledger.ts';
+import type { Link } from './link.ts';
+import { currentFailure, nextStep } from './scheduler.ts';
+
+const failuresUntilStalled = 5;
+const blockedUntilStalledMs = 10 * 60_000;
+
+export function describeFailure({ hook, exitCode, cause }: Failure): string {
+  const whom = 'relation' in hook && hook.unit ? ` for ${hook.unit}` : '';
+  return `hook failed: "${hookName(hook)}"${whom} (${cause ?? `exit code ${exitCode}`})`;
+}
+
+export function failureVerdict(failure: Failure, pod: string, retrying: boolean): Verdict {
+  const message = `${describeFailure(failure)}; see kubectl logs ${pod} -c charm`;
+  if (retrying && failure.count < failuresUntilStalled) return waiting('HookFailed', message);
+  return stalled(
+    'HookFailed',
+    `${message}, then fix the charm or annotate the Unit with hookline.dev/resolve=retry or skip`,
+  );
+}
+
+/** The failure that a person should hear of: one that holds the unit up, or that keeps a workload from starting. */
+export function shownFailure(unit: UnitLedger, facts: Facts): Failure | undefined {
+  const workload = unit.workloadFailure;
+  const matters = workload?.pod === facts.pod && workload.hook.kind === 'pebble-ready';
+  return currentFailure(unit, facts) ?? (matters ? workload : undefined);
+}
+
+/** `status` is the ledger's, or what a running hook has set since. */
+export function assessUnit(unit: UnitLedger, facts: Facts, pod: string, status: WorkloadStatus): Verdict {
+  const failure = shownFailure(unit, facts);
+  if (failure) return failureVerdict(failure, pod, facts.retryHooks || 'container' in failure.hook);
+  if (facts.dying)
+    return waiting('Removing', unit.dead ? 'has run its hooks; its pod is going' : 'is running its teardown hooks');
+
+  const step = nextStep(unit, {
+    ...facts,
+    action: undefined,
+    execWaiting: false,
+    updateStatusAt: undefined,
+    paused: undefined,
+  });
+  if (step.kind === 'wait' && step.why) return waiting('Held', step.why);
+  if (step.kind !== 'wait') return waiting('HooksPending', 'has hooks to run');
+  const silent = Object.keys(facts.charm.containers).filter((name) => !unit.told.workloads.includes(name));
+  if (silent.length > 0) return waiting('WorkloadStarting', `waiting for Pebble in container ${someOf(silent)}`);
+
+  const said = `${status.state}${status.message && `: ${status.message}`}`;
+  if (status.state === 'blocked') {
+    const stallsAt = (unit.status.state === 'blocked' ? unit.status.since : facts.now) + blockedUntilStalledMs;
+    return facts.now >= stallsAt ? stalled('Blocked', said) : waiting('Blocked', said, stallsAt);
+  }
+  if (status.state === 'waiting') return waiting('Waiting', said);
+  if (status.state === 'maintenance') return waiting('Maintenance', said);
+  return ready('Ready', said);
+}
+
+/** The units at one end that have yet to enter, or to hear `joined` and `changed` for a member of the other. */
+export function unitsBehind(books: Books, link: Link): string[] {
+  const app = books.application(link.application);
+  const live = new Map(books.liveUnits(link.application).map((unit) => [unit.number, unit]));
+  const isBehind = (unit: UnitLedger | undefined) => {
+    const told = unit?.told.relations[link.id];
+    if (!unit || !told) return true;
+    const facts = relationFacts(books, link, unit);
+    const hasHeard = ([name, { incarnation }]: [string, { incarnation: number }]) =>
+      told.members[name]?.incarnation === incarnation && told.members[name].version !== undefined;
+    return !facts.silent && !(told.created && facts.members.entries().every(hasHeard));
+  };
+  return Array.from({ length: app?.accepted.scale ?? 0 }, (_, number) => number)
+    .filter((number) => isBehind(live.get(number)))
+    .map((number) => unitName(splitKey(link.application).name, number));
+}
+
+/** A live relation is ready when every unit on both sides has joined. */
+export function assessRelation(books: Books, record: RelationRecord): Verdict {
+  const linkOf = (application: string, id?: number) => books.links(application).filter((link) => link.id === id);
+  const behind = record.ends
+    .flatMap(({ application }) => linkOf(application, record.id))
+    .flatMap((link) => unitsBehind(books, link));
+  if (behind.length > 0) return waiting('Joining', `waiting for the hooks of ${someOf(behind)}`);
+  if (record.foreign) {
+    const [far] = linkOf(record.foreign.application, record.foreign.id);
+    const { model, name } = splitKey(record.foreign.application);
+    if (!far || unitsBehind(books, far).length > 0)
+      return waiting('Joining', `waiting for the hooks of ${model}/${name}`);
+  }
+  return ready('Joined', 'every unit on both sides has joined');
+}

@@ -1,0 +1,179 @@
+import {
+  type ApplicationKey,
+  type ApplicationLedger,
+  applicationKey,
+  type Ledger,
+  type ModelLedger,
+  type Outbox,
+  splitKey,
+  type UnitLedger,
+} from './ledger.ts';
+import { type Link, linksOf } from './link.ts';
+import { keepOnly } from './records.ts';
+
+function rollForward(app: ApplicationLedger, outbox: Outbox): ApplicationLedger {
+  const secrets = keepOnly({ ...app.secrets, ...outbox.secrets }, (secret) => secret !== null);
+  return {
+    ...app,
+    rolled: outbox.seq,
+    bags: outbox.bags ? { ...app.bags, ...outbox.bags } : app.bags,
+    secrets: outbox.secrets ? (secrets as ApplicationLedger['secrets']) : app.secrets,
+    actions: outbox.actions ? { ...app.actions, ...outbox.actions } : app.actions,
+    status: outbox.status ?? app.status,
+  };
+}
+
+interface Shelf {
+  stored?: ApplicationLedger;
+  current?: ApplicationLedger;
+  units: Map<number, UnitLedger>;
+}
+
+interface ModelShelf {
+  ledger?: ModelLedger;
+  links: Map<ApplicationKey, Link[]>;
+  /** By name; several when removed ones linger. */
+  applications: Map<string, Set<ApplicationKey>>;
+}
+
+/**
+ * All ledgers, in memory and indexed: what the pure decisions read. An application always appears with its units'
+ * outboxes folded in, so all of a hook's effects become visible with the one write that commits it.
+ */
+export class Books {
+  readonly #shelves = new Map<ApplicationKey, Shelf>();
+  readonly #models = new Map<string, ModelShelf>();
+  /** By the model at their far end. Built when first asked for. */
+  #foreign: Map<string, Link[]> | undefined;
+
+  put(ledger: Ledger): void {
+    this.#set(ledger, true);
+  }
+
+  drop(ledger: Ledger): void {
+    this.#set(ledger, false);
+  }
+
+  model(name: string): ModelLedger | undefined {
+    return this.#models.get(name)?.ledger;
+  }
+
+  models(): ModelLedger[] {
+    return [...this.#models.values()].flatMap(({ ledger }) => ledger ?? []);
+  }
+
+  application(key: ApplicationKey): ApplicationLedger | undefined {
+    return this.#shelves.get(key)?.current;
+  }
+
+  /** Whether a committed outbox has yet to be written to the application's own ledger. */
+  isBehind(key: ApplicationKey): boolean {
+    const shelf = this.#shelves.get(key);
+    return shelf?.current !== shelf?.stored;
+  }
+
+  /** The application that goes by this name now. */
+  named(model: string, name: string): ApplicationLedger | undefined {
+    return this.keysNamed(model, name)
+      .map((key) => this.application(key))
+      .find((app) => app && !app.gone);
+  }
+
+  keysNamed(model: string, name: string): ApplicationKey[] {
+    return [...(this.#models.get(model)?.applications.get(name) ?? [])];
+  }
+
+  applicationsIn(model: string): ApplicationLedger[] {
+    const keys = [...(this.#models.get(model)?.applications.values() ?? [])].flatMap((set) => [...set]);
+    return keys.flatMap((key) => this.application(key) ?? []);
+  }
+
+  unit(key: ApplicationKey, number: number): UnitLedger | undefined {
+    return this.#shelves.get(key)?.units.get(number);
+  }
+
+  /** Dead ones too: their databags stay readable while their relations last. */
+  units(key: ApplicationKey): UnitLedger[] {
+    return [...(this.#shelves.get(key)?.units.values() ?? [])];
+  }
+
+  /** The units that are in the roster and not dying. */
+  liveUnits(key: ApplicationKey): UnitLedger[] {
+    const roster = this.application(key)?.roster ?? {};
+    return this.units(key).filter(
+      ({ number, incarnation, dead }) => !dead && roster[number]?.incarnation === incarnation && !roster[number].dying,
+    );
+  }
+
+  links(key: ApplicationKey): Link[] {
+    return this.#models.get(splitKey(key).model)?.links.get(key) ?? [];
+  }
+
+  /** The links, in any model, that have this application at their far end. */
+  linksTo(key: ApplicationKey): Link[] {
+    const { model } = splitKey(key);
+    const near = this.links(key).flatMap(({ record, remote }) =>
+      remote.application && !record.foreign ? this.links(remote.application).filter(({ id }) => id === record.id) : [],
+    );
+    return [...near, ...this.foreignLinksTo(model).filter(({ remote }) => remote.application === key)];
+  }
+
+  /** The links that other models have to this one. */
+  foreignLinksTo(model: string): Link[] {
+    this.#foreign ??= Map.groupBy(
+      [...this.#models.values()]
+        .flatMap(({ links }) => [...links.values()].flat())
+        .filter(({ record }) => record.foreign),
+      ({ remote }) => splitKey(remote.application ?? '').model,
+    );
+    return this.#foreign.get(model) ?? [];
+  }
+
+  #set(ledger: Ledger, present: boolean): void {
+    if (ledger.kind === 'model') {
+      const shelf = this.#modelShelf(ledger.name);
+      const crosses = (model?: ModelLedger) => model?.relations.some(({ foreign }) => foreign);
+      if (crosses(shelf.ledger) || crosses(ledger)) this.#foreign = undefined;
+      shelf.ledger = present ? ledger : undefined;
+      shelf.links = Map.groupBy(present ? linksOf(ledger) : [], (link) => link.application);
+      this.#tidy(ledger.name);
+      return;
+    }
+    const key = ledger.kind === 'unit' ? ledger.application : applicationKey(ledger);
+    const shelf: Shelf = this.#shelves.get(key) ?? { units: new Map() };
+    if (ledger.kind === 'application') shelf.stored = present ? ledger : undefined;
+    else if (present) shelf.units.set(ledger.number, ledger);
+    else shelf.units.delete(ledger.number);
+
+    const next = (shelf.stored?.rolled ?? 0) + 1;
+    const outbox = shelf.units.values().find((unit) => unit.outbox?.seq === next)?.outbox;
+    shelf.current = shelf.stored && outbox ? rollForward(shelf.stored, outbox) : shelf.stored;
+    this.#shelve(key, shelf);
+  }
+
+  #shelve(key: ApplicationKey, shelf: Shelf): void {
+    const { model, name } = splitKey(key);
+    const { applications } = this.#modelShelf(model);
+    const keys = applications.get(name) ?? new Set();
+    if (shelf.stored || shelf.units.size > 0) {
+      this.#shelves.set(key, shelf);
+      applications.set(name, keys.add(key));
+      return;
+    }
+    this.#shelves.delete(key);
+    keys.delete(key);
+    if (keys.size === 0) applications.delete(name);
+    this.#tidy(model);
+  }
+
+  #modelShelf(name: string): ModelShelf {
+    const shelf = this.#models.get(name) ?? { links: new Map(), applications: new Map() };
+    this.#models.set(name, shelf);
+    return shelf;
+  }
+
+  #tidy(model: string): void {
+    const shelf = this.#models.get(model);
+    if (!shelf?.ledger && !shelf?.applications.size) this.#models.delete(model);
+  }
+}

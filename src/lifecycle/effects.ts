@@ -1,0 +1,92 @@
+/** Applies what a job buffered, checking each write as the charm's own claim. */
+
+import type { Value } from '../protocol/job.ts';
+import { limits } from '../protocol/limits.ts';
+import type { Effects } from '../protocol/requests.ts';
+import { CommitRefused } from './commit-refused.ts';
+import type { Ticket } from './hook.ts';
+import type { ApplicationLedger, Bags, UnitLedger } from './ledger.ts';
+import type { Link } from './link.ts';
+import { own } from './records.ts';
+import { addressKeys } from './scope.ts';
+import { type Author, applySecretChanges } from './secret-changes.ts';
+import { changeBag, changeValue, totalBytes } from './values.ts';
+
+export interface Written {
+  unit: UnitLedger;
+  app: ApplicationLedger;
+}
+
+/** As in Juju, each `config-changed` also puts the unit's address back in its databags. */
+export function withAddresses(effects: Effects, { task, seen }: Ticket, unit: UnitLedger): Effects {
+  if (task.kind !== 'hook' || task.hook.kind !== 'config-changed') return effects;
+  const addresses = Object.keys(unit.told.relations).map((id) => ({ id: Number(id), unit: addressKeys(seen.address) }));
+  return { ...effects, relations: [...addresses, ...(effects.relations ?? [])] };
+}
+
+/** The stored values that applying these effects has to read. */
+export function valuesTouched({ unit, app }: Written, links: Link[], effects: Effects): Value[] {
+  const bags = (effects.relations ?? []).flatMap((write) => {
+    const key = links.find(({ id }) => id === write.id)?.bagKey ?? '';
+    return [write.unit && own(unit.bags, key)?.value, write.application && own(app.bags, key)?.value];
+  });
+  return [...bags, effects.state && unit.state].filter((value) => value !== undefined);
+}
+
+function bagsAfter(
+  before: Bags,
+  side: 'unit' | 'application',
+  unit: UnitLedger,
+  effects: Effects,
+  author: Author,
+): Bags {
+  let bags = before;
+  for (const { id, [side]: changes } of effects.relations ?? []) {
+    const link = author.links.find((other) => other.id === id);
+    // A relation that force has taken away meanwhile has no reader left.
+    if (!changes?.length || !link || !unit.told.relations[id]) continue;
+    if (side === 'application' && !author.leads)
+      throw new CommitRefused('cannot write relation settings: not the leader');
+    const bag = changeBag(own(bags, link.bagKey), changes, author.values);
+    if (bag && bag !== own(bags, link.bagKey)) bags = { ...bags, [link.bagKey]: bag };
+    if (totalBytes(bags) > limits.databags) {
+      throw new CommitRefused(`the ${side}'s databags are over the limit of ${limits.databags} bytes`);
+    }
+  }
+  return bags;
+}
+
+/** A hook that refreshed a secret to its own pending content tracks the revision that the commit makes of it. */
+function trackingAfter(
+  { tracking }: UnitLedger,
+  secrets: ApplicationLedger['secrets'],
+  effects: Effects,
+): UnitLedger['tracking'] {
+  const moved = (effects.secrets ?? []).flatMap((change) => {
+    const latest = change.op === 'set' && change.track ? secrets[change.id]?.latest : undefined;
+    return latest ? [[change.id, { ...tracking[change.id], revision: latest, announced: latest }]] : [];
+  });
+  return moved.length > 0 ? { ...tracking, ...Object.fromEntries(moved) } : tracking;
+}
+
+export function applyEffects({ unit, app }: Written, effects: Effects, author: Author): Written {
+  if (effects.ports && 'icmp' in effects.ports) throw new CommitRefused('icmp is not supported for k8s applications');
+  if (Object.keys(effects.ports ?? {}).some((port) => Number.parseInt(port, 10) > 65535)) {
+    throw new CommitRefused('a port must be between 1 and 65535');
+  }
+  const state = effects.state?.length ? changeValue(unit.state, effects.state, author.values) : unit.state;
+  if ((state?.bytes ?? 0) > limits.state)
+    throw new CommitRefused(`charm state is over the limit of ${limits.state} bytes`);
+  const secrets = applySecretChanges(app.secrets, effects.secrets ?? [], author);
+  const tracking = trackingAfter(unit, secrets, effects);
+  return {
+    unit: {
+      ...unit,
+      state,
+      tracking,
+      ports: effects.ports ?? unit.ports,
+      bags: bagsAfter(unit.bags, 'unit', unit, effects, author),
+    },
+    app: { ...app, secrets, bags: bagsAfter(app.bags, 'application', unit, effects, author) },
+  };
+}

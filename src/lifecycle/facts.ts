@@ -1,0 +1,142 @@
+/** What is true now for one unit: the scheduler's second input, beside what the unit has been told. */
+import { fingerprint } from '../api/digest.ts';
+import { unitName } from '../api/names.ts';
+import type { Charm } from '../charm/charm.ts';
+import { effectiveConfig } from '../charm/config.ts';
+import type { WorkloadEvent } from '../protocol/requests.ts';
+import type { Books } from './books.ts';
+import { leaderTerm } from './leadership.ts';
+import type { Accepted, ApplicationLedger, Bag, UnitLedger } from './ledger.ts';
+import type { Link } from './link.ts';
+import { isOverdue, type RemovalPolicy } from './policy.ts';
+import { own } from './records.ts';
+import { type SecretDuties, secretDuties } from './secret-duties.ts';
+
+/** What the ledgers do not hold: the pod, the agent's own report, and the settings on the user's objects. */
+export interface Circumstances {
+  now: number;
+  pod: string;
+  boot: string;
+  /** The revision that this pod was made with. */
+  charm: Charm;
+  address: string;
+  removal: RemovalPolicy;
+  retryHooks: boolean;
+  /** Why no hook may run at all. */
+  paused?: string;
+  /** Why the first hook must wait. */
+  held?: string;
+  /** Applications whose Relation to this one exists, and whose charm is still loading. */
+  loading: string[];
+  /** The Unit still carries its resolve annotation, so the resolution is not yet safe to act on. */
+  resolving?: boolean;
+  terminating?: boolean;
+  workloadEvent?: WorkloadEvent;
+  execWaiting?: boolean;
+  updateStatusAt?: number;
+}
+
+export interface RelationFacts {
+  id: number;
+  endpoint: string;
+  peer: boolean;
+  /** The providing side of `juju-info`, which takes part but runs no hooks. */
+  silent: boolean;
+  dying: boolean;
+  forced: boolean;
+  members: Map<string, { incarnation: number; version: number }>;
+  applicationVersion?: number;
+  link: Link;
+}
+
+export interface Facts extends Circumstances {
+  dying: boolean;
+  forced: boolean;
+  /** Force has run out of patience with this unit. */
+  abandoned: boolean;
+  term?: number;
+  leaderSettings: number;
+  config: string;
+  relations: RelationFacts[];
+  secrets: SecretDuties;
+  action?: { action: string; id: number };
+}
+
+export function remoteApplicationBag(books: Books, { record, remote }: Link): Bag | undefined {
+  if (record.external) return record.external.bag.version > 0 ? record.external.bag : undefined;
+  const bags = remote.application && books.application(remote.application)?.bags;
+  return bags && remote.bagKey !== undefined ? own(bags, remote.bagKey) : undefined;
+}
+
+export function relationFacts(books: Books, link: Link, self: UnitLedger): RelationFacts {
+  const { id, endpoint, record, remote } = link;
+  const members: RelationFacts['members'] = new Map();
+  if (remote.application && remote.id !== undefined && remote.bagKey !== undefined) {
+    for (const { number, incarnation, told, bags } of books.liveUnits(remote.application)) {
+      if (!told.relations[remote.id] || (record.peer && number === self.number)) continue;
+      members.set(unitName(remote.name, number), { incarnation, version: own(bags, remote.bagKey)?.version ?? 0 });
+    }
+  }
+  return {
+    id,
+    endpoint,
+    peer: record.peer === true,
+    silent: endpoint === 'juju-info' && record.interface === 'juju-info' && !declaresJujuInfo(books, link),
+    dying: record.dying !== undefined,
+    forced: record.dying?.forcedAt !== undefined,
+    members,
+    applicationVersion: remoteApplicationBag(books, link)?.version,
+    link,
+  };
+}
+
+function declaresJujuInfo(books: Books, { application }: Link): boolean {
+  const app = books.application(application);
+  return app?.revisions[app.accepted.revision]?.charm.endpoints['juju-info'] !== undefined;
+}
+
+// Asked at every turn of every unit, for objects that seldom change.
+const configDigests = new WeakMap<Accepted, WeakMap<Charm, string>>();
+
+function configDigest(accepted: Accepted, charm: Charm): string {
+  const byCharm = configDigests.get(accepted) ?? new WeakMap();
+  const digest =
+    byCharm.get(charm) ??
+    fingerprint([effectiveConfig(charm, accepted.config), accepted.trust, accepted.clusterRoles.toSorted()]);
+  configDigests.set(accepted, byCharm.set(charm, digest));
+  return digest;
+}
+
+function waitingAction(app: ApplicationLedger, unit: number, leads: boolean, boot: string): Facts['action'] {
+  const [first] = Object.entries(app.actions)
+    .filter(([, { finished, started, unit: target }]) => {
+      if (finished) return false;
+      // The same run of the agent asks for work again, so the job never reached it.
+      if (started) return started.unit === unit && started.boot === boot;
+      return target === 'leader' ? leads : target === unit;
+    })
+    .sort(([, a], [, b]) => a.id - b.id);
+  return first && { action: first[0], id: first[1].id };
+}
+
+export function factsFor(books: Books, app: ApplicationLedger, unit: UnitLedger, around: Circumstances): Facts {
+  const member = app.roster[unit.number];
+  const term = leaderTerm(app, unit);
+  const dying = member?.incarnation !== unit.incarnation || member.dying !== undefined;
+  // An old pod's charm may not know an endpoint that the new one has.
+  const links = books
+    .links(unit.application)
+    .filter(({ endpoint }) => endpoint === 'juju-info' || own(around.charm.endpoints, endpoint));
+  return {
+    ...around,
+    dying,
+    forced: dying && around.removal.force,
+    abandoned: member?.dying !== undefined && isOverdue(member.dying, around.removal, around.now),
+    term,
+    leaderSettings: app.leaderSettings?.version ?? 0,
+    config: `${configDigest(app.accepted, around.charm)}@${around.address}`,
+    relations: links.map((link) => relationFacts(books, link, unit)),
+    secrets: secretDuties(books, app, unit, around.now),
+    action: waitingAction(app, unit.number, term !== undefined, around.boot),
+  };
+}

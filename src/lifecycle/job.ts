@@ -1,0 +1,243 @@
+/** Builds what an agent needs to run a task: its environment, and the snapshot that the hook tools answer from. */
+import { unitName } from '../api/names.ts';
+import { timestamp } from '../api/verdict.ts';
+import { effectiveConfig } from '../charm/config.ts';
+import { jujuVersion } from '../charm/version.ts';
+import type { Goal, OwnedSecret, RelationSnapshot, Snapshot, Value } from '../protocol/job.ts';
+import type { Books } from './books.ts';
+import { type Facts, remoteApplicationBag } from './facts.ts';
+import { type Hook, hookName, type RelationHook, type Task } from './hook.ts';
+import type { ApplicationKey, ApplicationLedger, Bags, SecretRecord, UnitLedger } from './ledger.ts';
+import type { Link } from './link.ts';
+import { byText, own } from './records.ts';
+import { isOwnedBy, readableSecret, secretUri } from './secret-access.ts';
+import { emptyValue } from './values.ts';
+import { applicationStatus, statusDuring } from './workload-status.ts';
+
+export interface Scene {
+  books: Books;
+  app: ApplicationLedger;
+  unit: UnitLedger;
+  facts: Facts;
+}
+
+const storageId = (app: ApplicationLedger, store: string, unit: number): string =>
+  `${store}/${app.storageIds.indexOf(`${store}/${unit}`)}`;
+
+function hookEnvironment({ books, app, unit, facts }: Scene, hook: Hook): Record<string, string> {
+  if ('relation' in hook) {
+    const departing = facts.dying ? unitName(app.name, unit.number) : hook.unit;
+    return {
+      JUJU_RELATION: hook.endpoint,
+      JUJU_RELATION_ID: `${hook.endpoint}:${hook.relation}`,
+      JUJU_REMOTE_APP: facts.relations.find(({ id }) => id === hook.relation)?.link.remote.name ?? '',
+      JUJU_REMOTE_UNIT: hook.unit ?? '',
+      ...(hook.kind === 'relation-departed' && { JUJU_DEPARTING_UNIT: departing }),
+    };
+  }
+  if ('store' in hook) {
+    return {
+      JUJU_STORAGE_ID: storageId(app, hook.store, unit.number),
+      JUJU_STORAGE_LOCATION: own(facts.charm.storage, hook.store)?.location ?? '',
+      JUJU_STORAGE_KIND: 'filesystem',
+    };
+  }
+  if ('container' in hook) {
+    return {
+      JUJU_WORKLOAD_NAME: hook.container,
+      ...('check' in hook && { JUJU_PEBBLE_CHECK_NAME: hook.check }),
+      ...('noticeId' in hook && {
+        JUJU_NOTICE_ID: hook.noticeId,
+        JUJU_NOTICE_TYPE: 'custom',
+        JUJU_NOTICE_KEY: hook.noticeKey,
+      }),
+    };
+  }
+  if ('secret' in hook) {
+    const owned = app.secrets[hook.secret];
+    const owner = books.application(readableSecret(books, unit, hook.secret)?.owner ?? unit.application) ?? app;
+    const ownersLabel = owned && isOwnedBy(owned, unit.number) ? owned.label : undefined;
+    return {
+      JUJU_SECRET_ID: secretUri(owner.modelUuid, hook.secret),
+      JUJU_SECRET_LABEL: unit.tracking[hook.secret]?.label ?? ownersLabel ?? '',
+      ...(hook.revision !== undefined && { JUJU_SECRET_REVISION: String(hook.revision) }),
+    };
+  }
+  return {};
+}
+
+export function environmentFor(scene: Scene, task: Task): Record<string, string> {
+  const { app, unit } = scene;
+  const always = {
+    JUJU_UNIT_NAME: unitName(app.name, unit.number),
+    JUJU_MODEL_NAME: app.model,
+    JUJU_MODEL_UUID: app.modelUuid,
+    JUJU_VERSION: jujuVersion,
+    JUJU_HOOK_NAME: '',
+  };
+  if (task.kind === 'exec') return always;
+  if (task.kind === 'hook') {
+    const name = hookName(task.hook);
+    return {
+      ...always,
+      JUJU_HOOK_NAME: name,
+      JUJU_DISPATCH_PATH: `hooks/${name}`,
+      ...hookEnvironment(scene, task.hook),
+    };
+  }
+  const name = own(app.actions, task.action)?.name ?? '';
+  return {
+    ...always,
+    JUJU_DISPATCH_PATH: `actions/${name}`,
+    JUJU_ACTION_NAME: name,
+    JUJU_ACTION_UUID: String(task.id),
+    JUJU_ACTION_TAG: `action-${task.id}`,
+  };
+}
+
+export interface Readable {
+  name: string;
+  value: Value;
+  /** The application that stores it. */
+  owner: ApplicationKey;
+}
+
+/** Every databag of one relation that this unit may read. This is the whole of the access rule. */
+export function readableBags(
+  books: Books,
+  app: ApplicationLedger,
+  unit: UnitLedger,
+  link: Link,
+  leads: boolean,
+): Readable[] {
+  const { remote, record } = link;
+  const valueIn = (bags: Bags, key = link.bagKey) => own(bags, key)?.value;
+  const here = unit.application;
+  const there = remote.application ?? here;
+  const members = unit.told.relations[link.id]?.members ?? {};
+  const remoteUnits = (remote.application && remote.bagKey !== undefined ? books.units(there) : []).flatMap((other) => {
+    const name = unitName(remote.name, other.number);
+    // Until it has seen the old incarnation depart, that is who the name means to this unit.
+    const meansFormer = other.former && members[name]?.incarnation === other.former.incarnation;
+    const value = valueIn(meansFormer ? (other.former?.bags ?? {}) : other.bags, remote.bagKey);
+    return value && other !== unit ? [{ name, value, owner: there }] : [];
+  });
+  return [
+    ...remoteUnits,
+    { name: remote.name, value: remoteApplicationBag(books, link)?.value ?? emptyValue, owner: there },
+    { name: unitName(app.name, unit.number), value: valueIn(unit.bags) ?? emptyValue, owner: here },
+    ...(leads && !record.peer ? [{ name: app.name, value: valueIn(app.bags) ?? emptyValue, owner: here }] : []),
+  ];
+}
+
+function relationSnapshots({ books, app, unit, facts }: Scene, hook: RelationHook | undefined): RelationSnapshot[] {
+  return facts.relations.flatMap(({ id, endpoint, peer, dying, silent, link }) => {
+    const told = unit.told.relations[id];
+    if (!told || silent) return [];
+    const members = new Set(Object.keys(told.members));
+    if (hook?.relation === id && hook.kind === 'relation-joined') members.add(hook.unit);
+    if (hook?.relation === id && hook.kind === 'relation-departed') members.delete(hook.unit);
+    const isBroken = hook?.relation === id && hook.kind === 'relation-broken';
+    const isEmptied = dying && !peer && Object.keys(told.members).length === 0;
+    const bags = readableBags(books, app, unit, link, facts.term !== undefined);
+    return {
+      id,
+      endpoint,
+      peer,
+      remoteApp: link.remote.name,
+      remoteModelUuid: link.remote.modelUuid,
+      listed: !isBroken && !isEmptied,
+      members: [...members].sort(byText),
+      bags: Object.fromEntries(bags.map(({ name, value }) => [name, value])),
+    };
+  });
+}
+
+function unitGoals(books: Books, key: ApplicationKey, name: string): Record<string, Goal> {
+  const roster = books.application(key)?.roster ?? {};
+  const goals = books.units(key).flatMap(({ number, dead, status }) => {
+    const member = roster[number];
+    if (!member || dead) return [];
+    const goal = member.dying ? goalOf('dying', member.dying.since) : goalOf(status.state, status.since);
+    return [[unitName(name, number), goal] as const];
+  });
+  return Object.fromEntries(goals);
+}
+
+const goalOf = (status: string, since: number): Goal => ({ status, since: timestamp(since).replace('T', ' ') });
+
+function goalState({ books, app, unit, facts }: Scene): Snapshot['goalState'] {
+  const relations = new Map<string, Record<string, Goal>>();
+  for (const { endpoint, peer, link } of facts.relations) {
+    if (peer) continue;
+    const { remote, record } = link;
+    relations.set(endpoint, {
+      ...relations.get(endpoint),
+      [remote.name]: record.dying
+        ? goalOf('dying', record.dying.since)
+        : goalOf('joined', unit.told.installedAt ?? facts.now),
+      ...(remote.application && !record.foreign && unitGoals(books, remote.application, remote.name)),
+    });
+  }
+  return { units: unitGoals(books, unit.application, app.name), relations: Object.fromEntries(relations) };
+}
+
+function ownedSecret(id: string, secret: SecretRecord, app: ApplicationLedger, links: Link[]): OwnedSecret {
+  const time = (ms?: number) => (ms === undefined ? undefined : timestamp(ms));
+  const grants = secret.grants.flatMap(({ relation, unit }) => {
+    const link = links.find((other) => other.id === relation);
+    if (!link) return [];
+    const { name, endpoint } = link.remote;
+    const scope = `relation-${link.record.peer ? '' : `${name}.${endpoint}#`}${app.name}.${link.endpoint}`;
+    return { relation, application: name, unit: unit === undefined ? undefined : unitName(name, unit), scope };
+  });
+  return {
+    id,
+    owner: secret.owner === 'application' ? 'application' : 'unit',
+    revision: secret.latest,
+    label: secret.label,
+    description: secret.description,
+    rotate: secret.rotate,
+    expiresAt: time(secret.revisions[secret.latest]?.expiresAt),
+    rotatesAt: time(secret.rotatesAt),
+    grants,
+  };
+}
+
+function leadersView({ books, app, unit }: Scene): Snapshot['applicationStatus'] {
+  const statuses = books
+    .units(unit.application)
+    .filter(({ dead }) => !dead)
+    .map(({ number, status: { state, message } }) => [unitName(app.name, number), { state, message }] as const);
+  const units = Object.fromEntries(statuses);
+  return { ...applicationStatus(app, Object.values(units)), units, ...(!app.status && { derived: true }) };
+}
+
+export function snapshotFor(scene: Scene, task: Task): Omit<Snapshot, 'resources' | 'publicAddress'> {
+  const { books, app, unit, facts } = scene;
+  const { charm } = facts;
+  const leader = facts.term !== undefined;
+  return {
+    unit: unitName(app.name, unit.number),
+    modelUuid: app.modelUuid,
+    leader,
+    config: effectiveConfig(charm, app.accepted.config),
+    bindings: [...Object.keys(charm.endpoints), ...charm.extraBindings, 'juju-info'],
+    ingressAddress: facts.address,
+    relations: relationSnapshots(scene, task.kind === 'hook' && 'relation' in task.hook ? task.hook : undefined),
+    leaderSettings: app.leaderSettings?.value ?? emptyValue,
+    state: unit.state ?? emptyValue,
+    status: statusDuring(unit, task),
+    applicationStatus: leader ? leadersView(scene) : undefined,
+    goalState: goalState(scene),
+    ports: unit.ports,
+    storage: Object.entries(charm.storage).map(([store, { location }]) => ({
+      id: storageId(app, store, unit.number),
+      location,
+    })),
+    secrets: Object.entries(app.secrets)
+      .filter(([, secret]) => isOwnedBy(secret, unit.number))
+      .map(([id, secret]) => ownedSecret(id, secret, app, books.links(unit.application))),
+    trusted: app.accepted.trust !== 'None',
+  };
+}

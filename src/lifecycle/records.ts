@@ -1,0 +1,20 @@
+/** Ledgers are never changed in place, and their keys can be users' words, such as `constructor`. */
+
+export const own = <T>(record: Record<string, T>, key: string): T | undefined =>
+  Object.hasOwn(record, key) ? record[key] : undefined;
+
+/** The same object when nothing is dropped, so that callers can tell a change by identity. */
+export function keepOnly<T>(record: Record<string, T>, keep: (value: T, key: string) => boolean): Record<string, T> {
+  const entries = Object.entries(record);
+  const kept = entries.filter(([key, value]) => keep(value, key));
+  return kept.length === entries.length ? record : Object.fromEntries(kept);
+}
+
+export const without = <T>(record: Record<string, T>, key: string | number): Record<string, T> =>
+  keepOnly(record, (_, other) => other !== String(key));
+
+export const mapValues = <T, U>(record: Record<string, T>, map: (value: T, key: string) => U): Record<string, U> =>
+  Object.fromEntries(Object.entries(record).map(([key, value]) => [key, map(value, key)]));
+
+/** By code unit, as Juju sorts, whatever the locale. */
+export const byText = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);

@@ -1,0 +1,168 @@
+/** Decides whether a Relation object can become a relation now, and between which endpoints. */
+import { sha256 } from '../api/digest.ts';
+import { type EndpointRef, formatEndpoint, parseEndpoint } from '../api/endpoint.ts';
+import type { Relation } from '../api/relation.ts';
+import { Refusal } from '../api/verdict.ts';
+import { CharmError } from '../charm/charm.ts';
+import { endpointOf, matchEndpoints, matchExternal, type Side } from '../charm/endpoints.ts';
+import type { Books } from './books.ts';
+import {
+  type ApplicationKey,
+  type ApplicationLedger,
+  acceptedRevision,
+  applicationKey,
+  type RelationRecord,
+} from './ledger.ts';
+import { own } from './records.ts';
+import { emptyValue } from './values.ts';
+
+/** Why an application has no ledger: there is no such object, or its charm is still on its way, or was refused. */
+export type Absence = 'missing' | 'loading' | 'failed';
+
+export interface RelationWorld {
+  books: Books;
+  absence(model: string, application: string): Absence;
+}
+
+export const loadingReason = 'ApplicationLoading';
+
+export const offersTo = (app: ApplicationLedger, endpoint: string, model: string): boolean =>
+  own(app.accepted.offers, endpoint)?.includes(model) ?? false;
+
+/** Shaped like Juju's, so that no local application is likely ever to take it. */
+export const aliasFor = (application: ApplicationKey): string => `remote-a${sha256(application).slice(0, 31)}`;
+
+interface Party extends Side {
+  app: ApplicationLedger;
+  key: ApplicationKey;
+}
+
+function partyFor(ref: EndpointRef, home: string, { books, absence }: RelationWorld): Party {
+  const application = formatEndpoint({ ...ref, endpoint: undefined }, home);
+  const app = books.named(ref.model, ref.application);
+  // One answer for all cases, so that a tenant learns nothing of another model but what it is offered.
+  const offered = Object.keys(app?.accepted.offers ?? {}).filter((name) => app && offersTo(app, name, home));
+  if (ref.model !== home && !offered.includes(ref.endpoint ?? offered[0] ?? '')) {
+    const reason = !app && absence(ref.model, ref.application) === 'loading' ? loadingReason : 'NotOffered';
+    const message = `waiting for ${formatEndpoint(ref, home)} to be offered to model ${home} in its Application's spec.offers`;
+    throw new Refusal(reason, message, 'waiting');
+  }
+  if (!app) {
+    const [reason, why] = {
+      missing: ['ApplicationNotFound', 'does not exist'],
+      loading: [loadingReason, 'is loading its charm'],
+      failed: ['ApplicationNotReady', 'cannot start; see its status'],
+    }[absence(ref.model, ref.application)] as [string, string];
+    throw new Refusal(reason, `waiting for Application ${application}, which ${why}`, 'waiting');
+  }
+  if (app.removal) throw new Refusal('ApplicationRemoved', `Application ${application} is being removed`, 'waiting');
+
+  const { charm } = acceptedRevision(app);
+  const visible = Object.entries(charm.endpoints).filter(([name]) => ref.model === home || offered.includes(name));
+  const shown = { ...charm, endpoints: Object.fromEntries(visible) };
+  return { app, key: applicationKey(app), application, charm: shown, endpoint: ref.endpoint };
+}
+
+function matched<T>(match: () => T): T {
+  try {
+    return match();
+  } catch (error) {
+    throw error instanceof CharmError ? new Refusal('InvalidEndpoints', error.message) : error;
+  }
+}
+
+const allEnds = ({ ends, foreign }: RelationRecord): string[] =>
+  [...ends, ...(foreign ? [foreign] : [])].map(({ application, endpoint }) => `${application}:${endpoint}`);
+
+/** Equal for two records of the same pair. */
+const pairOf = (record: RelationRecord): string => [...allEnds(record).sort(), record.external?.name].join(' ');
+
+function checkRoom(
+  party: Party,
+  endpoint: string,
+  records: RelationRecord[],
+  { books }: RelationWorld,
+  home: string,
+): void {
+  const limit = endpointOf(party.charm, endpoint)?.limit;
+  if (!limit) return;
+  // Another model may have recorded a relation that this endpoint's own model has not mirrored yet.
+  const elsewhere = books
+    .linksTo(party.key)
+    .filter(
+      ({ record, application }) =>
+        !application.startsWith(`${home}.`) && (party.app.model !== home || record.foreign?.id === undefined),
+    )
+    .map(({ record }) => record);
+  const users = [...new Set([...records, ...elsewhere])].filter((record) =>
+    allEnds(record).includes(`${party.key}:${endpoint}`),
+  );
+  if (users.length < limit) return;
+  const message = `relating ${party.application}:${endpoint} would exceed its maximum relation limit of ${limit}: delete another of its Relations`;
+  throw new Refusal('RelationLimit', message, users.some(({ dying }) => dying) ? 'waiting' : 'stalled');
+}
+
+export const stillBreaking = ({ id }: RelationRecord): Refusal =>
+  new Refusal('StillBreaking', `relation ${id} is dying, but not yet removed`, 'waiting');
+
+function checkUnique(record: RelationRecord, records: RelationRecord[]): void {
+  const pair = pairOf(record);
+  const [end] = record.ends;
+  const near = records.filter(({ ends }) => ends.some(({ application }) => application === end?.application));
+  const twin = near.find((other) => pairOf(other) === pair);
+  if (twin?.dying) throw stillBreaking(twin);
+  if (twin) {
+    const holder = twin.object ? `Relation ${twin.object.name}` : 'a Relation in the other model';
+    throw new Refusal('AlreadyRelated', `${holder} already relates these endpoints: delete one of the two`);
+  }
+}
+
+/** Throws a Refusal that says what it waits for, or what is wrong. */
+export function recordFor(
+  relation: Relation,
+  id: number,
+  records: RelationRecord[],
+  world: RelationWorld,
+): RelationRecord {
+  const { name, namespace: home = '' } = relation.metadata;
+  const { endpoints, external } = relation.spec;
+  const refs = endpoints.map((text) => parseEndpoint(text, home));
+  if (!refs.some(({ model }) => model === home)) {
+    throw new Refusal('InvalidEndpoints', `one endpoint must be in this model, ${home}`);
+  }
+  const parties = refs.map((ref) => partyFor(ref, home, world));
+  const [first, second] = parties as [Party, Party?];
+  if (first.key === second?.key || first.app.name === external?.name) {
+    throw new Refusal(
+      'InvalidEndpoints',
+      `cannot relate ${first.application} to itself; peer relations need no Relation`,
+    );
+  }
+  const names = matched(() => (second ? matchEndpoints(first, second) : [matchExternal(first)]));
+  const sides = parties.map((party, index) => ({ party, endpoint: names[index] ?? '' }));
+  const far = sides.find(({ party }) => party.app.model !== home);
+  if (far && !offersTo(far.party.app, far.endpoint, home)) {
+    throw new Refusal(
+      'NotOffered',
+      `waiting for ${far.party.application}:${far.endpoint} to be offered to model ${home}`,
+      'waiting',
+    );
+  }
+
+  const record: RelationRecord = {
+    id,
+    interface: endpointOf(first.charm, names[0] ?? '')?.interface ?? '',
+    object: { name, endpoints },
+    ends: sides.filter((side) => side !== far).map(({ party, endpoint }) => ({ application: party.key, endpoint })),
+    external: external && { name: external.name, bag: { version: 0, value: emptyValue } },
+    foreign: far && {
+      application: far.party.key,
+      endpoint: far.endpoint,
+      modelUuid: far.party.app.modelUuid,
+      alias: aliasFor(far.party.key),
+    },
+  };
+  checkUnique(record, records);
+  for (const { party, endpoint } of sides) checkRoom(party, endpoint, records, world, home);
+  return record;
+}

@@ -1,0 +1,86 @@
+/** Who may read a secret, and which revision they get. */
+import type { Value } from '../protocol/job.ts';
+import type { SecretRead } from '../protocol/requests.ts';
+import type { Books } from './books.ts';
+import type { ApplicationKey, ApplicationLedger, SecretRecord, UnitLedger } from './ledger.ts';
+
+export const secretUri = (modelUuid: string, id: string): string => `secret://${modelUuid}/${id}`;
+
+export interface Found {
+  owner: ApplicationKey;
+  secret: SecretRecord;
+}
+
+export const isOwnedBy = ({ owner }: SecretRecord, unit: number): boolean => owner === 'application' || owner === unit;
+
+/** The leader manages its application's secrets, and each unit its own. */
+export const isManagedBy = ({ owner }: SecretRecord, unit: number, leads: boolean): boolean =>
+  owner === 'application' ? leads : owner === unit;
+
+/** A grant belongs to its relation, so it is found through that, and ends with it. */
+export function readableSecret(books: Books, unit: UnitLedger, id: string): Found | undefined {
+  const ownSecret = books.application(unit.application)?.secrets[id];
+  if (ownSecret && (ownSecret.owner === 'user' || isOwnedBy(ownSecret, unit.number))) {
+    return { owner: unit.application, secret: ownSecret };
+  }
+  for (const { id: relation, record, remote } of books.links(unit.application)) {
+    if (!remote.application || (record.dying && !unit.told.relations[relation])) continue;
+    const secret = books.application(remote.application)?.secrets[id];
+    const granted = secret?.grants.some(
+      (grant) => grant.relation === remote.id && (grant.unit === undefined || grant.unit === unit.number),
+    );
+    if (secret && granted) return { owner: remote.application, secret };
+  }
+  return undefined;
+}
+
+function existsNearby(books: Books, app: ApplicationLedger, unit: UnitLedger, id: string): boolean {
+  const related = books.links(unit.application).map(({ remote }) => books.application(remote.application ?? ''));
+  return [...books.applicationsIn(app.model), ...related].some((other) => other && !other.gone && other.secrets[id]);
+}
+
+function labelled(books: Books, app: ApplicationLedger, unit: UnitLedger, label: string): string | undefined {
+  const owned = Object.entries(app.secrets).find(
+    ([, secret]) => secret.label === label && isOwnedBy(secret, unit.number),
+  );
+  if (owned) return owned[0];
+  const tracked = Object.keys(unit.tracking).filter((id) => unit.tracking[id]?.label === label);
+  return tracked.find((id) => readableSecret(books, unit, id)) ?? tracked[0];
+}
+
+export type Reading = { error: string } | { id: string; owner: ApplicationKey; content: Value; unit: UnitLedger };
+
+/** `secret-get`. The unit that comes back is the same object unless its tracking has moved. */
+export function readSecret(
+  books: Books,
+  app: ApplicationLedger,
+  unit: UnitLedger,
+  request: Omit<SecretRead, 'ticket'>,
+): Reading {
+  const id = request.id ?? labelled(books, app, unit, request.label ?? '');
+  if (!id) return { error: `consumer label ${JSON.stringify(request.label)} not found` };
+  const found = readableSecret(books, unit, id);
+  if (!found) {
+    return { error: existsNearby(books, app, unit, id) ? 'permission denied' : `secret "secret:${id}" not found` };
+  }
+  const { owner, secret } = found;
+  const before = unit.tracking[id];
+
+  // An owner's label is on the secret itself, and changes with the hook's commit.
+  const isConsumer = owner !== unit.application || !isOwnedBy(secret, unit.number);
+  const label = request.id && request.label && isConsumer ? request.label : before?.label;
+  if (label !== undefined && label !== before?.label) {
+    const holder = labelled(books, app, unit, label);
+    if (holder && holder !== id && readableSecret(books, unit, holder)) {
+      return { error: `secret label ${JSON.stringify(label)} already exists` };
+    }
+  }
+
+  const revision = !before || request.mode === 'refresh' ? secret.latest : before.revision;
+  const wanted = request.mode === 'peek' ? secret.latest : revision;
+  const content = secret.revisions[wanted]?.content;
+  if (!content) return { error: `secret revision "secret:${id}/${wanted}" not found` };
+  if (before?.revision === revision && before.label === label) return { id, owner, content, unit };
+  const tracked = { revision, label, announced: before?.announced ?? secret.latest };
+  return { id, owner, content, unit: { ...unit, tracking: { ...unit.tracking, [id]: tracked } } };
+}

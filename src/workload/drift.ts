@@ -1,0 +1,29 @@
+/** Whether a live object still has all that we asked for. What others have added to it is not drift. */
+type Fields = Record<string, unknown>;
+
+const isObject = (value: unknown): value is Fields =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+/** The API server leaves these out of what it stores. */
+const isBlank = (value: unknown): boolean =>
+  !value || (typeof value === 'object' && Object.values(value).every(isBlank));
+
+/** The fields by which Kubernetes merges the lists that others add to. */
+const mergeKeys = ['mountPath', 'uid', 'name'];
+
+export function covers(live: unknown, wanted: unknown): boolean {
+  if (wanted === undefined) return true;
+  if (live === undefined || live === null) return isBlank(wanted);
+  if (isObject(wanted)) return isObject(live) && Object.keys(wanted).every((key) => covers(live[key], wanted[key]));
+  if (!Array.isArray(wanted)) return live === wanted;
+  if (!Array.isArray(live)) return false;
+  const key = mergeKeys.find((name) => wanted.every((item) => isObject(item) && name in item));
+  if (!key) return live.length === wanted.length && wanted.every((item, index) => covers(live[index], item));
+  return wanted.every((item) => live.some((other) => other?.[key] === item[key] && covers(other, item)));
+}
+
+/** Our fields, with the live values: for those that a charm may patch, and that we must not fight over. */
+export function yielding<T>(wanted: T, live: unknown): T {
+  if (!isObject(wanted) || !isObject(live)) return (wanted === undefined ? undefined : live) as T;
+  return Object.fromEntries(Object.entries(wanted).map(([key, value]) => [key, yielding(value, live[key])])) as T;
+}

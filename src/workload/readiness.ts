@@ -1,0 +1,129 @@
+/**
+ * Whether a StatefulSet is ready, and if not, a reason that a person can act on. It works on anyone's StatefulSet.
+ * Kubernetes leaves out a counter that is zero, and none means anything before the generation is observed.
+ */
+import type { Claim, ContainerStatus, KubeEvent, Pod, StatefulSet } from '../api/kubernetes.ts';
+import { ready, type Verdict, waiting } from '../api/verdict.ts';
+
+export interface Surroundings {
+  pods: Pod[];
+  claims?: Claim[];
+  /** Events about the StatefulSet: the only place where a quota or Pod Security refusal shows. */
+  events?: KubeEvent[];
+}
+
+export const isPodReady = (pod: Pod): boolean =>
+  !pod.metadata.deletionTimestamp &&
+  (pod.status?.conditions ?? []).some(({ type, status }) => type === 'Ready' && status === 'True');
+
+export const partitionOf = (set: StatefulSet): number => set.spec?.updateStrategy?.rollingUpdate?.partition ?? 0;
+
+export const isObserved = (set: StatefulSet): boolean =>
+  (set.status?.observedGeneration ?? 0) >= (set.metadata.generation ?? 1);
+
+function containerProblem(pod: string, { name, image, state, lastState }: ContainerStatus): Verdict | undefined {
+  const { reason = '', message = '' } = state?.waiting ?? {};
+  if (/^(ErrImage|ImagePullBackOff|InvalidImageName)/.test(reason)) {
+    return waiting(
+      'ImagePull',
+      `pod ${pod} cannot pull the image ${image} for container ${name}: ${message || reason}`,
+    );
+  }
+  if (reason === 'CrashLoopBackOff') {
+    const { exitCode, reason: how } = lastState?.terminated ?? {};
+    return waiting(
+      'CrashLoop',
+      `container ${name} of pod ${pod} keeps crashing (${how}, exit code ${exitCode}); see kubectl logs ${pod} -c ${name} --previous`,
+    );
+  }
+  if (/^(CreateContainer|RunContainer)/.test(reason)) {
+    return waiting('ContainerError', `container ${name} of pod ${pod} cannot start: ${message || reason}`);
+  }
+  return undefined;
+}
+
+/** What keeps a pod from running, as opposed to its not being ready yet. */
+export function podProblem(pod: Pod, claims: Claim[] = []): Verdict | undefined {
+  const { name } = pod.metadata;
+  const scheduling = pod.status?.conditions?.find(({ type, status }) => type === 'PodScheduled' && status === 'False');
+  if (scheduling) {
+    const wanted = (pod.spec?.volumes ?? []).map((volume) => volume.persistentVolumeClaim?.claimName);
+    const unbound = claims.find((claim) => wanted.includes(claim.metadata.name) && claim.status?.phase !== 'Bound');
+    // A claim that waits for its first consumer is unbound because the pod is unschedulable, not the other way round.
+    if (unbound && /claim|volume/i.test(scheduling.message ?? 'claim')) {
+      const storageClass = unbound.spec?.storageClassName ?? '(none)';
+      return waiting(
+        'UnboundClaim',
+        `pod ${name} waits for its claim ${unbound.metadata.name}, of storage class ${storageClass}, to be bound`,
+      );
+    }
+    return waiting('Unschedulable', `pod ${name} is unschedulable: ${scheduling.message ?? scheduling.reason}`);
+  }
+  const containers = [...(pod.status?.initContainerStatuses ?? []), ...(pod.status?.containerStatuses ?? [])];
+  return containers.map((container) => containerProblem(name, container)).find(Boolean);
+}
+
+function creationRefusal(set: StatefulSet, events: KubeEvent[]): Verdict | undefined {
+  const when = (event: KubeEvent) => Date.parse(event.lastTimestamp ?? event.metadata.creationTimestamp ?? '');
+  const creations = events.filter(
+    ({ reason = '', involvedObject }) => reason.endsWith('Create') && involvedObject.uid === set.metadata.uid,
+  );
+  const newest = Math.max(...creations.map(when));
+  const message = creations.find((event) => event.reason === 'FailedCreate' && when(event) === newest)?.message;
+  if (!message) return undefined;
+  return waiting(
+    /quota/.test(message) ? 'QuotaExceeded' : /PodSecurity/.test(message) ? 'PodSecurity' : 'PodRefused',
+    message,
+  );
+}
+
+/** Why fewer pods are ready than are wanted. */
+export function obstacle(set: StatefulSet, { pods, claims, events = [] }: Surroundings): Verdict | undefined {
+  const problem = pods
+    .filter((pod) => !isPodReady(pod))
+    .map((pod) => podProblem(pod, claims))
+    .find(Boolean);
+  return problem ?? (pods.length < (set.spec?.replicas ?? 1) ? creationRefusal(set, events) : undefined);
+}
+
+export function statefulSetReadiness(set: StatefulSet, around: Surroundings = { pods: [] }): Verdict {
+  if (set.metadata.deletionTimestamp) return waiting('Deleting', 'it is being deleted');
+  if (!isObserved(set)) return waiting('NotObserved', 'its controller has not seen its latest change yet');
+
+  const wanted = set.spec?.replicas ?? 1;
+  const {
+    replicas = 0,
+    readyReplicas = 0,
+    availableReplicas = 0,
+    currentReplicas = 0,
+    updatedReplicas = 0,
+  } = set.status ?? {};
+  const unready = around.pods.find((pod) => !isPodReady(pod));
+  if (readyReplicas < wanted) {
+    const which = unready ? `; ${unready.metadata.name} is not` : '';
+    return obstacle(set, around) ?? waiting('PodsNotReady', `${readyReplicas} of ${wanted} pods are ready${which}`);
+  }
+  if (replicas > wanted) return waiting('ScalingDown', `${replicas} pods exist, and ${wanted} are wanted`);
+  // Status lags behind the pods.
+  if (unready) return obstacle(set, around) ?? waiting('PodsNotReady', `pod ${unready.metadata.name} is not ready`);
+  const minReadySeconds = set.spec?.minReadySeconds ?? 0;
+  if (minReadySeconds > 0 && availableReplicas < wanted) {
+    return waiting(
+      'PodsNotAvailable',
+      `${availableReplicas} of ${wanted} pods have been ready for ${minReadySeconds} s`,
+    );
+  }
+
+  const oneRevision = set.status?.currentRevision === set.status?.updateRevision;
+  const updated = oneRevision ? Math.max(currentReplicas, updatedReplicas) : updatedReplicas;
+  const allReady = `${wanted} of ${wanted} pods are ready`;
+  if (updated >= wanted) return ready('Ready', allReady);
+  const progress = `${updated} of ${wanted} pods are updated`;
+  if (set.spec?.updateStrategy?.type === 'OnDelete')
+    return ready('Ready', `${allReady}; ${progress}, the rest when they are deleted`);
+  const partition = partitionOf(set);
+  if (partition > 0 && updated >= wanted - partition) {
+    return waiting('RolloutPaused', `the rollout is paused at ${partition} by its partition: ${progress}`);
+  }
+  return waiting('RollingOut', `rolling out: ${progress}`);
+}
