@@ -1,0 +1,213 @@
+/** The Action reconciler. An action lives in its application's ledger from acceptance until its object is deleted. */
+import type { Action, ActionStatus } from '../api/action.ts';
+import { fingerprint } from '../api/digest.ts';
+import { unitName } from '../api/names.ts';
+import { durationMs } from '../api/quantities.ts';
+import { printable } from '../api/text.ts';
+import {
+  earliest,
+  Refusal,
+  ready,
+  stalled,
+  timestamp,
+  unlessRefused,
+  type Verdict,
+  verdictOf,
+  waiting,
+} from '../api/verdict.ts';
+import { checkParams } from '../charm/actions.ts';
+import { CharmError } from '../charm/charm.ts';
+import { actions } from '../kube/resources.ts';
+import { resultKeys } from '../lifecycle/action-results.ts';
+import { latestLog } from '../lifecycle/commit.ts';
+import { type ActionRecord, type ApplicationLedger, applicationKey } from '../lifecycle/ledger.ts';
+import { mapValues, own, without } from '../lifecycle/records.ts';
+import { podOf, revisionOf } from './agents/scene.ts';
+import { refOf, targetOf } from './cluster.ts';
+import { isPaused, isTerminating, type Operator, type RecheckAt } from './context.ts';
+import { allowDeletion, holdDeletion } from './finalizers.ts';
+import { keepSecret } from './owned-secret.ts';
+import { readableValue } from './readable-secrets.ts';
+import { viewOf } from './unit-view.ts';
+
+/** The agent enforces the time-out. This much later the operator takes it that the agent is gone. */
+const silenceMs = 30_000;
+
+type Fields = Omit<ActionStatus, 'observedGeneration'>;
+
+function fieldsShown({ status }: Action): Fields {
+  const { observedGeneration: _, conditions: __, ...fields } = status ?? { observedGeneration: 0 };
+  return fields;
+}
+
+const unitOf = ({ spec }: Action): number | 'leader' =>
+  spec.unit.endsWith('/leader') ? 'leader' : Number(spec.unit.split('/')[1]);
+
+const withAction = (app: ApplicationLedger, name: string, record: ActionRecord): ApplicationLedger => ({
+  ...app,
+  actions: { ...app.actions, [name]: record },
+});
+
+function paramsOf(
+  op: Operator,
+  { metadata: { namespace = '' }, spec }: Action,
+  app: ApplicationLedger,
+  unit: number | undefined,
+): object {
+  const fromSecrets = mapValues(spec.paramsFrom ?? {}, ({ secretName, key }, param) =>
+    readableValue(op, namespace, secretName, key ?? param),
+  );
+  const { charm } = revisionOf(app, unit === undefined ? undefined : podOf(op, app, unit));
+  try {
+    return checkParams(charm, spec.name, spec.params ?? {}, fromSecrets);
+  } catch (error) {
+    throw error instanceof CharmError ? new Refusal('InvalidAction', error.message) : error;
+  }
+}
+
+async function enqueue(op: Operator, action: Action, known: ApplicationLedger): Promise<void> {
+  const { metadata, spec } = action;
+  const key = applicationKey(known);
+  const unit = unitOf(action);
+  const params = JSON.stringify(paramsOf(op, action, known, unit === 'leader' ? known.leader?.unit : unit));
+  await holdDeletion(op.kube, actions, action);
+  await op.ledgers.update(key, async (app) => {
+    if (own(app.actions, metadata.name)) return app;
+    const values = await op.values.draft(key, [app]);
+    const timeoutMs = spec.timeout ? durationMs(spec.timeout) || undefined : undefined;
+    const record = { id: app.nextActionId, name: spec.name, params: values.keep(params), timeoutMs, unit };
+    await values.save([record.params]);
+    return withAction({ ...app, nextActionId: app.nextActionId + 1 }, metadata.name, record);
+  });
+}
+
+/** Why a started action can no longer report back. */
+function whyLost(op: Operator, app: ApplicationLedger, { started, timeoutMs }: ActionRecord): string | undefined {
+  if (!started) return undefined;
+  if (!app.roster[started.unit] || op.books.unit(applicationKey(app), started.unit)?.dead)
+    return 'its unit was removed';
+  return Date.now() >= started.at + (timeoutMs ?? Infinity) + silenceMs
+    ? 'it timed out, and its unit does not answer'
+    : undefined;
+}
+
+function pending(op: Operator, app: ApplicationLedger, action: Action): Verdict {
+  const target = unitOf(action);
+  const number = target === 'leader' ? app.leader?.unit : target;
+  if (number === undefined || !app.roster[number])
+    return waiting('UnitNotFound', `waiting for unit ${action.spec.unit}, which does not exist`);
+  const { verdict } = viewOf(op, app, number);
+  const isHeld = verdict.reason === 'Held' || !podOf(op, app, number)?.status?.podIP;
+  return waiting(
+    'Pending',
+    `waiting for its turn on ${unitName(app.name, number)}${isHeld ? `: ${verdict.message}` : ''}`,
+  );
+}
+
+async function describe(
+  op: Operator,
+  action: Action,
+  app: ApplicationLedger,
+  record: ActionRecord,
+): Promise<[Fields, Verdict]> {
+  const { started, finished, timeoutMs } = record;
+  if (!started) return [{ phase: 'Pending' }, pending(op, app, action)];
+  const key = applicationKey(app);
+  const unit = unitName(app.name, started.unit);
+  const running = op.agents.get(key, started.unit, podOf(op, app, started.unit)?.metadata.uid)?.running;
+  const log = (finished?.log ?? latestLog(running?.progress.actionLog)).map(({ at, message }) => ({
+    at: timestamp(at),
+    message: printable(message),
+  }));
+  const fields = { unit, startedAt: timestamp(started.at), log: log.length > 0 ? log : undefined };
+  if (!finished)
+    return [
+      { ...fields, phase: 'Running' },
+      waiting('Running', `running on ${unit}`, timeoutMs && started.at + timeoutMs + silenceMs),
+    ];
+
+  const resultsSecret =
+    finished.results &&
+    `${action.metadata.name.slice(0, 200).replace(/[.-]+$/, '')}-results-${fingerprint(action.metadata.name, 5)}`;
+  if (finished.results && resultsSecret) {
+    await keepSecret(op, action, app.modelUuid, resultsSecret, resultKeys(await op.values.text(key, finished.results)));
+  }
+  const ended = { ...fields, finishedAt: timestamp(finished.at), resultsSecret };
+  if (finished.failure === undefined)
+    return [{ ...ended, phase: 'Succeeded' }, ready('Succeeded', `succeeded on ${unit}`)];
+  return [{ ...ended, phase: 'Failed' }, stalled('Failed', `failed on ${unit}: ${finished.failure}`)];
+}
+
+async function steps(op: Operator, action: Action, app: ApplicationLedger | undefined): Promise<[Fields, Verdict]> {
+  const { namespace = '', name } = action.metadata;
+  const shown = fieldsShown(action);
+  const failed = (verdict: Verdict): [Fields, Verdict] => [
+    { ...shown, phase: 'Failed', finishedAt: timestamp(Date.now()) },
+    verdict,
+  ];
+  const record = app && own(app.actions, name);
+  if (!record && shown.finishedAt) return [shown, verdictOf(action)];
+  if (!record && shown.startedAt) return failed(stalled('Failed', 'its application was removed while it ran'));
+
+  const object = op.cluster.applications.get(refOf(targetOf(action)));
+  // A restored Action must find its record before it is taken for a new one.
+  if (!record && (isPaused(object) || isPaused(op.cluster.models.get({ name: namespace })))) {
+    return [{ phase: 'Pending' }, waiting('Paused', 'paused with its Application or its Model')];
+  }
+  if (!app || (!record && (!object || app.removal))) {
+    const why = object ? 'has not started' : 'does not exist';
+    return [
+      { phase: 'Pending' },
+      waiting('ApplicationNotFound', `waiting for Application ${refOf(targetOf(action)).name}, which ${why}`),
+    ];
+  }
+  // A sync may bring a new charm and one of its new actions together.
+  const isSettling =
+    object && ['NotObserved', 'CharmLoading', 'RollingOut', 'PodStarting'].includes(verdictOf(object).reason);
+  const refusal = record ? undefined : await unlessRefused(() => enqueue(op, action, app));
+  if (refusal?.kind === 'stalled' && !isSettling) return failed(refusal);
+  if (refusal) return [{ phase: 'Pending' }, { ...refusal, kind: 'waiting' }];
+
+  const latest = await op.ledgers.update(applicationKey(app), (before) => {
+    const stored = own(before.actions, name);
+    const failure = stored && !stored.finished && whyLost(op, before, stored);
+    return stored && failure
+      ? withAction(before, name, { ...stored, finished: { at: Date.now(), failure, log: [] } })
+      : before;
+  });
+  const stored = own(latest.actions, name);
+  return stored ? describe(op, action, latest, stored) : [{ phase: 'Pending' }, pending(op, latest, action)];
+}
+
+/** Dropping the record is the cancellation: the agent's next heartbeat finds it gone, and kills the action. */
+async function forget(op: Operator, action: Action, app: ApplicationLedger | undefined): Promise<void> {
+  const { name } = action.metadata;
+  if (app) {
+    await op.ledgers.update(applicationKey(app), (before) =>
+      own(before.actions, name) ? { ...before, actions: without(before.actions, name) } : before,
+    );
+  }
+  await allowDeletion(op.kube, actions, action);
+}
+
+export async function reconcileAction(op: Operator, key: string): Promise<RecheckAt> {
+  const action = op.cluster.actions.get(refOf(key));
+  if (!action) return undefined;
+  const { namespace, name } = refOf(targetOf(action));
+  const app = op.books.named(namespace, name);
+  if (action.metadata.deletionTimestamp) return forget(op, action, app).then(() => undefined);
+  if (isTerminating(op, namespace)) return undefined;
+  if (app && own(app.actions, action.metadata.name)) await holdDeletion(op.kube, actions, action);
+
+  const shown = fieldsShown(action);
+  const [fields, verdict] = await op.statuses.reporting(
+    () => steps(op, action, app),
+    async (retrying) => shown.finishedAt ?? op.statuses.write(actions, action, shown, retrying),
+  );
+  const recheckAt = await op.statuses.write(actions, action, fields, verdict);
+  const ttl = action.spec.ttlSecondsAfterFinished;
+  const expiresAt = fields.finishedAt && ttl !== undefined ? Date.parse(fields.finishedAt) + ttl * 1000 : undefined;
+  if (expiresAt === undefined || Date.now() < expiresAt) return earliest([recheckAt, expiresAt]);
+  await op.kube.remove(actions, action.metadata, { uid: action.metadata.uid });
+  return undefined;
+}

@@ -1,0 +1,59 @@
+/** What an agent may fetch: its own pod's charm and resources, and the large values of its snapshot. */
+
+import { Refusal } from '../../api/verdict.ts';
+import { CharmError } from '../../charm/charm.ts';
+import { readableBags } from '../../lifecycle/job.ts';
+import { leaderTerm } from '../../lifecycle/leadership.ts';
+import { applicationKey } from '../../lifecycle/ledger.ts';
+import { own } from '../../lifecycle/records.ts';
+import type { Operator } from '../context.ts';
+import { credentialsIn } from '../readable-secrets.ts';
+import { type Caller, ledgersOf } from './caller.ts';
+import { revisionOf } from './scene.ts';
+import { imageResource } from './turn.ts';
+
+/** Bytes, or the path of a file. Undefined for what does not exist, and for what the caller may not have. */
+export type Content = Buffer | { path: string } | undefined;
+
+export async function charmFor(op: Operator, caller: Caller): Promise<Content> {
+  const app = ledgersOf(op, caller)?.app;
+  if (!app) return undefined;
+  const { archive } = revisionOf(app, caller.pod);
+  if ('stored' in archive) {
+    return {
+      path: await op.charms.put(
+        archive.stored.digest,
+        () => op.values.bytes(applicationKey(app), archive.stored),
+        app.model,
+      ),
+    };
+  }
+  return { path: await op.charms.fetch(archive.download, credentialsIn(op, app.model, archive.download.secretName)) };
+}
+
+export async function resourceFor(op: Operator, caller: Caller, name: string): Promise<Content> {
+  const app = ledgersOf(op, caller)?.app;
+  const resource = app && own(revisionOf(app, caller.pod).resources, name);
+  if (!app || !resource) return undefined;
+  if (resource.type === 'oci-image') return Buffer.from(imageResource(resource));
+  return { path: await op.charms.fetch(resource.download, credentialsIn(op, app.model, resource.download.secretName)) };
+}
+
+export const isPermanent = (error: unknown): boolean => error instanceof CharmError || error instanceof Refusal;
+
+/** Knowing a digest is not enough: it must be of a value that this unit may read now. */
+export async function valueFor(op: Operator, caller: Caller, digest: string): Promise<Content> {
+  const ledgers = ledgersOf(op, caller);
+  if (!ledgers) return undefined;
+  const { app, unit } = ledgers;
+  const leads = leaderTerm(app, unit) !== undefined;
+  const readable = [
+    ...[unit.state, app.leaderSettings?.value].flatMap((value) => (value ? [{ value, owner: unit.application }] : [])),
+    ...op.books
+      .links(unit.application)
+      .filter(({ id }) => unit.told.relations[id])
+      .flatMap((link) => readableBags(op.books, app, unit, link, leads)),
+  ];
+  const found = readable.find(({ value }) => value.digest === digest);
+  return found && op.values.bytes(found.owner, found.value);
+}

@@ -1,0 +1,114 @@
+/** The long poll: "here is my last result, what next?". */
+import { podName } from '../../api/names.ts';
+import type { ApplicationKey } from '../../lifecycle/ledger.ts';
+import type { PollReply } from '../../protocol/job.ts';
+import { pollHoldMs } from '../../protocol/limits.ts';
+import type { Poll, Result } from '../../protocol/requests.ts';
+import type { Operator } from '../context.ts';
+import { showUnit } from '../show.ts';
+import { type Caller, keyFor, ledgersOf } from './caller.ts';
+import { newTick, type Presence } from './presence.ts';
+import { commitJob } from './results.ts';
+import { sceneOf } from './scene.ts';
+import { openTicket } from './tickets.ts';
+import { takeTurn } from './turn.ts';
+
+/** An agent whose pod is no unit has nothing to be woken for. */
+const strangerHoldMs = 2000;
+
+/** A result that was committed before, or whose unit has since died, is simply dropped. */
+async function takeResult(
+  op: Operator,
+  caller: Caller,
+  presence: Presence,
+  result: Result,
+): Promise<string | undefined> {
+  const ledgers = ledgersOf(op, caller);
+  const ticket = ledgers && openTicket(ledgers.app, ledgers.unit, caller.uid, result.ticket);
+  if (!ledgers || !ticket) return undefined;
+  const refused = await commitJob(op, caller, ledgers, ticket, result);
+  const { facts } = sceneOf(op, ledgers.app, ledgers.unit, caller.pod);
+  // Any hook that ends while update-status is due uses up that tick.
+  const isTick = ticket.task.kind === 'hook' && ticket.task.hook.kind === 'update-status';
+  if (isTick || (ticket.task.kind === 'hook' && facts.now >= (facts.updateStatusAt ?? Infinity)))
+    presence.tick = newTick();
+  return refused;
+}
+
+/** Ends at `until`, when woken, or when the agent hangs up. Armed before the turn, so that no wake-up is missed. */
+function alarm(presence: Presence | undefined, signal: AbortSignal): (until: number) => Promise<void> {
+  const { promise, resolve } = Promise.withResolvers<void>();
+  if (presence) presence.wake = resolve;
+  return async (until) => {
+    const wake = () => resolve();
+    const timer = setTimeout(wake, Math.max(1, until - Date.now()));
+    signal.addEventListener('abort', wake);
+    if (!signal.aborted) await promise;
+    clearTimeout(timer);
+    signal.removeEventListener('abort', wake);
+  };
+}
+
+async function awaitJob(
+  op: Operator,
+  caller: Caller,
+  key: ApplicationKey,
+  presence: Presence,
+  holdUntil: number,
+  signal: AbortSignal,
+): Promise<Omit<PollReply, 'heldMs'>> {
+  const { report } = presence;
+  for (;;) {
+    const sleep = alarm(presence, signal);
+    const turn = await op.ledgers.locked(key, async () => {
+      // A later poll of the same agent has taken this one's place.
+      if (!report || presence.report !== report || signal.aborted) return undefined;
+      const turn = await takeTurn(op, caller, report);
+      if (turn.task) presence.running = { task: turn.task, progress: {} };
+      const isOver = turn.next !== 'idle' || turn.ready !== report.ready || Date.now() >= holdUntil;
+      // Under the lock, so that leadership cannot move between the decision and the promise.
+      if (turn.leads) op.agents.toldLeader(key);
+      return { ...turn, isOver };
+    });
+    if (!turn) return { next: 'idle', ready: report?.ready ?? false };
+    if (turn.isOver) return { next: turn.next, ready: turn.ready };
+    await sleep(Math.min(holdUntil, turn.until ?? Infinity));
+    if (presence.report !== report) return { next: 'idle', ready: turn.ready };
+  }
+}
+
+/** `isLarge`: answer at once, so that neither side holds on to the result. */
+export async function answerPoll(
+  op: Operator,
+  caller: Caller,
+  { result, ...report }: Poll,
+  signal: AbortSignal,
+  isLarge: boolean,
+): Promise<PollReply> {
+  const began = Date.now();
+  const key = keyFor(op, caller);
+  if (!key) {
+    if (!report.terminating) await alarm(undefined, signal)(began + strangerHoldMs);
+    return { next: report.terminating ? 'exit' : 'idle', ready: report.ready, heldMs: 0 };
+  }
+
+  const presence = op.agents.arrive(key, caller.unit, caller.uid);
+  const was = presence.running?.task;
+  const isNews =
+    presence.report?.boot !== report.boot || presence.report.workloadEvent?.id !== report.workloadEvent?.id;
+  presence.report = report;
+  presence.wake?.();
+  const refused = await op.ledgers.locked(key, async () => {
+    const refused = result && (await takeResult(op, caller, presence, result));
+    if (presence.report === report) presence.running = undefined;
+    return refused;
+  });
+  const show = () => showUnit(op, caller.model, podName(caller.application, caller.unit));
+  if (was || isNews) show();
+  if (presence.report !== report) return { next: 'idle', ready: report.ready, heldMs: 0, refused };
+
+  const answersAtOnce = isLarge || refused !== undefined || (result && was?.kind !== 'hook');
+  const reply = await awaitJob(op, caller, key, presence, answersAtOnce ? began : began + pollHoldMs, signal);
+  if (typeof reply.next === 'object') show();
+  return { ...reply, heldMs: Date.now() - began, refused };
+}

@@ -1,0 +1,66 @@
+/** What the operator has heard from its agents. None of it is stored: a new operator hears it again at the next poll. */
+import type { Task } from '../../lifecycle/hook.ts';
+import type { ApplicationKey } from '../../lifecycle/ledger.ts';
+import type { Poll, Progress } from '../../protocol/requests.ts';
+
+export interface Running {
+  task: Task;
+  progress: Progress;
+}
+
+export interface Presence {
+  pod: string;
+  /** Its latest poll. */
+  report?: Omit<Poll, 'result'>;
+  running?: Running;
+  /** When the current wait for `update-status` began, and how long it is as a share of the interval. */
+  tick: { from: number; share: number };
+  /** Ends the wait of its parked poll. */
+  wake?: () => void;
+}
+
+export const newTick = (): Presence['tick'] => ({ from: Date.now(), share: 0.8 + 0.4 * Math.random() });
+
+export class Agents {
+  readonly #byApplication = new Map<ApplicationKey, Map<number, Presence>>();
+  readonly #leaderToldAt = new Map<ApplicationKey, number>();
+  #activeSince = performance.now();
+
+  /** Silence counts only from here: until now there was nobody to hear. */
+  startListening(): void {
+    this.#activeSince = performance.now();
+  }
+
+  get(key: ApplicationKey, unit: number, pod: string | undefined): Presence | undefined {
+    const presence = this.#byApplication.get(key)?.get(unit);
+    return presence?.pod === pod ? presence : undefined;
+  }
+
+  arrive(key: ApplicationKey, unit: number, pod: string): Presence {
+    const units = this.#byApplication.get(key) ?? new Map<number, Presence>();
+    const presence = this.get(key, unit, pod) ?? { pod, tick: newTick() };
+    this.#byApplication.set(key, units.set(unit, presence));
+    return presence;
+  }
+
+  /** Has the parked polls of one unit, or of all of an application's, look again. */
+  wake(key: ApplicationKey, unit?: number): void {
+    const units = this.#byApplication.get(key);
+    if (unit !== undefined) units?.get(unit)?.wake?.();
+    else for (const presence of units?.values() ?? []) presence.wake?.();
+  }
+
+  forget(key: ApplicationKey): void {
+    this.wake(key);
+    this.#byApplication.delete(key);
+    this.#leaderToldAt.delete(key);
+  }
+
+  toldLeader(key: ApplicationKey): void {
+    this.#leaderToldAt.set(key, performance.now());
+  }
+
+  leaderSilentMs(key: ApplicationKey): number {
+    return performance.now() - Math.max(this.#activeSince, this.#leaderToldAt.get(key) ?? 0);
+  }
+}

@@ -1,0 +1,92 @@
+/** Commits a job: its values first, then one write to its unit's ledger. Under the application's lock. */
+import { podName, unitName } from '../../api/names.ts';
+import { printable } from '../../api/text.ts';
+import { hasCode } from '../../kube/errors.ts';
+import { describeFailure } from '../../lifecycle/assessment.ts';
+import { commit, type Ending, taskName } from '../../lifecycle/commit.ts';
+import { valuesTouched, type Written, withAddresses } from '../../lifecycle/effects.ts';
+import type { Ticket } from '../../lifecycle/hook.ts';
+import type { UnitLedger } from '../../lifecycle/ledger.ts';
+import { settleScope } from '../../lifecycle/scope.ts';
+import { valuesIn } from '../../lifecycle/values.ts';
+import type { Operator } from '../context.ts';
+import { ValueMissing } from '../state/value-store.ts';
+import type { Caller } from './caller.ts';
+import { sceneOf } from './scene.ts';
+
+async function store(
+  op: Operator,
+  caller: Caller,
+  before: Written,
+  ticket: Ticket,
+  ending: Ending,
+): Promise<{ unit: UnitLedger; refused?: string }> {
+  const { app, unit } = before;
+  const effects = ending.outcome === 'succeeded' ? withAddresses(ending.effects, ticket, unit) : {};
+  const values = await op.values.draft(
+    unit.application,
+    [app, unit],
+    valuesTouched(before, op.books.links(unit.application), effects),
+  );
+  const done = commit(op.books, before, ticket, ending, values, Date.now());
+  if (done.unit === unit) return done;
+
+  // Entering a relation needs no hook, and so can ride in this write.
+  const after = settleScope(op.books, done.unit, sceneOf(op, app, done.unit, caller.pod).facts);
+  const { bags = {}, secrets = {}, actions = {} } = after.outbox ?? {};
+  const changedSecrets = Object.fromEntries(
+    Object.entries(secrets).flatMap(([id, secret]) => (secret ? [[id, secret]] : [])),
+  );
+  await values.save(valuesIn(after), valuesIn({ ...app, bags, actions, secrets: changedSecrets }));
+  await op.ledgers.write(unit, after);
+  await op.ledgers.rollForward(unit.application);
+  return { ...done, unit: after };
+}
+
+function report(
+  op: Operator,
+  { app, unit: before }: Written,
+  after: UnitLedger,
+  { task }: Ticket,
+  ending: Ending,
+  refused?: string,
+): void {
+  const name = taskName(app, task);
+  const outcome = ending.skipped ? 'skipped' : refused ? 'failed' : ending.outcome;
+  op.metrics.jobRan(task.kind === 'hook' ? task.hook.kind : task.kind, outcome, ending.durationMs);
+  const fields = {
+    model: app.model,
+    unit: unitName(app.name, before.number),
+    job: name,
+    outcome,
+    durationMs: ending.durationMs,
+  };
+  op.log[after === before ? 'debug' : 'info'](fields, 'job ended');
+
+  const object = op.cluster.units.get({ namespace: app.model, name: podName(app.name, before.number) });
+  const failure = [after.failure, after.workloadFailure].find(
+    (one) => one && one !== before.failure && one !== before.workloadFailure,
+  );
+  if (object && failure) op.events.record(object, 'Warning', 'HookFailed', printable(describeFailure(failure)));
+  if (object && ending.skipped)
+    op.events.record(object, 'Warning', 'HookSkipped', `passed over the failed hook ${name}`);
+}
+
+/** Gives the reason if the job's effects were refused. */
+export async function commitJob(
+  op: Operator,
+  caller: Caller,
+  before: Written,
+  ticket: Ticket,
+  ending: Ending,
+): Promise<string | undefined> {
+  const done = await store(op, caller, before, ticket, ending).catch(async (error: unknown) => {
+    // Trying again cannot help with these, so they fail the hook where a person will see it.
+    if (!(error instanceof ValueMissing) && !hasCode(error, 413, 422)) throw error;
+    const cause = error instanceof ValueMissing ? error.message : 'its changes are too many for the ledger';
+    const failed: Ending = { ...ending, outcome: 'failed', cause, exitCode: undefined, effects: {}, action: undefined };
+    return { ...(await store(op, caller, before, ticket, failed)), refused: cause };
+  });
+  report(op, before, done.unit, ticket, ending, done.refused);
+  return done.refused;
+}

@@ -1,0 +1,141 @@
+/** One look at a unit that is between jobs: settle what needs no hook, then pick its next job. Under the lock. */
+import { sha256 } from '../../api/digest.ts';
+import { unitName } from '../../api/names.ts';
+import { earliest } from '../../api/verdict.ts';
+import { skipped } from '../../lifecycle/commit.ts';
+import { hookName, type Task, type Ticket } from '../../lifecycle/hook.ts';
+import { environmentFor, snapshotFor } from '../../lifecycle/job.ts';
+import { leaderMove, withLeader } from '../../lifecycle/leadership.ts';
+import { type ActionRecord, archiveDigest, type ResourceRecord } from '../../lifecycle/ledger.ts';
+import { mapValues, own } from '../../lifecycle/records.ts';
+import { nextStep, passesProbe, seenBy } from '../../lifecycle/scheduler.ts';
+import { settleScope } from '../../lifecycle/scope.ts';
+import type { Job, PollReply, Run } from '../../protocol/job.ts';
+import type { Poll } from '../../protocol/requests.ts';
+import type { Operator } from '../context.ts';
+import { type Caller, ledgersOf } from './caller.ts';
+import { commitJob } from './results.ts';
+import { sceneOf, type UnitScene } from './scene.ts';
+import { signTicket } from './tickets.ts';
+
+export interface Turn extends Pick<PollReply, 'next' | 'ready'> {
+  task?: Task;
+  leads?: boolean;
+  /** When time alone may bring a job. */
+  until?: number;
+}
+
+async function moveLeadership(op: Operator, { app, unit }: UnitScene, move: 'take' | 'resign'): Promise<void> {
+  const old = app.leader && op.books.unit(unit.application, app.leader.unit);
+  if (move === 'take' && old && old !== unit && old.incarnation === app.leader?.incarnation) {
+    // A commit of the old leader's that is still on its way, through any operator, now fails its guard.
+    await op.ledgers.write(old, { ...old, revokedTerm: app.term });
+  }
+  await op.ledgers.write(app, withLeader(app, move === 'take' ? unit : undefined));
+  if (move === 'resign') return;
+  op.agents.toldLeader(unit.application);
+  const object = op.cluster.applications.get({ namespace: app.model, name: app.name });
+  if (object && app.term > 0)
+    op.events.record(object, 'Normal', 'LeaderElected', `${unitName(app.name, unit.number)} now leads`);
+}
+
+/** The agent that was handed these has since started again, so they may have run in part and must not run twice. */
+function failInterruptedActions({ app, unit, facts }: UnitScene): UnitScene['app'] {
+  const isLost = ({ started, finished }: ActionRecord) =>
+    !finished && started?.unit === unit.number && started.boot !== facts.boot;
+  if (!Object.values(app.actions).some(isLost)) return app;
+  const finished = { at: facts.now, failure: 'it was cut off when its pod or its agent restarted', log: [] };
+  return { ...app, actions: mapValues(app.actions, (action) => (isLost(action) ? { ...action, finished } : action)) };
+}
+
+/** What `resource-get` gives for an image. JSON is YAML too. */
+export const imageResource = ({
+  image,
+  username = '',
+  password = '',
+}: ResourceRecord & { type: 'oci-image' }): string => JSON.stringify({ registrypath: image, username, password });
+
+async function runFor(op: Operator, { app, unit, facts }: UnitScene, task: Task): Promise<Run> {
+  if (task.kind === 'exec') return task;
+  if (task.kind === 'hook') {
+    return {
+      kind: 'hook',
+      name: hookName(task.hook),
+      workloadEvent: 'container' in task.hook ? task.hook.id : undefined,
+    };
+  }
+  const action = own(app.actions, task.action);
+  if (!action) throw new Error(`action ${task.action} is not in the ledger`);
+  const params = JSON.parse(await op.values.text(unit.application, action.params));
+  if (!action.started) {
+    const started = { at: facts.now, unit: unit.number, boot: facts.boot };
+    await op.ledgers.write(app, { ...app, actions: { ...app.actions, [task.action]: { ...action, started } } });
+  }
+  return { kind: 'action', name: action.name, params, timeoutMs: action.timeoutMs };
+}
+
+const ticketFor = ({ unit, facts }: UnitScene, task: Task): Ticket => ({
+  incarnation: unit.incarnation,
+  seq: unit.seq,
+  task,
+  seen: seenBy(task, facts),
+});
+
+async function jobFor(op: Operator, scene: UnitScene, task: Task): Promise<Job> {
+  const { app, unit, facts, revision } = scene;
+  if (facts.term !== undefined) await op.ledgers.claim(app);
+  // A routine hook's commit stamps the ledger if it has anything to store; a settled model writes nothing.
+  if (task.kind !== 'hook' || task.hook.kind !== 'update-status') await op.ledgers.claim(unit);
+  const resources = mapValues(revision.resources, (resource, name) => {
+    const declared = own(revision.charm.resources, name);
+    if (resource.type === 'oci-image') return { filename: 'content.yaml', sha256: sha256(imageResource(resource)) };
+    return { filename: declared?.type === 'file' ? declared.filename : name, sha256: resource.download.sha256 };
+  });
+  const [external] =
+    op.cluster.services.get({ namespace: app.model, name: app.name })?.status?.loadBalancer?.ingress ?? [];
+  return {
+    ticket: signTicket(app, unit, ticketFor(scene, task)),
+    run: await runFor(op, scene, task),
+    env: { ...environmentFor(scene, task), ...operatorVariables(op) },
+    charm: { sha256: archiveDigest(revision), revision: revision.charmhub?.revision ?? 0 },
+    snapshot: { ...snapshotFor(scene, task), resources, publicAddress: external?.ip ?? external?.hostname },
+  };
+}
+
+const operatorVariables = ({ settings, kubernetesVersion }: Operator): Record<string, string> => ({
+  JUJU_API_ADDRESSES: new URL(settings.url).host,
+  CLOUD_API_VERSION: kubernetesVersion.replace(/^v/, ''),
+  // A proxy's password is the operator's, not its tenants'.
+  JUJU_CHARM_HTTP_PROXY: settings.proxy.http?.includes('@') ? '' : (settings.proxy.http ?? ''),
+  JUJU_CHARM_HTTPS_PROXY: settings.proxy.https?.includes('@') ? '' : (settings.proxy.https ?? ''),
+  JUJU_CHARM_NO_PROXY: settings.proxy.noProxy ?? '',
+});
+
+export async function takeTurn(op: Operator, caller: Caller, report: Omit<Poll, 'result'>): Promise<Turn> {
+  // Each write changes the facts, so look again after it.
+  for (;;) {
+    const ledgers = ledgersOf(op, caller);
+    if (!ledgers) return { next: report.terminating ? 'exit' : 'idle', ready: report.ready };
+    const scene = sceneOf(op, ledgers.app, ledgers.unit, caller.pod);
+    const { app, unit, facts } = scene;
+
+    const move = facts.paused ? undefined : leaderMove(app, unit, op.agents.leaderSilentMs(unit.application));
+    if (move?.kind === 'resign' || (move?.kind === 'take' && !facts.terminating)) {
+      await moveLeadership(op, scene, move.kind);
+      continue;
+    }
+    if ((await op.ledgers.write(app, failInterruptedActions(scene))) !== app) continue;
+    if ((await op.ledgers.write(unit, settleScope(op.books, unit, facts))) !== unit) continue;
+
+    const step = nextStep(unit, facts);
+    if (step.kind === 'skip') {
+      await commitJob(op, caller, ledgers, ticketFor(scene, { kind: 'hook', hook: step.hook }), skipped(facts.now));
+      continue;
+    }
+    const state = { ready: passesProbe(unit, caller.uid), leads: facts.term !== undefined };
+    if (step.kind === 'exit') return { ...state, next: 'exit' };
+    if (step.kind !== 'wait') return { ...state, next: await jobFor(op, scene, step), task: step };
+    const lapse = move?.kind === 'stay' && move.recheckInMs !== undefined ? facts.now + move.recheckInMs : undefined;
+    return { ...state, next: 'idle', until: earliest([step.until, lapse]) };
+  }
+}

@@ -1,0 +1,107 @@
+/** Whether an application is Ready, and the rest of its status. */
+import type { ApplicationStatus } from '../../api/application.ts';
+import { labels, unitName } from '../../api/names.ts';
+import { plural } from '../../api/quantities.ts';
+import { printable } from '../../api/text.ts';
+import { about, earliest, ready, timestamp, type Verdict, waiting, worst } from '../../api/verdict.ts';
+import { eventsAbout } from '../../kube/surroundings.ts';
+import { type ApplicationLedger, applicationKey, archiveDigest } from '../../lifecycle/ledger.ts';
+import { dyingNumbers, unitNumbers } from '../../lifecycle/roster.ts';
+import { applicationStatus } from '../../lifecycle/workload-status.ts';
+import { isObserved, obstacle, statefulSetReadiness } from '../../workload/readiness.ts';
+import { loadingFor, podOf } from '../agents/scene.ts';
+import type { Operator } from '../context.ts';
+import { shown, viewOf } from '../unit-view.ts';
+import { childrenIn } from './children.ts';
+import type { Target } from './target.ts';
+import { claimsOf, volumeCount } from './volumes.ts';
+
+/** Events are not watched, so while pods are missing they are read this often. */
+const eventsEveryMs = 2000;
+
+export const unitVerdicts = (op: Operator, app: ApplicationLedger): Verdict[] =>
+  unitNumbers(app).map((number) => about(unitName(app.name, number), viewOf(op, app, number).verdict));
+
+/** The most telling cause comes first: a failed hook, then a pod that cannot run, then what the charm says. */
+export async function assess(op: Operator, target: Target, app: ApplicationLedger): Promise<Verdict> {
+  const set = op.cluster.statefulSets.get(target);
+  if (!set) return waiting('PodStarting', 'waiting for its StatefulSet');
+  const pods = childrenIn(op.cluster.pods, app);
+  const isShort = pods.length < (set.spec?.replicas ?? 0);
+  const events = isShort && isObserved(set) ? await eventsAbout(op.kube, set) : [];
+  const recheckAt = isShort ? Date.now() + eventsEveryMs : undefined;
+  const around = { pods, claims: claimsOf(op, app), events };
+  const workload = statefulSetReadiness(set, around);
+  const units = unitVerdicts(op, app);
+  const loading = loadingFor(op, app);
+  const hasLeader =
+    app.accepted.scale === 0 || (app.leader && app.roster[app.leader.unit]?.incarnation === app.leader.incarnation);
+
+  const cause = worst([
+    ...units.filter(({ reason }) => reason === 'HookFailed'),
+    obstacle(set, around),
+    workload.reason === 'RolloutPaused' ? workload : undefined,
+    ...units.filter(({ reason }) => reason === 'Blocked'),
+    ...units,
+    workload,
+    unitNumbers(app).length === app.accepted.scale ? undefined : waiting('Scaling', `scaling to ${app.accepted.scale}`),
+    hasLeader ? undefined : waiting('NoLeader', 'waiting for a unit to take the lead'),
+    loading.length > 0 && app.accepted.scale > 0
+      ? waiting('Held', `waiting for the charm of ${loading.join(', ')} to load`)
+      : undefined,
+  ]);
+  return cause
+    ? { ...cause, recheckAt: earliest([cause.recheckAt, recheckAt]) }
+    : ready('Ready', `${plural(units.length, 'unit')} ready`);
+}
+
+function operationOf(app: ApplicationLedger): ApplicationStatus['operation'] {
+  const leaver = app.roster[dyingNumbers(app)[0] ?? -1]?.dying;
+  if (app.removal) return { kind: 'Remove', step: app.removal.step, since: timestamp(app.removal.since) };
+  if (app.recreation) return { kind: 'RecreateStatefulSet', step: 'recreate', since: timestamp(app.recreation.since) };
+  return leaver && { kind: 'ScaleDown', step: 'units', since: timestamp(leaver.since) };
+}
+
+export function statusFields(
+  op: Operator,
+  target: Target,
+  app: ApplicationLedger | undefined,
+): Omit<ApplicationStatus, 'observedGeneration'> {
+  const always = {
+    selector: `${labels.name}=${target.name}`,
+    storageDecision: target.policy.storage,
+    paused: target.paused || undefined,
+  };
+  if (!app) return { ...always, replicas: 0 };
+  const key = applicationKey(app);
+  const views = unitNumbers(app).map((number) => viewOf(op, app, number));
+  const workloads = views.flatMap(({ workload }) => workload ?? []);
+  const leader = app.leader && app.roster[app.leader.unit] ? app.leader.unit : undefined;
+  const live =
+    leader === undefined
+      ? undefined
+      : op.agents.get(key, leader, podOf(op, app, leader)?.metadata.uid)?.running?.progress.applicationStatus;
+  const version = [op.books.unit(key, leader ?? 0), ...op.books.liveUnits(key)].find(
+    (unit) => unit?.workloadVersion,
+  )?.workloadVersion;
+  const revision = app.revisions[app.accepted.revision];
+  const { agentImage } = app.accepted.template;
+  return {
+    ...always,
+    replicas: views.length,
+    readyUnits: views.filter(({ verdict }) => verdict.kind === 'ready').length,
+    leader: leader === undefined ? undefined : unitName(app.name, leader),
+    address: op.cluster.services.get(target)?.spec?.clusterIP,
+    workload: shown(workloads.find(({ state }) => state === 'error') ?? live ?? applicationStatus(app, workloads)),
+    version: version && printable(version, 128),
+    charm: revision && {
+      name: revision.charm.name,
+      sha256: archiveDigest(revision),
+      revision: revision.charmhub?.revision,
+      channel: revision.charmhub?.channel,
+    },
+    agent: { image: agentImage, outdated: agentImage !== op.images.agentImage },
+    volumes: volumeCount(op, app),
+    operation: operationOf(app),
+  };
+}

@@ -1,0 +1,83 @@
+/** From a spec's charm source to a charm that has been fetched and read. */
+import type { Application } from '../../api/application.ts';
+import { sha256 } from '../../api/digest.ts';
+import { labels, uploadLabel, uploadPartName } from '../../api/names.ts';
+import { messageOf } from '../../api/text.ts';
+import { Refusal } from '../../api/verdict.ts';
+import { packFiles } from '../../charm/archive.ts';
+import { CharmError } from '../../charm/charm.ts';
+import { readCharm } from '../../charm/read.ts';
+import { refuseInline } from '../../charm/sources/policy.ts';
+import { secrets } from '../../kube/resources.ts';
+import type { ApplicationLedger, Revision } from '../../lifecycle/ledger.ts';
+import { releaseOf, requestFor, sourceOf } from '../../workload/resources.ts';
+import { keyOf } from '../cluster.ts';
+import type { Operator } from '../context.ts';
+import { credentialsIn } from '../readable-secrets.ts';
+
+export interface Loaded {
+  revision: Omit<Revision, 'resources'>;
+  /** Of an archive that the operator has yet to store. */
+  bytes?: Buffer;
+}
+
+export const loadingCharm = 'CharmLoading';
+
+async function uploadedBytes(op: Operator, namespace: string, digest: string): Promise<Buffer> {
+  const stored = await op.kube.list(secrets, { namespace, labelSelector: `${labels.upload}=${uploadLabel(digest)}` });
+  const parts = stored.map((_, part) => stored.find(({ metadata }) => metadata.name === uploadPartName(digest, part)));
+  const bytes = Buffer.concat(parts.map((secret) => Buffer.from(secret?.data?.part ?? '', 'base64')));
+  if (sha256(bytes) === digest) return bytes;
+  throw new Error(`no whole upload ${digest} is in this namespace: store it with \`hookline deploy\``);
+}
+
+async function fetchCharm(op: Operator, { metadata: { namespace = '' }, spec }: Application): Promise<Loaded> {
+  const { files, upload = '', secretName } = spec.charm;
+  const source = sourceOf(spec);
+  const request = requestFor(spec);
+  if (request) {
+    const credentials = credentialsIn(op, namespace, secretName);
+    const resolved = await op.charms.resolve(request, credentials);
+    const charm = await readCharm(await op.charms.fetch(resolved.pin, credentials));
+    const archive = { download: { ...resolved.pin, secretName } };
+    return { revision: { charm, source, archive, charmhub: releaseOf(resolved), base: resolved.base } };
+  }
+  const forbidden = refuseInline(files ? 'files' : 'upload', op.settings.sources.allow);
+  if (forbidden) throw new CharmError(forbidden);
+  const bytes = files ? await packFiles(files) : await uploadedBytes(op, namespace, upload.toLowerCase());
+  const stored = { digest: sha256(bytes), bytes: bytes.length };
+  const charm = await readCharm(await op.charms.put(stored.digest, async () => bytes, namespace));
+  return { revision: { charm, source, archive: { stored } }, bytes };
+}
+
+/** Throws a Refusal while the charm is on its way, and when it cannot be had. The download goes on in the background. */
+export async function loadCharm(
+  op: Operator,
+  object: Application,
+  app: ApplicationLedger | undefined,
+): Promise<Loaded> {
+  const { namespace = '', name } = object.metadata;
+  const key = keyOf(namespace, name);
+  const source = sourceOf(object.spec);
+  const known = app?.revisions[app.accepted.revision];
+  if (known?.source === source) {
+    op.downloads.forget(key);
+    return { revision: known };
+  }
+
+  const { secretName } = object.spec.charm;
+  const credentials =
+    secretName && op.cluster.readableSecrets.get({ namespace, name: secretName })?.metadata.resourceVersion;
+  const progress = await op.downloads.run(
+    key,
+    `${source} ${credentials}`,
+    () => fetchCharm(op, object),
+    () => op.queues.applications.add(key),
+  );
+  if ('value' in progress) return progress.value;
+  if ('running' in progress) throw new Refusal(loadingCharm, 'loading its charm', 'waiting');
+  const { error, retryAt } = progress;
+  if (error instanceof Refusal) throw error;
+  if (error instanceof CharmError) throw new Refusal('InvalidCharm', error.message, 'stalled', retryAt);
+  throw new Refusal('CharmUnavailable', messageOf(error), 'waiting', retryAt);
+}

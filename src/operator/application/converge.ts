@@ -1,0 +1,46 @@
+/** The steps that make an application what its spec says. One that is refused does not keep the others from running. */
+import { earliest, unlessRefused, type Verdict, worst } from '../../api/verdict.ts';
+import { type ApplicationKey, type ApplicationLedger, applicationKey } from '../../lifecycle/ledger.ts';
+import type { Operator } from '../context.ts';
+import { ensureChildren } from './children.ts';
+import { bindImports, scaleDown, scaleUp } from './scale.ts';
+import { acceptSpec } from './spec.ts';
+import type { Target } from './target.ts';
+import { retainVolumes } from './volumes.ts';
+import { awaitDependencies } from './wait-for.ts';
+import { ensureWorkload } from './workload.ts';
+
+export interface Converged {
+  /** What stands in the way, if anything. */
+  obstacle?: Verdict;
+  recheckAt?: number;
+}
+
+export function current(op: Operator, key: ApplicationKey): ApplicationLedger {
+  const app = op.books.application(key);
+  if (!app) throw new Error(`the ledger application.${key} has vanished`);
+  return app;
+}
+
+export async function converge(op: Operator, target: Target): Promise<Converged> {
+  const { object, model, modelLedger } = target;
+  const refusal =
+    object && model && modelLedger && (await unlessRefused(() => acceptSpec(op, object, model, modelLedger.uuid)));
+  const app = op.books.named(target.namespace, target.name);
+  if (!app) return { obstacle: refusal };
+
+  const key = applicationKey(app);
+  const leaversAt = await scaleDown(op, target, key);
+  const obstacle = worst([
+    refusal,
+    await unlessRefused(() => scaleUp(op, key)),
+    await unlessRefused(() => retainVolumes(op, current(op, key))),
+    await unlessRefused(async () => {
+      const owners = await ensureChildren(op, current(op, key));
+      await bindImports(op, current(op, key));
+      return ensureWorkload(op, target, current(op, key), owners);
+    }),
+    await awaitDependencies(op, target, current(op, key)),
+  ]);
+  return { obstacle, recheckAt: earliest([leaversAt, obstacle?.recheckAt]) };
+}

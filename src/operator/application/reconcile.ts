@@ -1,0 +1,112 @@
+/** The Application reconciler: a thin pass that picks a path, and always ends by writing status. */
+import type { Application } from '../../api/application.ts';
+import { labels, podName } from '../../api/names.ts';
+import { earliest, stalled, type Verdict, verdictOf, waiting, worst } from '../../api/verdict.ts';
+import { applications } from '../../kube/resources.ts';
+import { applicationKey } from '../../lifecycle/ledger.ts';
+import { unitNumbers } from '../../lifecycle/roster.ts';
+import { policyFor } from '../agents/scene.ts';
+import { keyOf, refOf } from '../cluster.ts';
+import { isPaused, isTerminating, type Operator, type RecheckAt } from '../context.ts';
+import { allowDeletion, holdDeletion } from '../finalizers.ts';
+import { reconcileUnit } from '../unit.ts';
+import { assess, statusFields } from './assess.ts';
+import { deleteChildren, together } from './children.ts';
+import { converge } from './converge.ts';
+import type { Target } from './target.ts';
+import { tearDown } from './teardown.ts';
+
+function targetFor(op: Operator, key: string): Target {
+  const { namespace, name } = refOf(key);
+  const object = op.cluster.applications.get({ namespace, name });
+  const model = op.cluster.models.get({ name: namespace });
+  return {
+    key,
+    namespace,
+    name,
+    object,
+    model,
+    modelLedger: op.books.model(namespace),
+    policy: policyFor(op, { model: namespace, name }),
+    paused: isPaused(object) || isPaused(model),
+    namespaceTerminating: isTerminating(op, namespace),
+  };
+}
+
+/** Objects that run with no ledger: starting afresh would run `install` on live data. */
+async function withoutLedger(op: Operator, target: Target, leaving: boolean): Promise<Verdict | undefined> {
+  const unreadable = op.ledgers.problemWith(target.namespace, target.name);
+  const set = op.cluster.statefulSets.get(target);
+  const modelUuid = set?.metadata.deletionTimestamp ? undefined : set?.metadata.labels?.[labels.modelUuid];
+  const isRunning = modelUuid !== undefined && modelUuid === (target.modelLedger?.uuid ?? modelUuid);
+  if (!unreadable && !isRunning) return undefined;
+  if (leaving && (target.policy.force || target.namespaceTerminating)) {
+    if (modelUuid) await deleteChildren(op, { model: target.namespace, name: target.name, modelUuid });
+    return undefined;
+  }
+  const lost = `its ledger is missing from ${op.settings.stateNamespace}: restore it from a backup`;
+  return stalled(
+    'LedgerMissing',
+    `${unreadable ?? lost}, or delete the Application with spec.removal.force, which keeps its volumes`,
+  );
+}
+
+const pausedVerdict = waiting(
+  'Paused',
+  'paused: no hooks, repairs or leader changes until spec.paused and the hookline.dev/paused annotation are unset, here and on the Model',
+);
+
+/** Undefined when there is nothing of this application, or nothing left. */
+async function steps(op: Operator, target: Target): Promise<Verdict | undefined> {
+  const { object, model, modelLedger, policy, namespaceTerminating } = target;
+  const app = op.books.named(target.namespace, target.name);
+  const leaving = Boolean(
+    object?.metadata.deletionTimestamp || app?.removal || modelLedger?.dying || (object && namespaceTerminating),
+  );
+  const lost = app ? undefined : await withoutLedger(op, target, leaving);
+  if (leaving && !lost) {
+    if (app && target.paused && !policy.force && !namespaceTerminating) return pausedVerdict;
+    return app && tearDown(op, target, applicationKey(app));
+  }
+  if (!object) return undefined;
+  if (!model) return waiting('ModelNotFound', `waiting for Model ${target.namespace}, which does not exist`);
+  if (target.paused) return pausedVerdict;
+  if (lost) return lost;
+  if (!modelLedger) return waiting('ModelNotReady', `waiting for Model ${target.namespace}; see its status`);
+  if (!app && model.metadata.deletionTimestamp)
+    return waiting('ModelRemoved', `Model ${target.namespace} is being deleted, and starts nothing new`);
+
+  await holdDeletion(op.kube, applications, object);
+  const { obstacle, recheckAt } = await converge(op, target);
+  const converged = op.books.named(target.namespace, target.name);
+  const state = converged && (await assess(op, target, converged));
+  const verdict = worst([obstacle, state]) ?? state;
+  return verdict && { ...verdict, recheckAt: earliest([verdict.recheckAt, recheckAt]) };
+}
+
+async function writeStatus(op: Operator, target: Target, object: Application, verdict: Verdict): Promise<RecheckAt> {
+  const app = op.books.named(target.namespace, target.name);
+  const fields = statusFields(op, target, app);
+  if (app && verdict.kind !== 'waiting' && verdict.kind !== verdictOf(object).kind) {
+    // Whoever has waited for this verdict looks at the Units next.
+    await together(
+      unitNumbers(app).map((number) => reconcileUnit(op, keyOf(app.model, podName(app.name, number)), 'now')),
+    );
+  }
+  return op.statuses.write(applications, object, fields, verdict);
+}
+
+export async function reconcileApplication(op: Operator, key: string): Promise<RecheckAt> {
+  const target = targetFor(op, key);
+  const { object } = target;
+  const report = async (verdict: Verdict) => (object ? writeStatus(op, target, object, verdict) : verdict.recheckAt);
+  const verdict = await op.statuses.reporting(() => steps(op, target), report);
+  if (verdict) return report(verdict);
+
+  op.downloads.forget(key);
+  const latest = op.cluster.applications.get(target);
+  if (latest && latest.metadata.uid === object?.metadata.uid && object?.metadata.deletionTimestamp) {
+    await allowDeletion(op.kube, applications, latest);
+  }
+  return undefined;
+}

@@ -1,0 +1,130 @@
+/** Brings the roster to the accepted scale. Units go first, by their hooks; replicas are lowered afterwards. */
+import { unitName } from '../../api/names.ts';
+import { someOf } from '../../api/text.ts';
+import { earliest } from '../../api/verdict.ts';
+import { pods } from '../../kube/resources.ts';
+import { inheritApplication, inheritUnit } from '../../lifecycle/inheritance.ts';
+import {
+  type ApplicationKey,
+  type ApplicationLedger,
+  applicationKey,
+  type UnitLedger,
+} from '../../lifecycle/ledger.ts';
+import { deadline, isOverdue } from '../../lifecycle/policy.ts';
+import {
+  asDead,
+  dyingNumbers,
+  endWithoutHooks,
+  markLeavers,
+  missingNumbers,
+  newUnit,
+  replicasFor,
+  unitNumbers,
+  withMembers,
+  withoutLeavers,
+} from '../../lifecycle/roster.ts';
+import { valuesIn } from '../../lifecycle/values.ts';
+import { podOf } from '../agents/scene.ts';
+import type { Operator, RecheckAt } from '../context.ts';
+import { together } from './children.ts';
+import { bindImport, type Import, pendingImports } from './import.ts';
+import type { Target } from './target.ts';
+
+/** A unit whose ledger is lost has no hooks that we could run. */
+export const isDead = (op: Operator, key: ApplicationKey, number: number): boolean =>
+  op.books.unit(key, number)?.dead ?? !op.books.unit(key, number);
+
+export const wantedReplicas = (op: Operator, app: ApplicationLedger): number =>
+  replicasFor(app, (number) => isDead(op, applicationKey(app), number));
+
+/** Marks dead the leavers that will run no more hooks: all of them, or those that force or their own history excuses. */
+export function endLeavers(op: Operator, target: Target, key: ApplicationKey, which: 'all' | 'excused'): Promise<void> {
+  return op.ledgers.locked(key, async () => {
+    const app = op.books.application(key);
+    if (!app) return;
+    const endings = dyingNumbers(app).flatMap((number) => {
+      const unit = op.books.unit(key, number);
+      const busy = op.agents.get(key, number, podOf(op, app, number)?.metadata.uid)?.running !== undefined;
+      const why =
+        unit &&
+        !unit.dead &&
+        (endWithoutHooks(app, { unit, busy }, target.policy, Date.now()) ?? (which === 'all' && 'told-to'));
+      return unit && why ? [{ unit, why }] : [];
+    });
+    await together(endings.map(({ unit }) => op.ledgers.write(unit, asDead(unit))));
+    const abandoned = endings
+      .filter(({ why }) => why === 'abandoned')
+      .map(({ unit }) => unitName(app.name, unit.number));
+    if (abandoned.length > 0 && target.object && which === 'excused') {
+      op.events.record(
+        target.object,
+        'Warning',
+        'Abandoned',
+        `force stopped waiting for the hooks of ${someOf(abandoned, 20)}`,
+      );
+    }
+  });
+}
+
+async function inherited(op: Operator, app: ApplicationLedger, units: UnitLedger[], imports: Import[]) {
+  let heirs = { app, units };
+  for (const { unit: number, estate } of imports) {
+    if (!estate) continue;
+    heirs = {
+      app: inheritApplication(heirs.app, number, estate),
+      units: heirs.units.map((unit) => (unit.number === number ? inheritUnit(unit, estate) : unit)),
+    };
+    await op.values.copy(
+      applicationKey(estate.app),
+      applicationKey(app),
+      [heirs.app, ...heirs.units].flatMap(valuesIn),
+    );
+  }
+  return heirs;
+}
+
+/** Ledgers first, then the roster, then the volumes: whichever write is the last, the next pass can go on from it. */
+export async function scaleUp(op: Operator, key: ApplicationKey): Promise<void> {
+  await op.ledgers.update(key, async (app) => {
+    const numbers = missingNumbers(app);
+    if (numbers.length === 0) return app;
+    const fresh = numbers.map((number) => newUnit(app, number, op.books.unit(key, number), Date.now()));
+    const heirs = await inherited(op, app, fresh, await pendingImports(op, app, numbers));
+    await together(heirs.units.map((unit) => op.ledgers.write(op.books.unit(key, unit.number), unit)));
+    return withMembers(heirs.app, heirs.units);
+  });
+}
+
+/** Throws a Refusal if a unit must not start yet, because the volume that it is to import is not to be had. */
+export async function bindImports(op: Operator, app: ApplicationLedger): Promise<void> {
+  const alive = unitNumbers(app).filter((number) => !app.roster[number]?.dying);
+  for (const pending of await pendingImports(op, app, alive)) await bindImport(op, app, pending);
+}
+
+/** Forgets the leavers once their pods are gone. On a dead node a pod never goes by itself, so force deletes it. */
+async function dropLeavers(op: Operator, target: Target, app: ApplicationLedger): Promise<void> {
+  const key = applicationKey(app);
+  const dying = dyingNumbers(app);
+  const replicas = op.cluster.statefulSets.get(target)?.spec?.replicas ?? 0;
+  if (app.removal || dying.length === 0 || !dying.every((number) => isDead(op, key, number) && number >= replicas))
+    return;
+  for (const number of dying) {
+    const [pod, since] = [podOf(op, app, number), app.roster[number]?.dying];
+    if (pod && since && isOverdue(since, target.policy, Date.now())) {
+      await op.kube.remove(pods, pod.metadata, { gracePeriodSeconds: 0, uid: pod.metadata.uid });
+    }
+  }
+  if (dying.some((number) => podOf(op, app, number))) return;
+  await op.ledgers.update(key, withoutLeavers);
+}
+
+export async function scaleDown(op: Operator, target: Target, key: ApplicationKey): Promise<RecheckAt> {
+  const app = await op.ledgers.update(key, (before) =>
+    markLeavers(before, before.removal ? 0 : before.accepted.scale, target.policy, Date.now()),
+  );
+  const deadlines = Object.values(app.roster).flatMap(({ dying }) => (dying ? [deadline(dying, target.policy)] : []));
+  if (deadlines.length === 0) return undefined;
+  await endLeavers(op, target, key, 'excused');
+  await dropLeavers(op, target, app);
+  return earliest(deadlines.filter((at) => at !== undefined && at > Date.now()));
+}

@@ -1,0 +1,116 @@
+/** Takes an Application's spec into its ledger, whole or not at all. */
+import { randomBytes } from 'node:crypto';
+import type { Application } from '../../api/application.ts';
+import { sameJson, sha256 } from '../../api/digest.ts';
+import type { Model } from '../../api/model.ts';
+import { Refusal } from '../../api/verdict.ts';
+import { ApiError } from '../../kube/errors.ts';
+import { CommitRefused } from '../../lifecycle/commit-refused.ts';
+import {
+  type Accepted,
+  type ApplicationLedger,
+  acceptedRevision,
+  applicationKey,
+  type Revision,
+} from '../../lifecycle/ledger.ts';
+import { withStorageIds } from '../../lifecycle/roster.ts';
+import { withUserSecrets } from '../../lifecycle/user-secrets.ts';
+import { valuesIn } from '../../lifecycle/values.ts';
+import { accept, narrowed } from '../../workload/acceptance.ts';
+import type { Identity } from '../../workload/marks.ts';
+import { withResources } from '../../workload/resources.ts';
+import type { Operator } from '../context.ts';
+import { readableData, readableValue } from '../readable-secrets.ts';
+import { loadCharm } from './charm-loader.ts';
+
+function newLedger(identity: Identity, accepted: Accepted, object: Application): ApplicationLedger {
+  return {
+    kind: 'application',
+    ...identity,
+    ticketKey: randomBytes(24).toString('base64url'),
+    accepted,
+    revisions: {},
+    roster: {},
+    storageIds: [],
+    cleared: object.spec.waitFor?.length ? undefined : true,
+    term: 0,
+    bags: {},
+    secrets: {},
+    actions: {},
+    nextActionId: 1,
+    rolled: 0,
+  };
+}
+
+function withAccepted(app: ApplicationLedger, accepted: Accepted, revision: Revision): ApplicationLedger {
+  if (accepted === app.accepted && sameJson(app.revisions[accepted.revision], revision)) return app;
+  return withStorageIds({ ...app, accepted, revisions: { ...app.revisions, [accepted.revision]: revision } });
+}
+
+function configSources(op: Operator, { metadata: { namespace = '' }, spec }: Application) {
+  const single: [string, string][] = [];
+  const whole = new Map<string, Record<string, string>>();
+  for (const [option, { secretName, key }] of Object.entries(spec.configFrom ?? {})) {
+    if (key === undefined) whole.set(option, readableData(op, namespace, secretName));
+    else single.push([option, readableValue(op, namespace, secretName, key)]);
+  }
+  return { fromSecrets: Object.fromEntries(single), whole };
+}
+
+/** A stalled watch, or a standby's cache, could hold an older spec. Acting on it could start a teardown. */
+async function confirmSpec(op: Operator, { metadata }: Application): Promise<void> {
+  const live = (await op.cluster.applications.refresh(metadata))?.metadata;
+  if (live?.uid === metadata.uid && live?.generation === metadata.generation) return;
+  throw new ApiError(409, 'Conflict', `Application ${metadata.name} has changed since it was read`);
+}
+
+async function acceptWhole(op: Operator, object: Application, model: Model, modelUuid: string): Promise<void> {
+  const { namespace = '', name, uid = '' } = object.metadata;
+  const existing = op.books.named(namespace, name);
+  // From the UID only so that a write whose reply was lost is repeated under the same name. Nothing reads it back.
+  const identity: Identity = existing ?? { model: namespace, modelUuid, name, instance: sha256(uid).slice(0, 8) };
+  const key = applicationKey(identity);
+  const loaded = await loadCharm(op, object, existing);
+  const revision = withResources(loaded.revision, object.spec);
+  const { fromSecrets, whole } = configSources(op, object);
+
+  await op.ledgers.locked(key, async () => {
+    const before = op.books.application(key);
+    if (before?.gone) return;
+    const accepted = accept({
+      application: object,
+      identity,
+      model: model.spec,
+      revision,
+      fromSecrets,
+      before: before?.accepted,
+      related: before && { links: op.books.links(key), charm: acceptedRevision(before).charm },
+      kubernetes: op.kubernetesVersion,
+      images: op.images,
+    });
+    const values = await op.values.draft(key, []);
+    const app = withAccepted(before ?? newLedger(identity, accepted, object), accepted, revision);
+    const after = withUserSecrets(op.books, app, whole, values);
+    if (after === before) return;
+    if (before) await confirmSpec(op, object);
+    if (loaded.bytes) values.keepBytes(loaded.bytes);
+    await values.save(valuesIn(after));
+    await op.ledgers.write(before, after);
+  });
+}
+
+/** Throws a Refusal, after taking away whatever rights the spec or the Model no longer gives. */
+export async function acceptSpec(op: Operator, object: Application, model: Model, modelUuid: string): Promise<void> {
+  try {
+    await acceptWhole(op, object, model, modelUuid);
+  } catch (error) {
+    const app = op.books.named(model.metadata.name, object.metadata.name);
+    if (app) {
+      await op.ledgers.update(applicationKey(app), (before) => {
+        const accepted = narrowed(before.accepted, object.spec, model.spec);
+        return accepted === before.accepted ? before : { ...before, accepted };
+      });
+    }
+    throw error instanceof CommitRefused ? new Refusal('InvalidConfig', error.message) : error;
+  }
+}

@@ -1,0 +1,106 @@
+/** The operator's live copy of the cluster. Of Kubernetes' own kinds it watches only what carries Hookline's labels. */
+import type { Logger } from 'pino';
+import type { Action } from '../api/action.ts';
+import { parseEndpoint } from '../api/endpoint.ts';
+import type { KubeObject, Pod, Volume } from '../api/kubernetes.ts';
+import { annotations, labels, manager, splitUnit } from '../api/names.ts';
+import type { Relation } from '../api/relation.ts';
+import { Cache, type CacheOptions } from '../kube/cache.ts';
+import type { Kube } from '../kube/client.ts';
+import * as resources from '../kube/resources.ts';
+
+/** The key of a namespaced object in a queue or an index. */
+export const keyOf = (namespace: string | undefined, name: string): string => `${namespace}/${name}`;
+
+export function refOf(key: string): { namespace: string; name: string } {
+  const [namespace = '', name = ''] = key.split('/');
+  return { namespace, name };
+}
+
+/** The application that a child is marked for. Labels can be forged, so a namespace outranks the model label. */
+export function ownerOf({ metadata }: KubeObject): string[] {
+  const name = metadata.labels?.[labels.application];
+  return name ? [keyOf(metadata.namespace ?? metadata.labels?.[labels.model], name)] : [];
+}
+
+export const applicationsOf = ({ metadata, spec }: Relation): string[] =>
+  spec.endpoints
+    .map((text) => parseEndpoint(text, metadata.namespace ?? ''))
+    .map((end) => keyOf(end.model, end.application));
+
+export const targetOf = ({ metadata, spec }: Action): string =>
+  keyOf(metadata.namespace, spec.unit.split('/')[0] ?? '');
+
+const inNamespace = ({ metadata }: KubeObject): string[] => [metadata.namespace ?? ''];
+
+/** Thousands are held, and little of each is read. */
+function slimPod({ apiVersion, kind, metadata, spec, status }: Pod): Pod {
+  const slimContainers = (statuses: NonNullable<Pod['status']>['containerStatuses']) =>
+    statuses?.filter(({ state }) => state?.waiting).map((container) => ({ ...container, volumeMounts: undefined }));
+  const { name, namespace, uid, resourceVersion, creationTimestamp, deletionTimestamp, finalizers } = metadata;
+  const revision = { [annotations.revision]: metadata.annotations?.[annotations.revision] ?? '' };
+  return {
+    apiVersion,
+    kind,
+    metadata: {
+      name,
+      namespace,
+      uid,
+      resourceVersion,
+      creationTimestamp,
+      deletionTimestamp,
+      finalizers,
+      labels: metadata.labels,
+      annotations: revision,
+    },
+    spec: { containers: [], volumes: spec?.volumes?.filter((volume) => volume.persistentVolumeClaim) },
+    status: {
+      podIP: status?.podIP,
+      conditions: status?.conditions?.filter(({ type, status }) =>
+        type === 'Ready' ? status === 'True' : type === 'PodScheduled' && status === 'False',
+      ),
+      containerStatuses: slimContainers(status?.containerStatuses),
+      initContainerStatuses: slimContainers(status?.initContainerStatuses),
+    },
+  };
+}
+
+export const ledgerOfVolume = ({ metadata }: Volume): string | undefined => metadata.annotations?.[annotations.ledger];
+
+export function watchCluster(kube: Kube, log: Logger) {
+  const all = <T extends KubeObject>(resource: resources.Resource<T>, options: Omit<CacheOptions<T>, 'log'> = {}) =>
+    new Cache(kube, resource, { log, ...options, indexes: { namespace: inNamespace, ...options.indexes } });
+  const ours = <T extends KubeObject>(resource: resources.Resource<T>, slim?: (object: T) => T) =>
+    all(resource, { labelSelector: labels.modelUuid, slim, indexes: { application: ownerOf } });
+
+  return {
+    models: all(resources.models),
+    applications: all(resources.applications),
+    relations: all(resources.relations, { indexes: { application: applicationsOf } }),
+    actions: all(resources.actions, { indexes: { application: (action) => [targetOf(action)] } }),
+    units: ours(resources.units),
+    namespaces: all(resources.namespaces),
+    pods: ours(resources.pods, slimPod),
+    statefulSets: ours(resources.statefulSets),
+    services: ours(resources.services),
+    serviceAccounts: ours(resources.serviceAccounts),
+    roles: ours(resources.roles),
+    roleBindings: ours(resources.roleBindings),
+    clusterRoleBindings: ours(resources.clusterRoleBindings),
+    configMaps: ours(resources.configMaps),
+    secrets: ours(resources.secrets),
+    readableSecrets: all(resources.secrets, { labelSelector: `${labels.readable}=true` }),
+    claims: ours(resources.claims),
+    volumes: all(resources.volumes, {
+      labelSelector: `${labels.managedBy}=${manager}`,
+      indexes: { ledger: (volume) => [ledgerOfVolume(volume) ?? ''] },
+    }),
+  };
+}
+
+export type Cluster = ReturnType<typeof watchCluster>;
+
+export const applicationOfUnit = (key: string): string => {
+  const { namespace, name } = refOf(key);
+  return keyOf(namespace, splitUnit(name)?.application ?? '');
+};

@@ -1,0 +1,41 @@
+import { hostname } from 'node:os';
+import { destination, pino } from 'pino';
+import { runOperator } from './run.ts';
+import { parseSettings } from './settings.ts';
+import { checkUninstall } from './uninstall-check.ts';
+
+/** Inside the pod's 30 s, so that a hung API server cannot turn a wind-down into a kill. */
+const windDownMs = 20_000;
+
+const log = pino(
+  { base: undefined, formatters: { level: (level) => ({ level }) }, timestamp: pino.stdTimeFunctions.isoTime },
+  destination({ sync: true }),
+);
+const stopping = new AbortController();
+
+// The first signal winds down; a second exits at once.
+for (const signal of ['SIGTERM', 'SIGINT']) {
+  process.on(signal, () => {
+    if (stopping.signal.aborted) process.exit(1);
+    stopping.abort();
+    setTimeout(() => process.exit(1), windDownMs);
+  });
+}
+
+try {
+  const settings = parseSettings(process.env.HOOKLINE_SETTINGS);
+  log.level = settings.logLevel;
+  if (process.argv[2] === 'check-uninstall') process.exit(await checkUninstall(settings));
+  const replica = {
+    name: hostname(),
+    ip: process.env.POD_IP ?? '127.0.0.1',
+    stopping: stopping.signal,
+    onLeaseLost: () => process.exit(1),
+  };
+  await runOperator(settings, replica, log);
+  process.exit(0);
+} catch (err) {
+  if (stopping.signal.aborted) process.exit(0);
+  log.fatal({ err }, 'cannot run');
+  process.exit(1);
+}

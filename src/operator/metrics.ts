@@ -1,0 +1,59 @@
+import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
+
+type Sample = [labels: Record<string, string>, value: number];
+
+/** Labels hold only words of ours, never a user's, so that the number of series is bounded. */
+export class Metrics {
+  readonly registry = new Registry();
+  readonly #jobSeconds = new Histogram({
+    name: 'hookline_hook_duration_seconds',
+    help: 'How long hooks, actions and juju-exec commands ran.',
+    labelNames: ['hook'],
+    buckets: [0.01, 0.05, 0.25, 1, 5, 30, 120, 600],
+    registers: [this.registry],
+  });
+  readonly #jobs = this.#counter('hookline_hooks_total', 'Hooks that ended, by outcome.', ['hook', 'outcome']);
+  readonly #errors = this.#counter('hookline_reconcile_errors_total', 'Reconciles that threw, conflicts apart.', [
+    'queue',
+  ]);
+  readonly #calls = this.#counter('hookline_api_requests_total', 'Requests to the Kubernetes API.', [
+    'verb',
+    'resource',
+    'code',
+  ]);
+
+  constructor() {
+    collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 100 });
+  }
+
+  jobRan(hook: string, outcome: string, durationMs: number): void {
+    this.#jobSeconds.observe({ hook }, durationMs / 1000);
+    this.#jobs.inc({ hook, outcome });
+  }
+
+  reconcileFailed(queue: string): void {
+    this.#errors.inc({ queue });
+  }
+
+  apiCalled(verb: string, resource: string, code: number): void {
+    this.#calls.inc({ verb, resource, code });
+  }
+
+  /** Read at each scrape. */
+  gauge(name: string, help: string, labelNames: string[], read: () => Sample[]): void {
+    const gauge: Gauge = new Gauge({
+      name,
+      help,
+      labelNames,
+      registers: [this.registry],
+      collect: () => {
+        gauge.reset();
+        for (const [labels, value] of read()) gauge.inc(labels, value);
+      },
+    });
+  }
+
+  #counter(name: string, help: string, labelNames: string[]): Counter {
+    return new Counter({ name, help, labelNames, registers: [this.registry] });
+  }
+}

@@ -1,0 +1,154 @@
+/** The Model reconciler. */
+import { randomUUID } from 'node:crypto';
+import type { KubeObject } from '../api/kubernetes.ts';
+import type { Model, ModelStatus } from '../api/model.ts';
+import { plural } from '../api/quantities.ts';
+import { about, ready, stalled, timestamp, type Verdict, verdictOf, waiting, worst } from '../api/verdict.ts';
+import type { Cache } from '../kube/cache.ts';
+import { actions, applications, models, type Resource, relations } from '../kube/resources.ts';
+import { applicationKey, type ModelLedger } from '../lifecycle/ledger.ts';
+import { unitVerdicts } from './application/assess.ts';
+import { confine, together } from './application/children.ts';
+import { decisionRequired } from './application/teardown.ts';
+import { volumeCount } from './application/volumes.ts';
+import { isPaused, isTerminating, type Operator, type RecheckAt } from './context.ts';
+import { allowDeletion, hasFinalizer, holdDeletion } from './finalizers.ts';
+import { sweep } from './sweeper.ts';
+
+const liveApplications = (op: Operator, model: string) => op.books.applicationsIn(model).filter(({ gone }) => !gone);
+
+function volumesIn(op: Operator, model: string): NonNullable<ModelStatus['volumes']> {
+  const sum = { total: 0, detached: 0, undecided: 0 };
+  for (const app of liveApplications(op, model)) {
+    const { total, detached } = volumeCount(op, app);
+    const decision =
+      op.cluster.applications.get({ namespace: model, name: app.name })?.spec.removal?.storage ?? app.removal?.storage;
+    sum.total += total;
+    sum.detached += detached;
+    sum.undecided += decision ? 0 : total;
+  }
+  return sum;
+}
+
+const verdictsIn = (op: Operator, model: string): Verdict[] =>
+  [...op.cluster.applications.by('namespace', model), ...op.cluster.relations.by('namespace', model)]
+    .map((object) => ({ object, verdict: verdictOf(object) }))
+    .filter(({ verdict }) => verdict.kind !== 'ready')
+    .map(({ object, verdict }) => about(`${object.kind} ${object.metadata.name}`, verdict))
+    .sort((a, b) => (a.message < b.message ? -1 : 1));
+
+function assess(op: Operator, model: Model): Verdict {
+  const { name } = model.metadata;
+  if (!op.cluster.namespaces.get({ name }))
+    return waiting('NamespaceNotFound', `waiting for namespace ${name}, which does not exist`);
+  const reported = worst(verdictsIn(op, name));
+  if (reported) return reported;
+  // Each status was true when written, but one unit's last hook may since have given another a new one.
+  const late =
+    verdictOf(model).kind === 'ready'
+      ? undefined
+      : worst(liveApplications(op, name).flatMap((app) => unitVerdicts(op, app)));
+  if (late) return waiting(late.reason, late.message, Date.now() + 100);
+  return ready('Ready', `${plural(op.cluster.applications.by('namespace', name).length, 'application')} ready`);
+}
+
+async function ensureLedger(op: Operator, name: string): Promise<Verdict | undefined> {
+  if (op.books.model(name)) return undefined;
+  const hasRun = liveApplications(op, name).length > 0 || op.cluster.statefulSets.by('namespace', name).length > 0;
+  const problem =
+    op.ledgers.problemWith(name) ??
+    (hasRun && `its ledger model.${name} is missing from ${op.settings.stateNamespace}: restore it from a backup`);
+  if (problem) return { ...stalled('LedgerMissing', problem), recheckAt: Date.now() + 5000 };
+  await op.ledgers.write(undefined, { kind: 'model', name, uuid: randomUUID(), nextRelationId: 0, relations: [] });
+  return undefined;
+}
+
+function deleteAll<T extends KubeObject>(
+  op: Operator,
+  resource: Resource<T>,
+  cache: Cache<T>,
+  namespace: string,
+): Promise<void> {
+  const present = cache.by('namespace', namespace).filter(({ metadata }) => !metadata.deletionTimestamp);
+  return together(present.map(({ metadata }) => op.kube.remove(resource, metadata, { uid: metadata.uid })));
+}
+
+function whatIsLeft(op: Operator, name: string, ledger: ModelLedger | undefined): string | undefined {
+  // An object that only a stranger's finalizer holds is no longer ours to wait for.
+  const ours = <T extends KubeObject>(cache: Cache<T>) =>
+    cache
+      .by('namespace', name)
+      .filter((object) => hasFinalizer(object))
+      .map(({ metadata }) => metadata.name);
+  const counts = {
+    application: new Set([...ours(op.cluster.applications), ...liveApplications(op, name).map((app) => app.name)]).size,
+    relation: Math.max(ours(op.cluster.relations).length, ledger?.relations.filter(({ peer }) => !peer).length ?? 0),
+    action: ours(op.cluster.actions).length,
+    volume: volumesIn(op, name).total,
+  };
+  const left = Object.entries(counts).filter(([, count]) => count > 0);
+  return left.length > 0 ? left.map(([noun, count]) => plural(count, noun)).join(', ') : undefined;
+}
+
+/** Undefined when nothing is left. */
+async function tearDown(op: Operator, model: Model): Promise<Verdict | undefined> {
+  const { name } = model.metadata;
+  const { storage, force } = model.spec.removal ?? {};
+  const ledger = op.books.model(name);
+  if (!ledger?.dying) {
+    const { undecided } = volumesIn(op, name);
+    if (undecided > 0 && !storage && !isTerminating(op, name)) return decisionRequired(undecided, 'model', name);
+    if (isPaused(model) && !force) return paused;
+    if (ledger) await op.ledgers.write(ledger, { ...ledger, dying: { since: Date.now() } });
+  }
+  await deleteAll(op, relations, op.cluster.relations, name);
+  await deleteAll(op, applications, op.cluster.applications, name);
+  await deleteAll(op, actions, op.cluster.actions, name);
+
+  const left = whatIsLeft(op, name, op.books.model(name));
+  if (left) {
+    const cause = worst(verdictsIn(op, name).filter(({ reason }) => reason !== 'NotObserved'));
+    const message = `removing: ${left} left${cause ? `; ${cause.message}` : ''}`;
+    return cause?.kind === 'stalled' ? stalled(cause.reason, message) : waiting('Removing', message);
+  }
+  const emptied = op.books.model(name);
+  if (emptied?.relations.length) return waiting('Removing', 'removing: its peer relations are left');
+  const owners = new Set([...op.books.applicationsIn(name).map(applicationKey), ...op.values.ownersIn(name)]);
+  for (const key of owners) await sweep(op, key);
+  await confine(op, name, false);
+  if (emptied) await op.ledgers.remove(emptied);
+  return undefined;
+}
+
+const paused = waiting(
+  'Paused',
+  'paused: no hooks, repairs or leader changes until spec.paused and the hookline.dev/paused annotation are unset',
+);
+
+async function steps(op: Operator, model: Model): Promise<Verdict | undefined> {
+  if (model.metadata.deletionTimestamp || op.books.model(model.metadata.name)?.dying) return tearDown(op, model);
+  await holdDeletion(op.kube, models, model);
+  // A restore brings the ledger while the Model is paused, so none is made meanwhile.
+  if (isPaused(model)) return paused;
+  return (await ensureLedger(op, model.metadata.name)) ?? assess(op, model);
+}
+
+export async function reconcileModel(op: Operator, name: string): Promise<RecheckAt> {
+  const model = op.cluster.models.get({ name });
+  if (!model) return undefined;
+  const report = (verdict: Verdict) => {
+    const ledger = op.books.model(name);
+    const fields = {
+      uuid: ledger?.uuid,
+      applications: op.cluster.applications.by('namespace', name).length,
+      volumes: volumesIn(op, name),
+      operation: ledger?.dying && { kind: 'Remove', step: 'applications', since: timestamp(ledger.dying.since) },
+      paused: isPaused(model) || undefined,
+    };
+    return op.statuses.write(models, model, fields, verdict);
+  };
+  const verdict = await op.statuses.reporting(() => steps(op, model), report);
+  if (verdict) return report(verdict);
+  if (model.metadata.deletionTimestamp) await allowDeletion(op.kube, models, model);
+  return undefined;
+}

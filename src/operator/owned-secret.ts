@@ -1,0 +1,58 @@
+import { sameJson } from '../api/digest.ts';
+import type { KubeObject, OwnerReference, Secret } from '../api/kubernetes.ts';
+import { group, labels, manager } from '../api/names.ts';
+import { Refusal } from '../api/verdict.ts';
+import { secrets } from '../kube/resources.ts';
+import type { Operator } from './context.ts';
+
+export const referenceTo = ({ apiVersion = '', kind = '', metadata }: KubeObject): OwnerReference => ({
+  apiVersion,
+  kind,
+  name: metadata.name,
+  uid: metadata.uid ?? '',
+});
+
+/** Names the owner, as a UID would not survive a restore. */
+export const writtenFor = `${group}/for`;
+
+const secretLimit = 1000 * 1024;
+
+/** Keeps a Secret that the operator fills for a Relation or an Action. A stranger's Secret is never touched. */
+export async function keepSecret(
+  op: Operator,
+  owner: KubeObject,
+  modelUuid: string,
+  name: string,
+  content: Map<string, Buffer>,
+): Promise<void> {
+  const { namespace = '' } = owner.metadata;
+  if (content.values().reduce((sum, bytes) => sum + bytes.length, 0) > secretLimit) {
+    throw new Refusal('TooLarge', `the charm's answer is over 1000 KiB, and does not fit in Secret ${name}`);
+  }
+  const purpose = `${owner.kind}/${owner.metadata.name}`;
+  const secret: Secret = {
+    metadata: {
+      name,
+      namespace,
+      labels: { [labels.managedBy]: manager, [labels.model]: namespace, [labels.modelUuid]: modelUuid },
+      annotations: { [writtenFor]: purpose },
+      ownerReferences: [referenceTo(owner)],
+    },
+    data: Object.fromEntries(content.entries().map(([key, bytes]) => [key, bytes.toString('base64')])),
+  };
+  const live = op.cluster.secrets.get(secret.metadata) ?? (await op.kube.get(secrets, secret.metadata));
+  if (!live) {
+    await op.kube.create(secrets, secret);
+    return;
+  }
+  if (live.metadata.annotations?.[writtenFor] !== purpose) {
+    throw new Refusal(
+      'Conflict',
+      `Secret ${name} exists and is not this ${owner.kind}'s: delete it, or use another name`,
+    );
+  }
+  const { labels: ours, ownerReferences } = secret.metadata;
+  if (sameJson(live.data ?? {}, secret.data) && sameJson(live.metadata.ownerReferences, ownerReferences)) return;
+  const metadata = { ...live.metadata, labels: { ...live.metadata.labels, ...ours }, ownerReferences };
+  await op.kube.replace(secrets, { ...live, metadata, data: secret.data });
+}

@@ -1,0 +1,81 @@
+/** Runs the relation plan of one model, and stores it in one write. */
+import { sameJson } from '../api/digest.ts';
+import { someOf } from '../api/text.ts';
+import { verdictOf } from '../api/verdict.ts';
+import { applicationKey, type ModelLedger } from '../lifecycle/ledger.ts';
+import { planRelations } from '../lifecycle/relation-plan.ts';
+import type { Absence } from '../lifecycle/relation-request.ts';
+import { loadingCharm } from './application/charm-loader.ts';
+import { applicationsOf, keyOf, refOf } from './cluster.ts';
+import { isPaused, isTerminating, type Operator, type RecheckAt } from './context.ts';
+import { statusDelayMs } from './show.ts';
+
+const stillLoading = ['NotObserved', 'ModelNotFound', 'ModelNotReady', 'Retrying', loadingCharm];
+
+function absence(op: Operator, namespace: string, name: string): Absence {
+  const object = op.cluster.applications.get({ namespace, name });
+  if (!object || object.metadata.deletionTimestamp) return 'missing';
+  return stillLoading.includes(verdictOf(object).reason) ? 'loading' : 'failed';
+}
+
+/** Breaking a relation cannot be undone, so a cache's word that its object is gone is not enough. */
+async function confirmMissing(op: Operator, { name: namespace, relations }: ModelLedger): Promise<void> {
+  for (const { object, dying } of relations) {
+    const ref = object && { namespace, name: object.name };
+    if (ref && !dying && !op.cluster.relations.get(ref)) await op.cluster.relations.refresh(ref);
+  }
+}
+
+/** Whoever waited on the old answer for a Relation looks again. */
+function announce(op: Operator, model: string, name: string): void {
+  const relation = op.cluster.relations.get({ namespace: model, name });
+  op.queues.relations.add(keyOf(model, name));
+  for (const key of relation ? applicationsOf(relation) : []) {
+    const { namespace, name: application } = refOf(key);
+    const app = op.books.named(namespace, application);
+    if (app) op.agents.wake(applicationKey(app));
+    op.queues.applications.add(key, statusDelayMs.application);
+  }
+}
+
+/** The only writer of a model ledger's relations, so the queue is its lock. */
+export async function reconcileRelationPlan(op: Operator, name: string): Promise<RecheckAt> {
+  const model = op.cluster.models.get({ name });
+  const known = op.books.model(name);
+  if (!model || !known) {
+    op.unmet.delete(name);
+    return undefined;
+  }
+  const namespaceTerminating = isTerminating(op, name);
+  if (isPaused(model) && !namespaceTerminating && !(known.dying && model.spec.removal?.force)) return undefined;
+  await confirmMissing(op, known);
+
+  const ledger = op.books.model(name) ?? known;
+  const plan = planRelations({
+    books: op.books,
+    ledger,
+    objects: op.cluster.relations.by('namespace', name),
+    removal: model.spec.removal,
+    closed: model.metadata.deletionTimestamp !== undefined,
+    namespaceTerminating,
+    absence: (namespace, application) => absence(op, namespace, application),
+    now: Date.now(),
+  });
+  await op.ledgers.write(ledger, plan.ledger);
+
+  const before = op.unmet.get(name) ?? new Map();
+  op.unmet.set(name, plan.unmet);
+  for (const relation of new Set([...before.keys(), ...plan.unmet.keys()])) {
+    if (!sameJson(before.get(relation), plan.unmet.get(relation))) announce(op, name, relation);
+  }
+  for (const { record, units } of plan.abandoned) {
+    const object = op.cluster.relations.get({ namespace: name, name: record.object?.name ?? '' }) ?? model;
+    op.events.record(
+      object,
+      'Warning',
+      'Abandoned',
+      `force ended relation ${record.id} without the hooks of ${someOf(units, 20)}`,
+    );
+  }
+  return plan.recheckAt;
+}

@@ -1,0 +1,168 @@
+/** The life of one replica: stand by with warm caches, take the lease, work, and wind down. */
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { isIPv6 } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Logger } from 'pino';
+import { messageOf } from '../api/text.ts';
+import { verdictOf } from '../api/verdict.ts';
+import { CharmCache } from '../charm/sources/cache.ts';
+import { connect } from '../kube/connect.ts';
+import { Recorder } from '../kube/events.ts';
+import { Elector } from '../kube/lease.ts';
+import { Agents } from './agents/presence.ts';
+import { Background } from './background.ts';
+import { keyOf, watchCluster } from './cluster.ts';
+import { type Operator, serves } from './context.ts';
+import { Metrics } from './metrics.ts';
+import { createQueues } from './queues.ts';
+import { AgentServer } from './server/agent-server.ts';
+import { servingPair, storedAuthority } from './server/certificates.ts';
+import { serveHealth } from './server/health-server.ts';
+import { Routes } from './server/routes.ts';
+import { architecture, imageSettings, type Settings } from './settings.ts';
+import { LedgerStore } from './state/ledger-store.ts';
+import { ValueStore } from './state/value-store.ts';
+import { StatusWriter } from './status-writer.ts';
+import { followChanges } from './triggers.ts';
+
+export interface Replica {
+  name: string;
+  ip: string;
+  /** Aborts on the first signal. */
+  stopping: AbortSignal;
+  /** Another replica may be active by now, so this one must stop at once. */
+  onLeaseLost(): void;
+}
+
+const renewEveryMs = 24 * 3_600_000;
+
+/** Start-up outlasts an API server that is away: exiting would only add the kubelet's back-off. */
+async function patiently<T>(log: Logger, signal: AbortSignal, read: () => Promise<T>): Promise<T> {
+  for (let waitMs = 100; ; waitMs = Math.min(2 * waitMs, 5000)) {
+    try {
+      return await read();
+    } catch (error) {
+      log.warn({ error: messageOf(error) }, 'cannot start yet');
+      await sleep(waitMs, undefined, { signal });
+    }
+  }
+}
+
+function addGauges(op: Operator, elector: Elector): void {
+  const { metrics, cluster, queues } = op;
+  const served = <T extends { metadata: { namespace?: string } }>(objects: T[]) =>
+    elector.held ? objects.filter(({ metadata }) => serves(op, metadata.namespace ?? '')) : [];
+  metrics.gauge('hookline_active', 'Whether this replica holds the lease.', [], () => [[{}, Number(elector.held)]]);
+  metrics.gauge('hookline_queue_depth', 'Keys that are due and not yet running.', ['queue'], () =>
+    Object.entries(queues).map(([queue, { depth }]) => [{ queue }, elector.held ? depth : 0]),
+  );
+  metrics.gauge('hookline_units', 'Units by their workload and agent states.', ['workload', 'agent'], () =>
+    served(cluster.units.list()).map(({ status }) => [
+      { workload: status?.workload?.state ?? 'unknown', agent: status?.agent?.state ?? 'allocating' },
+      1,
+    ]),
+  );
+  metrics.gauge('hookline_applications', 'Applications by their verdict.', ['state'], () =>
+    served(cluster.applications.list()).map((object) => [{ state: verdictOf(object).kind }, 1]),
+  );
+  metrics.gauge('hookline_watches_broken', 'Watches that are being re-established.', [], () => [
+    [{}, Object.values(cluster).filter(({ healthy }) => !healthy).length],
+  ]);
+}
+
+export async function runOperator(settings: Settings, replica: Replica, log: Logger): Promise<void> {
+  const { stopping } = replica;
+  const { stateNamespace: namespace, sources, listen } = settings;
+  const metrics = new Metrics();
+  let isReady = false;
+  await serveHealth(settings.healthPort, listen, metrics, () => isReady && !stopping.aborted);
+  const server = new AgentServer();
+  const address = `${isIPv6(replica.ip) ? `[${replica.ip}]` : replica.ip}:${await server.listen(settings.agentPort, listen)}`;
+
+  const kube = await connect({
+    userAgent: 'hookline-operator',
+    onRequest: (verb, resource, code) => metrics.apiCalled(verb, resource, code),
+  });
+  const epoch = randomUUID();
+  const elector = new Elector(kube, {
+    log,
+    namespace,
+    name: 'hookline',
+    identity: `${replica.name}_${epoch}`,
+    address,
+    onLost: replica.onLeaseLost,
+  });
+  elector.onHolderChange((holder) => server.forwardTo(holder === address ? undefined : holder));
+  kube.guardWrites(() => {
+    if (!elector.held) throw new Error('cannot write: this operator is not the active one');
+  });
+
+  let caBundle = '';
+  const events = new Recorder(kube, log);
+  const ledgers = new LedgerStore(kube, log, { namespace, epoch, confirmLease: () => elector.confirm() });
+  const op: Operator = {
+    settings,
+    images: imageSettings(settings),
+    log,
+    kube,
+    kubernetesVersion: await patiently(log, stopping, () => kube.version()),
+    cluster: watchCluster(kube, log),
+    books: ledgers.books,
+    ledgers,
+    values: new ValueStore(kube, log, namespace),
+    charms: new CharmCache({
+      ...sources,
+      ...settings,
+      dir: settings.cacheDir,
+      architecture,
+      policy: sources,
+      mirrors: settings.registryMirrors,
+    }),
+    downloads: new Background(),
+    agents: new Agents(),
+    queues: createQueues(() => op, log, metrics),
+    events,
+    statuses: new StatusWriter(kube, events),
+    metrics,
+    caBundle: () => caBundle,
+    unmet: new Map(),
+  };
+  followChanges(op);
+  addGauges(op, elector);
+
+  const certify = async () => {
+    const authority = await patiently(log, stopping, () => storedAuthority(kube, namespace));
+    const pair = await servingPair(authority, Date.now());
+    caBundle = authority.cert;
+    return pair;
+  };
+  const work = async () => {
+    await Promise.all(Object.values(op.cluster).map((cache) => cache.start()));
+    isReady = true;
+    await elector.acquire(stopping);
+    // Listed only now, so that they hold all that the last active replica wrote.
+    const [pair] = await Promise.all([certify(), ledgers.start(), op.values.start()]);
+    stopping.throwIfAborted();
+    op.agents.startListening();
+    for (const queue of Object.values(op.queues)) queue.start();
+    server.serve(new Routes(op, () => elector.held), pair);
+    log.info({ kubernetes: op.kubernetesVersion }, 'serving');
+    for (;;) {
+      await sleep(renewEveryMs, undefined, { signal: stopping });
+      op.kubernetesVersion = await patiently(log, stopping, () => kube.version());
+      server.renew(await certify());
+      for (const { metadata } of op.cluster.applications.list())
+        op.queues.applications.add(keyOf(metadata.namespace, metadata.name));
+    }
+  };
+  const stopped = stopping.aborted ? Promise.resolve() : once(stopping, 'abort');
+  await Promise.race([work(), stopped]).catch((error: unknown) => {
+    if (!stopping.aborted) throw error;
+  });
+
+  log.info('winding down');
+  await Promise.all([server.close(), ...Object.values(op.queues).map((queue) => queue.drain())]);
+  await events.flush();
+  await elector.release();
+}

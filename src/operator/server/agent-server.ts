@@ -1,0 +1,102 @@
+/**
+ * The port that agents call. Every replica is Ready and listens on it: the active one answers, and a standby passes
+ * the bytes on to the active one, so agents need not know which is which.
+ */
+import { once } from 'node:events';
+import { createServer as createHttpsServer, type Server as HttpsServer } from 'node:https';
+import { type AddressInfo, connect, createServer, type Server, type Socket } from 'node:net';
+import type { KeyPair } from './certificates.ts';
+import type { Routes } from './routes.ts';
+
+export class AgentServer {
+  readonly #listener: Server = createServer({ noDelay: true, keepAlive: true, pauseOnConnect: true }, (socket) =>
+    this.#accept(socket),
+  );
+  readonly #forwarded = new Set<Socket>();
+  /** Connections that came while nobody was active. Holding them makes a takeover quicker than refusing would. */
+  readonly #early = new Set<Socket>();
+  readonly #answering = new Map<AbortController, Promise<void>>();
+  #https?: HttpsServer;
+  #activeAddress?: URL;
+  #closing = false;
+
+  /** Gives the port. */
+  async listen(port: number, host: string | undefined): Promise<number> {
+    this.#listener.listen({ port, host, backlog: 8192 });
+    await once(this.#listener, 'listening');
+    return (this.#listener.address() as AddressInfo).port;
+  }
+
+  /** `host:port` of another replica, or undefined while there is none to forward to. */
+  forwardTo(address: string | undefined): void {
+    this.#activeAddress = address === undefined ? undefined : new URL(`tcp://${address}`);
+    for (const socket of this.#forwarded) socket.destroy();
+    this.#admitEarly();
+  }
+
+  serve(routes: Routes, pair: KeyPair): void {
+    const options = {
+      ...pair,
+      minVersion: 'TLSv1.3',
+      handshakeTimeout: 30_000,
+      keepAliveTimeout: 120_000,
+      requestTimeout: 60_000,
+    } as const;
+    this.#https = createHttpsServer(options, (request, response) => {
+      if (this.#closing) return void request.destroy();
+      const controller = new AbortController();
+      response.once('close', () => response.writableFinished || controller.abort());
+      const answered = routes
+        .handle(request, response, controller.signal)
+        .finally(() => this.#answering.delete(controller));
+      this.#answering.set(controller, answered);
+    });
+    // It never listens itself, and starts to enforce its time-outs only on this event.
+    this.#https.emit('listening');
+    this.#admitEarly();
+  }
+
+  renew(pair: KeyPair): void {
+    this.#https?.setSecureContext({ ...pair, minVersion: 'TLSv1.3' });
+  }
+
+  /** Takes no new request, ends the parked polls, and waits for the commits in flight. */
+  async close(): Promise<void> {
+    this.#closing = true;
+    this.#listener.close();
+    for (const socket of [...this.#forwarded, ...this.#early]) socket.destroy();
+    for (const controller of this.#answering.keys()) controller.abort();
+    await Promise.all(this.#answering.values());
+  }
+
+  #admitEarly(): void {
+    const sockets = [...this.#early];
+    this.#early.clear();
+    for (const socket of sockets) if (!socket.destroyed) this.#accept(socket.setTimeout(0));
+  }
+
+  #accept(socket: Socket): void {
+    socket.on('error', () => socket.destroy());
+    if (this.#https) {
+      this.#https.emit('connection', socket);
+    } else if (this.#activeAddress) {
+      this.#forward(socket, this.#activeAddress);
+    } else {
+      this.#early.add(socket);
+      socket.setTimeout(5000, () => socket.destroy()).once('close', () => this.#early.delete(socket));
+    }
+  }
+
+  #forward(socket: Socket, { hostname, port }: URL): void {
+    const upstream = connect({ host: hostname.replace(/^\[|\]$/g, ''), port: Number(port), noDelay: true });
+    const end = () => {
+      this.#forwarded.delete(socket);
+      socket.destroy();
+      upstream.destroy();
+    };
+    this.#forwarded.add(socket);
+    upstream.on('error', end);
+    socket.once('close', end);
+    socket.pipe(upstream).pipe(socket);
+  }
+}

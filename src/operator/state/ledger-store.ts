@@ -1,0 +1,169 @@
+/**
+ * Keeps the ledgers in their Secrets, and `Books` in step with them. Every write is guarded by the version that was
+ * read, and all writes for one application happen under its lock.
+ */
+import type { Logger } from 'pino';
+import type { Secret } from '../../api/kubernetes.ts';
+import { labels } from '../../api/names.ts';
+import { messageOf } from '../../api/text.ts';
+import { Cache } from '../../kube/cache.ts';
+import type { Kube } from '../../kube/client.ts';
+import { ApiError } from '../../kube/errors.ts';
+import { KeyedMutex } from '../../kube/mutex.ts';
+import { secrets } from '../../kube/resources.ts';
+import { Books } from '../../lifecycle/books.ts';
+import {
+  type ApplicationKey,
+  type ApplicationLedger,
+  type Ledger,
+  ledgerName,
+  splitKey,
+} from '../../lifecycle/ledger.ts';
+import { epochOf, ledgerSecret, readLedger } from '../../lifecycle/ledger-format.ts';
+
+/** What the cache holds in place of a Secret's data. */
+interface Opened extends Secret {
+  ledger?: Ledger;
+  epoch?: string;
+  problem?: string;
+}
+
+export interface LedgerStoreOptions {
+  namespace: string;
+  epoch: string;
+  /** Proves, by a read made after the call, that this operator is still the active one. */
+  confirmLease(): Promise<void>;
+}
+
+export class LedgerStore {
+  readonly books = new Books();
+  readonly #kube: Kube;
+  readonly #options: LedgerStoreOptions;
+  readonly #cache: Cache<Opened>;
+  readonly #locks = new KeyedMutex();
+  /** Writes in flight. Keeping the very object that was written lets listeners tell what changed by identity. */
+  readonly #writing = new Map<string, { ledger: Ledger; data: Secret['data'] }>();
+  readonly #listeners: ((now: Ledger | undefined, before: Ledger | undefined) => void)[] = [];
+
+  constructor(kube: Kube, log: Logger, options: LedgerStoreOptions) {
+    this.#kube = kube;
+    this.#options = options;
+    this.#cache = new Cache<Opened>(kube, secrets, {
+      log,
+      namespace: options.namespace,
+      labelSelector: `${labels.state}=ledger`,
+      slim: (secret) => this.#open(secret),
+      indexes: { unreadable: ({ problem, metadata }) => (problem ? [metadata.labels?.[labels.model] ?? ''] : []) },
+    });
+    this.#cache.onChange((now, before) => {
+      if (now?.ledger) this.books.put(now.ledger);
+      else if (before?.ledger) this.books.drop(before.ledger);
+      if (now?.problem) log.error({ problem: now.problem }, 'unreadable ledger');
+      if (now?.ledger !== before?.ledger) for (const listener of this.#listeners) listener(now?.ledger, before?.ledger);
+    });
+  }
+
+  start(): Promise<void> {
+    return this.#cache.start();
+  }
+
+  onChange(listener: (now: Ledger | undefined, before: Ledger | undefined) => void): void {
+    this.#listeners.push(listener);
+  }
+
+  /** Why a ledger of this model, or of one application in it, cannot be read. */
+  problemWith(model: string, application?: string): string | undefined {
+    const isIt = ({ metadata }: Opened) => metadata.name.split('.')[2] === application;
+    return this.#cache.by('unreadable', model).find(isIt)?.problem;
+  }
+
+  createdAt(ledger: Ledger): number {
+    return Date.parse(this.#entry(ledger)?.metadata.creationTimestamp ?? '');
+  }
+
+  /** Runs `work` as the only writer of this application's ledgers, with any committed outbox written through first. */
+  locked<T>(key: ApplicationKey, work: () => Promise<T>): Promise<T> {
+    const { model, name } = splitKey(key);
+    return this.#locks.run(`${model}/${name}`, async () => {
+      await this.rollForward(key);
+      return work();
+    });
+  }
+
+  /** Under the lock. */
+  async rollForward(key: ApplicationKey): Promise<void> {
+    const app = this.books.application(key);
+    if (app && this.books.isBehind(key)) await this.#put(app);
+  }
+
+  /** Changes an application's ledger under its lock. `change` gives the same object for no change. */
+  update(
+    key: ApplicationKey,
+    change: (app: ApplicationLedger) => ApplicationLedger | Promise<ApplicationLedger>,
+  ): Promise<ApplicationLedger> {
+    return this.locked(key, async () => {
+      const before = this.books.application(key);
+      if (!before) throw stale(`application.${key}`);
+      return this.write(before, await change(before));
+    });
+  }
+
+  /** Fails with a conflict unless `before` is what is stored. With no `before`, the ledger must be new. */
+  async write<T extends Ledger>(before: T | undefined, after: T): Promise<T> {
+    if (before === after) return after;
+    if (this.#entry(after)?.ledger !== before) throw stale(ledgerName(after));
+    await this.#put(after);
+    return after;
+  }
+
+  /** Stamps our epoch on a ledger before we act on it, so that a write from a frozen predecessor fails its guard. */
+  async claim(ledger: Ledger): Promise<void> {
+    const entry = this.#entry(ledger);
+    if (entry?.ledger !== ledger) throw stale(ledgerName(ledger));
+    if (entry.epoch !== this.#options.epoch) await this.#put(ledger);
+  }
+
+  async remove(ledger: Ledger): Promise<void> {
+    const metadata = this.#entry(ledger)?.metadata;
+    if (metadata) await this.#kube.remove(secrets, metadata, { resourceVersion: metadata.resourceVersion });
+  }
+
+  #entry(ledger: Ledger): Opened | undefined {
+    return this.#cache.get({ namespace: this.#options.namespace, name: ledgerName(ledger) });
+  }
+
+  async #put(ledger: Ledger): Promise<void> {
+    const { namespace, epoch, confirmLease } = this.#options;
+    const entry = this.#entry(ledger);
+    // Another operator wrote the version that we hold. If the lease is ours after reading it, that one came before us.
+    if (entry && entry.epoch !== epoch) await confirmLease();
+    const secret = ledgerSecret(ledger, namespace, epoch);
+    const { name } = secret.metadata;
+    this.#writing.set(name, { ledger, data: secret.data });
+    try {
+      if (!entry) await this.#kube.create(secrets, secret);
+      else await this.#kube.replace(secrets, { ...secret, metadata: { ...entry.metadata, ...secret.metadata } });
+    } finally {
+      this.#writing.delete(name);
+    }
+  }
+
+  #open(secret: Secret): Opened {
+    const { name, namespace, uid, resourceVersion, creationTimestamp, labels } = secret.metadata;
+    const opened = {
+      metadata: { name, namespace, uid, resourceVersion, creationTimestamp, labels },
+      epoch: epochOf(secret),
+    };
+    const written = this.#writing.get(name);
+    if (written && Object.entries(written.data ?? {}).every(([key, value]) => secret.data?.[key] === value)) {
+      return { ...opened, ledger: written.ledger };
+    }
+    try {
+      return { ...opened, ledger: readLedger(secret) };
+    } catch (error) {
+      return { ...opened, problem: messageOf(error) };
+    }
+  }
+}
+
+const stale = (name: string): ApiError => new ApiError(409, 'Conflict', `ledger ${name} has changed since it was read`);

@@ -1,0 +1,179 @@
+/** Large values and secret revisions: in Secrets of their own, written before the ledger that points to them. */
+import { promisify } from 'node:util';
+import { gunzip, gzip } from 'node:zlib';
+import { LRUCache } from 'lru-cache';
+import type { Logger } from 'pino';
+import { sha256 } from '../../api/digest.ts';
+import type { Secret } from '../../api/kubernetes.ts';
+import { labels } from '../../api/names.ts';
+import { Cache } from '../../kube/cache.ts';
+import type { Kube } from '../../kube/client.ts';
+import { isConflict } from '../../kube/errors.ts';
+import { secrets } from '../../kube/resources.ts';
+import type { ApplicationKey, ApplicationLedger, UnitLedger } from '../../lifecycle/ledger.ts';
+import { joinValue, splitValueName, valueName, valueSecrets } from '../../lifecycle/ledger-format.ts';
+import { inline, type Values, valuesIn } from '../../lifecycle/values.ts';
+import type { Value } from '../../protocol/job.ts';
+
+const inlineBytes = 2048;
+/** Past this much in a ledger, even small values go apart, so that no ledger meets a Secret's 1 MiB. */
+const inlineBudget = 128 * 1024;
+
+export class ValueMissing extends Error {
+  override readonly name = 'ValueMissing';
+}
+
+/** `Values` for one change. `save` stores those that the changed ledgers point to, and must come before their write. */
+export interface Draft extends Values {
+  keepBytes(bytes: Buffer): Value;
+  save(...needed: Value[][]): Promise<void>;
+}
+
+export class ValueStore {
+  readonly #kube: Kube;
+  readonly #namespace: string;
+  readonly #index: Cache<Secret>;
+  readonly #recent = new LRUCache<string, Buffer>({
+    maxSize: 48 * 1024 ** 2,
+    sizeCalculation: (bytes) => bytes.length + 256,
+  });
+  readonly #loading = new Map<string, Promise<Buffer>>();
+
+  constructor(kube: Kube, log: Logger, namespace: string) {
+    this.#kube = kube;
+    this.#namespace = namespace;
+    this.#index = new Cache(kube, secrets, {
+      log,
+      namespace,
+      labelSelector: `${labels.state}=value`,
+      metadataOnly: true,
+      indexes: {
+        owner: ({ metadata }) => [splitValueName(metadata.name).owner],
+        model: ({ metadata }) => [metadata.labels?.[labels.model] ?? ''],
+      },
+    });
+  }
+
+  start(): Promise<void> {
+    return this.#index.start();
+  }
+
+  onAdded(listener: (owner: ApplicationKey) => void): void {
+    this.#index.onChange((now, before) => now && !before && listener(splitValueName(now.metadata.name).owner));
+  }
+
+  ownersIn(model: string): ApplicationKey[] {
+    return [...new Set(this.#index.by('model', model).map(({ metadata }) => splitValueName(metadata.name).owner))];
+  }
+
+  has(owner: ApplicationKey, value: Value): boolean {
+    return (
+      value.text !== undefined ||
+      this.#index.get({ namespace: this.#namespace, name: valueName(owner, value, 0) }) !== undefined
+    );
+  }
+
+  async bytes(owner: ApplicationKey, value: Value): Promise<Buffer> {
+    if (value.text !== undefined) return Buffer.from(value.text);
+    const name = valueName(owner, value, 0);
+    const known = (this.has(owner, value) && this.#recent.get(name)) || this.#loading.get(name);
+    if (known) return known;
+    const loading = this.#load(owner, value).finally(() => this.#loading.delete(name));
+    this.#loading.set(name, loading);
+    return loading;
+  }
+
+  async text(owner: ApplicationKey, value: Value): Promise<string> {
+    return value.text ?? (await this.bytes(owner, value)).toString();
+  }
+
+  /** Loads `needed`, for a change to these ledgers. */
+  async draft(
+    owner: ApplicationKey,
+    ledgers: (ApplicationLedger | UnitLedger)[],
+    needed: Value[] = [],
+  ): Promise<Draft> {
+    const texts = new Map<string, string>();
+    for (const value of needed) texts.set(value.digest, await this.text(owner, value));
+    const apart = new Map<string, string | Buffer>();
+    let used = ledgers.flatMap(valuesIn).reduce((sum, { text }) => sum + (text?.length ?? 0), 0);
+    return {
+      textOf(value) {
+        const text = value.text ?? texts.get(value.digest);
+        if (text === undefined) throw new Error(`value ${value.digest} was not loaded`);
+        return text;
+      },
+      keep(text, place) {
+        const { digest, bytes } = inline(text);
+        texts.set(digest, text);
+        if (!place && bytes <= inlineBytes && used + bytes <= inlineBudget) {
+          used += bytes;
+          return { digest, bytes, text };
+        }
+        apart.set(digest, text);
+        return { digest, bytes };
+      },
+      keepBytes(bytes) {
+        const digest = sha256(bytes);
+        apart.set(digest, bytes);
+        return { digest, bytes: bytes.length };
+      },
+      save: async (...lists) => {
+        for (const value of lists.flat()) {
+          const content = value.text === undefined ? apart.get(value.digest) : undefined;
+          if (content !== undefined)
+            await this.#store(owner, value, typeof content === 'string' ? Buffer.from(content) : content);
+        }
+      },
+    };
+  }
+
+  /** Gives `to` its own copy of those of `values` that `from` stores. */
+  async copy(from: ApplicationKey, to: ApplicationKey, values: Value[]): Promise<void> {
+    for (const value of values) {
+      if (!this.has(to, value) && this.has(from, value)) await this.#store(to, value, await this.bytes(from, value));
+    }
+  }
+
+  /** Under the owner's lock. Part 0 goes first, so that no broken value looks whole. */
+  async removeAllBut(owner: ApplicationKey, kept: Value[]): Promise<void> {
+    const digests = new Set(kept.map(({ digest }) => digest.slice(0, 32)));
+    const unused = this.#index
+      .by('owner', owner)
+      .map(({ metadata }) => ({ metadata, ...splitValueName(metadata.name) }))
+      .filter(({ digestStart }) => !digests.has(digestStart))
+      .sort((a, b) => a.part - b.part);
+    for (const { metadata } of unused) {
+      this.#recent.delete(metadata.name);
+      await this.#kube.remove(secrets, metadata);
+    }
+  }
+
+  async #store(owner: ApplicationKey, value: Value, bytes: Buffer): Promise<void> {
+    if (this.has(owner, value)) return;
+    for (const secret of valueSecrets(owner, value, await promisify(gzip)(bytes, { level: 1 }), this.#namespace)) {
+      try {
+        await this.#kube.create(secrets, secret);
+      } catch (error) {
+        if (!isConflict(error)) throw error;
+        // The remains of a write that was cut short, perhaps by an operator that compressed differently.
+        await this.#kube.remove(secrets, secret.metadata);
+        await this.#kube.create(secrets, secret);
+      }
+    }
+    this.#recent.set(valueName(owner, value, 0), bytes);
+  }
+
+  async #load(owner: ApplicationKey, value: Value): Promise<Buffer> {
+    const name = valueName(owner, value, 0);
+    const gzipped = await joinValue(owner, value, (part) =>
+      this.#kube.get(secrets, { namespace: this.#namespace, name: part }),
+    );
+    const bytes = gzipped && (await promisify(gunzip)(gzipped).catch(() => undefined));
+    if (!bytes || sha256(bytes) !== value.digest) {
+      throw new ValueMissing(`the stored value ${name} is missing or damaged: restore it from a backup`);
+    }
+    this.#recent.set(name, bytes);
+    return bytes;
+  }
+}

@@ -1,0 +1,269 @@
+/** Which keys each change wakes. Reconcilers get keys, never events, so waking too many is only a cost. */
+import { sameJson } from '../api/digest.ts';
+import type { KubeObject } from '../api/kubernetes.ts';
+import { annotations, podName } from '../api/names.ts';
+import { verdictOf } from '../api/verdict.ts';
+import type { Cache } from '../kube/cache.ts';
+import {
+  type ApplicationKey,
+  type ApplicationLedger,
+  applicationKey,
+  type ModelLedger,
+  splitKey,
+  type UnitLedger,
+} from '../lifecycle/ledger.ts';
+import { valuesIn } from '../lifecycle/values.ts';
+import { applicationsOf, keyOf, ledgerOfVolume, ownerOf, refOf, targetOf } from './cluster.ts';
+import type { Operator } from './context.ts';
+import { writtenFor } from './owned-secret.ts';
+import { showUnit, statusDelayMs } from './show.ts';
+import type { WithStatus } from './status-writer.ts';
+
+/** Old values stay a little, for an agent that is just fetching them. */
+const sweepDelayMs = 5000;
+
+const objectKey = ({ metadata }: KubeObject): string => keyOf(metadata.namespace, metadata.name);
+
+function onChange<T extends KubeObject>(cache: Cache<T>, listener: (object: T, now?: T, before?: T) => void): void {
+  cache.onChange((now, before) => {
+    const object = now ?? before;
+    if (object) listener(object, now, before);
+  });
+}
+
+/** Whether anything but the status has changed. */
+function isEdited(now?: KubeObject, before?: KubeObject): boolean {
+  const essence = ({ metadata }: KubeObject) => [
+    metadata.generation,
+    metadata.labels,
+    metadata.annotations,
+    metadata.finalizers,
+  ];
+  return !now || !before || !sameJson(essence(now), essence(before));
+}
+
+const hasNewVerdict = (now?: WithStatus, before?: WithStatus): boolean =>
+  !now || !before || !sameJson(verdictOf(now), verdictOf(before));
+
+function wakeAgents(op: Operator, key: string): void {
+  const { namespace, name } = refOf(key);
+  for (const ledger of op.books.keysNamed(namespace, name)) op.agents.wake(ledger);
+}
+
+/** Something that this application's units can see has changed. */
+function stir(op: Operator, key: string, delayMs = statusDelayMs.application): void {
+  wakeAgents(op, key);
+  op.queues.applications.add(key, delayMs);
+  for (const relation of op.cluster.relations.by('application', key))
+    op.queues.relations.add(objectKey(relation), statusDelayMs.relation);
+}
+
+const nameKey = (key: ApplicationKey): string => keyOf(splitKey(key).model, splitKey(key).name);
+
+function stirWithRelated(op: Operator, key: ApplicationKey): void {
+  for (const other of new Set([key, ...op.books.linksTo(key).map(({ application }) => application)]))
+    stir(op, nameKey(other));
+}
+
+function showAll(op: Operator, key: string): void {
+  const { namespace, name } = refOf(key);
+  for (const number of Object.keys(op.books.named(namespace, name)?.roster ?? {})) {
+    op.queues.units.add(keyOf(namespace, podName(name, Number(number))), statusDelayMs.unit);
+  }
+  showActions(op, key);
+}
+
+function showActions(op: Operator, key: string): void {
+  for (const action of op.cluster.actions.by('application', key)) {
+    if (!action.status?.finishedAt || action.status.observedGeneration < 0) op.queues.actions.add(objectKey(action));
+  }
+}
+
+/** Its own model, and those whose Relations name it or that it is related to. */
+function replan(op: Operator, key: string): void {
+  const { namespace, name } = refOf(key);
+  const related = op.books.keysNamed(namespace, name).flatMap((ledger) => op.books.linksTo(ledger));
+  const models = [
+    namespace,
+    ...op.cluster.relations.by('application', key).map(({ metadata }) => metadata.namespace ?? ''),
+    ...related.map(({ application }) => splitKey(application).model),
+  ];
+  for (const model of new Set(models)) op.queues.relationPlans.add(model, 10);
+}
+
+function everythingIn(op: Operator, model: string): void {
+  op.queues.models.add(model);
+  op.queues.relationPlans.add(model);
+  const ledgers = op.books.applicationsIn(model);
+  const keys = [
+    ...op.cluster.applications.by('namespace', model).map(objectKey),
+    ...ledgers.map(({ name }) => keyOf(model, name)),
+  ];
+  for (const key of new Set(keys)) {
+    stir(op, key, 0);
+    showAll(op, key);
+  }
+  for (const app of ledgers) op.queues.sweeps.add(applicationKey(app), sweepDelayMs);
+  for (const relation of op.cluster.relations.by('namespace', model)) op.queues.relations.add(objectKey(relation));
+  for (const action of op.cluster.actions.by('namespace', model)) op.queues.actions.add(objectKey(action));
+}
+
+function followUserObjects(op: Operator): void {
+  const { cluster, queues } = op;
+  onChange(cluster.models, ({ metadata }, now, before) =>
+    isEdited(now, before) ? everythingIn(op, metadata.name) : queues.models.add(metadata.name, statusDelayMs.model),
+  );
+  onChange(cluster.namespaces, ({ metadata: { name } }, now, before) => {
+    if (!now || !before || now.metadata.deletionTimestamp !== before.metadata.deletionTimestamp) everythingIn(op, name);
+  });
+  onChange(cluster.applications, (object, now, before) => {
+    const key = objectKey(object);
+    const { namespace = '', name } = object.metadata;
+    queues.models.add(namespace, statusDelayMs.model);
+    if (!isEdited(now, before)) queues.applications.add(key, statusDelayMs.application);
+    else {
+      stir(op, key, 0);
+      showAll(op, key);
+    }
+    if (!hasNewVerdict(now, before)) return;
+    showActions(op, key);
+    if (!op.books.named(namespace, name)) replan(op, key);
+  });
+  onChange(cluster.relations, (relation, now, before) => {
+    const { namespace = '' } = relation.metadata;
+    queues.models.add(namespace, statusDelayMs.model);
+    queues.relations.add(objectKey(relation), statusDelayMs.model);
+    if (!isEdited(now, before)) return;
+    if (!now) op.unmet.get(namespace)?.delete(relation.metadata.name);
+    queues.relationPlans.add(namespace);
+    for (const key of applicationsOf(relation)) stir(op, key);
+  });
+  onChange(cluster.actions, (action) => {
+    queues.actions.add(objectKey(action));
+    if (op.books.model(action.metadata.namespace ?? '')?.dying) queues.models.add(action.metadata.namespace ?? '');
+  });
+  onChange(cluster.readableSecrets, ({ metadata: { namespace = '' } }) => {
+    for (const object of cluster.applications.by('namespace', namespace)) {
+      if (object.spec.configFrom || object.spec.charm.secretName) queues.applications.add(objectKey(object));
+    }
+    for (const action of cluster.actions.by('namespace', namespace))
+      if (action.spec.paramsFrom) showActions(op, targetOf(action));
+  });
+}
+
+function followChildren(op: Operator): void {
+  const { cluster, queues } = op;
+  const toOwner = <T extends KubeObject>(cache: Cache<T>, also?: (key: string, object: T) => void) =>
+    onChange(cache, (object, _, before) => {
+      for (const key of new Set([...ownerOf(object), ...(before ? ownerOf(before) : [])])) {
+        queues.applications.add(key, 5);
+        also?.(key, object);
+      }
+    });
+  const countVolumes = (key: string) => {
+    wakeAgents(op, key);
+    queues.models.add(refOf(key).namespace, statusDelayMs.model);
+  };
+  toOwner(cluster.statefulSets);
+  toOwner(cluster.serviceAccounts);
+  toOwner(cluster.roles);
+  toOwner(cluster.roleBindings);
+  toOwner(cluster.clusterRoleBindings);
+  toOwner(cluster.secrets);
+  toOwner(cluster.configMaps, (key) => showAll(op, key));
+  toOwner(cluster.services, (key) => wakeAgents(op, key));
+  toOwner(cluster.claims, countVolumes);
+  toOwner(cluster.pods, (_, pod) => queues.units.add(objectKey(pod), statusDelayMs.unit));
+
+  onChange(cluster.volumes, (_, now, before) => {
+    for (const key of [now, before].flatMap((volume) => (volume && ledgerOfVolume(volume)) ?? [])) {
+      queues.applications.add(nameKey(key));
+      queues.sweeps.add(key);
+      countVolumes(nameKey(key));
+    }
+  });
+  onChange(cluster.units, (unit, now, before) => {
+    const resolve = (one?: KubeObject) => one?.metadata.annotations?.[annotations.resolve];
+    queues.units.add(objectKey(unit), resolve(now) === undefined ? statusDelayMs.unit : 0);
+    for (const key of ownerOf(unit)) {
+      if (resolve(now) !== resolve(before)) wakeAgents(op, key);
+      if (!now) queues.applications.add(key, 5);
+    }
+  });
+  onChange(cluster.secrets, ({ metadata }) => {
+    const [kind, name = ''] = metadata.annotations?.[writtenFor]?.split('/') ?? [];
+    if (kind) queues[kind === 'Action' ? 'actions' : 'relations'].add(keyOf(metadata.namespace, name));
+  });
+}
+
+function modelLedgerChanged(op: Operator, name: string, now?: ModelLedger, before?: ModelLedger): void {
+  if (!now || !before || now.dying !== before.dying) everythingIn(op, name);
+  op.queues.models.add(name, statusDelayMs.model);
+  const [is, was] = [new Set(now?.relations), new Set(before?.relations)];
+  for (const record of is.symmetricDifference(was)) {
+    if (record.object) op.queues.relations.add(keyOf(name, record.object.name));
+    if (record.foreign) op.queues.relationPlans.add(splitKey(record.foreign.application).model);
+    for (const { application } of [...record.ends, ...(record.foreign ? [record.foreign] : [])]) {
+      stir(op, nameKey(application));
+      if (!is.has(record)) op.queues.sweeps.add(application);
+    }
+  }
+}
+
+function applicationLedgerChanged(
+  op: Operator,
+  app: ApplicationLedger,
+  now?: ApplicationLedger,
+  before?: ApplicationLedger,
+): void {
+  const [key, name] = [applicationKey(app), keyOf(app.model, app.name)];
+  const differs = (...fields: (keyof ApplicationLedger)[]) => fields.some((field) => now?.[field] !== before?.[field]);
+  if (differs('roster', 'bags', 'secrets')) stirWithRelated(op, key);
+  else stir(op, name);
+  if (differs('accepted', 'revisions', 'gone') || !now?.removal !== !before?.removal) replan(op, name);
+  if (differs('roster', 'leader', 'accepted', 'cleared')) {
+    for (const number of Object.keys({ ...now?.roster, ...before?.roster })) {
+      op.queues.units.add(keyOf(app.model, podName(app.name, Number(number))), statusDelayMs.unit);
+    }
+  }
+  if (differs('actions', 'roster', 'leader')) showActions(op, name);
+  if (differs('gone', 'removal')) op.queues.models.add(app.model, statusDelayMs.model);
+  if (now?.gone) op.queues.sweeps.add(key);
+}
+
+function unitLedgerChanged(op: Operator, unit: UnitLedger, now?: UnitLedger, before?: UnitLedger): void {
+  const key = unit.application;
+  const { model, name } = splitKey(key);
+  showUnit(op, model, podName(name, unit.number));
+  op.agents.wake(key, unit.number);
+  const scope = (one?: UnitLedger) => String(Object.keys(one?.told.relations ?? {}));
+  const hasMoved = scope(now) !== scope(before) || now?.dead !== before?.dead;
+  const hasNews =
+    now?.bags !== before?.bags || now?.tracking !== before?.tracking || (now?.outbox && now.outbox !== before?.outbox);
+  if (hasMoved || hasNews) stirWithRelated(op, key);
+  for (const relation of op.cluster.relations.by('application', keyOf(model, name))) {
+    op.queues.relations.add(objectKey(relation), statusDelayMs.relation);
+  }
+  if (hasMoved && op.books.links(key).some(({ record }) => record.dying)) op.queues.relationPlans.add(model);
+  if (now?.dead) showActions(op, keyOf(model, name));
+}
+
+function followLedgers(op: Operator): void {
+  op.ledgers.onChange((now, before) => {
+    const ledger = now ?? before;
+    if (ledger?.kind === 'model') return modelLedgerChanged(op, ledger.name, now as ModelLedger, before as ModelLedger);
+    if (ledger?.kind === 'application')
+      applicationLedgerChanged(op, ledger, now as ApplicationLedger, before as ApplicationLedger);
+    if (ledger?.kind === 'unit') unitLedgerChanged(op, ledger, now as UnitLedger, before as UnitLedger);
+    if (ledger && before && before.kind !== 'model' && valuesIn(before).some(({ text }) => text === undefined)) {
+      op.queues.sweeps.add(ledger.kind === 'unit' ? ledger.application : applicationKey(ledger), sweepDelayMs);
+    }
+  });
+  op.values.onAdded((owner) => op.queues.sweeps.add(owner, sweepDelayMs));
+}
+
+export function followChanges(op: Operator): void {
+  followUserObjects(op);
+  followChildren(op);
+  followLedgers(op);
+}

@@ -1,0 +1,69 @@
+/** The Unit reconciler. A Unit is a copy for people to read; the one thing read back from it is its resolve annotation. */
+
+import { sameJson } from '../api/digest.ts';
+import { annotations, apiVersion, splitUnit } from '../api/names.ts';
+import type { Unit } from '../api/unit.ts';
+import { isConflict } from '../kube/errors.ts';
+import { KeyedMutex } from '../kube/mutex.ts';
+import { units } from '../kube/resources.ts';
+import { type ApplicationLedger, applicationKey } from '../lifecycle/ledger.ts';
+import { labelsOf } from '../workload/marks.ts';
+import { metadataFor } from '../workload/objects.ts';
+import { ownersFor } from './application/children.ts';
+import { refOf } from './cluster.ts';
+import { isTerminating, type Operator, type RecheckAt } from './context.ts';
+import { viewOf } from './unit-view.ts';
+
+/** Stored first and acted on only once the annotation is gone, so that a restart in between cannot skip two hooks. */
+async function takeResolution(op: Operator, app: ApplicationLedger, number: number, object: Unit): Promise<void> {
+  const resolution = object.metadata.annotations?.[annotations.resolve];
+  if (resolution === undefined) return;
+  const key = applicationKey(app);
+  const ignored = await op.ledgers.locked(key, async () => {
+    const unit = op.books.unit(key, number);
+    if (resolution !== 'retry' && resolution !== 'skip') return 'its value must be retry or skip';
+    if (!unit?.failure) return 'no hook of this unit has failed';
+    await op.ledgers.write(unit, { ...unit, failure: { ...unit.failure, resolution } });
+    return undefined;
+  });
+  if (ignored) op.events.record(object, 'Warning', 'NothingResolved', `ignored ${annotations.resolve}: ${ignored}`);
+  await op.kube.patch(units, object.metadata, { metadata: { annotations: { [annotations.resolve]: null } } });
+}
+
+async function ensureUnit(op: Operator, app: ApplicationLedger, name: string): Promise<Unit | undefined> {
+  const live = op.cluster.units.get({ namespace: app.model, name });
+  const ownerReferences = ownersFor(op, app);
+  if (!ownerReferences || isTerminating(op, app.model) || (app.removal && app.removal.step !== 'units')) return live;
+  const metadata = metadataFor(app, name, ownerReferences);
+  // The kind is ours alone, so one that lacks our marks is taken over.
+  const adopt = () => op.kube.patch(units, metadata, { metadata: { labels: labelsOf(app), ownerReferences } });
+  if (live) return app.removal || sameJson(live.metadata.ownerReferences, ownerReferences) ? live : adopt();
+  return op.kube.create(units, { apiVersion, kind: 'Unit', metadata }).catch((error: unknown) => {
+    if (isConflict(error)) return adopt();
+    throw error;
+  });
+}
+
+async function steps(op: Operator, key: string, urgent: boolean): Promise<RecheckAt> {
+  const ref = refOf(key);
+  const { application = '', number = 0 } = splitUnit(ref.name) ?? {};
+  const app = op.books.named(ref.namespace, application);
+  if (!app?.roster[number]) {
+    const live = op.cluster.units.get(ref);
+    if (live && app) await op.kube.remove(units, ref, { uid: live.metadata.uid });
+    return undefined;
+  }
+  const object = await ensureUnit(op, app, ref.name);
+  if (!object) return undefined;
+  await takeResolution(op, app, number, object);
+  const latest = op.books.named(ref.namespace, application);
+  if (!latest?.roster[number]) return undefined;
+  const view = viewOf(op, latest, number);
+  return op.statuses.write(units, object, view.fields(), view.verdict, urgent);
+}
+
+// The Application reconciler calls this too, beside the queue.
+const oneAtATime = new KeyedMutex();
+
+export const reconcileUnit = (op: Operator, key: string, when?: 'now'): Promise<RecheckAt> =>
+  oneAtATime.run(key, () => steps(op, key, when === 'now'));
