@@ -163,6 +163,7 @@ spec:
                 resources:
                   description: The charm's images and files, by resource name.
                   type: object
+                  maxProperties: 256
                   additionalProperties:
                     type: object
                     x-kubernetes-validations:

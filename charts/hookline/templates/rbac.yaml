@@ -1,0 +1,109 @@
+{{- $name := include "hookline.name" . }}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ $name }}
+  namespace: {{ quote .Release.Namespace }}
+  labels:
+    {{- include "hookline.labels" . | nindent 4 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $name }}
+  labels:
+    {{- include "hookline.labels" . | nindent 4 }}
+rules:
+  # Patch is for finalizers. Deleting a Model deletes what is in it, and an Action expires.
+  - apiGroups: [hookline.dev]
+    resources: [models]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [hookline.dev]
+    resources: [applications, relations, actions]
+    verbs: [get, list, watch, patch, delete]
+  - apiGroups: [hookline.dev]
+    resources: [units]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [hookline.dev]
+    resources: [models/status, applications/status, relations/status, actions/status, units/status]
+    verbs: [patch]
+  # An application's objects.
+  - apiGroups: [""]
+    resources: [configmaps, persistentvolumeclaims, serviceaccounts, services]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [apps]
+    resources: [statefulsets]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [roles, rolebindings, clusterrolebindings]
+    verbs: [get, list, watch, create, patch, delete]
+  # Ledgers, results and pull Secrets; and those labelled readable, though RBAC cannot select by label.
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [get, list, watch, create, update, patch, delete]
+  # Patch is held only to grant it: a charm may patch its own pods.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get, list, watch, patch, delete]
+  # The reclaim policy and marks of volumes; the label that confines trusted charms.
+  - apiGroups: [""]
+    resources: [namespaces, persistentvolumes]
+    verbs: [get, list, watch, patch]
+  # List finds out why a StatefulSet cannot create its pods.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [list, create, patch]
+  - apiGroups: [authentication.k8s.io]
+    resources: [tokenreviews]
+    verbs: [create]
+  # Trust, and spec.clusterRoles.
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [clusterroles]
+    verbs: [bind]
+    {{- with .Values.bindableClusterRoles }}
+    resourceNames: {{ prepend . (printf "%s-trusted" $name) | toJson }}
+    {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ $name }}
+  labels:
+    {{- include "hookline.labels" . | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ $name }}}
+subjects:
+  - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ quote .Release.Namespace }}}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: {{ $name }}
+  namespace: {{ quote .Values.stateNamespace }}
+  labels:
+    {{- include "hookline.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, list, watch, create, update, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: {{ $name }}
+  namespace: {{ quote .Values.stateNamespace }}
+  labels:
+    {{- include "hookline.labels" . | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ $name }}}
+subjects:
+  - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ quote .Release.Namespace }}}
+---
+# What a trusted charm is bound to: in its namespace, or with Cluster trust everywhere.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $name }}-trusted
+  labels:
+    {{- include "hookline.labels" . | nindent 4 }}
+rules:
+  - {apiGroups: ["*"], resources: ["*"], verbs: ["*"]}
+  - {nonResourceURLs: ["*"], verbs: ["*"]}

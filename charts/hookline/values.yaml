@@ -1,0 +1,78 @@
+image:
+  # No public image exists yet: build the Dockerfile, push it, and name it here. Charm pods take their agent from it too.
+  repository: hookline
+  # By default the chart's appVersion.
+  tag: ""
+  digest: ""
+  pullPolicy: IfNotPresent
+# For the operator's own pods.
+imagePullSecrets: []
+
+# One replica is active; the others stand by, and pass agents on to it.
+replicaCount: 2
+logLevel: info
+
+# Where the ledgers live. An uninstall or a prune keeps it. Never change it on a live installation.
+stateNamespace: hookline-state
+
+# Set this only for a second installation in one cluster. It then serves the Models labelled hookline.dev/operator
+# with this name, needs a stateNamespace of its own, and leaves the CRDs and the policies to the first.
+shard: ""
+
+charmBases:
+  # For a charm whose manifest names no base; with `images` empty, for every charm.
+  default: docker.io/jujusolutions/charm-base:ubuntu-24.04
+  images:
+    ubuntu@20.04: docker.io/jujusolutions/charm-base:ubuntu-20.04
+    ubuntu@22.04: docker.io/jujusolutions/charm-base:ubuntu-22.04
+    ubuntu@24.04: docker.io/jujusolutions/charm-base:ubuntu-24.04
+  # Images that hold /opt/hookline/node (see image/charm-base.Dockerfile). Their pods skip copying it, and start sooner.
+  holdingNode: []
+# Names of pull Secrets to add to every charm pod. Each must exist in the model's namespace.
+charmPullSecrets: []
+
+sources:
+  # Where charms may come from: files, upload, charmhub, URL prefixes, oci://HOST/PATH. Empty allows all.
+  allow: []
+  allowLinkLocal: false
+  charmhubUrl: https://api.charmhub.io
+  # Registries, with their ports, that speak plain HTTP.
+  insecureRegistries: []
+# A registry's host to its replacement, for every image and OCI charm: {docker.io: mirror.example.org/hub}.
+registryMirrors: {}
+# PEM certificates to trust for downloads, besides the usual ones.
+caBundle: ""
+proxy:
+  http: ""
+  https: ""
+  noProxy: ""
+
+# The ClusterRoles that the operator may bind for spec.clusterRoles. Empty allows any that a Model allows.
+bindableClusterRoles: []
+
+crds:
+  # They are templates, so that `helm upgrade` upgrades them. `helm uninstall` keeps them.
+  install: true
+admissionPolicies:
+  # Refuses at once to delete what has volumes and no storage decision. The finalizer holds without it.
+  storageDecision: true
+  # Keeps a charm with Namespace trust from its Namespace object and from Hookline's kinds.
+  confineCharms: true
+
+metrics:
+  serviceMonitor:
+    enabled: false
+    labels: {}
+  alerts:
+    enabled: false
+    labels: {}
+
+resources:
+  requests: {cpu: 100m, memory: 256Mi}
+  limits: {memory: 1Gi}
+podLabels: {}
+podAnnotations: {}
+nodeSelector: {}
+tolerations: []
+affinity: {}
+priorityClassName: ""

@@ -1,0 +1,127 @@
+// An operator of a test's own, as a process beside the cluster, with the real ServiceAccount's rights. It serves only
+// the Models labelled for it, so a test can kill it, freeze it or put a fault proxy before it while others run.
+import { type ChildProcess, spawn } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { type AddressInfo, createServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { parse } from 'yaml';
+import { namespaces, roleBindings, roles } from '../../src/kube/resources.ts';
+import { kube, kubectl, nodeIp } from './cluster.ts';
+
+const bundle = join(import.meta.dirname, '../../.cluster/dist/operator.mjs');
+const installed = ['--namespace', 'hookline-system'];
+
+export async function freePort(): Promise<number> {
+  const server = createServer();
+  await once(server.listen(0, nodeIp), 'listening');
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), 'close');
+  return port;
+}
+
+export class OperatorProcess {
+  readonly log: Record<string, unknown>[] = [];
+  /** The exit code, or the signal's name. */
+  readonly exited: Promise<number | string>;
+  /** Resolves once it holds the lease and answers agents. */
+  readonly serving: Promise<void>;
+  readonly child: ChildProcess;
+
+  constructor(settings: object, kubeconfig: string) {
+    const env = { HOOKLINE_SETTINGS: JSON.stringify(settings), KUBECONFIG: kubeconfig, POD_IP: nodeIp };
+    const child = spawn(process.execPath, [bundle], { env, stdio: ['ignore', 'pipe', 'inherit'] });
+    const serving = Promise.withResolvers<void>();
+    createInterface(child.stdout).on('line', (line) => {
+      this.log.push(JSON.parse(line));
+      if (this.log.at(-1)?.msg === 'serving') serving.resolve();
+    });
+    this.child = child;
+    this.exited = once(child, 'close').then(([code, signal]) => code ?? signal);
+    void this.exited.then((how) =>
+      serving.reject(new Error(`the operator ended (${how}): ${JSON.stringify(this.log.at(-1))}`)),
+    );
+    this.serving = serving.promise;
+    this.serving.catch(() => {});
+  }
+
+  stop(signal: NodeJS.Signals = 'SIGKILL'): Promise<number | string> {
+    this.child.kill(signal);
+    return this.exited;
+  }
+}
+
+/** A state namespace and the settings that its operators share. Pass `name` as a TestModel's `operator`. */
+export class Shard {
+  readonly name = `s${randomBytes(4).toString('hex')}`;
+  readonly stateNamespace = `${this.name}-state`;
+  readonly #dir = mkdtempSync(join(tmpdir(), 'hookline-shard-'));
+  readonly #processes: OperatorProcess[] = [];
+  /** Straight to the API server, as the operator's ServiceAccount. */
+  readonly kubeconfig = join(this.#dir, 'kubeconfig');
+  token = '';
+  settings: Record<string, unknown> = {};
+
+  static async create(settings: object = {}): Promise<Shard> {
+    const shard = new Shard();
+    await shard.#prepare(settings);
+    return shard;
+  }
+
+  /** On the same port each time, so that it takes the lease of its dead predecessor at once. */
+  start({
+    kubeconfig = this.kubeconfig,
+    settings = {},
+  }: {
+    kubeconfig?: string;
+    settings?: object;
+  } = {}): OperatorProcess {
+    const cacheDir = mkdtempSync(join(this.#dir, 'cache-'));
+    const started = new OperatorProcess({ ...this.settings, cacheDir, ...settings }, kubeconfig);
+    this.#processes.push(started);
+    return started;
+  }
+
+  /** Destroy its models first, and wait until they are gone: nobody else will let go of their finalizers. */
+  async destroy(): Promise<void> {
+    await Promise.all(this.#processes.map((one) => one.stop()));
+    await kube.remove(namespaces, { name: this.stateNamespace });
+    rmSync(this.#dir, { recursive: true, force: true });
+  }
+
+  async #prepare(settings: object): Promise<void> {
+    const { name, stateNamespace } = this;
+    const path = '-o=jsonpath={.spec.template.spec.containers[0].env[0].value}';
+    const [chart, token, agentPort] = await Promise.all([
+      kubectl('get', 'deployment/hookline', path, ...installed),
+      kubectl('create', 'token', 'hookline', '--duration=4h', ...installed),
+      freePort(),
+    ]);
+    const url = `https://${nodeIp}:${agentPort}`;
+    this.token = token.trim();
+    this.settings = {
+      ...JSON.parse(chart),
+      name,
+      stateNamespace,
+      url,
+      agentPort,
+      healthPort: 0,
+      listen: nodeIp,
+      ...settings,
+    };
+
+    await kube.create(namespaces, { metadata: { name: stateNamespace } });
+    const metadata = { name: 'hookline', namespace: stateNamespace };
+    const original = { name: 'hookline', namespace: 'hookline-state' };
+    const [role, binding] = await Promise.all([kube.get(roles, original), kube.get(roleBindings, original)]);
+    await kube.create(roles, { ...role, metadata });
+    await kube.create(roleBindings, { ...binding, metadata });
+
+    const config = parse(readFileSync(process.env.KUBECONFIG ?? '', 'utf8'));
+    config.users[0].user = { token: this.token };
+    writeFileSync(this.kubeconfig, JSON.stringify(config));
+  }
+}
