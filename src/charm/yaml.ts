@@ -102,7 +102,7 @@ export function parseYaml(file: string, text: string, keepText: KeepText = () =>
 }
 
 /** The parser's own words for what copying from a web page does to a file point nowhere near the cause. */
-function pastingFault(text: string): string | undefined {
+export function pastingFault(text: string): string | undefined {
   if (/^\uFEFF?```/.test(text)) return 'the file starts with a Markdown fence; remove the ``` lines';
   return /[:-]\u00A0|^\u00A0/m.test(text)
     ? 'the file holds no-break spaces; replace them with ordinary ones'
@@ -113,7 +113,7 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-function scalarValue(node: Scalar, keepText: boolean): string | number | boolean | null {
+export function scalarValue(node: Scalar, keepText: boolean): string | number | boolean | null {
   const text = String(node.value ?? '');
   if (node.type !== 'PLAIN' || node.tag === 'tag:yaml.org,2002:str') return text;
   if (/^(~|null|Null|NULL|)$/.test(text)) return null;

@@ -23,7 +23,7 @@ import type { Operator } from '../context.ts';
 import { readableData, readableValue } from '../readable-secrets.ts';
 import { loadCharm } from './charm-loader.ts';
 
-function newLedger(identity: Identity, accepted: Accepted, object: Application): ApplicationLedger {
+export function newLedger(identity: Identity, accepted: Accepted, object: Application): ApplicationLedger {
   return {
     kind: 'application',
     ...identity,
@@ -42,7 +42,7 @@ function newLedger(identity: Identity, accepted: Accepted, object: Application):
   };
 }
 
-function withAccepted(app: ApplicationLedger, accepted: Accepted, revision: Revision): ApplicationLedger {
+export function withAccepted(app: ApplicationLedger, accepted: Accepted, revision: Revision): ApplicationLedger {
   if (accepted === app.accepted && sameJson(app.revisions[accepted.revision], revision)) return app;
   return withStorageIds({ ...app, accepted, revisions: { ...app.revisions, [accepted.revision]: revision } });
 }
