@@ -36,7 +36,9 @@ const inNamespace = ({ metadata }: KubeObject): string[] => [metadata.namespace 
 /** Thousands are held, and little of each is read. */
 function slimPod({ apiVersion, kind, metadata, spec, status }: Pod): Pod {
   const slimContainers = (statuses: NonNullable<Pod['status']>['containerStatuses']) =>
-    statuses?.filter(({ state }) => state?.waiting).map((container) => ({ ...container, volumeMounts: undefined }));
+    statuses
+      ?.filter(({ state }) => state?.waiting || state?.terminated?.exitCode)
+      .map((container) => ({ ...container, volumeMounts: undefined }));
   const { name, namespace, uid, resourceVersion, creationTimestamp, deletionTimestamp, finalizers } = metadata;
   const revision = { [annotations.revision]: metadata.annotations?.[annotations.revision] ?? '' };
   return {

@@ -52,8 +52,10 @@ export const serves = (op: Operator, namespace: string): boolean =>
   (op.cluster.models.get({ name: namespace })?.metadata.labels?.[labels.operator] ??
     (op.books.model(namespace) ? op.settings.name : '')) === op.settings.name;
 
+/** In an incident, `True` or `yes` must not be passed over in silence. */
 export const isPaused = (object: Model | Application | undefined): boolean =>
-  object?.spec.paused === true || object?.metadata.annotations?.[annotations.paused] === 'true';
+  object?.spec.paused === true ||
+  (object?.metadata.annotations?.[annotations.paused] ?? 'false').toLowerCase() !== 'false';
 
 export const isTerminating = (op: Operator, namespace: string): boolean =>
   op.cluster.namespaces.get({ name: namespace })?.metadata.deletionTimestamp !== undefined;
