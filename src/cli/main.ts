@@ -1,18 +1,12 @@
-/** Declares the commands and nothing else. Each one's code is loaded when it runs, which keeps `--help` quick. */
-import { Command } from 'commander';
+import { program } from './program.ts';
 
-const program = new Command('hookline')
-  .description('Run Juju charms on Kubernetes.')
-  .option('-n, --namespace <model>', "the model; by default the context's namespace")
-  .option('--context <name>', 'the kubeconfig context')
-  .option('--kubeconfig <file>', 'the kubeconfig file');
+// A reader such as `head` may leave early, which is no failure.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => process.exit(error.code === 'EPIPE' ? 0 : 1));
 
-program
-  .command('status')
-  .description("show the model's applications, units and relations")
-  .action(async () => (await import('./commands/status.ts')).status(program.opts()));
-
-await program.parseAsync().catch((error: Error) => {
-  console.error(`error: ${error.message}`);
-  process.exit(1);
+await program.parseAsync().catch(async (error: unknown) => {
+  process.exitCode = (await import('./failure.ts')).reportFailure(error);
 });
+
+// Idle connections would keep the process alive, and exiting at once would cut off what a pipe has yet to take.
+await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write('', done))));
+process.exit();

@@ -1,0 +1,29 @@
+import { sameJson } from '../../api/digest.ts';
+import { parseEndpoint } from '../../api/endpoint.ts';
+import type { Relation } from '../../api/relation.ts';
+import { applications, relations } from '../../kube/resources.ts';
+import { makeChange, manifestOf, printDryRun, type WriteOptions } from '../change.ts';
+import { relationName } from '../relation-name.ts';
+import { requireValid } from '../schemas.ts';
+import { find, namespaceOf, openSession } from '../session.ts';
+
+export async function integrate(options: WriteOptions & { name?: string }, ...endpoints: string[]): Promise<void> {
+  const namespace = await namespaceOf(options);
+  const after = { metadata: { name: options.name ?? relationName(endpoints), namespace }, spec: { endpoints } };
+  if (options.dryRun) return printDryRun({ resource: relations, before: undefined, after }, options);
+
+  requireValid(manifestOf(relations, after));
+  const session = await openSession(options);
+  // The operator would wait for a missing application for ever, but here it is most likely a slip of the keyboard.
+  for (const { model, application } of endpoints.map((text) => parseEndpoint(text, namespace))) {
+    if (model === namespace) await find(session, applications, application);
+  }
+  const hasTheseEnds = ({ spec, status }: Relation) =>
+    [spec.endpoints, status?.endpoints].some((ends) => sameJson(ends?.toSorted(), endpoints.toSorted()));
+  const existing = await session.kube.list(relations, { namespace });
+  const before = existing.find(hasTheseEnds);
+  if (!before && existing.some(({ metadata }) => metadata.name === after.metadata.name)) {
+    throw new Error(`relation/${after.metadata.name} already relates other endpoints: choose another --name`);
+  }
+  await makeChange(session, { resource: relations, before, after: before ?? after }, options);
+}

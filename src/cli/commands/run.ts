@@ -1,0 +1,111 @@
+import { randomBytes } from 'node:crypto';
+import type { Action } from '../../api/action.ts';
+import { splitUnit, unitName } from '../../api/names.ts';
+import { verdictOf, waiting } from '../../api/verdict.ts';
+import { actions, applications, secrets } from '../../kube/resources.ts';
+import { own } from '../../lifecycle/records.ts';
+import { paramsFrom } from '../action-params.ts';
+import { assignments } from '../assignments.ts';
+import { printDryRun, write } from '../change.ts';
+import { runningCharm, type StateOptions } from '../ledgers.ts';
+import { patched } from '../merge-patch.ts';
+import { printData } from '../output.ts';
+import { find, findUnit, namespaceOf, type Options, openSession, type Session, sessionIfAny } from '../session.ts';
+import { note, say } from '../terminal.ts';
+import { Interrupted, interruptible, until } from '../waiting.ts';
+import { readMapping } from '../yaml-file.ts';
+
+interface RunOptions extends Options, StateOptions {
+  params?: string;
+  paramFrom?: string[];
+  stringArgs?: boolean;
+  timeout?: string;
+  detach?: boolean;
+  dryRun?: boolean;
+}
+
+/** Results are often passwords, so they are not left lying about. */
+const keptSeconds = { followed: 600, detached: 86_400 };
+
+async function specFor(unit: string, name: string, words: string[], schema: unknown, options: RunOptions) {
+  const typed = paramsFrom(assignments(words, 'PARAMETER=VALUE'), schema, options.stringArgs);
+  const params = patched(options.params === undefined ? {} : await readMapping(options.params), typed) as object;
+  const fromSecrets = assignments(options.paramFrom, 'PARAMETER=SECRET[:KEY]').map(([parameter, text]) => {
+    const [secretName, key] = text.split(':');
+    return [parameter, { secretName, key }];
+  });
+  return {
+    unit,
+    name,
+    params: Object.keys(params).length > 0 ? params : undefined,
+    paramsFrom: fromSecrets.length > 0 ? Object.fromEntries(fromSecrets) : undefined,
+    timeout: options.timeout,
+    ttlSecondsAfterFinished: options.dryRun ? undefined : keptSeconds[options.detach ? 'detached' : 'followed'],
+  };
+}
+
+/** Prints each line of `action-log` once. Status holds only the latest, so their place in it says nothing. */
+function logPrinter(): (action: Action) => void {
+  let before: string[] = [];
+  return ({ status }) => {
+    const lines = (status?.log ?? []).map(({ at, message }) => `${at} ${message}`);
+    const overlaps = (start: number) => before.slice(start).every((line, index) => line === lines[index]);
+    const start = [...before.keys()].find(overlaps) ?? before.length;
+    for (const line of lines.slice(before.length - start)) note(line);
+    if (lines.length > 0) before = lines;
+  };
+}
+
+async function follow({ kube }: Session, created: Action, signal: AbortSignal): Promise<Action> {
+  const subject = `action/${created.metadata.name}`;
+  const printLog = logPrinter();
+  let latest = created;
+  const look = async () => {
+    const action = await kube.get(actions, created.metadata);
+    if (!action) throw new Error(`${subject} was deleted, which cancelled it`);
+    latest = action;
+    printLog(action);
+    const verdict = verdictOf(action);
+    return action.status?.finishedAt ? verdict : waiting(verdict.reason, verdict.message);
+  };
+  await until(subject, look, { signal }).catch(async (error: unknown) => {
+    if (!signal.aborted) throw error;
+    await kube.remove(actions, created.metadata);
+    throw new Interrupted(`cancelled ${subject}`);
+  });
+  return latest;
+}
+
+async function resultsOf({ kube, namespace }: Session, { status }: Action): Promise<unknown> {
+  const secret = status?.resultsSecret ? await kube.get(secrets, { namespace, name: status.resultsSecret }) : undefined;
+  const text = Buffer.from(secret?.data?.['results.json'] ?? '', 'base64').toString();
+  return text ? JSON.parse(text) : undefined;
+}
+
+export async function run(options: RunOptions, target: string, name: string, words: string[]): Promise<void> {
+  const numbered = splitUnit(target);
+  const unit = numbered ? unitName(numbered.application, numbered.number) : target;
+  const application = numbered?.application ?? /^(.+)\/leader$/.exec(target)?.[1];
+  if (!application) {
+    throw new Error(`${JSON.stringify(target)} is not a unit: write APPLICATION/NUMBER or APPLICATION/leader`);
+  }
+
+  const namespace = await namespaceOf(options);
+  const session = options.dryRun ? await sessionIfAny(options) : await openSession(options);
+  const app = options.dryRun
+    ? await session?.kube.get(applications, { namespace, name: application })
+    : session && (await find(session, applications, application));
+  const charm = session && app && (await runningCharm(session, app, options));
+  const spec = await specFor(unit, name, words, own(charm?.actions ?? {}, name), options);
+  const suffix = options.dryRun ? '' : `-${randomBytes(3).toString('hex')}`;
+  const metadata = { name: `${application}-${name}${suffix}`, namespace };
+  const change = { resource: actions, before: undefined, after: { metadata, spec } };
+  if (options.dryRun || !session) return printDryRun(change, options);
+
+  if (numbered && numbered.number >= (app?.spec.scale ?? 0)) await findUnit(session, unit);
+  if (options.detach) return say(`action/${(await write(session, change)).metadata.name} created`);
+  const action = await interruptible(async (signal) => follow(session, await write(session, change), signal));
+  const results = await resultsOf(session, action);
+  if (results || options.output) printData(results ?? {}, options.output ?? 'yaml');
+  if (action.status?.phase === 'Failed') throw new Error(`action ${name}: ${verdictOf(action).message}`);
+}

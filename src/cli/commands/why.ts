@@ -1,0 +1,109 @@
+/** The chain of causes from an application that is not Ready down to what a person can act on. */
+import { text } from 'node:stream/consumers';
+import type { Application } from '../../api/application.ts';
+import { parseEndpoint } from '../../api/endpoint.ts';
+import { splitUnit } from '../../api/names.ts';
+import type { Unit } from '../../api/unit.ts';
+import { type Verdict, verdictOf } from '../../api/verdict.ts';
+import { applications, events, pods } from '../../kube/resources.ts';
+import { byText } from '../../lifecycle/records.ts';
+import { isPodReady } from '../../workload/readiness.ts';
+import { lastFailureOutput } from '../hook-log.ts';
+import { printData } from '../output.ts';
+import { byName, find, ifAllowed, jujuName, type Options, openSession, type Session } from '../session.ts';
+import type { ModelContents } from '../status-view.ts';
+import { say } from '../terminal.ts';
+import { contentsOf } from './status.ts';
+import { readinessOf } from './wait.ts';
+
+interface Finding extends Verdict {
+  subject: string;
+  /** A hook's or a container's output, or a pod's events. */
+  evidence?: string[];
+  causes?: Finding[];
+}
+
+/** Units mostly fail alike, so only the first few are looked into. */
+const mostUnits = 5;
+
+const isAmiss = ({ kind }: Verdict): boolean => kind !== 'ready';
+
+/** A log that cannot be had is no reason to withhold the rest of the answer. */
+const logOf = ({ kube }: Session, { metadata }: Unit, container: string, tailLines: number, previous = false) =>
+  kube
+    .logs(metadata, { container, tailLines, previous })
+    .then(text)
+    .catch(() => '');
+
+async function podEvidence(session: Session, unit: Unit): Promise<string[]> {
+  const { kube, namespace } = session;
+  const pod = await ifAllowed(kube.get(pods, unit.metadata));
+  if (!pod || isPodReady(pod)) return [];
+  const fieldSelector = `involvedObject.uid=${pod.metadata.uid},type=Warning`;
+  const warnings = ((await ifAllowed(kube.list(events, { namespace, fieldSelector }))) ?? [])
+    .sort((a, b) => byText(a.lastTimestamp ?? '', b.lastTimestamp ?? ''))
+    .slice(-3)
+    .map(({ reason, message }) => `event ${reason}: ${message}`);
+  const crashed = [...(pod.status?.initContainerStatuses ?? []), ...(pod.status?.containerStatuses ?? [])].find(
+    ({ ready, lastState }) => !ready && lastState?.terminated,
+  );
+  const output = crashed ? await logOf(session, unit, crashed.name, 10, true) : '';
+  return [...warnings, ...output.split('\n').filter(Boolean)];
+}
+
+async function explainUnit(session: Session, unit: Unit): Promise<Finding> {
+  const verdict = verdictOf(unit);
+  const failed = unit.status?.history?.findLast(({ hook, outcome }) => outcome === 'failed' && !/^action /.test(hook));
+  const evidence =
+    verdict.reason === 'HookFailed' && failed
+      ? lastFailureOutput(await logOf(session, unit, 'charm', 5000), failed.hook)
+      : await podEvidence(session, unit);
+  return { subject: `unit ${jujuName(unit)}`, ...verdict, evidence };
+}
+
+async function explain(session: Session, contents: ModelContents, app: Application, above: string[]): Promise<Finding> {
+  const { name } = app.metadata;
+  const finding = { subject: `application ${name}`, ...verdictOf(app) };
+  if (!isAmiss(finding) || above.includes(name)) return finding;
+
+  const units = contents.units.filter(({ metadata }) => splitUnit(metadata.name)?.application === name);
+  const hasFailed = (unit: Unit) => Number(verdictOf(unit).reason === 'HookFailed');
+  const unready = units
+    .filter((unit) => isAmiss(verdictOf(unit)))
+    .sort((a, b) => hasFailed(b) - hasFailed(a) || byName(a, b));
+  const hasStarted = units.some(({ status }) => status?.history?.length);
+  const dependencies = (hasStarted ? [] : (app.spec.waitFor ?? [])).map(async ({ kind, name: other }) => {
+    const awaited = kind === 'Application' && contents.applications.find(({ metadata }) => metadata.name === other);
+    if (awaited) return explain(session, contents, awaited, [...above, name]);
+    const lower = kind === 'Application' ? 'application' : 'statefulset';
+    return { subject: `${lower} ${other}`, ...(await readinessOf[lower](session, other)) };
+  });
+  const isEnd = (endpoint: string) => {
+    const { model, application } = parseEndpoint(endpoint, contents.name);
+    return model === contents.name && application === name;
+  };
+  const relations = contents.relations
+    .filter(({ spec }) => spec.endpoints.some(isEnd))
+    .map((relation) => ({ subject: `relation ${relation.metadata.name}`, ...verdictOf(relation) }));
+  const model = contents.model && /^Model/.test(finding.reason) ? [contents.model] : [];
+  const causes = [
+    ...model.map((one) => ({ subject: `model ${contents.name}`, ...verdictOf(one) })),
+    ...(await Promise.all([...dependencies, ...unready.slice(0, mostUnits).map((unit) => explainUnit(session, unit))])),
+    ...relations,
+  ];
+  return { ...finding, causes: causes.filter(isAmiss) };
+}
+
+function lines({ subject, kind, message, evidence = [], causes = [] }: Finding): string[] {
+  const below = [...evidence.map((line) => `| ${line}`), ...causes.flatMap(lines)];
+  const standing = { ready: 'is ready', waiting: 'is not ready', stalled: 'is stalled' }[kind];
+  return [`${subject} ${standing}: ${message}`, ...below.map((line) => `  ${line}`)];
+}
+
+export async function why(options: Options, name: string): Promise<void> {
+  const session = await openSession(options);
+  const app = await find(session, applications, name);
+  const finding = await explain(session, await contentsOf(session), app, []);
+  if (options.output) printData(finding, options.output);
+  else say(lines(finding).join('\n'));
+}

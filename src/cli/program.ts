@@ -1,0 +1,178 @@
+/** Declares the commands and nothing else. Each one's code is loaded when it runs, which keeps `--help` quick. */
+import { Command, type Option } from 'commander';
+import manifest from '../../package.json' with { type: 'json' };
+import {
+  charmhubUrl,
+  count,
+  duration,
+  oneOf,
+  output,
+  removing,
+  repeated,
+  stateNamespace,
+  writing,
+} from './arguments.ts';
+
+export const program: Command = new Command('hookline')
+  .description('Run Juju charms on Kubernetes.')
+  .version(manifest.version)
+  .option('-n, --namespace <model>', "the model; by default the context's namespace")
+  .option('--context <name>', 'the kubeconfig context')
+  .option('--kubeconfig <file>', 'the kubeconfig file')
+  .configureHelp({ showGlobalOptions: true, subcommandTerm: (command) => command.name() });
+
+type Handler = (options: never, ...operands: never[]) => Promise<void>;
+
+function command(usage: string, description: string, load: () => Promise<Handler>, shared: Option[] = []): Command {
+  const declared = program.command(usage).description(description);
+  for (const option of shared) declared.addOption(option);
+  return declared.action(async () => {
+    const handler = await load();
+    await handler(declared.optsWithGlobals() as never, ...(declared.processedArgs as never[]));
+  });
+}
+
+const trustLevels = ['None', 'Namespace', 'Cluster'];
+
+program.commandsGroup('Looking:');
+
+command(
+  'status',
+  "show the model's applications, units and relations",
+  async () => (await import('./commands/status.ts')).status,
+  [output()],
+).option('-w, --watch', 'show each change, until Ctrl-C');
+
+command(
+  'why <application>',
+  'explain why an application is not Ready',
+  async () => (await import('./commands/why.ts')).why,
+  [output()],
+);
+
+command(
+  'history <unit>',
+  "list a unit's latest hooks, with their durations",
+  async () => (await import('./commands/history.ts')).history,
+  [output()],
+);
+
+command(
+  'logs [units-or-applications...]',
+  'print hook output, merged over units',
+  async () => (await import('./commands/logs.ts')).logs,
+  [oneOf('--level <level>', 'leave out quieter lines', ['TRACE', 'DEBUG', 'INFO', 'WARNING', 'ERROR', 'CRITICAL'])],
+)
+  .option('-f, --follow', 'keep printing, from new pods too')
+  .option('-c, --container <name>', 'another container of the pods', 'charm')
+  .option('--tail <lines>', 'only the last lines of each unit', count)
+  .option('--since <duration>', 'only lines this recent', duration);
+
+command(
+  'show-relation <relation>',
+  "show a relation's databags; takes a name, an id, or APP:PEERS",
+  async () => (await import('./commands/show-relation.ts')).showRelation,
+  [output(), stateNamespace()],
+);
+
+command('graph', 'print the model as a Mermaid flowchart', async () => (await import('./commands/graph.ts')).graph);
+
+command(
+  'wait <kind/name...>',
+  'wait for a StatefulSet, Application, Relation or Model',
+  async () => (await import('./commands/wait.ts')).wait,
+).option('--timeout <duration>', 'give up after this long; by default never', duration);
+
+program.commandsGroup('Doing:');
+
+command(
+  'add-model <name>',
+  'create a Model, and its namespace if need be',
+  async () => (await import('./commands/add-model.ts')).addModel,
+  [
+    oneOf('--allow-trust <level>', 'the most trust that its applications may ask for', trustLevels),
+    oneOf('--removal-storage <decision>', 'what a removal does with volumes', ['Release', 'Destroy']),
+    ...writing(),
+  ],
+).option('--update-status-interval <duration>', 'how often update-status fires', duration);
+
+command(
+  'deploy <charm> [application]',
+  'run a Charmhub name, a .charm or a folder; again, to refresh',
+  async () => (await import('./commands/deploy.ts')).deploy,
+  [oneOf('--trust <level>', "the charm's rights in Kubernetes", trustLevels), charmhubUrl(), ...writing()],
+)
+  .option('--scale <units>', 'how many units', count)
+  .option('--config <option=value>', 'set an option; repeatable', repeated)
+  .option('--resource <name=image>', 'an image, or a Charmhub revision; repeatable', repeated)
+  .option('--storage <store=size[,class]>', 'such as data=10Gi,fast; repeatable', repeated)
+  .option('--channel <channel>', 'a Charmhub channel, such as 14/stable')
+  .option('--revision <number>', 'a Charmhub revision', count)
+  .option('--base <base>', 'which Charmhub build, such as ubuntu@24.04')
+  .option('--base-image <image>', "the charm container's image");
+
+command(
+  'config <application> [option[=value]...]',
+  "show or set an application's options",
+  async () => (await import('./commands/config.ts')).config,
+  [stateNamespace(), ...writing()],
+)
+  .option('--reset <option>', 'go back to the default; repeatable', repeated)
+  .option('--file <path>', 'set the options in a YAML file, or - for stdin');
+
+command(
+  'scale <application>',
+  'set the number of units',
+  async () => (await import('./commands/scale.ts')).scale,
+  writing(),
+).argument('<units>', '', count);
+
+command(
+  'integrate <application[:endpoint]> <application[:endpoint]>',
+  'relate two applications',
+  async () => (await import('./commands/integrate.ts')).integrate,
+  writing(),
+)
+  .alias('relate')
+  .option('--name <name>', "the Relation's name; by default made from its ends");
+
+command(
+  'run <unit> <action> [parameter=value...]',
+  'run an action and print its results; Ctrl-C cancels it',
+  async () => (await import('./commands/run.ts')).run,
+  [output(), stateNamespace()],
+)
+  .option('--params <path>', 'parameters in a YAML file, or - for stdin')
+  .option('--param-from <parameter=secret[:key]>', 'a value from a readable Secret; repeatable', repeated)
+  .option('--string-args', 'take every value as text')
+  .option('--timeout <duration>', 'kill the action after running this long', duration)
+  .option('--detach', "print the Action's name, and do not follow it")
+  .option('--dry-run', 'print the manifest, and change nothing');
+
+command(
+  'exec <unit> <command...>',
+  'run a command in a hook context: exec web/0 -- config-get',
+  async () => (await import('./commands/exec.ts')).exec,
+)
+  .option('--relation <id>', 'as in a hook of this relation')
+  .option('--remote-unit <unit>', 'as in a hook about this unit');
+
+command(
+  'resolve <unit>',
+  'run a failed hook again now',
+  async () => (await import('./commands/resolve.ts')).resolve,
+).option('--skip', 'count it as done instead');
+
+command(
+  'remove <application-or-kind/name...>',
+  'remove applications, relations or actions',
+  async () => (await import('./commands/remove.ts')).remove,
+  removing(),
+);
+
+command(
+  'destroy-model <name>',
+  'remove a Model and all in it; its namespace stays',
+  async () => (await import('./commands/destroy-model.ts')).destroyModel,
+  removing(),
+);

@@ -1,0 +1,38 @@
+/** Charmhub and registries, as this machine reaches them. */
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { homedir, tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { CharmCache, type Credentials, credentialsFrom } from '../charm/sources/cache.ts';
+import { assignments } from './assignments.ts';
+
+export interface SourceOptions {
+  charmhubUrl?: string;
+  arch?: string;
+  insecureRegistry?: string[];
+  registryMirror?: string[];
+}
+
+export function openSources(options: SourceOptions): CharmCache {
+  const dir = mkdtempSync(join(tmpdir(), 'hookline-'));
+  process.once('exit', () => rmSync(dir, { recursive: true, force: true }));
+  const variable = (name: string) => process.env[name] || process.env[name.toUpperCase()] || undefined;
+  return new CharmCache({
+    dir,
+    policy: { allow: [] },
+    architecture: options.arch ?? 'amd64',
+    charmhubUrl: options.charmhubUrl ?? 'https://api.charmhub.io',
+    insecureRegistries: options.insecureRegistry ?? [],
+    mirrors: Object.fromEntries(assignments(options.registryMirror, 'HOST=PREFIX')),
+    proxy: { http: variable('http_proxy'), https: variable('https_proxy'), noProxy: variable('no_proxy') },
+  });
+}
+
+/** What `docker login` has stored in its own file. Credential helpers are not asked. */
+export function dockerLogins(): Credentials | undefined {
+  const file = join(process.env.DOCKER_CONFIG || join(homedir(), '.docker'), 'config.json');
+  try {
+    return credentialsFrom({ '.dockerconfigjson': readFileSync(file, 'utf8') });
+  } catch {
+    return undefined;
+  }
+}
