@@ -49,6 +49,7 @@ export function assessUnit(unit: UnitLedger, facts: Facts, pod: string, status: 
     paused: undefined,
   });
   if (step.kind === 'wait' && step.why) return waiting('Held', step.why);
+  if (step.kind !== 'wait' && facts.paused === 'paused') return waiting('Paused', 'paused, with hooks to run');
   if (step.kind !== 'wait') return waiting('HooksPending', 'has hooks to run');
   const silent = Object.keys(facts.charm.containers).filter((name) => !unit.told.workloads.includes(name));
   if (silent.length > 0) return waiting('WorkloadStarting', `waiting for Pebble in container ${someOf(silent)}`);

@@ -5,7 +5,8 @@ import type { Books } from './books.ts';
 import type { ApplicationLedger, RelationRecord } from './ledger.ts';
 import { parseMap } from './values.ts';
 
-const secretId = /^(?:secret:(?:\/\/[0-9a-f-]{36}\/)?)([0-9a-v]{20})$/;
+/** Charm libraries that keep JSON in their databags put it in quotes. */
+const secretId = /^"?secret:(?:\/\/[0-9a-f-]{36}\/)?([0-9a-v]{20})"?$/;
 const asKey = (text: string): string =>
   text
     .replace(/[^-._a-zA-Z0-9]/g, '_')

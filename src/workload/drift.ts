@@ -8,18 +8,26 @@ const isObject = (value: unknown): value is Fields =>
 const isBlank = (value: unknown): boolean =>
   !value || (typeof value === 'object' && Object.values(value).every(isBlank));
 
-/** The fields by which Kubernetes merges the lists that others add to. */
-const mergeKeys = ['mountPath', 'uid', 'name'];
+/** The lists that others may add to, with the field that identifies an item. Any other list is ours whole. */
+const mergeKeys = new Map([
+  ['ownerReferences', 'uid'],
+  ['volumeMounts', 'mountPath'],
+  ...['containers', 'initContainers', 'env', 'volumes', 'imagePullSecrets', 'ports'].map(
+    (list) => [list, 'name'] as const,
+  ),
+]);
 
-export function covers(live: unknown, wanted: unknown): boolean {
+/** `field` is the name under which the two values were found. */
+export function covers(live: unknown, wanted: unknown, field = ''): boolean {
   if (wanted === undefined) return true;
   if (live === undefined || live === null) return isBlank(wanted);
-  if (isObject(wanted)) return isObject(live) && Object.keys(wanted).every((key) => covers(live[key], wanted[key]));
+  if (isObject(wanted))
+    return isObject(live) && Object.keys(wanted).every((key) => covers(live[key], wanted[key], key));
   if (!Array.isArray(wanted)) return live === wanted;
   if (!Array.isArray(live)) return false;
-  const key = mergeKeys.find((name) => wanted.every((item) => isObject(item) && name in item));
+  const key = mergeKeys.get(field);
   if (!key) return live.length === wanted.length && wanted.every((item, index) => covers(live[index], item));
-  return wanted.every((item) => live.some((other) => other?.[key] === item[key] && covers(other, item)));
+  return wanted.every((item) => live.some((other) => other[key] === item[key] && covers(other, item)));
 }
 
 /** Our fields, with the live values: for those that a charm may patch, and that we must not fight over. */

@@ -3,6 +3,8 @@
  * Kubernetes leaves out a counter that is zero, and none means anything before the generation is observed.
  */
 import type { Claim, ContainerStatus, KubeEvent, Pod, StatefulSet } from '../api/kubernetes.ts';
+import { splitUnit } from '../api/names.ts';
+import { plural } from '../api/quantities.ts';
 import { ready, type Verdict, waiting } from '../api/verdict.ts';
 
 export interface Surroundings {
@@ -21,6 +23,13 @@ export const partitionOf = (set: StatefulSet): number => set.spec?.updateStrateg
 export const isObserved = (set: StatefulSet): boolean =>
   (set.status?.observedGeneration ?? 0) >= (set.metadata.generation ?? 1);
 
+export const isRolledOut = (set: StatefulSet): boolean =>
+  isObserved(set) && set.status?.currentRevision === set.status?.updateRevision;
+
+export const ordinalOf = (pod: Pod): number => splitUnit(pod.metadata.name)?.number ?? 0;
+
+export const byOrdinal = (pods: Pod[]): Pod[] => pods.toSorted((a, b) => ordinalOf(a) - ordinalOf(b));
+
 function containerProblem(pod: string, { name, image, state, lastState }: ContainerStatus): Verdict | undefined {
   const { reason = '', message = '' } = state?.waiting ?? {};
   if (/^(ErrImage|ImagePullBackOff|InvalidImageName)/.test(reason)) {
@@ -29,11 +38,13 @@ function containerProblem(pod: string, { name, image, state, lastState }: Contai
       `pod ${pod} cannot pull the image ${image} for container ${name}: ${message || reason}`,
     );
   }
-  if (reason === 'CrashLoopBackOff') {
-    const { exitCode, reason: how } = lastState?.terminated ?? {};
+  // For much of a back-off the kubelet shows the last exit, and not yet that it is backing off.
+  if (reason === 'CrashLoopBackOff' || (state?.terminated?.exitCode && lastState?.terminated)) {
+    const exit = state?.terminated ?? lastState?.terminated;
+    const how = exit ? ` (${exit.reason ?? 'Error'}, exit code ${exit.exitCode})` : '';
     return waiting(
       'CrashLoop',
-      `container ${name} of pod ${pod} keeps crashing (${how}, exit code ${exitCode}); see kubectl logs ${pod} -c ${name} --previous`,
+      `container ${name} of pod ${pod} keeps crashing${how}; see kubectl logs ${pod} -c ${name} --previous`,
     );
   }
   if (/^(CreateContainer|RunContainer)/.test(reason)) {
@@ -79,11 +90,21 @@ function creationRefusal(set: StatefulSet, events: KubeEvent[]): Verdict | undef
 
 /** Why fewer pods are ready than are wanted. */
 export function obstacle(set: StatefulSet, { pods, claims, events = [] }: Surroundings): Verdict | undefined {
-  const problem = pods
-    .filter((pod) => !isPodReady(pod))
+  const problem = byOrdinal(pods)
+    .filter((pod) => !isPodReady(pod) && !pod.metadata.deletionTimestamp)
     .map((pod) => podProblem(pod, claims))
     .find(Boolean);
   return problem ?? (pods.length < (set.spec?.replicas ?? 1) ? creationRefusal(set, events) : undefined);
+}
+
+/** The API server takes a larger size before the storage has tried it, so a failure shows only on the claim. */
+export function resizeFailure(claims: Claim[]): Verdict | undefined {
+  for (const { metadata, status } of claims) {
+    const failure = status?.conditions?.find(({ type, status }) => type.endsWith('ResizeError') && status === 'True');
+    if (failure)
+      return waiting('ResizeFailed', `cannot grow claim ${metadata.name}: ${failure.message ?? failure.type}`);
+  }
+  return undefined;
 }
 
 export function statefulSetReadiness(set: StatefulSet, around: Surroundings = { pods: [] }): Verdict {
@@ -98,12 +119,13 @@ export function statefulSetReadiness(set: StatefulSet, around: Surroundings = { 
     currentReplicas = 0,
     updatedReplicas = 0,
   } = set.status ?? {};
-  const unready = around.pods.find((pod) => !isPodReady(pod));
+  const unready = byOrdinal(around.pods).find((pod) => !isPodReady(pod));
   if (readyReplicas < wanted) {
     const which = unready ? `; ${unready.metadata.name} is not` : '';
     return obstacle(set, around) ?? waiting('PodsNotReady', `${readyReplicas} of ${wanted} pods are ready${which}`);
   }
-  if (replicas > wanted) return waiting('ScalingDown', `${replicas} pods exist, and ${wanted} are wanted`);
+  if (replicas > wanted)
+    return waiting('ScalingDown', `scaling down to ${wanted}, with ${plural(replicas - wanted, 'pod')} still to go`);
   // Status lags behind the pods.
   if (unready) return obstacle(set, around) ?? waiting('PodsNotReady', `pod ${unready.metadata.name} is not ready`);
   const minReadySeconds = set.spec?.minReadySeconds ?? 0;

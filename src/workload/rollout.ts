@@ -1,9 +1,24 @@
-/** The pods that the StatefulSet's own controller would never replace. */
+/** What a StatefulSet's own controller leaves undone: the pods that it would never replace. */
 import type { Pod, StatefulSet } from '../api/kubernetes.ts';
-import { splitUnit } from '../api/names.ts';
-import { isObserved, isPodReady, partitionOf, podProblem } from './readiness.ts';
+import { type Verdict, waiting } from '../api/verdict.ts';
+import { byOrdinal, isObserved, isPodReady, ordinalOf, partitionOf, podProblem } from './readiness.ts';
 
-export const ordinalOf = (pod: Pod): number => splitUnit(pod.metadata.name)?.number ?? 0;
+export interface RolloutFacts {
+  now: number;
+  hasFailedHook(pod: Pod): boolean;
+  /** The `creationTimestamp` of the pods' ServiceAccount. */
+  accountCreatedAt?: string;
+}
+
+export interface Replacement {
+  pod: Pod;
+  why: string;
+}
+
+/** An outdated pod that is unready for no cause that we can see gets this long from its creation. */
+export const patienceMs = 5 * 60_000;
+
+const createdAt = (pod: Pod): number => Date.parse(pod.metadata.creationTimestamp ?? '');
 
 const isUpdated = (set: StatefulSet, pod: Pod): boolean =>
   pod.metadata.labels?.['controller-revision-hash'] === set.status?.updateRevision;
@@ -13,28 +28,62 @@ const lacksStore = (set: StatefulSet, pod: Pod): boolean =>
     ({ metadata }) => !pod.spec?.volumes?.some(({ name }) => name === metadata?.name),
   );
 
+const isOnDelete = (set: StatefulSet): boolean => set.spec?.updateStrategy?.type === 'OnDelete';
+
+const mayUpdate = (set: StatefulSet, pod: Pod): boolean => !isOnDelete(set) && ordinalOf(pod) >= partitionOf(set);
+
+/** The controller stops at the first pod that lacks a store and creates none above it, so these go from the lowest up. */
+function firstWithoutStore(set: StatefulSet, pods: Pod[]): Replacement | undefined {
+  const index = pods.findIndex((pod) => lacksStore(set, pod));
+  const pod = pods[index];
+  const lowerOnesExist = pod && ordinalOf(pod) === index;
+  return lowerOnesExist ? { pod, why: 'it lacks a store that was added' } : undefined;
+}
+
+function lastStuck(set: StatefulSet, pods: Pod[], { now, hasFailedHook }: RolloutFacts): Replacement | undefined {
+  const isStuck = (pod: Pod) =>
+    !isPodReady(pod) && (podProblem(pod) || hasFailedHook(pod) || now - createdAt(pod) > patienceMs);
+  const pod = pods.findLast((one) => !isUpdated(set, one) && mayUpdate(set, one) && isStuck(one));
+  return pod && { pod, why: 'it is stuck on an outdated revision' };
+}
+
+/** A token dies with its ServiceAccount, and the kubelet would not fetch another for most of a day. */
+function lastWithDeadToken(set: StatefulSet, pods: Pod[], facts: RolloutFacts): Replacement | undefined {
+  const hasDeadToken = (pod: Pod) => createdAt(pod) < Date.parse(facts.accountCreatedAt ?? '');
+  const restAreUp =
+    pods.length >= (set.spec?.replicas ?? 0) && pods.every((one) => hasDeadToken(one) || isPodReady(one));
+  const pod = restAreUp ? pods.findLast(hasDeadToken) : undefined;
+  return pod && { pod, why: 'its tokens are those of a ServiceAccount that was deleted' };
+}
+
 /** One at a time, and never while a pod of the new revision has yet to prove itself. */
-export function podToReplace(
-  set: StatefulSet,
-  pods: Pod[],
-  hasFailedHook: (pod: Pod) => boolean,
-): { pod: Pod; why: string } | undefined {
-  const ordered = pods.toSorted((a, b) => ordinalOf(a) - ordinalOf(b));
+export function podToReplace(set: StatefulSet, unordered: Pod[], facts: RolloutFacts): Replacement | undefined {
+  const pods = byOrdinal(unordered);
   if (!isObserved(set) || pods.some(({ metadata }) => metadata.deletionTimestamp)) return undefined;
-  if (pods.some((pod) => isUpdated(set, pod) && !lacksStore(set, pod) && !isPodReady(pod))) return undefined;
-  const mayReplace = (pod: Pod) => ordinalOf(pod) >= partitionOf(set);
+  const isOnTrial = pods.some((pod) => isUpdated(set, pod) && !lacksStore(set, pod) && !isPodReady(pod));
+  if (!pods.some((pod) => lacksStore(set, pod)))
+    return (isOnTrial ? undefined : lastStuck(set, pods, facts)) ?? lastWithDeadToken(set, pods, facts);
+  if (isOnTrial) return undefined;
+  // A pod that got the store with a broken revision goes before any that still works.
+  const withStore = pods.filter((pod) => !lacksStore(set, pod));
+  return lastStuck(set, withStore, facts) ?? (withStore.every(isPodReady) ? firstWithoutStore(set, pods) : undefined);
+}
 
-  const stuck = ordered.findLast(
-    (pod) => !isUpdated(set, pod) && !isPodReady(pod) && mayReplace(pod) && (podProblem(pod) || hasFailedHook(pod)),
+/**
+ * Why a change of stores must not begin. Once it has, the controller makes no pod until those below it are replaced,
+ * so it cannot stop half way as the charm has asked.
+ */
+export function storeChangeHold(set: StatefulSet): Verdict | undefined {
+  const because = 'the new charm has other stores, so all pods must be replaced, from the lowest up';
+  if (isOnDelete(set))
+    return waiting(
+      'RolloutPaused',
+      `the rollout is paused by OnDelete: ${because}; set the StatefulSet to RollingUpdate`,
+    );
+  const partition = partitionOf(set);
+  if (partition === 0) return undefined;
+  return waiting(
+    'RolloutPaused',
+    `the rollout is paused at ${partition}: ${because}; set the StatefulSet's partition to 0`,
   );
-  if (stuck && !ordered.some((pod) => lacksStore(set, pod)))
-    return { pod: stuck, why: 'it is stuck on an outdated revision' };
-
-  // The controller stops at the first pod that lacks a store and creates none above it, so these go from the lowest up.
-  const index = ordered.findIndex((pod) => lacksStore(set, pod));
-  const lacking = ordered[index];
-  const lowerOnesExist = lacking && ordinalOf(lacking) === index;
-  return lacking && lowerOnesExist && mayReplace(lacking)
-    ? { pod: lacking, why: 'it lacks a store that was added' }
-    : undefined;
 }

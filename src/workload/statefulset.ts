@@ -7,6 +7,7 @@ import { byText, keepOnly } from '../lifecycle/records.ts';
 import { yielding } from './drift.ts';
 import { claimTemplateName, headlessName, labelsOf, selectorOf } from './marks.ts';
 import { metadataFor } from './objects.ts';
+import { isRolledOut } from './readiness.ts';
 
 /** On the StatefulSet: which of the user's choices its template was rendered from. */
 const inputsAnnotation = `${group}/inputs`;
@@ -15,6 +16,8 @@ export const requestedBytes = (claim: Pick<ClaimTemplate, 'spec'>): number =>
   sizeBytes(claim.spec?.resources?.requests?.storage ?? '0');
 
 const templatesOf = (set: StatefulSet | undefined): ClaimTemplate[] => set?.spec?.volumeClaimTemplates ?? [];
+
+const namesOf = (templates: ClaimTemplate[]): string[] => templates.map(({ metadata }) => metadata?.name ?? '').sort();
 
 /** A live template that is large enough, and of a class that nobody has objected to, stays as it is. */
 export function claimTemplates(app: ApplicationLedger, live: StatefulSet | undefined): ClaimTemplate[] {
@@ -34,35 +37,53 @@ export function claimTemplates(app: ApplicationLedger, live: StatefulSet | undef
       },
     };
   });
-  return [...ours, ...templatesOf(live).filter(({ metadata }) => !metadata?.labels?.[labels.store])];
+  const theirs = templatesOf(live).filter(
+    ({ metadata }) => !metadata?.labels?.[labels.store] && !namesOf(ours).includes(metadata?.name ?? ''),
+  );
+  return [...ours, ...theirs];
 }
 
-const namesOf = (templates: ClaimTemplate[]): string[] => templates.map(({ metadata }) => metadata?.name ?? '').sort();
+export const hasAcceptedStores = (app: ApplicationLedger, live: StatefulSet): boolean =>
+  String(namesOf(claimTemplates(app, live))) === String(namesOf(templatesOf(live)));
 
 /** Claim templates are immutable, so any difference means deleting the StatefulSet and making it again. */
 export function needsRecreation(app: ApplicationLedger, live: StatefulSet): boolean {
-  const wanted = claimTemplates(app, live);
-  if (String(namesOf(wanted)) !== String(namesOf(templatesOf(live)))) return true;
+  if (!hasAcceptedStores(app, live)) return true;
   // A new StatefulSet would forget which revision the pods below a partition have, and a size can wait for that.
-  const isRolling = live.status?.currentRevision !== live.status?.updateRevision;
-  return !isRolling && wanted.some((template) => !templatesOf(live).includes(template));
+  return isRolledOut(live) && claimTemplates(app, live).some((template) => !templatesOf(live).includes(template));
 }
 
 export const hasAcceptedTemplate = (app: ApplicationLedger, live: StatefulSet): boolean =>
   live.metadata.annotations?.[inputsAnnotation] === app.accepted.template.inputs;
 
-const patchedByCharms = ['resources', 'securityContext', 'startupProbe', 'livenessProbe', 'readinessProbe'] as const;
+const patchedByCharms = {
+  pod: ['securityContext', 'terminationGracePeriodSeconds'],
+  container: ['resources', 'securityContext', 'startupProbe', 'livenessProbe', 'readinessProbe'],
+} as const;
+
+const withLiveValues = <T extends object>(wanted: T, live: T | undefined, fields: readonly (keyof T)[]): T => ({
+  ...wanted,
+  ...(live && Object.fromEntries(fields.map((field) => [field, yielding(wanted[field], live[field])]))),
+});
 
 /** Until the user changes the pod, the fields that charms patch keep their live values. */
-function withCharmPatches(template: PodTemplate, live: PodTemplate): PodTemplate {
-  if (!template.spec) return template;
-  const containers = template.spec.containers.map((container): Container => {
-    const patched = live.spec?.containers.find(({ name }) => name === container.name);
-    const fields = patched ? patchedByCharms.map((field) => [field, yielding(container[field], patched[field])]) : [];
-    return { ...container, ...Object.fromEntries(fields) };
-  });
-  const securityContext = yielding(template.spec.securityContext, live.spec?.securityContext);
-  return { ...template, spec: { ...template.spec, securityContext, containers } };
+function withCharmPatches({ metadata, spec }: PodTemplate, live: PodTemplate): PodTemplate {
+  if (!spec) return { metadata };
+  const liveContainers = [...(live.spec?.initContainers ?? []), ...(live.spec?.containers ?? [])];
+  const patched = (container: Container): Container =>
+    withLiveValues(
+      container,
+      liveContainers.find(({ name }) => name === container.name),
+      patchedByCharms.container,
+    );
+  return {
+    metadata,
+    spec: {
+      ...withLiveValues(spec, live.spec, patchedByCharms.pod),
+      initContainers: spec.initContainers?.map(patched),
+      containers: spec.containers.map(patched),
+    },
+  };
 }
 
 /** Whoever made the selector, the pods must go on matching it. */

@@ -8,7 +8,8 @@ import { eventsAbout } from '../../kube/surroundings.ts';
 import { type ApplicationLedger, applicationKey, archiveDigest } from '../../lifecycle/ledger.ts';
 import { dyingNumbers, unitNumbers } from '../../lifecycle/roster.ts';
 import { applicationStatus } from '../../lifecycle/workload-status.ts';
-import { isObserved, obstacle, statefulSetReadiness } from '../../workload/readiness.ts';
+import { isObserved, isRolledOut, obstacle, resizeFailure, statefulSetReadiness } from '../../workload/readiness.ts';
+import { patienceMs } from '../../workload/rollout.ts';
 import { loadingFor, podOf } from '../agents/scene.ts';
 import type { Operator } from '../context.ts';
 import { shown, viewOf } from '../unit-view.ts';
@@ -29,7 +30,8 @@ export async function assess(op: Operator, target: Target, app: ApplicationLedge
   const pods = childrenIn(op.cluster.pods, app);
   const isShort = pods.length < (set.spec?.replicas ?? 0);
   const events = isShort && isObserved(set) ? await eventsAbout(op.kube, set) : [];
-  const recheckAt = isShort ? Date.now() + eventsEveryMs : undefined;
+  // In a rollout, time alone can make an unready pod a stuck one.
+  const recheckAt = isShort ? Date.now() + eventsEveryMs : isRolledOut(set) ? undefined : Date.now() + patienceMs;
   const around = { pods, claims: claimsOf(op, app), events };
   const workload = statefulSetReadiness(set, around);
   const units = unitVerdicts(op, app);
@@ -40,6 +42,7 @@ export async function assess(op: Operator, target: Target, app: ApplicationLedge
   const cause = worst([
     ...units.filter(({ reason }) => reason === 'HookFailed'),
     obstacle(set, around),
+    resizeFailure(around.claims),
     workload.reason === 'RolloutPaused' ? workload : undefined,
     ...units.filter(({ reason }) => reason === 'Blocked'),
     ...units,

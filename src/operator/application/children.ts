@@ -55,20 +55,26 @@ const ensureAll = <T extends KubeObject>(op: Operator, app: Identity, kind: Kind
 /** Turns the admission policy that keeps a trusted charm from its Namespace object and from Hookline's kinds on or off. */
 export async function confine(op: Operator, name: string, confined: boolean): Promise<void> {
   if ((op.cluster.namespaces.get({ name })?.metadata.labels?.[labels.confined] === 'true') === confined) return;
-  await op.kube.patch(resources.namespaces, { name }, { metadata: { labels: { [labels.confined]: confined ? 'true' : null } } });
+  await op.kube.patch(
+    resources.namespaces,
+    { name },
+    { metadata: { labels: { [labels.confined]: confined ? 'true' : null } } },
+  );
+}
+
+/** Takes away the rights that the application no longer has. */
+export async function removeSurplusBindings(op: Operator, app: ApplicationLedger): Promise<void> {
+  const { cluster, settings } = op;
+  const clusterWide = objects.clusterRoleBindings(app, settings.trustedRole);
+  const namespaced = objects.roleBindings(app, [], settings.trustedRole);
+  await removeSurplus(op, app, [resources.clusterRoleBindings, cluster.clusterRoleBindings], clusterWide);
+  await removeSurplus(op, app, [resources.roleBindings, cluster.roleBindings], namespaced);
 }
 
 export async function ensureChildren(op: Operator, app: ApplicationLedger): Promise<OwnerReference[]> {
   const { cluster, settings } = op;
-  // Rights that were taken away go first, whatever else is in the way.
-  const clusterBindings = objects.clusterRoleBindings(app, settings.trustedRole);
-  await removeSurplus(op, app, [resources.clusterRoleBindings, cluster.clusterRoleBindings], clusterBindings);
-  await removeSurplus(
-    op,
-    app,
-    [resources.roleBindings, cluster.roleBindings],
-    objects.roleBindings(app, [], settings.trustedRole),
-  );
+  // First, whatever else is in the way.
+  await removeSurplusBindings(op, app);
 
   await ensureChild(op, app, [resources.configMaps, cluster.configMaps], () =>
     objects.anchor(app, { url: settings.url, caBundle: op.caBundle() }),
@@ -96,7 +102,12 @@ export async function ensureChildren(op: Operator, app: ApplicationLedger): Prom
       [resources.roleBindings, cluster.roleBindings],
       objects.roleBindings(app, owners, settings.trustedRole),
     ),
-    ensureAll(op, app, [resources.clusterRoleBindings, cluster.clusterRoleBindings], clusterBindings),
+    ensureAll(
+      op,
+      app,
+      [resources.clusterRoleBindings, cluster.clusterRoleBindings],
+      objects.clusterRoleBindings(app, settings.trustedRole),
+    ),
   ]);
   return owners;
 }

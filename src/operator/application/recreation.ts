@@ -4,16 +4,25 @@
  */
 import type { KubeObject, OwnerReference, StatefulSet } from '../../api/kubernetes.ts';
 import { type Verdict, waiting } from '../../api/verdict.ts';
-import { configMaps, type Resource, secrets, services, statefulSets } from '../../kube/resources.ts';
+import {
+  configMaps,
+  type Resource,
+  roleBindings,
+  roles,
+  secrets,
+  serviceAccounts,
+  services,
+  statefulSets,
+} from '../../kube/resources.ts';
 import { type ApplicationLedger, applicationKey, type Recreation } from '../../lifecycle/ledger.ts';
 import { isMarkedFor } from '../../workload/marks.ts';
-import { recreated } from '../../workload/statefulset.ts';
+import { needsRecreation, recreated } from '../../workload/statefulset.ts';
 import type { Operator } from '../context.ts';
 import { referenceTo } from '../owned-secret.ts';
 import { conflict, refusable } from './child.ts';
 
 /** Orphaning keeps whatever hangs on the StatefulSet. These kinds are also hung on the new one. */
-const dependentKinds: Resource<KubeObject>[] = [services, secrets, configMaps];
+const dependentKinds: Resource<KubeObject>[] = [services, secrets, configMaps, serviceAccounts, roles, roleBindings];
 
 async function dependentsOf(
   op: Operator,
@@ -48,32 +57,42 @@ async function restore(op: Operator, live: StatefulSet, { saved, dependents }: R
   }
 }
 
-/** Begins or resumes. Undefined when it is done. */
+const finish = (op: Operator, app: ApplicationLedger): Promise<unknown> =>
+  op.ledgers.update(applicationKey(app), (before) =>
+    before.recreation ? { ...before, recreation: undefined } : before,
+  );
+
+async function orphan(op: Operator, app: ApplicationLedger, live: StatefulSet): Promise<void> {
+  const { uid, resourceVersion } = live.metadata;
+  if (resourceVersion !== app.recreation?.saved.metadata.resourceVersion) await save(op, app, live);
+  // Guarded, so that a patch that the charm makes just now is not lost.
+  await refusable(`delete StatefulSet ${app.name} to make it again`, () =>
+    op.kube.remove(statefulSets, live.metadata, { propagation: 'Orphan', uid, resourceVersion }),
+  );
+}
+
+const inFlight = waiting(
+  'RecreatingStatefulSet',
+  'making its StatefulSet again, to change the claim templates; the pods keep running',
+);
+
+/** Begins or resumes. Undefined when it is done, or no longer called for. */
 export async function recreateStatefulSet(
   op: Operator,
   app: ApplicationLedger,
   owners: OwnerReference[],
 ): Promise<Verdict | undefined> {
   const { recreation } = app;
-  let live = await op.kube.get(statefulSets, { namespace: app.model, name: app.name });
+  const live = await op.kube.get(statefulSets, { namespace: app.model, name: app.name });
   if (live && !isMarkedFor(app, live)) throw conflict(statefulSets.kind, app.name);
-  if (live && (!recreation || live.metadata.uid === recreation.saved.metadata.uid)) {
-    const { uid, generation, resourceVersion, deletionTimestamp } = live.metadata;
-    if (!deletionTimestamp) {
-      if (generation !== recreation?.saved.metadata.generation) await save(op, app, live);
-      // Guarded, so that a patch that the charm makes just now is not lost.
-      await op.kube.remove(statefulSets, live.metadata, { propagation: 'Orphan', uid, resourceVersion });
-    }
-    return waiting(
-      'RecreatingStatefulSet',
-      'making its StatefulSet again, to change the claim templates; the pods keep running',
-    );
+  if (live?.metadata.deletionTimestamp) return inFlight;
+  if (recreation && live?.metadata.uid !== recreation.saved.metadata.uid) {
+    const create = () => op.kube.create(statefulSets, recreated(app, recreation.saved, owners));
+    await restore(op, live ?? (await refusable(`create StatefulSet ${app.name} again`, create)), recreation);
+  } else if (live && needsRecreation(app, live)) {
+    await orphan(op, app, live);
+    return inFlight;
   }
-  if (!recreation) return undefined;
-  live ??= await refusable(`create StatefulSet ${app.name} again`, () =>
-    op.kube.create(statefulSets, recreated(app, recreation.saved, owners)),
-  );
-  await restore(op, live, recreation);
-  await op.ledgers.update(applicationKey(app), (before) => ({ ...before, recreation: undefined }));
+  await finish(op, app);
   return undefined;
 }

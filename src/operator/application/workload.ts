@@ -5,12 +5,11 @@ import { unlessRefused, type Verdict, worst } from '../../api/verdict.ts';
 import { pods, statefulSets } from '../../kube/resources.ts';
 import { type ApplicationLedger, applicationKey } from '../../lifecycle/ledger.ts';
 import { keepOnly } from '../../lifecycle/records.ts';
-import { isMarkedFor } from '../../workload/marks.ts';
-import { isObserved } from '../../workload/readiness.ts';
-import { ordinalOf, podToReplace } from '../../workload/rollout.ts';
-import { hasAcceptedTemplate, needsRecreation, statefulSet } from '../../workload/statefulset.ts';
+import { isRolledOut, ordinalOf } from '../../workload/readiness.ts';
+import { podToReplace, storeChangeHold } from '../../workload/rollout.ts';
+import { hasAcceptedStores, hasAcceptedTemplate, needsRecreation, statefulSet } from '../../workload/statefulset.ts';
 import type { Operator } from '../context.ts';
-import { ensureChild } from './child.ts';
+import { ensureChild, refusable } from './child.ts';
 import { childrenIn } from './children.ts';
 import { recreateStatefulSet } from './recreation.ts';
 import { wantedReplicas } from './scale.ts';
@@ -20,7 +19,12 @@ import { resizeClaims } from './volumes.ts';
 async function replaceStuckPod(op: Operator, target: Target, app: ApplicationLedger, set: StatefulSet): Promise<void> {
   const hasFailedHook = (pod: Pod) =>
     op.books.unit(applicationKey(app), ordinalOf(pod))?.failure?.pod === pod.metadata.uid;
-  const stuck = podToReplace(set, childrenIn(op.cluster.pods, app), hasFailedHook);
+  const accountCreatedAt = op.cluster.serviceAccounts.get(target)?.metadata.creationTimestamp;
+  const stuck = podToReplace(set, childrenIn(op.cluster.pods, app), {
+    now: Date.now(),
+    hasFailedHook,
+    accountCreatedAt,
+  });
   if (!stuck) return;
   const { metadata } = stuck.pod;
   await op.kube.remove(pods, metadata, { uid: metadata.uid });
@@ -30,14 +34,21 @@ async function replaceStuckPod(op: Operator, target: Target, app: ApplicationLed
 
 /** Until a rollout is over, a pod below the partition may still be made from the old revision. */
 async function pruneRevisions(op: Operator, app: ApplicationLedger, set: StatefulSet): Promise<void> {
-  const isRolledOut =
-    isObserved(set) && hasAcceptedTemplate(app, set) && set.status?.currentRevision === set.status?.updateRevision;
-  if (!isRolledOut || Object.keys(app.revisions).length === 1) return;
+  if (!isRolledOut(set) || !hasAcceptedTemplate(app, set) || Object.keys(app.revisions).length === 1) return;
   const inUse = childrenIn(op.cluster.pods, app).map(({ metadata }) => metadata.annotations?.[annotations.revision]);
   await op.ledgers.update(applicationKey(app), (before) => {
     const revisions = keepOnly(before.revisions, (_, key) => key === before.accepted.revision || inUse.includes(key));
     return revisions === before.revisions ? before : { ...before, revisions };
   });
+}
+
+/** The accepted template mounts stores that this StatefulSet lacks, so it cannot be applied yet. */
+async function scaleOnly(op: Operator, app: ApplicationLedger, live: StatefulSet): Promise<void> {
+  const replicas = wantedReplicas(op, app);
+  if (live.spec?.replicas === replicas) return;
+  await refusable(`scale StatefulSet ${app.name}`, () =>
+    op.kube.patch(statefulSets, live.metadata, { spec: { replicas } }),
+  );
 }
 
 export async function ensureWorkload(
@@ -47,9 +58,15 @@ export async function ensureWorkload(
   owners: OwnerReference[],
 ): Promise<Verdict | undefined> {
   const refusal = await unlessRefused(() => resizeClaims(op, app));
-  const live = op.cluster.statefulSets.get(target);
-  const isOutgrown =
-    live && isMarkedFor(app, live) && !live.metadata.deletionTimestamp && !refusal && needsRecreation(app, live);
+  const [live] = childrenIn(op.cluster.statefulSets, app).filter(
+    ({ metadata }) => metadata.name === app.name && !metadata.deletionTimestamp,
+  );
+  const held = live && !app.recreation && !hasAcceptedStores(app, live) && (refusal ?? storeChangeHold(live));
+  if (held) {
+    await scaleOnly(op, app, live);
+    return held;
+  }
+  const isOutgrown = live && !refusal && needsRecreation(app, live);
   const recreating = app.recreation || isOutgrown ? await recreateStatefulSet(op, app, owners) : undefined;
   if (recreating) return worst([refusal, recreating]);
 
