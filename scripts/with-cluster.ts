@@ -3,6 +3,7 @@
 import { down, isUp, runInCluster, up } from './cluster/cluster.ts';
 import { clusterEnvironment } from './cluster/environment.ts';
 import { main } from './process.ts';
+import { fetchTestInputs } from './test-inputs.ts';
 
 function warnIfNoPebble(): void {
   if (clusterEnvironment().HOOKLINE_PEBBLE) return;
@@ -17,6 +18,7 @@ await main(async () => {
   const wasUp = isUp();
   try {
     await up();
+    if (program === 'vitest') await fetchTestInputs();
     warnIfNoPebble();
     const status = await runInCluster([program, ...args]);
     warnIfNoPebble();
