@@ -9,6 +9,8 @@ export const secretUri = (modelUuid: string, id: string): string => `secret://${
 export interface Found {
   owner: ApplicationKey;
   secret: SecretRecord;
+  /** The newest revision that this reader may have. */
+  latest: number;
 }
 
 export const isOwnedBy = ({ owner }: SecretRecord, unit: number): boolean => owner === 'application' || owner === unit;
@@ -21,17 +23,23 @@ export const isManagedBy = ({ owner }: SecretRecord, unit: number, leads: boolea
 export function readableSecret(books: Books, unit: UnitLedger, id: string): Found | undefined {
   const ownSecret = books.application(unit.application)?.secrets[id];
   if (ownSecret && (ownSecret.owner === 'user' || isOwnedBy(ownSecret, unit.number))) {
-    return { owner: unit.application, secret: ownSecret };
+    return { owner: unit.application, secret: ownSecret, latest: ownSecret.latest };
   }
+  let lapsed: Found | undefined;
   for (const { id: relation, record, remote } of books.links(unit.application)) {
     if (!remote.application || (record.dying && !unit.told.relations[relation])) continue;
     const secret = books.application(remote.application)?.secrets[id];
     const granted = secret?.grants.some(
       (grant) => grant.relation === remote.id && (grant.unit === undefined || grant.unit === unit.number),
     );
-    if (secret && granted) return { owner: remote.application, secret };
+    if (!secret || !granted) continue;
+    const owner = remote.application;
+    if (books.links(owner).some((link) => link.id === remote.id)) return { owner, secret, latest: secret.latest };
+    // Another model has finished with the relation. However long this side takes over its hooks, it learns nothing new.
+    const tracked = unit.tracking[id]?.revision;
+    if (tracked !== undefined) lapsed = { owner, secret, latest: tracked };
   }
-  return undefined;
+  return lapsed;
 }
 
 function existsNearby(books: Books, app: ApplicationLedger, unit: UnitLedger, id: string): boolean {
@@ -63,7 +71,7 @@ export function readSecret(
   if (!found) {
     return { error: existsNearby(books, app, unit, id) ? 'permission denied' : `secret "secret:${id}" not found` };
   }
-  const { owner, secret } = found;
+  const { owner, secret, latest } = found;
   const before = unit.tracking[id];
 
   // An owner's label is on the secret itself, and changes with the hook's commit.
@@ -76,11 +84,13 @@ export function readSecret(
     }
   }
 
-  const revision = !before || request.mode === 'refresh' ? secret.latest : before.revision;
-  const wanted = request.mode === 'peek' ? secret.latest : revision;
+  // A user's secret that was taken away and given again has none of its old revisions.
+  const isReplaced = secret.owner === 'user' && before && !(before.revision in secret.revisions);
+  const revision = !before || isReplaced || request.mode === 'refresh' ? latest : before.revision;
+  const wanted = request.mode === 'peek' ? latest : revision;
   const content = secret.revisions[wanted]?.content;
   if (!content) return { error: `secret revision "secret:${id}/${wanted}" not found` };
   if (before?.revision === revision && before.label === label) return { id, owner, content, unit };
-  const tracked = { revision, label, announced: before?.announced ?? secret.latest };
+  const tracked = { revision, label, announced: before?.announced ?? latest };
   return { id, owner, content, unit: { ...unit, tracking: { ...unit.tracking, [id]: tracked } } };
 }

@@ -35,7 +35,7 @@ export function secretDuties(books: Books, app: ApplicationLedger, unit: UnitLed
   const revisions = managed.flatMap(([secret, { latest, revisions }]) =>
     Object.entries(revisions).map(([number, stored]) => ({ secret, revision: Number(number), latest, stored })),
   );
-  const latest = (id: string) => readableSecret(books, unit, id)?.secret.latest;
+  const latest = (id: string) => readableSecret(books, unit, id)?.latest;
 
   const timed: { hook: SecretHook; at?: number }[] = [
     ...revisions.map(({ secret, revision, stored }) => ({

@@ -17,18 +17,18 @@ export function withUserSecrets(
   contents: Map<string, Record<string, string>>,
   values: Values,
 ): ApplicationLedger {
+  const key = applicationKey(app);
   let secrets = keepOnly(app.secrets, ({ owner, option = '' }) => owner !== 'user' || contents.has(option));
   for (const [option, content] of contents) {
     const id = userSecretId(app.instance, option);
-    const before: SecretRecord = secrets[id] ?? { owner: 'user', option, latest: 0, revisions: {}, grants: [] };
+    // An option that comes back keeps its id, so it must not repeat a revision number that a unit still remembers.
+    const remembered = books.units(key).flatMap(({ tracking }) => tracking[id] ?? []);
+    const latest = Math.max(0, ...remembered.flatMap(({ revision, announced }) => [revision, announced]));
+    const before: SecretRecord = secrets[id] ?? { owner: 'user', option, latest, revisions: {}, grants: [] };
     const secret = withContent(before, content, values);
-    if (secret === before) continue;
-    const isNeeded = (revision: number) =>
-      revision === secret.latest || isTracked(books, applicationKey(app), id, revision);
-    secrets = {
-      ...secrets,
-      [id]: { ...secret, revisions: keepOnly(secret.revisions, (_, number) => isNeeded(Number(number))) },
-    };
+    const isNeeded = (revision: number) => revision === secret.latest || isTracked(books, key, id, revision);
+    const revisions = keepOnly(secret.revisions, (_, number) => isNeeded(Number(number)));
+    if (revisions !== before.revisions) secrets = { ...secrets, [id]: { ...secret, revisions } };
   }
   return secrets === app.secrets ? app : { ...app, secrets };
 }

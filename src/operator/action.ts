@@ -1,5 +1,6 @@
 /** The Action reconciler. An action lives in its application's ledger from acceptance until its object is deleted. */
 import type { Action, ActionStatus } from '../api/action.ts';
+import type { Application } from '../api/application.ts';
 import { fingerprint } from '../api/digest.ts';
 import { unitName } from '../api/names.ts';
 import { durationMs } from '../api/quantities.ts';
@@ -20,8 +21,16 @@ import { CharmError } from '../charm/charm.ts';
 import { actions } from '../kube/resources.ts';
 import { resultKeys } from '../lifecycle/action-results.ts';
 import { latestLog } from '../lifecycle/commit.ts';
-import { type ActionRecord, type ApplicationLedger, applicationKey } from '../lifecycle/ledger.ts';
+import {
+  type ActionRecord,
+  type ApplicationLedger,
+  acceptedRevision,
+  applicationKey,
+  type Revision,
+} from '../lifecycle/ledger.ts';
 import { mapValues, own, without } from '../lifecycle/records.ts';
+import { emptyValue } from '../lifecycle/values.ts';
+import { sourceOf } from '../workload/resources.ts';
 import { podOf, revisionOf } from './agents/scene.ts';
 import { refOf, targetOf } from './cluster.ts';
 import { isPaused, isTerminating, type Operator, type RecheckAt } from './context.ts';
@@ -29,6 +38,9 @@ import { allowDeletion, holdDeletion } from './finalizers.ts';
 import { keepSecret } from './owned-secret.ts';
 import { readableValue } from './readable-secrets.ts';
 import { viewOf } from './unit-view.ts';
+
+/** Each has a record in its application's ledger, which must stay well within one Secret. */
+const actionsPerApplication = 500;
 
 /** The agent enforces the time-out. This much later the operator takes it that the agent is gone. */
 const silenceMs = 30_000;
@@ -48,16 +60,27 @@ const withAction = (app: ApplicationLedger, name: string, record: ActionRecord):
   actions: { ...app.actions, [name]: record },
 });
 
-function paramsOf(
-  op: Operator,
-  { metadata: { namespace = '' }, spec }: Action,
-  app: ApplicationLedger,
-  unit: number | undefined,
-): object {
+/** The revision of the unit that the action is meant for, which in a rollout may be an old one. */
+function revisionFor(op: Operator, action: Action, app: ApplicationLedger): Revision {
+  const target = unitOf(action);
+  const unit = target === 'leader' ? app.leader?.unit : target;
+  return revisionOf(app, unit === undefined ? undefined : podOf(op, app, unit));
+}
+
+/** A sync may bring a new charm and one of its new actions together, so the old charm's refusal is not the last word. */
+function awaitsNewCharm(op: Operator, action: Action, app: ApplicationLedger, object: Application): boolean {
+  const accepted = acceptedRevision(app);
+  const isLoading = sourceOf(object.spec) !== accepted.source && verdictOf(object).kind !== 'stalled';
+  return isLoading || revisionFor(op, action, app) !== accepted;
+}
+
+function paramsOf(op: Operator, action: Action, app: ApplicationLedger): object {
+  const { namespace = '' } = action.metadata;
+  const { spec } = action;
   const fromSecrets = mapValues(spec.paramsFrom ?? {}, ({ secretName, key }, param) =>
     readableValue(op, namespace, secretName, key ?? param),
   );
-  const { charm } = revisionOf(app, unit === undefined ? undefined : podOf(op, app, unit));
+  const { charm } = revisionFor(op, action, app);
   try {
     return checkParams(charm, spec.name, spec.params ?? {}, fromSecrets);
   } catch (error) {
@@ -69,10 +92,14 @@ async function enqueue(op: Operator, action: Action, known: ApplicationLedger): 
   const { metadata, spec } = action;
   const key = applicationKey(known);
   const unit = unitOf(action);
-  const params = JSON.stringify(paramsOf(op, action, known, unit === 'leader' ? known.leader?.unit : unit));
+  const params = JSON.stringify(paramsOf(op, action, known));
   await holdDeletion(op.kube, actions, action);
   await op.ledgers.update(key, async (app) => {
     if (own(app.actions, metadata.name)) return app;
+    if (Object.keys(app.actions).length >= actionsPerApplication) {
+      const message = `${app.name} already has the limit of ${actionsPerApplication} Actions: delete finished ones, or give them ttlSecondsAfterFinished`;
+      throw new Refusal('TooManyActions', message, 'waiting');
+    }
     const values = await op.values.draft(key, [app]);
     const timeoutMs = spec.timeout ? durationMs(spec.timeout) || undefined : undefined;
     const record = { id: app.nextActionId, name: spec.name, params: values.keep(params), timeoutMs, unit };
@@ -89,6 +116,18 @@ function whyLost(op: Operator, app: ApplicationLedger, { started, timeoutMs }: A
   return Date.now() >= started.at + (timeoutMs ?? Infinity) + silenceMs
     ? 'it timed out, and its unit does not answer'
     : undefined;
+}
+
+function endedIfLost(op: Operator, app: ApplicationLedger, record: ActionRecord): ActionRecord {
+  const failure = record.finished ? undefined : whyLost(op, app, record);
+  return failure ? { ...record, finished: { at: Date.now(), failure, log: [] } } : record;
+}
+
+/** Once status shows the end, the ledger needs neither the log nor the parameters, which may be secret. */
+function archived(record: ActionRecord): ActionRecord {
+  const { finished, params } = record;
+  if (!finished || (finished.log.length === 0 && params.digest === emptyValue.digest)) return record;
+  return { ...record, params: emptyValue, finished: { ...finished, log: [] } };
 }
 
 function pending(op: Operator, app: ApplicationLedger, action: Action): Verdict {
@@ -119,7 +158,7 @@ async function describe(
     at: timestamp(at),
     message: printable(message),
   }));
-  const fields = { unit, startedAt: timestamp(started.at), log: log.length > 0 ? log : undefined };
+  const fields = { unit, startedAt: timestamp(started.at), log: log.length > 0 ? log : action.status?.log };
   if (!finished)
     return [
       { ...fields, phase: 'Running' },
@@ -161,41 +200,46 @@ async function steps(op: Operator, action: Action, app: ApplicationLedger | unde
       waiting('ApplicationNotFound', `waiting for Application ${refOf(targetOf(action)).name}, which ${why}`),
     ];
   }
-  // A sync may bring a new charm and one of its new actions together.
-  const isSettling =
-    object && ['NotObserved', 'CharmLoading', 'RollingOut', 'PodStarting'].includes(verdictOf(object).reason);
   const refusal = record ? undefined : await unlessRefused(() => enqueue(op, action, app));
-  if (refusal?.kind === 'stalled' && !isSettling) return failed(refusal);
+  if (refusal?.kind === 'stalled' && !(object && awaitsNewCharm(op, action, app, object))) return failed(refusal);
   if (refusal) return [{ phase: 'Pending' }, { ...refusal, kind: 'waiting' }];
 
   const latest = await op.ledgers.update(applicationKey(app), (before) => {
     const stored = own(before.actions, name);
-    const failure = stored && !stored.finished && whyLost(op, before, stored);
-    return stored && failure
-      ? withAction(before, name, { ...stored, finished: { at: Date.now(), failure, log: [] } })
-      : before;
+    const after = stored && (shown.finishedAt ? archived(stored) : endedIfLost(op, before, stored));
+    return after && after !== stored ? withAction(before, name, after) : before;
   });
   const stored = own(latest.actions, name);
   return stored ? describe(op, action, latest, stored) : [{ phase: 'Pending' }, pending(op, latest, action)];
 }
 
 /** Dropping the record is the cancellation: the agent's next heartbeat finds it gone, and kills the action. */
-async function forget(op: Operator, action: Action, app: ApplicationLedger | undefined): Promise<void> {
-  const { name } = action.metadata;
-  if (app) {
-    await op.ledgers.update(applicationKey(app), (before) =>
-      own(before.actions, name) ? { ...before, actions: without(before.actions, name) } : before,
-    );
-  }
-  await allowDeletion(op.kube, actions, action);
+async function forget(op: Operator, app: ApplicationLedger, name: string): Promise<void> {
+  await op.ledgers.update(applicationKey(app), (before) =>
+    own(before.actions, name) ? { ...before, actions: without(before.actions, name) } : before,
+  );
+}
+
+/** Someone took its finalizer off. Left behind, its record would run, or answer for the next Action of that name. */
+async function forgetVanished(op: Operator, ref: { namespace: string; name: string }): Promise<undefined> {
+  const app = op.books.applicationsIn(ref.namespace).find((one) => !one.gone && own(one.actions, ref.name));
+  const model = op.cluster.models.get({ name: ref.namespace });
+  const object = app && op.cluster.applications.get({ namespace: app.model, name: app.name });
+  // In a restore, which runs paused, the record may come first.
+  if (!app || !model || !object || isPaused(model) || isPaused(object)) return;
+  if (!(await op.cluster.actions.refresh(ref))) await forget(op, app, ref.name);
 }
 
 export async function reconcileAction(op: Operator, key: string): Promise<RecheckAt> {
   const action = op.cluster.actions.get(refOf(key));
-  if (!action) return undefined;
+  if (!action) return forgetVanished(op, refOf(key));
   const { namespace, name } = refOf(targetOf(action));
   const app = op.books.named(namespace, name);
-  if (action.metadata.deletionTimestamp) return forget(op, action, app).then(() => undefined);
+  if (action.metadata.deletionTimestamp) {
+    if (app) await forget(op, app, action.metadata.name);
+    await allowDeletion(op.kube, actions, action);
+    return undefined;
+  }
   if (isTerminating(op, namespace)) return undefined;
   if (app && own(app.actions, action.metadata.name)) await holdDeletion(op.kube, actions, action);
 

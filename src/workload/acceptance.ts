@@ -168,14 +168,22 @@ export function accept(proposal: Proposal): Accepted {
   return before && sameJson(accepted, before) ? before : accepted;
 }
 
+type Rights = Pick<ApplicationSpec, 'trust' | 'clusterRoles'>;
+
+/** Without the rights that are no longer both asked for and allowed. Gives `before` itself when it has none such. */
+export function withinRights(before: Accepted, asked: Rights, model: Model['spec']): Accepted {
+  const trust = trustLevels[Math.min(rank(before.trust), rank(asked.trust), rank(model.allowTrust))] ?? 'None';
+  const clusterRoles = before.clusterRoles.filter(
+    (role) => asked.clusterRoles?.includes(role) && model.allowClusterRoles?.includes(role),
+  );
+  const isSame = trust === before.trust && clusterRoles.length === before.clusterRoles.length;
+  return isSame ? before : { ...before, trust, clusterRoles };
+}
+
 /** Rights and offers that are taken away go at once, even while the rest of a spec is refused. */
 export function narrowed(before: Accepted, spec: ApplicationSpec, model: Model['spec']): Accepted {
   const after = {
-    ...before,
-    trust: trustLevels[Math.min(rank(before.trust), rank(spec.trust), rank(model.allowTrust))] ?? 'None',
-    clusterRoles: before.clusterRoles.filter(
-      (role) => spec.clusterRoles?.includes(role) && model.allowClusterRoles?.includes(role),
-    ),
+    ...withinRights(before, spec, model),
     offers: mapValues(before.offers, (models, endpoint) =>
       models.filter((name) => own(spec.offers ?? {}, endpoint)?.models.includes(name)),
     ),

@@ -2,6 +2,7 @@
 import type { ApplicationSpec } from '../api/application.ts';
 import { fingerprint } from '../api/digest.ts';
 import { Refusal } from '../api/verdict.ts';
+import { mirrored } from '../charm/sources/mirrors.ts';
 import type { Resolved, SourceRequest } from '../charm/sources/source.ts';
 import type { ResourceRecord, Revision } from '../lifecycle/ledger.ts';
 import { mapValues, own } from '../lifecycle/records.ts';
@@ -32,6 +33,14 @@ export function releaseOf({ revision, channel, resources }: Resolved): Revision[
     return { type: 'oci-image', image: one.image, username: one.username, password: one.password };
   });
   return { revision, channel, resources: records };
+}
+
+/** What `resource-get` gives for an image; JSON is YAML too. Charms start pods from it, so it names the mirror. */
+export function imageResource(
+  { image, username = '', password = '' }: ResourceRecord & { type: 'oci-image' },
+  mirrors: Record<string, string>,
+): string {
+  return JSON.stringify({ registrypath: mirrored(image, mirrors), username, password });
 }
 
 export function withResources(revision: Omit<Revision, 'resources'>, spec: ApplicationSpec): Revision {

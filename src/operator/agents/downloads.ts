@@ -6,11 +6,11 @@ import { readableBags } from '../../lifecycle/job.ts';
 import { leaderTerm } from '../../lifecycle/leadership.ts';
 import { applicationKey } from '../../lifecycle/ledger.ts';
 import { own } from '../../lifecycle/records.ts';
+import { imageResource } from '../../workload/resources.ts';
 import type { Operator } from '../context.ts';
 import { credentialsIn } from '../readable-secrets.ts';
 import { type Caller, ledgersOf } from './caller.ts';
 import { revisionOf } from './scene.ts';
-import { imageResource } from './turn.ts';
 
 /** Bytes, or the path of a file. Undefined for what does not exist, and for what the caller may not have. */
 export type Content = Buffer | { path: string } | undefined;
@@ -35,7 +35,7 @@ export async function resourceFor(op: Operator, caller: Caller, name: string): P
   const app = ledgersOf(op, caller)?.app;
   const resource = app && own(revisionOf(app, caller.pod).resources, name);
   if (!app || !resource) return undefined;
-  if (resource.type === 'oci-image') return Buffer.from(imageResource(resource));
+  if (resource.type === 'oci-image') return Buffer.from(imageResource(resource, op.images.mirrors));
   return { path: await op.charms.fetch(resource.download, credentialsIn(op, app.model, resource.download.secretName)) };
 }
 

@@ -3,7 +3,8 @@ import { randomBytes } from 'node:crypto';
 import type { Application } from '../../api/application.ts';
 import { sameJson, sha256 } from '../../api/digest.ts';
 import type { Model } from '../../api/model.ts';
-import { Refusal } from '../../api/verdict.ts';
+import { Refusal, unlessRefused } from '../../api/verdict.ts';
+import { CharmError } from '../../charm/charm.ts';
 import { ApiError } from '../../kube/errors.ts';
 import { CommitRefused } from '../../lifecycle/commit-refused.ts';
 import {
@@ -22,6 +23,7 @@ import { withResources } from '../../workload/resources.ts';
 import type { Operator } from '../context.ts';
 import { readableData, readableValue } from '../readable-secrets.ts';
 import { loadCharm } from './charm-loader.ts';
+import { ensureChildren } from './children.ts';
 
 export function newLedger(identity: Identity, accepted: Accepted, object: Application): ApplicationLedger {
   return {
@@ -64,6 +66,19 @@ async function confirmSpec(op: Operator, { metadata }: Application): Promise<voi
   throw new ApiError(409, 'Conflict', `Application ${metadata.name} has changed since it was read`);
 }
 
+/** A file is fetched only when a hook asks for it, but an address that may not be used is refused now. */
+async function checkFileAddresses(op: Operator, { spec }: Application): Promise<void> {
+  for (const [name, { url, sha256 = '' }] of Object.entries(spec.resources ?? {})) {
+    try {
+      if (url) await op.charms.resolve({ url, sha256 });
+    } catch (error) {
+      throw error instanceof CharmError ? new Refusal('InvalidResource', `resource ${name}: ${error.message}`) : error;
+    }
+  }
+}
+
+const rightsOf = ({ accepted }: ApplicationLedger) => [accepted.trust, accepted.clusterRoles];
+
 async function acceptWhole(op: Operator, object: Application, model: Model, modelUuid: string): Promise<void> {
   const { namespace = '', name, uid = '' } = object.metadata;
   const existing = op.books.named(namespace, name);
@@ -72,6 +87,7 @@ async function acceptWhole(op: Operator, object: Application, model: Model, mode
   const key = applicationKey(identity);
   const loaded = await loadCharm(op, object, existing);
   const revision = withResources(loaded.revision, object.spec);
+  await checkFileAddresses(op, object);
   const { fromSecrets, whole } = configSources(op, object);
 
   await op.ledgers.locked(key, async () => {
@@ -93,6 +109,10 @@ async function acceptWhole(op: Operator, object: Application, model: Model, mode
     const after = withUserSecrets(op.books, app, whole, values);
     if (after === before) return;
     if (before) await confirmSpec(op, object);
+    // The write below sets off `config-changed`, in which a charm tries its new rights. The next step reports a refusal.
+    if (before && !sameJson(rightsOf(before), rightsOf(after))) {
+      await unlessRefused(async () => void (await ensureChildren(op, after)));
+    }
     if (loaded.bytes) values.keepBytes(loaded.bytes);
     await values.save(valuesIn(after));
     await op.ledgers.write(before, after);

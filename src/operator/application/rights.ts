@@ -1,0 +1,19 @@
+import { applicationKey } from '../../lifecycle/ledger.ts';
+import { withinRights } from '../../workload/acceptance.ts';
+import type { Operator } from '../context.ts';
+import { removeSurplusBindings } from './children.ts';
+import type { Target } from './target.ts';
+
+/**
+ * For an application that takes in no spec, being paused or on its way out. Its tenant can keep it so for ever, and
+ * must not keep withdrawn rights that way.
+ */
+export async function revokeRights(op: Operator, { namespace, name, object, model }: Target): Promise<void> {
+  const known = op.books.named(namespace, name);
+  if (!known || !model) return;
+  const app = await op.ledgers.update(applicationKey(known), (before) => {
+    const accepted = withinRights(before.accepted, object?.spec ?? before.accepted, model.spec);
+    return accepted === before.accepted ? before : { ...before, accepted };
+  });
+  await removeSurplusBindings(op, app);
+}
