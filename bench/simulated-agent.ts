@@ -1,0 +1,83 @@
+/** An agent with no pod and no charm: the real protocol, on a connection of its own, with a real pod-bound token. */
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { Agent, request } from 'node:https';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { SecureContext } from 'node:tls';
+import { readText, retryDelayMs } from '../src/agent/operator-client.ts';
+import type { Job, PollReply } from '../src/protocol/job.ts';
+import { pollHoldMs } from '../src/protocol/limits.ts';
+import type { Effects, Poll, Result } from '../src/protocol/requests.ts';
+
+export interface Line {
+  url: string;
+  secureContext: SecureContext;
+  token: string;
+}
+
+export interface Behaviour {
+  /** Stands for the charm. */
+  runHook(job: Job): Effects;
+  /** Stands for the readiness probe. */
+  onReady(): void;
+  /** The operator has answered again, after a time when it did not. */
+  onRecovered(agent: SimulatedAgent): void;
+}
+
+export class SimulatedAgent {
+  readonly #line: Line;
+  readonly #behaviour: Behaviour;
+  readonly #pool: Agent;
+  #stopped = false;
+
+  constructor(line: Line, behaviour: Behaviour) {
+    this.#line = line;
+    this.#behaviour = behaviour;
+    const { secureContext } = line;
+    this.#pool = new Agent({ keepAlive: true, maxCachedSessions: 0, servername: 'hookline-operator', secureContext });
+    void this.#run();
+  }
+
+  stop(): void {
+    this.#stopped = true;
+    this.#pool.destroy();
+  }
+
+  async #run(): Promise<void> {
+    const poll: Poll = { boot: randomUUID(), ready: false, execWaiting: false, terminating: false };
+    for (let reply = await this.#persist(poll); reply && reply.next !== 'exit'; reply = await this.#persist(poll)) {
+      if (reply.ready && !poll.ready) this.#behaviour.onReady();
+      poll.ready = reply.ready;
+      poll.result = reply.next === 'idle' ? undefined : this.#resultOf(reply.next);
+    }
+  }
+
+  #resultOf(job: Job): Result {
+    const progress = { status: { state: 'active' as const, message: '' } };
+    const effects = this.#behaviour.runHook(job);
+    return { ticket: job.ticket, startedAt: Date.now(), durationMs: 0, outcome: 'succeeded', progress, effects };
+  }
+
+  async #persist(poll: Poll): Promise<PollReply | undefined> {
+    let failingSince: number | undefined;
+    for (let failures = 0; !this.#stopped; failures++) {
+      // A wrong `ready` is answered at once, which shows when the operator is back.
+      const reply = await this.#send(failures > 0 ? { ...poll, ready: false } : poll).catch(() => undefined);
+      if (reply && failures > 0) this.#behaviour.onRecovered(this);
+      if (reply) return reply;
+      failingSince ??= performance.now();
+      await sleep(retryDelayMs(failures, performance.now() - failingSince, Math.random()));
+    }
+    return undefined;
+  }
+
+  async #send(poll: Poll): Promise<PollReply | undefined> {
+    const { url, token } = this.#line;
+    const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
+    const outgoing = request(`${url}/v1/next`, { method: 'POST', agent: this.#pool, headers });
+    outgoing.setTimeout(pollHoldMs + 3000, () => outgoing.destroy(new Error('no answer')));
+    const [response] = await once(outgoing.on('error', () => {}).end(JSON.stringify(poll)), 'response');
+    const body = await readText(response);
+    return response.statusCode === 200 ? JSON.parse(body) : undefined;
+  }
+}
