@@ -5,6 +5,8 @@ import {
   charmhubUrl,
   count,
   duration,
+  fetching,
+  files,
   oneOf,
   output,
   removing,
@@ -176,3 +178,35 @@ command(
   async () => (await import('./commands/destroy-model.ts')).destroyModel,
   removing(),
 );
+
+program.commandsGroup('Before a merge:');
+
+command(
+  'plan',
+  'say which hooks, restarts and volumes a change would bring',
+  async () => (await import('./commands/plan.ts')).plan,
+  [files(), output(), stateNamespace(), ...fetching()],
+).option('--prune', "count as deleted what the files' models hold and the files do not");
+
+command(
+  'check',
+  'validate manifests against their charms, with no cluster',
+  async () => (await import('./commands/check.ts')).check,
+  [files(), output(), ...fetching()],
+).option('--kubernetes-version <version>', "for charms' `assumes`", '1.34');
+
+command(
+  'pin',
+  'write current revisions and digests into manifests',
+  async () => (await import('./commands/pin.ts')).pin,
+  [files(), ...fetching()],
+).option('--dry-run', 'print the result, and change no file');
+
+command(
+  'import-bundle <bundle.yaml>',
+  'print a Juju bundle as manifests',
+  async () => (await import('./commands/import-bundle.ts')).importBundle,
+  [output(), oneOf('--trust <level>', 'what `trust: true` becomes', trustLevels.slice(1)).default('Cluster')],
+)
+  .option('--overlay <file>', 'merge this over the bundle; repeatable', repeated)
+  .option('--strict', 'exit 1 if anything is not carried over');

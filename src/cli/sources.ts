@@ -2,7 +2,10 @@
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
+import type { Secret } from '../api/kubernetes.ts';
 import { CharmCache, type Credentials, credentialsFrom } from '../charm/sources/cache.ts';
+import type { SourceRequest } from '../charm/sources/source.ts';
+import { mapValues } from '../lifecycle/records.ts';
 import { assignments } from './assignments.ts';
 
 export interface SourceOptions {
@@ -35,4 +38,10 @@ export function dockerLogins(): Credentials | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** The spec's own Secret if it is at hand; otherwise, for a registry, this machine's logins. */
+export function credentialsFor(request: SourceRequest, secret: Secret | undefined): Credentials | undefined {
+  if (secret) return credentialsFrom(mapValues(secret.data ?? {}, (value) => Buffer.from(value, 'base64').toString()));
+  return 'oci' in request ? dockerLogins() : undefined;
 }

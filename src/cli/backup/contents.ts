@@ -1,0 +1,174 @@
+/** What a backup holds: plain Kubernetes objects, without anything that only the old cluster could make sense of. */
+import type { Action } from '../../api/action.ts';
+import type { Application } from '../../api/application.ts';
+import type { Claim, KubeObject, Namespace, Secret, Volume } from '../../api/kubernetes.ts';
+import type { Model } from '../../api/model.ts';
+import { annotations, labels } from '../../api/names.ts';
+import type { Relation } from '../../api/relation.ts';
+import { isRecord } from '../../charm/yaml.ts';
+import { Books } from '../../lifecycle/books.ts';
+import { applicationKey, type Ledger, ledgerName, type ModelLedger, splitKey } from '../../lifecycle/ledger.ts';
+import { readLedger, valueName } from '../../lifecycle/ledger-format.ts';
+import { keepOnly } from '../../lifecycle/records.ts';
+import { valuesIn } from '../../lifecycle/values.ts';
+
+export interface Backup {
+  namespace: Namespace;
+  model: Model;
+  applications: Application[];
+  relations: Relation[];
+  actions: Action[];
+  volumes: Volume[];
+  claims: Claim[];
+  /** Those of the model's namespace that its specs need. */
+  secrets: Secret[];
+  /** Ledgers and stored values. */
+  state: Secret[];
+}
+
+const isLedger = ({ metadata }: Secret): boolean => metadata.labels?.[labels.state] === 'ledger';
+
+export const ledgersIn = (state: Secret[]): Ledger[] => state.filter(isLedger).map(readLedger);
+export const valuesAmong = (state: Secret[]): Secret[] => state.filter((secret) => !isLedger(secret));
+
+export function booksOf(state: Secret[]): Books {
+  const books = new Books();
+  for (const ledger of ledgersIn(state)) books.put(ledger);
+  return books;
+}
+
+/** A claim that says it is bound is taken for lost, unless its volume already has its UID. */
+const localAnnotations =
+  /^(pv\.kubernetes\.io\/(bind-completed|bound-by-controller)|volume\.kubernetes\.io\/selected-node)$/;
+
+function portable<T extends KubeObject>(object: T): T {
+  const { name, namespace, labels, annotations = {} } = object.metadata;
+  const kept = keepOnly(annotations, (_, key) => !localAnnotations.test(key));
+  const metadata = { name, namespace, labels, annotations: Object.keys(kept).length > 0 ? kept : undefined };
+  return { apiVersion: object.apiVersion, kind: object.kind, ...object, metadata, status: undefined };
+}
+
+/** A released volume keeps its old claim's UID, which is what keeps any new claim from binding it. */
+function portableVolume(volume: Volume): Volume {
+  const { claimRef } = volume.spec ?? {};
+  if (!claimRef || volume.metadata.labels?.[labels.releasedFrom]) return portable(volume);
+  const byName = { ...claimRef, uid: undefined, resourceVersion: undefined };
+  return portable({ ...volume, spec: { ...volume.spec, claimRef: byName } });
+}
+
+/** Picks from all that is in a model's namespace, and from all of Hookline's volumes. */
+export function backupOf(found: Backup): Backup {
+  const model = found.model.metadata.name;
+  const books = booksOf(found.state);
+  const isStaying = ({ metadata }: KubeObject) => !metadata.deletionTimestamp;
+  // One whose removal has yet to begin still needs its object.
+  const isKept = (object: Application) => {
+    const app = books.named(model, object.metadata.name);
+    return isStaying(object) || (app && !app.removal);
+  };
+  const applications = found.applications.filter(isKept);
+  const pullSecrets = applications.flatMap(({ spec }) => spec.pod?.imagePullSecrets ?? []).map(({ name }) => name);
+  const isNeeded = ({ metadata }: Secret) =>
+    metadata.labels?.[labels.readable] || metadata.labels?.[labels.upload] || pullSecrets.includes(metadata.name);
+  const isOurs = ({ metadata }: Volume) => splitKey(metadata.annotations?.[annotations.ledger] ?? '').model === model;
+  return {
+    namespace: portable(found.namespace),
+    model: portable(found.model),
+    applications: applications.map(portable),
+    relations: found.relations.filter(isStaying).map(portable),
+    actions: found.actions.filter(isStaying).map(portable),
+    volumes: found.volumes.filter(isOurs).map(portableVolume),
+    claims: found.claims.filter(isStaying).map(portable),
+    secrets: found.secrets.filter(isNeeded).map(portable),
+    state: found.state.map(portable),
+  };
+}
+
+/** The Model is last, so that a file which was cut short is never taken for a whole one. */
+export function objectsOf(backup: Backup): KubeObject[] {
+  const { namespace, applications, relations, actions, volumes, claims, secrets, state, model } = backup;
+  return [namespace, ...volumes, ...claims, ...applications, ...relations, ...actions, ...secrets, ...state, model];
+}
+
+/** The first thing that a ledger points to and the backup lacks. */
+export function missingFrom({ model, state }: Backup): string | undefined {
+  const stored = new Map(state.map((secret) => [secret.metadata.name, secret]));
+  const partsOf = (name: string) => Number(Buffer.from(stored.get(name)?.data?.parts ?? '', 'base64').toString()) || 1;
+  const needed = ledgersIn(state).flatMap((ledger) => {
+    if (ledger.kind === 'model') return [];
+    const key = ledger.kind === 'unit' ? ledger.application : applicationKey(ledger);
+    const values = valuesIn(ledger).filter(({ text }) => text === undefined);
+    const units = ledger.kind === 'application' && !ledger.gone ? Object.keys(ledger.roster) : [];
+    return [
+      ...units.map((number) => `unit.${key}.${number}`),
+      ...values.flatMap((value) =>
+        Array.from({ length: partsOf(valueName(key, value, 0)) }, (_, part) => valueName(key, value, part)),
+      ),
+    ];
+  });
+  return [`model.${model.metadata.name}`, ...needed].find((name) => !stored.has(name));
+}
+
+const isObject = (value: unknown): value is KubeObject =>
+  isRecord(value) && isRecord(value.metadata) && typeof value.metadata.name === 'string';
+
+/** From a file's documents. */
+export function readBackup(path: string, documents: unknown[]): Backup {
+  const objects = documents.flatMap((one) => (isRecord(one) && Array.isArray(one.items) ? one.items : [one]));
+  const all = <T extends KubeObject>(kind: string) =>
+    objects.filter((one) => isObject(one) && one.kind === kind) as T[];
+  const [[model, another], [namespace]] = [all<Model>('Model'), all<Namespace>('Namespace')];
+  if (!model?.spec || another || namespace?.metadata.name !== model.metadata.name) {
+    throw new Error(
+      `${path} is not a whole backup: it must hold one Model and its Namespace, from \`hookline backup\``,
+    );
+  }
+  const isState = ({ metadata }: Secret) => metadata.namespace !== model.metadata.name;
+  const backup: Backup = {
+    namespace,
+    model,
+    applications: all('Application'),
+    relations: all('Relation'),
+    actions: all('Action'),
+    volumes: all('PersistentVolume'),
+    claims: all('PersistentVolumeClaim'),
+    secrets: all<Secret>('Secret').filter((secret) => !isState(secret)),
+    state: all<Secret>('Secret').filter(isState),
+  };
+  const known = new Set<unknown>(objectsOf(backup));
+  const stray = objects.findIndex((one) => !known.has(one));
+  if (stray >= 0)
+    throw new Error(`object ${stray + 1} of ${path} is no part of a backup: apply it with kubectl instead`);
+  return backup;
+}
+
+export interface Restoration {
+  modelLedger: ModelLedger;
+  /** Those of applications and units. */
+  ledgers: Ledger[];
+  actions: Action[];
+  /** The names of the Actions that are not brought back. */
+  dropped: string[];
+}
+
+/** An action that had not started may have run since the backup, and none may run twice. */
+export function restorationOf({ model, state, actions: objects }: Backup): Restoration {
+  const { name } = model.metadata;
+  const [books, ledgers] = [booksOf(state), ledgersIn(state)];
+  const modelLedger = books.model(name);
+  if (!modelLedger) throw new Error(`the backup lacks the ledger model.${name}`);
+  const hadStarted = ({ metadata, spec }: Action) =>
+    books.named(name, spec.unit.split('/')[0] ?? '')?.actions[metadata.name]?.started !== undefined;
+  const actions = objects.filter(hadStarted);
+  const names = new Set(actions.map(({ metadata }) => metadata.name));
+  const withoutDropped = (ledger: Ledger): Ledger =>
+    ledger.kind === 'application'
+      ? { ...ledger, actions: keepOnly(ledger.actions, (_, action) => names.has(action)) }
+      : ledger;
+  return {
+    modelLedger,
+    ledgers: ledgers.filter((ledger) => ledgerName(ledger) !== ledgerName(modelLedger)).map(withoutDropped),
+    actions,
+    dropped: objects.map(({ metadata }) => metadata.name).filter((action) => !names.has(action)),
+  };
+}

@@ -1,0 +1,55 @@
+/** Brings a backup's claims and volumes back. A claim that is already there is used as it is, wherever its files came from. */
+import type { Claim, Volume } from '../../api/kubernetes.ts';
+import { labels } from '../../api/names.ts';
+import type { Kube } from '../../kube/client.ts';
+import { claims, volumes } from '../../kube/resources.ts';
+import type { Backup } from './contents.ts';
+
+const claimOf = ({ spec }: Volume): string => `${spec?.claimRef?.namespace}/${spec?.claimRef?.name}`;
+
+export interface StoragePlan {
+  claims: { wanted: Claim; live?: Claim }[];
+  volumes: { wanted: Volume; live?: Volume }[];
+}
+
+/** Writes nothing, and throws if a volume's name is another claim's by now. */
+export async function planStorage(kube: Kube, backup: Backup): Promise<StoragePlan> {
+  const plan: StoragePlan = { claims: [], volumes: [] };
+  for (const wanted of backup.claims) plan.claims.push({ wanted, live: await kube.get(claims, wanted.metadata) });
+  const superseded = plan.claims.filter(({ live }) => live).map(({ wanted }) => wanted.spec?.volumeName);
+  for (const wanted of backup.volumes.filter(({ metadata }) => !superseded.includes(metadata.name))) {
+    const live = await kube.get(volumes, wanted.metadata);
+    const isReleased = wanted.metadata.labels?.[labels.releasedFrom] !== undefined;
+    if (live && isReleased) continue;
+    if (live?.spec?.claimRef && claimOf(live) !== claimOf(wanted)) {
+      const fix = `create claim ${claimOf(wanted)} from a copy of it, and restore again`;
+      throw new Error(
+        `cannot restore volume ${wanted.metadata.name}: it now belongs to claim ${claimOf(live)}; ${fix}`,
+      );
+    }
+    plan.volumes.push({ wanted, live });
+  }
+  return plan;
+}
+
+export async function restoreStorage(kube: Kube, plan: StoragePlan): Promise<void> {
+  for (const { wanted, live } of plan.volumes) {
+    if (!live) {
+      await kube.create(volumes, wanted);
+      continue;
+    }
+    // In the cluster that it came from, it was released when its model went.
+    await kube.patch(volumes, live.metadata, {
+      metadata: {
+        ...wanted.metadata,
+        labels: { ...wanted.metadata.labels, [labels.releasedFrom]: null },
+        resourceVersion: live.metadata.resourceVersion,
+      },
+      spec: { claimRef: { ...wanted.spec?.claimRef, uid: null, resourceVersion: null } },
+    });
+  }
+  for (const { wanted, live } of plan.claims) {
+    if (live) await kube.patch(claims, live.metadata, { metadata: { labels: wanted.metadata.labels } });
+    else await kube.create(claims, wanted);
+  }
+}

@@ -1,0 +1,215 @@
+/** A bundle as manifests. No I/O. Whatever has no counterpart is named, never dropped in silence. */
+import type { ApplicationSpec } from '../../api/application.ts';
+import { apiVersion } from '../../api/names.ts';
+import { messageOf } from '../../api/text.ts';
+import { keepOnly, own } from '../../lifecycle/records.ts';
+import { withoutNulls } from '../merge-patch.ts';
+import { relationName } from '../relation-name.ts';
+import type { Manifest } from '../schemas.ts';
+import { binarySize, parseStore } from '../store-directive.ts';
+import type { Bundle, BundleApplication } from './read.ts';
+
+export interface Target {
+  model: string;
+  /** What `trust: true` becomes. */
+  trust: 'Namespace' | 'Cluster';
+  /** The digest of each local charm, by its path. */
+  uploads: Map<string, string>;
+}
+
+export interface Conversion {
+  manifests: Manifest[];
+  notCarried: string[];
+}
+
+type Lose = (field: string, why: string) => void;
+
+const bases: Record<string, string> = { focal: 'ubuntu@20.04', jammy: 'ubuntu@22.04', noble: 'ubuntu@24.04' };
+const prose = ['bundle', 'name', 'description', 'tags', 'docs', 'issues', 'source', 'website', 'type'];
+const carried = {
+  bundle: ['applications', 'relations', 'saas', 'default-base', 'series', ...prose],
+  application: [
+    ...['charm', 'channel', 'revision', 'base', 'series', 'scale', 'num_units', 'trust', 'options', 'resources'],
+    ...['storage', 'constraints', 'placement', 'to', 'offers'],
+  ],
+};
+const explanations: Record<string, string> = {
+  machines: 'Hookline runs only Kubernetes charms',
+  expose: 'put an Ingress or a LoadBalancer Service before the application',
+  'exposed-endpoints': 'use an Ingress or a NetworkPolicy',
+  bindings: 'Kubernetes has no spaces',
+  devices: 'ask for devices in spec.pod.containers.NAME.resources',
+  annotations: "they are for Juju's dashboard",
+};
+
+const unlessEmpty = <T extends object>(record: T): T | undefined =>
+  Object.keys(record).length > 0 ? record : undefined;
+const present = <T>(record: Record<string, T | null> | null | undefined) =>
+  Object.entries(record ?? {}).filter((entry): entry is [string, T] => entry[1] !== null);
+
+function loseUnknown(fields: object, known: string[], lose: Lose): void {
+  for (const [field, value] of Object.entries(fields)) {
+    if (!known.includes(field) && value !== null && value !== undefined && value !== false) {
+      lose(field, own(explanations, field) ?? 'Hookline has no such setting');
+    }
+  }
+}
+
+function baseFor(app: BundleApplication, bundle: Bundle, lose: Lose): string | undefined {
+  const written = app.base ?? app.series ?? bundle['default-base'] ?? bundle.series;
+  if (!written || written === 'kubernetes') return undefined;
+  const base = own(bases, written) ?? /^[a-z]+@[\d.]+/.exec(written)?.[0];
+  if (!base) lose('series', `${written} is not known; set spec.charm.charmhub.base`);
+  return base;
+}
+
+function charmFor(app: BundleApplication, bundle: Bundle, { uploads }: Target, lose: Lose): ApplicationSpec['charm'] {
+  const upload = uploads.get(app.charm ?? '');
+  if (upload) return { upload };
+  const [, name, numbered] = /^(?:ch:)?(?:[\w.-]+\/){0,2}([a-z][a-z0-9-]*?)(?:-(\d+))?$/.exec(app.charm ?? '') ?? [];
+  if (!name)
+    throw new Error(app.charm ? `its charm ${app.charm} is neither a Charmhub name nor a path` : 'it names no charm');
+  const revision = app.revision ?? Number(numbered ?? -1);
+  const channel = app.channel ?? undefined;
+  return {
+    charmhub: { name, channel, revision: revision < 0 ? undefined : revision, base: baseFor(app, bundle, lose) },
+  };
+}
+
+function resourcesFor(app: BundleApplication, isLocal: boolean, lose: Lose): ApplicationSpec['resources'] {
+  const entries = present(app.resources).flatMap(
+    ([name, value]): [string, { revision: number } | { image: string }][] => {
+      const isPath =
+        typeof value === 'string' && /^[.~]?\.?\/|^[^:@]*\.(ya?ml|json|zip|tgz|tar|gz|txt|snap)$/.test(value);
+      if (typeof value === 'number' && !isLocal) return value < 0 ? [] : [[name, { revision: value }]];
+      if (typeof value === 'string' && !isPath) return [[name, { image: value }]];
+      lose(
+        `resources.${name}`,
+        `${isPath ? 'a local file' : 'a revision, for a local charm'}; give it an image, or a url and sha256`,
+      );
+      return [];
+    },
+  );
+  return unlessEmpty(Object.fromEntries(entries));
+}
+
+function storageFor(app: BundleApplication, lose: Lose): ApplicationSpec['storage'] {
+  const entries = present(app.storage).flatMap(([name, text]) => {
+    try {
+      const store = parseStore(text);
+      if (store.class === 'rootfs' || store.class === 'tmpfs') {
+        lose(`storage.${name}`, `the pool ${store.class}; it gets a volume of the default class`);
+        return [[name, { size: store.size }]];
+      }
+      return [[name, store]];
+    } catch (error) {
+      lose(`storage.${name}`, messageOf(error));
+      return [];
+    }
+  });
+  return unlessEmpty(Object.fromEntries(entries));
+}
+
+/** Juju reserves a pod's memory and CPU through its charm container. */
+function podFor(app: BundleApplication, lose: Lose): ApplicationSpec['pod'] {
+  const nodeSelector: Record<string, string> = {};
+  const requests: Record<string, string> = {};
+  for (const constraint of app.constraints?.split(/\s+/).filter(Boolean) ?? []) {
+    const [key, value = ''] = constraint.split(/=(.*)/);
+    const memory = binarySize(/^\d+$/.test(value) ? `${value}M` : value);
+    if (key === 'arch' && value) nodeSelector['kubernetes.io/arch'] = value.replace('ppc64el', 'ppc64le');
+    else if (key === 'mem' && memory) requests.memory = memory;
+    else if (key === 'cpu-power' && /^\d+$/.test(value)) requests.cpu = `${value}m`;
+    else lose('constraints', `${constraint}; see spec.pod`);
+  }
+  for (const term of [app.placement ?? [], app.to ?? []].flat().flatMap((text) => text.split(','))) {
+    const [, label, value = ''] = /^\s*([\w./-]+)=([\w.-]*)\s*$/.exec(term) ?? [];
+    if (label) nodeSelector[label] = value;
+    else lose('to', `${term} is no node label; see spec.pod`);
+  }
+  const containers = unlessEmpty(requests) && { charm: { resources: { requests } } };
+  return unlessEmpty(withoutNulls({ nodeSelector: unlessEmpty(nodeSelector), containers }));
+}
+
+function specFor(app: BundleApplication, bundle: Bundle, target: Target, lose: Lose): Partial<ApplicationSpec> {
+  const charm = charmFor(app, bundle, target, lose);
+  const offered = present(app.offers).flatMap(([, offer]) => offer.endpoints ?? []);
+  if (offered.length > 0) lose('offers', 'who may use them; list those models in spec.offers');
+  if (app.scale === undefined || app.scale === null) lose('scale', 'none is given; it gets 1 unit');
+  const config = keepOnly(app.options ?? {}, (value, option) => {
+    const isSecret = typeof value === 'string' && /^secret:\S+$/.test(value);
+    if (isSecret)
+      lose(`options.${option}`, "a Juju secret's id; put its content in a Secret, and name that in spec.configFrom");
+    return !isSecret && value !== null;
+  });
+  loseUnknown(app, carried.application, lose);
+  return withoutNulls({
+    charm,
+    scale: app.scale ?? 1,
+    trust: app.trust ? target.trust : undefined,
+    config: unlessEmpty(config),
+    resources: resourcesFor(app, charm.upload !== undefined, lose),
+    storage: storageFor(app, lose),
+    offers: unlessEmpty(Object.fromEntries(offered.map((endpoint) => [endpoint, { models: [] }]))),
+    pod: podFor(app, lose),
+  });
+}
+
+/** An offer's address is `[CONTROLLER:][USER/]MODEL.OFFER`, and an offer is mostly named after its application. */
+function remoteEnds({ saas }: Bundle, lose: Lose): Map<string, string> {
+  const ends = present(saas).flatMap(([name, { url }]): [string, string][] => {
+    const [, model, offer] = /([a-z0-9-]+)\.([a-z0-9-]+)(?::[\w-]+)?$/.exec(url ?? '') ?? [];
+    const taken = `taken as the application ${offer} in model ${model} of this cluster, which must offer the endpoint`;
+    lose(`saas.${name}`, offer ? `the offer ${url}; ${taken}` : 'its url names no MODEL.OFFER');
+    return offer ? [[name, `${model}/${offer}`]] : [];
+  });
+  return new Map(ends);
+}
+
+function relationsFor(bundle: Bundle, names: Set<string>, namespace: string, lose: Lose): Manifest[] {
+  const remote = remoteEnds(bundle, lose);
+  const relations = new Map<string, Manifest>();
+  for (const ends of bundle.relations ?? []) {
+    const unknown = ends.map((end) => end.split(':')[0] ?? '').find((name) => !names.has(name) && !remote.has(name));
+    if (unknown !== undefined) {
+      lose(`relations: ${ends.join(' ')}`, `there is no application ${unknown}`);
+      continue;
+    }
+    const endpoints = ends.map((end) => end.replace(/^[^:]+/, (name) => remote.get(name) ?? name));
+    const pair = endpoints.toSorted().join(' ');
+    const name = relationName(endpoints);
+    const isTaken = relations.values().some(({ metadata }) => metadata.name === name);
+    const metadata = { name: isTaken ? `${name}-${relations.size}` : name, namespace };
+    if (!relations.has(pair)) relations.set(pair, { apiVersion, kind: 'Relation', metadata, spec: { endpoints } });
+  }
+  return [...relations.values()];
+}
+
+export function convertBundle(bundle: Bundle, target: Target): Conversion {
+  const { model, trust } = target;
+  const notCarried: string[] = [];
+  const loseUnder =
+    (prefix: string): Lose =>
+    (field, why) =>
+      void notCarried.push(`${prefix}${field}: ${why}`);
+  loseUnknown(bundle, carried.bundle, loseUnder(''));
+
+  const applications = Object.entries(bundle.applications ?? {}).flatMap(([name, app]): Manifest[] => {
+    try {
+      const spec = specFor(app ?? {}, bundle, target, loseUnder(`applications.${name}.`));
+      return [{ apiVersion, kind: 'Application', metadata: { name, namespace: model }, spec }];
+    } catch (error) {
+      loseUnder('applications.')(name, messageOf(error));
+      return [];
+    }
+  });
+  const isTrusted = present(bundle.applications).some(([, app]) => app.trust);
+  const names = new Set(applications.map(({ metadata }) => metadata.name));
+  const manifests = [
+    { apiVersion: 'v1', kind: 'Namespace', metadata: { name: model } },
+    { apiVersion, kind: 'Model', metadata: { name: model }, spec: isTrusted ? { allowTrust: trust } : {} },
+    ...applications,
+    ...relationsFor(bundle, names, model, loseUnder('')),
+  ];
+  return { manifests, notCarried };
+}

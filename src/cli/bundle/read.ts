@@ -1,0 +1,125 @@
+/** A Juju bundle with its overlays merged in, and with the files that it refers to found. */
+
+import { isUtf8 } from 'node:buffer';
+import { stat } from 'node:fs/promises';
+import { dirname, join, resolve } from 'node:path';
+import { isScalar } from 'yaml';
+import { z } from 'zod';
+import { isRecord } from '../../charm/yaml.ts';
+import { keepOnly, own } from '../../lifecycle/records.ts';
+import { readBytes, readYamlFile, type YamlDocument, type YamlFile } from '../yaml-file.ts';
+
+/** Juju reads `channel: 8` as text too. A fraction has lost its zeros by now, and is recovered from the file. */
+const text = z.union([z.string(), z.number(), z.boolean()], 'must be text').transform(String);
+const map = <T extends z.ZodType>(value: T) => z.record(z.string(), value.nullable(), 'must be a mapping').nullish();
+const whole = z.int('must be a whole number').nonnegative().nullish();
+
+const application = z.looseObject({
+  charm: text.nullish(),
+  channel: text.nullish(),
+  revision: z.int('must be a whole number').nullish(),
+  base: text.nullish(),
+  series: text.nullish(),
+  scale: whole,
+  num_units: whole,
+  trust: z.boolean('must be true or false').nullish(),
+  options: map(z.unknown()),
+  resources: map(z.union([z.int(), z.string()], 'must be a revision or an image')),
+  storage: map(text),
+  constraints: text.nullish(),
+  placement: text.nullish(),
+  to: z.array(text).nullish(),
+  offers: map(z.looseObject({ endpoints: z.array(z.string()).nullish() })),
+});
+
+const part = z.looseObject(
+  {
+    'default-base': text.nullish(),
+    series: text.nullish(),
+    applications: map(application),
+    saas: map(z.looseObject({ url: z.string().nullish() })),
+    relations: z.array(z.tuple([z.string(), z.string()], 'must be a pair of endpoints')).nullish(),
+  },
+  'a bundle must be a mapping with `applications`',
+);
+
+export type BundleApplication = z.infer<typeof application>;
+export type Bundle = z.infer<typeof part>;
+
+export const isLocalCharm = (charm: string): boolean => /^[./]|\.charm$/.test(charm);
+
+async function included(value: unknown, folder: string): Promise<unknown> {
+  const [, form, path] = (typeof value === 'string' && /^include-(file|base64):\/\/(.+)$/s.exec(value)) || [];
+  if (!path) return value;
+  const bytes = await readBytes(resolve(folder, path));
+  if (form === 'base64') return bytes.toString('base64');
+  if (isUtf8(bytes)) return bytes.toString();
+  throw new Error(`${path} is not UTF-8 text: use include-base64://`);
+}
+
+/** Paths are relative to the file that they are written in, so they are settled before any merge. */
+async function readPart(file: YamlFile, document: YamlDocument): Promise<Bundle> {
+  const { value, tree } = document;
+  const legacy = isRecord(value) && 'services' in value && !('applications' in value);
+  const parsed = part.safeParse(legacy ? { ...value, applications: value.services, services: undefined } : value);
+  if (!parsed.success) {
+    const [{ path = [], message = '' } = {}] = parsed.error.issues;
+    throw new Error([file.locate(document, path as string[]), path.join('.'), message].filter(Boolean).join(': '));
+  }
+  const folder = dirname(file.path);
+  for (const [name, app] of Object.entries(parsed.data.applications ?? {})) {
+    if (!app) continue;
+    const channel = tree.getIn(['applications', name, 'channel'], true);
+    if (isScalar(channel) && typeof channel.value === 'number') app.channel = channel.source;
+    if (app.charm && isLocalCharm(app.charm)) app.charm = resolve(folder, app.charm);
+    if (typeof app.scale === 'number' && typeof app.num_units === 'number') {
+      throw new Error(
+        `${file.locate(document, ['applications', name])}: ${name} has both scale and num_units: keep one`,
+      );
+    }
+    if ('num_units' in app) app.scale ??= app.num_units;
+    const options = Object.entries(app.options ?? {}).map(async ([key, one]) => [key, await included(one, folder)]);
+    if (app.options) app.options = Object.fromEntries(await Promise.all(options));
+  }
+  return parsed.data;
+}
+
+/** Maps merge by key, an empty value clears, and anything else replaces. */
+function merged(base: unknown, overlay: unknown): unknown {
+  if (!isRecord(base) || !isRecord(overlay) || Object.keys(overlay).length === 0) return overlay;
+  const fields = Object.entries(overlay).map(([key, value]) => [key, merged(own(base, key), value)]);
+  return { ...base, ...Object.fromEntries(fields) };
+}
+
+const isEmpty = (body: object | null): boolean => Object.keys(body ?? {}).length === 0;
+
+function withOverlay(base: Bundle, overlay: Bundle): Bundle {
+  const removed = Object.keys(keepOnly<object | null>({ ...overlay.applications, ...overlay.saas }, isEmpty));
+  const section = (name: 'applications' | 'saas') =>
+    keepOnly(
+      (isEmpty(overlay[name] ?? null) ? (base[name] ?? {}) : merged(base[name], overlay[name])) as Record<
+        string,
+        never
+      >,
+      (_, key) => !removed.includes(key),
+    );
+  const relations = [...(base.relations ?? []), ...(overlay.relations ?? [])];
+  return {
+    ...base,
+    ...overlay,
+    applications: section('applications'),
+    saas: section('saas'),
+    relations: relations.filter((ends) => !ends.some((end) => removed.includes(end.split(':')[0] ?? ''))),
+  };
+}
+
+/** Further documents in a file are overlays too. */
+export async function readBundle(path: string, overlays: string[]): Promise<Bundle> {
+  const isFolder = (await stat(path).catch(() => undefined))?.isDirectory();
+  const files = await Promise.all([isFolder ? join(path, 'bundle.yaml') : path, ...overlays].map(readYamlFile));
+  const [base, ...rest] = await Promise.all(files.flatMap((file) => file.documents.map((one) => readPart(file, one))));
+  if (isEmpty(base?.applications ?? null) || !base || files[0]?.documents.length === 0) {
+    throw new Error(`${files[0]?.path} is no Juju bundle: it has no applications`);
+  }
+  return rest.reduce(withOverlay, base);
+}

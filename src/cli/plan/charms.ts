@@ -1,0 +1,70 @@
+/** Gets the charm that each Application names, as the operator would, but from where the command runs. */
+import type { Application } from '../../api/application.ts';
+import type { Secret } from '../../api/kubernetes.ts';
+import { messageOf } from '../../api/text.ts';
+import { Refusal } from '../../api/verdict.ts';
+import { packFiles } from '../../charm/archive.ts';
+import { readCharm } from '../../charm/read.ts';
+import type { CharmCache } from '../../charm/sources/cache.ts';
+import type { Books } from '../../lifecycle/books.ts';
+import { acceptedRevision, type Revision } from '../../lifecycle/ledger.ts';
+import { releaseOf, requestFor, sourceOf } from '../../workload/resources.ts';
+import { credentialsFor } from '../sources.ts';
+import { joinUpload, readPacked } from '../upload.ts';
+import type { World } from './world.ts';
+
+type Fetched = Omit<Revision, 'resources'>;
+
+export type Charms = Map<Application, Fetched | Refusal>;
+
+export interface Suppliers {
+  sources: CharmCache;
+  /** For the parts of an upload that are not among the manifests. */
+  storedSecret?(ref: { namespace?: string; name: string }): Promise<Secret | undefined>;
+}
+
+async function fetchCharm(world: World, { metadata, spec }: Application, suppliers: Suppliers): Promise<Fetched> {
+  const { files, upload = '', secretName } = spec.charm;
+  const { namespace } = metadata;
+  const source = sourceOf(spec);
+  const request = requestFor(spec);
+  if (request) {
+    const credentials = credentialsFor(request, world.get('Secret', { namespace, name: secretName ?? '' }));
+    const resolved = await suppliers.sources.resolve(request, credentials);
+    const charm = await readCharm(await suppliers.sources.fetch(resolved.pin, credentials));
+    return { charm, source, archive: { download: resolved.pin }, charmhub: releaseOf(resolved), base: resolved.base };
+  }
+  const part = async (name: string) =>
+    world.get('Secret', { namespace, name }) ?? suppliers.storedSecret?.({ namespace, name });
+  const bytes = files ? await packFiles(files) : await joinUpload(upload.toLowerCase(), part);
+  if (!bytes) {
+    const fix = 'add the Secrets that `hookline deploy --dry-run` prints';
+    throw new Refusal(
+      'CharmUnavailable',
+      `its uploaded charm is not at hand, so it was not checked: ${fix}`,
+      'waiting',
+    );
+  }
+  const { charm, digest } = await readPacked(bytes);
+  return { charm, source, archive: { stored: { digest, bytes: bytes.length } } };
+}
+
+/** A source that has not changed is not resolved again. Only the `changed` applications are ever fetched for. */
+export async function loadCharms(world: World, books: Books, changed: Set<Application>, suppliers: Suppliers) {
+  const charms: Charms = new Map();
+  const load = async (object: Application) => {
+    const app = books.named(object.metadata.namespace ?? '', object.metadata.name);
+    const known = app && acceptedRevision(app);
+    if (known?.source === sourceOf(object.spec)) return charms.set(object, known);
+    if (!changed.has(object)) return charms;
+    const refused = (error: unknown) =>
+      error instanceof Refusal ? error : new Refusal('InvalidCharm', messageOf(error));
+    return charms.set(object, await fetchCharm(world, object, suppliers).catch(refused));
+  };
+  const waiting = world.all('Application').values();
+  const worker = async () => {
+    for (const object of waiting) await load(object);
+  };
+  await Promise.all(Array.from({ length: 4 }, worker));
+  return charms;
+}

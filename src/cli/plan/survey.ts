@@ -1,0 +1,53 @@
+/** Reads all that a plan needs from the cluster. */
+import { parseEndpoint } from '../../api/endpoint.ts';
+import type { Claim, KubeObject, StatefulSet } from '../../api/kubernetes.ts';
+import { labels } from '../../api/names.ts';
+import type { Relation } from '../../api/relation.ts';
+import type { Kube } from '../../kube/client.ts';
+import { applications, claims, models, type Resource, relations, secrets, statefulSets } from '../../kube/resources.ts';
+import type { Books } from '../../lifecycle/books.ts';
+import { loadBooks, noLedgers, type StateOptions } from '../ledgers.ts';
+import type { Manifest } from '../schemas.ts';
+import { World } from './world.ts';
+
+export interface Survey {
+  world: World;
+  books: Books;
+  sets: StatefulSet[];
+  claims: Claim[];
+  kubernetes: string;
+}
+
+export const homeOf = ({ kind, metadata }: Manifest): string =>
+  kind === 'Model' ? metadata.name : (metadata.namespace ?? '');
+
+function modelsNamedBy(object: Manifest): string[] {
+  const endpoints = object.kind === 'Relation' ? (object as Partial<Relation>).spec?.endpoints : undefined;
+  const others = Array.isArray(endpoints)
+    ? endpoints.map((text) => parseEndpoint(String(text), homeOf(object)).model)
+    : [];
+  return [homeOf(object), ...others];
+}
+
+/** Of the models that the manifests name, and those that are related to them. */
+export async function survey(kube: Kube, manifests: Manifest[], options: StateOptions): Promise<Survey> {
+  const named = manifests.flatMap(modelsNamedBy);
+  const books = await loadBooks(kube, named, options);
+  const names = [...new Set([...named, ...books.models().map(({ name }) => name)])];
+  const list = async <T extends KubeObject>(resource: Resource<T>, labelSelector?: string) =>
+    (await Promise.all(names.map((namespace) => kube.list(resource, { namespace, labelSelector })))).flat();
+  const [kubernetes, sets, theirClaims, found, ...objects] = await Promise.all([
+    kube.version(),
+    list(statefulSets, labels.application),
+    list(claims, labels.application),
+    Promise.all(names.map((name) => kube.get(models, { name }))),
+    list(applications),
+    list(relations),
+    list(secrets, `${labels.readable}=true`),
+  ]);
+  const existing = found.filter((model) => model !== undefined);
+  // Otherwise all that runs there would be taken for new.
+  const lost = existing.find(({ metadata, status }) => status?.uuid && !books.model(metadata.name));
+  if (lost) throw noLedgers(lost.metadata.name, options);
+  return { world: new World([...existing, ...objects.flat()]), books, sets, claims: theirClaims, kubernetes };
+}
