@@ -127,7 +127,11 @@ export const applicationSpec = z
       )
       .optional()
       .describe('Options whose values come from Secrets, and follow them.'),
-    resources: z.record(z.string(), resource).meta({ maxProperties: 256 }).optional().describe("The charm's images and files, by resource name."),
+    resources: z
+      .record(z.string(), resource)
+      .meta({ maxProperties: 256 })
+      .optional()
+      .describe("The charm's images and files, by resource name."),
     storage: z.record(z.string(), store).optional().describe("The charm's stores, by name."),
     trust: z
       .enum(trustLevels)

@@ -20,6 +20,8 @@ export interface Store {
   location: string;
   minimumBytes?: number;
   readOnly?: true;
+  /** How many instances a unit may have, when more than one. */
+  maxInstances?: number;
 }
 
 export interface WorkloadContainer {

@@ -186,12 +186,19 @@ function storeOf(store: Declared['storage'][string], name: string): Store {
   }
   const size = store['minimum-size'];
   const minimumBytes = size === undefined ? 0 : bytesIn(size, `${place}.minimum-size`);
+  const most = upperEnd(store.multiple.range ?? '1');
   return {
-    location: store.location ?? `${storageRoot}/${name}/0`,
+    // Where there could be several, Juju takes a given location for the folder that holds them.
+    location: store.location && most === 1 ? store.location : posix.join(store.location ?? storageRoot, name, '0'),
+    ...(most > 1 && { maxInstances: most }),
     ...(minimumBytes && { minimumBytes }),
     ...(store['read-only'] && { readOnly: true }),
   };
 }
+
+/** Of `m`, `m-n`, or the open `m-` and `m+`. */
+const upperEnd = (range: string): number =>
+  Math.min(Number(/\d+$/.exec(range)?.[0] ?? Infinity), Number.MAX_SAFE_INTEGER);
 
 /** Juju's sizes are binary whichever way the unit is spelled, and in mebibytes when there is none. */
 function bytesIn(size: string, place: string): number {

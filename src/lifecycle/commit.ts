@@ -1,5 +1,6 @@
 /** A job's result becomes one new unit ledger: its effects and the fact that it ran, together or not at all. */
 import { sameJson } from '../api/digest.ts';
+import { printable } from '../api/text.ts';
 import type { HookRun } from '../api/unit.ts';
 import type { Result } from '../protocol/requests.ts';
 import type { Books } from './books.ts';
@@ -199,7 +200,8 @@ function outboxFor(before: ApplicationLedger, after: ApplicationLedger): Outbox 
 }
 
 export function taskName(app: ApplicationLedger, task: Ticket['task']): string {
-  if (task.kind === 'hook') return hookName(task.hook);
+  // A Pebble hook is named by the agent's word.
+  if (task.kind === 'hook') return printable(hookName(task.hook));
   return task.kind === 'exec' ? 'juju-exec' : `action ${own(app.actions, task.action)?.name ?? task.action}`;
 }
 

@@ -30,7 +30,7 @@ export function valuesTouched({ unit, app }: Written, links: Link[], effects: Ef
     const key = links.find(({ id }) => id === write.id)?.bagKey ?? '';
     return [write.unit && own(unit.bags, key)?.value, write.application && own(app.bags, key)?.value];
   });
-  return [...bags, effects.state && unit.state].filter((value) => value !== undefined);
+  return [...new Set([...bags, effects.state && unit.state])].filter((value) => value !== undefined);
 }
 
 function bagsAfter(
@@ -41,20 +41,34 @@ function bagsAfter(
   author: Author,
 ): Bags {
   let bags = before;
-  for (const { id, [side]: changes } of effects.relations ?? []) {
+  // Each bag is rewritten once, however many entries name it.
+  for (const [id, writes] of Map.groupBy(effects.relations ?? [], (write) => write.id)) {
+    const changes = writes.flatMap((write) => write[side] ?? []);
     const link = author.links.find((other) => other.id === id);
     // A relation that force has taken away meanwhile has no reader left.
-    if (!changes?.length || !link || !unit.told.relations[id]) continue;
+    if (changes.length === 0 || !link || !unit.told.relations[id]) continue;
     if (side === 'application' && !author.leads)
       throw new CommitRefused('cannot write relation settings: not the leader');
     const bag = changeBag(own(bags, link.bagKey), changes, author.values);
     if (bag && bag !== own(bags, link.bagKey)) bags = { ...bags, [link.bagKey]: bag };
-    if (totalBytes(bags) > limits.databags) {
-      throw new CommitRefused(`the ${side}'s databags are over the limit of ${limits.databags} bytes`);
-    }
   }
+  refuseGrowth(`the ${side}'s databags`, limits.databags, totalBytes, before, bags);
   return bags;
 }
+
+/** What is over its limit may still shrink. */
+function refuseGrowth<T>(what: string, limit: number, sizeOf: (value: T) => number, before: T, after: T): void {
+  const size = after === before ? 0 : sizeOf(after);
+  if (size > limit && size > sizeOf(before))
+    throw new CommitRefused(`${what} would take ${size} bytes, over the limit of ${limit}`);
+}
+
+const jsonBytes = (value: unknown): number => Buffer.byteLength(JSON.stringify(value));
+
+const secretBytes = (secrets: ApplicationLedger['secrets']): number =>
+  Object.values(secrets)
+    .flatMap(({ revisions }) => Object.values(revisions))
+    .reduce((sum, { content }) => sum + content.bytes, 0);
 
 /** A hook that refreshed a secret to its own pending content tracks the revision that the commit makes of it. */
 function trackingAfter(
@@ -75,16 +89,19 @@ export function applyEffects({ unit, app }: Written, effects: Effects, author: A
     throw new CommitRefused('a port must be between 1 and 65535');
   }
   const state = effects.state?.length ? changeValue(unit.state, effects.state, author.values) : unit.state;
-  if ((state?.bytes ?? 0) > limits.state)
-    throw new CommitRefused(`charm state is over the limit of ${limits.state} bytes`);
   const secrets = applySecretChanges(app.secrets, effects.secrets ?? [], author);
+  const ports = effects.ports ?? unit.ports;
+  refuseGrowth("the unit's state", limits.state, (value) => value?.bytes ?? 0, unit.state, state);
+  refuseGrowth("the unit's ports", limits.ports, jsonBytes, unit.ports, ports);
+  refuseGrowth("the revisions of the application's secrets", limits.secrets, secretBytes, app.secrets, secrets);
+  refuseGrowth("the records of the application's secrets", limits.secretRecords, jsonBytes, app.secrets, secrets);
   const tracking = trackingAfter(unit, secrets, effects);
   return {
     unit: {
       ...unit,
       state,
       tracking,
-      ports: effects.ports ?? unit.ports,
+      ports,
       bags: bagsAfter(unit.bags, 'unit', unit, effects, author),
     },
     app: { ...app, secrets, bags: bagsAfter(app.bags, 'application', unit, effects, author) },

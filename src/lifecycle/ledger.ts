@@ -270,6 +270,8 @@ export interface UnitLedger {
   former?: { incarnation: number; bags: Bags };
   state?: Value;
   ports: Record<string, string[]>;
+  /** By store, how many instances `storage-add` has asked for. As in Juju on Kubernetes, they never attach. */
+  pendingStorage?: Record<string, number>;
   status: TimedStatus;
   charmSetStatus?: true;
   workloadVersion?: string;

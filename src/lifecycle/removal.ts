@@ -1,6 +1,6 @@
 /**
- * The removal planner: from what is left of an application, what to do next. Steps only move forward. Without force
- * each waits as long as it takes; with force each waits for the timeout at most. Only the decision `Destroy` ever
+ * The removal planner: from what is left of an application, what to do next. Without force each step waits as long
+ * as it takes; with force each waits for the timeout at most, and none is taken twice. Only the decision `Destroy` ever
  * yields a write that destroys a volume.
  */
 import type { StorageDecision } from '../api/fields.ts';
@@ -73,12 +73,14 @@ function workFor(step: RemovalStep, remains: Remains, storage: StorageDecision |
       };
     }
     case 'claims': {
-      const isRetained = (volume?: string) => remains.volumes.some(({ name, retained }) => name === volume && retained);
+      // One that is already set to be destroyed stays so.
+      const isSettled = (volume?: string) =>
+        remains.volumes.some(({ name, retained }) => name === volume && (retained || storage === 'Destroy'));
       const writes = remains.claims
         .map(({ name, volume, terminating }) => ({
           name,
           terminating,
-          retain: isRetained(volume) ? undefined : volume,
+          retain: isSettled(volume) ? undefined : volume,
         }))
         .filter(({ terminating, retain }) => !terminating || retain)
         .map(({ name, retain }): RemovalWrite => ({ kind: 'delete-claim', name, retain }));
@@ -98,6 +100,8 @@ function workFor(step: RemovalStep, remains: Remains, storage: StorageDecision |
   }
 }
 
+const storageSteps = ['claims', 'volumes'] as const;
+
 export function planRemoval({ progress, policy, namespaceTerminating, remains, now }: RemovalInputs): RemovalMove {
   const storage = policy.storage ?? progress?.storage ?? (namespaceTerminating ? 'Release' : undefined);
   const volumes = countVolumes(remains);
@@ -108,11 +112,20 @@ export function planRemoval({ progress, policy, namespaceTerminating, remains, n
   if (noted !== progress || storage !== progress.storage) return { kind: 'store', progress: { ...noted, storage } };
 
   const { step } = progress;
+  // A claim may be seen late, as the StatefulSet can make one with its last breath.
+  const overlooked = storageSteps
+    .filter((earlier) => removalSteps.indexOf(earlier) < removalSteps.indexOf(step))
+    .map((earlier) => ({ step: earlier, ...workFor(earlier, remains, storage, false) }))
+    .filter(({ left }) => left.length > 0);
+  if (overlooked[0] && !policy.force)
+    return { kind: 'store', progress: { ...progress, step: overlooked[0].step, stepSince: now } };
+
   const until = deadline({ since: progress.stepSince, forcedAt: progress.forcedAt }, policy);
   // Force that has already waited its timeout for hooks does not wait again for a grace period.
   const hasWaited = step === 'pods' && now >= (deadline(progress, policy) ?? Infinity);
   const impatient = now >= (until ?? Infinity) || hasWaited || (step === 'units' && namespaceTerminating);
-  const { noun, left, writes } = workFor(step, remains, storage, impatient);
+  const { noun, left, ...work } = workFor(step, remains, storage, impatient);
+  const writes = [...overlooked.flatMap((earlier) => earlier.writes), ...(left.length > 0 ? work.writes : [])];
   const description = `${plural(left.length, noun)} (${someOf(left)})`;
   if (left.length > 0 && !impatient) {
     return { kind: 'wait', writes, left: description, until: step === 'pods' ? deadline(progress, policy) : until };
@@ -120,7 +133,7 @@ export function planRemoval({ progress, policy, namespaceTerminating, remains, n
   const following = removalSteps[removalSteps.indexOf(step) + 1];
   return {
     kind: 'advance',
-    writes: left.length > 0 ? writes : [],
+    writes,
     abandoned: left.length > 0 ? description : undefined,
     next: following && { ...progress, step: following, stepSince: now },
   };

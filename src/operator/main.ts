@@ -13,12 +13,17 @@ const log = pino(
 );
 const stopping = new AbortController();
 
+function exitAtOnce(why: string): never {
+  log.warn({ why }, 'exiting at once');
+  process.exit(1);
+}
+
 // The first signal winds down; a second exits at once.
 for (const signal of ['SIGTERM', 'SIGINT']) {
   process.on(signal, () => {
-    if (stopping.signal.aborted) process.exit(1);
+    if (stopping.signal.aborted) exitAtOnce('a second signal');
     stopping.abort();
-    setTimeout(() => process.exit(1), windDownMs);
+    setTimeout(exitAtOnce, windDownMs, 'winding down took too long');
   });
 }
 

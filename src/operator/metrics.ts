@@ -1,6 +1,6 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
 
-type Sample = [labels: Record<string, string>, value: number];
+export type Sample = [labels: Record<string, string>, value: number];
 
 /** Labels hold only words of ours, never a user's, so that the number of series is bounded. */
 export class Metrics {
@@ -21,14 +21,28 @@ export class Metrics {
     'resource',
     'code',
   ]);
+  readonly #refusals = this.#counter('hookline_agent_refusals_total', 'Requests of agents that were not served.', [
+    'code',
+  ]);
+  /** A standby has no certificate to run out. */
+  #certifiedUntil = Infinity;
 
   constructor() {
     collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 100 });
+    this.gauge('hookline_certificate_remaining_seconds', 'How long the serving certificate is good for.', [], () => [
+      [{}, (this.#certifiedUntil - Date.now()) / 1000],
+    ]);
   }
 
   jobRan(hook: string, outcome: string, durationMs: number): void {
     this.#jobSeconds.observe({ hook }, durationMs / 1000);
     this.#jobs.inc({ hook, outcome });
+  }
+
+  /** A counter that first appears with its first failure hides that failure from `rate`. */
+  startCounting(queues: string[]): void {
+    for (const queue of queues) this.#errors.inc({ queue }, 0);
+    for (const code of [400, 401, 413, 429, 503]) this.#refusals.inc({ code }, 0);
   }
 
   reconcileFailed(queue: string): void {
@@ -37,6 +51,14 @@ export class Metrics {
 
   apiCalled(verb: string, resource: string, code: number): void {
     this.#calls.inc({ verb, resource, code });
+  }
+
+  certified(until: number): void {
+    this.#certifiedUntil = until;
+  }
+
+  agentRefused(code: number): void {
+    this.#refusals.inc({ code });
   }
 
   /** Read at each scrape. */

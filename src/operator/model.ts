@@ -9,7 +9,7 @@ import { actions, applications, models, type Resource, relations } from '../kube
 import { applicationKey, type ModelLedger } from '../lifecycle/ledger.ts';
 import { unitVerdicts } from './application/assess.ts';
 import { confine, together } from './application/children.ts';
-import { decisionRequired } from './application/teardown.ts';
+import { decisionRequired } from './application/teardown-status.ts';
 import { volumeCount } from './application/volumes.ts';
 import { isPaused, isTerminating, type Operator, type RecheckAt } from './context.ts';
 import { allowDeletion, hasFinalizer, holdDeletion } from './finalizers.ts';
@@ -101,13 +101,16 @@ async function tearDown(op: Operator, model: Model): Promise<Verdict | undefined
     if (isPaused(model) && !force) return paused;
     if (ledger) await op.ledgers.write(ledger, { ...ledger, dying: { since: Date.now() } });
   }
-  await deleteAll(op, relations, op.cluster.relations, name);
   await deleteAll(op, applications, op.cluster.applications, name);
+  // Not sooner, or a unit would see its relations break before it hears that it is going itself.
+  if (liveApplications(op, name).every(({ removal }) => removal))
+    await deleteAll(op, relations, op.cluster.relations, name);
   await deleteAll(op, actions, op.cluster.actions, name);
 
   const left = whatIsLeft(op, name, op.books.model(name));
   if (left) {
-    const cause = worst(verdictsIn(op, name).filter(({ reason }) => reason !== 'NotObserved'));
+    const verdicts = verdictsIn(op, name).filter(({ reason }) => reason !== 'NotObserved');
+    const cause = worst([...verdicts.filter(({ reason }) => reason === 'HookFailed'), ...verdicts]);
     const message = `removing: ${left} left${cause ? `; ${cause.message}` : ''}`;
     return cause?.kind === 'stalled' ? stalled(cause.reason, message) : waiting('Removing', message);
   }

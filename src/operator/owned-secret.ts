@@ -17,6 +17,9 @@ export const writtenFor = `${group}/for`;
 
 const secretLimit = 1000 * 1024;
 
+/** A stranger's Secret is not watched, so only looking again shows that it has gone. */
+const lookAgainMs = 5000;
+
 /** Keeps a Secret that the operator fills for a Relation or an Action. A stranger's Secret is never touched. */
 export async function keepSecret(
   op: Operator,
@@ -49,10 +52,12 @@ export async function keepSecret(
     throw new Refusal(
       'Conflict',
       `Secret ${name} exists and is not this ${owner.kind}'s: delete it, or use another name`,
+      'stalled',
+      Date.now() + lookAgainMs,
     );
   }
   const { labels: ours, ownerReferences } = secret.metadata;
-  if (sameJson(live.data ?? {}, secret.data) && sameJson(live.metadata.ownerReferences, ownerReferences)) return;
   const metadata = { ...live.metadata, labels: { ...live.metadata.labels, ...ours }, ownerReferences };
+  if (sameJson(live.data ?? {}, secret.data) && sameJson(live.metadata, metadata)) return;
   await op.kube.replace(secrets, { ...live, metadata, data: secret.data });
 }

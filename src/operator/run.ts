@@ -5,7 +5,6 @@ import { isIPv6 } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { messageOf } from '../api/text.ts';
-import { verdictOf } from '../api/verdict.ts';
 import { CharmCache } from '../charm/sources/cache.ts';
 import { connect } from '../kube/connect.ts';
 import { Recorder } from '../kube/events.ts';
@@ -13,11 +12,12 @@ import { Elector } from '../kube/lease.ts';
 import { Agents } from './agents/presence.ts';
 import { Background } from './background.ts';
 import { keyOf, watchCluster } from './cluster.ts';
-import { type Operator, serves } from './context.ts';
+import type { Operator } from './context.ts';
+import { addGauges } from './gauges.ts';
 import { Metrics } from './metrics.ts';
 import { createQueues } from './queues.ts';
 import { AgentServer } from './server/agent-server.ts';
-import { servingPair, storedAuthority } from './server/certificates.ts';
+import { expiryOf, servingPair, storedAuthority } from './server/certificates.ts';
 import { serveHealth } from './server/health-server.ts';
 import { Routes } from './server/routes.ts';
 import { architecture, imageSettings, type Settings } from './settings.ts';
@@ -35,7 +35,7 @@ export interface Replica {
   onLeaseLost(): void;
 }
 
-const renewEveryMs = 24 * 3_600_000;
+const dayMs = 24 * 3_600_000;
 
 /** Start-up outlasts an API server that is away: exiting would only add the kubelet's back-off. */
 async function patiently<T>(log: Logger, signal: AbortSignal, read: () => Promise<T>): Promise<T> {
@@ -43,32 +43,10 @@ async function patiently<T>(log: Logger, signal: AbortSignal, read: () => Promis
     try {
       return await read();
     } catch (error) {
-      log.warn({ error: messageOf(error) }, 'cannot start yet');
+      log.warn({ error: messageOf(error) }, 'cannot go on yet');
       await sleep(waitMs, undefined, { signal });
     }
   }
-}
-
-function addGauges(op: Operator, elector: Elector): void {
-  const { metrics, cluster, queues } = op;
-  const served = <T extends { metadata: { namespace?: string } }>(objects: T[]) =>
-    elector.held ? objects.filter(({ metadata }) => serves(op, metadata.namespace ?? '')) : [];
-  metrics.gauge('hookline_active', 'Whether this replica holds the lease.', [], () => [[{}, Number(elector.held)]]);
-  metrics.gauge('hookline_queue_depth', 'Keys that are due and not yet running.', ['queue'], () =>
-    Object.entries(queues).map(([queue, { depth }]) => [{ queue }, elector.held ? depth : 0]),
-  );
-  metrics.gauge('hookline_units', 'Units by their workload and agent states.', ['workload', 'agent'], () =>
-    served(cluster.units.list()).map(({ status }) => [
-      { workload: status?.workload?.state ?? 'unknown', agent: status?.agent?.state ?? 'allocating' },
-      1,
-    ]),
-  );
-  metrics.gauge('hookline_applications', 'Applications by their verdict.', ['state'], () =>
-    served(cluster.applications.list()).map((object) => [{ state: verdictOf(object).kind }, 1]),
-  );
-  metrics.gauge('hookline_watches_broken', 'Watches that are being re-established.', [], () => [
-    [{}, Object.values(cluster).filter(({ healthy }) => !healthy).length],
-  ]);
 }
 
 export async function runOperator(settings: Settings, replica: Replica, log: Logger): Promise<void> {
@@ -130,11 +108,19 @@ export async function runOperator(settings: Settings, replica: Replica, log: Log
   };
   followChanges(op);
   addGauges(op, elector);
+  metrics.startCounting(Object.keys(op.queues));
 
+  const certificateMs = settings.certificateSeconds * 1000;
   const certify = async () => {
     const authority = await patiently(log, stopping, () => storedAuthority(kube, namespace));
-    const pair = await servingPair(authority, Date.now());
-    caBundle = authority.cert;
+    const pair = await servingPair(authority, certificateMs, Date.now());
+    metrics.certified(expiryOf(pair));
+    if (caBundle !== authority.cert) {
+      caBundle = authority.cert;
+      // Each application's anchor hands it to the pods.
+      for (const { metadata } of op.cluster.applications.list())
+        op.queues.applications.add(keyOf(metadata.namespace, metadata.name));
+    }
     return pair;
   };
   const work = async () => {
@@ -149,11 +135,9 @@ export async function runOperator(settings: Settings, replica: Replica, log: Log
     server.serve(new Routes(op, () => elector.held), pair);
     log.info({ kubernetes: op.kubernetesVersion }, 'serving');
     for (;;) {
-      await sleep(renewEveryMs, undefined, { signal: stopping });
+      await sleep(Math.min(certificateMs / 30, dayMs), undefined, { signal: stopping });
       op.kubernetesVersion = await patiently(log, stopping, () => kube.version());
       server.renew(await certify());
-      for (const { metadata } of op.cluster.applications.list())
-        op.queues.applications.add(keyOf(metadata.namespace, metadata.name));
     }
   };
   const stopped = stopping.aborted ? Promise.resolve() : once(stopping, 'abort');

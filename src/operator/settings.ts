@@ -39,6 +39,11 @@ const schema = z.strictObject({
   proxy: z
     .strictObject({ http: z.string().optional(), https: z.string().optional(), noProxy: z.string().optional() })
     .prefault({}),
+  /** How long a serving certificate is good for. Each is replaced long before then. */
+  certificateSeconds: z
+    .int()
+    .min(10)
+    .default(90 * 86_400),
   cacheDir: z.string().default('/var/cache/hookline'),
   logLevel: z.enum(['trace', 'debug', 'info', 'warn', 'error']).default('info'),
 });

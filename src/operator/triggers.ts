@@ -45,6 +45,10 @@ function isEdited(now?: KubeObject, before?: KubeObject): boolean {
 const hasNewVerdict = (now?: WithStatus, before?: WithStatus): boolean =>
   !now || !before || !sameJson(verdictOf(now), verdictOf(before));
 
+/** A stall of its own, which others may have to pass on. */
+const isStalled = (object?: WithStatus): boolean =>
+  object !== undefined && verdictOf(object).kind === 'stalled' && verdictOf(object).reason !== 'DependencyStalled';
+
 function wakeAgents(op: Operator, key: string): void {
   const { namespace, name } = refOf(key);
   for (const ledger of op.books.keysNamed(namespace, name)) op.agents.wake(ledger);
@@ -119,6 +123,7 @@ function followUserObjects(op: Operator): void {
   onChange(cluster.applications, (object, now, before) => {
     const key = objectKey(object);
     const { namespace = '', name } = object.metadata;
+    if (isStalled(now) !== isStalled(before)) everythingIn(op, namespace);
     queues.models.add(namespace, statusDelayMs.model);
     if (!isEdited(now, before)) queues.applications.add(key, statusDelayMs.application);
     else {
@@ -131,6 +136,7 @@ function followUserObjects(op: Operator): void {
   });
   onChange(cluster.relations, (relation, now, before) => {
     const { namespace = '' } = relation.metadata;
+    if (isStalled(now) !== isStalled(before)) everythingIn(op, namespace);
     queues.models.add(namespace, statusDelayMs.model);
     queues.relations.add(objectKey(relation), statusDelayMs.model);
     if (!isEdited(now, before)) return;

@@ -13,6 +13,12 @@ export const limits = {
   secret: 1_000_000,
   /** All the revisions that one hook adds. */
   secretsPerHook: 4 * MiB,
+  /** All the revisions that one application keeps. */
+  secrets: 64 * MiB,
+  /** What one application's ledger says about its secrets: labels, descriptions, grants and the list of revisions. */
+  secretRecords: 512 * KiB,
+  /** One unit's open ports with their endpoints, as JSON. */
+  ports: 128 * KiB,
   /** A secret's label or description, a status message, a workload version, or one `action-log` line. */
   message: 4 * KiB,
   /** Each of an action's stdout, stderr and results. */
@@ -28,6 +34,10 @@ export const counts = {
   revisionsPerSecret: 200,
   ports: 1000,
   actionLogLines: 200,
+  /** Of databags and state, in one hook. */
+  changedKeys: 200_000,
+  /** From one pod. */
+  requestsAtOnce: 16,
 } as const;
 
 /** Juju's promise: a True from `is-leader` holds for this long. */
@@ -36,8 +46,11 @@ export const leaderPromiseMs = 30_000;
 /** The agent answers True only on word from the operator that is at most this old. */
 export const leaderFreshMs = 5_000;
 
-/** The longest that the operator holds a poll before it answers `idle`. */
-export const pollHoldMs = 20_000;
+/**
+ * The longest that the operator holds a poll before it answers `idle`. An operator that freezes or loses its node
+ * closes no connection, so this is also how soon its agents notice; it matches the Lease's duration.
+ */
+export const pollHoldMs = 15_000;
 
 /** What one pod may ask of the operator. Past it the answer is 429, and the agent waits. */
 export const requestRate = { perSecond: 200, burst: 1000 } as const;

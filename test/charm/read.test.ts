@@ -261,3 +261,14 @@ describe('a fault is refused with its file and cause', () => {
     expect(await refusal(() => readCharm(saved(writeZip([item]))))).toContain(cause);
   });
 });
+
+test.for([
+  ['1', { location: '/data' }],
+  ['0-1', { location: '/data' }],
+  ['1-3', { location: '/data/disk/0', maxInstances: 3 }],
+  ['0-', { location: '/data/disk/0', maxInstances: Number.MAX_SAFE_INTEGER }],
+  ['1+', { location: '/data/disk/0', maxInstances: Number.MAX_SAFE_INTEGER }],
+] as const)('a store with the range %s is mounted where Juju mounts it', ([range, store]) => {
+  const storage = `storage: {disk: {type: filesystem, location: /data, multiple: {range: "${range}"}}}`;
+  expect(charmOf({ 'metadata.yaml': `name: web\n${storage}` }).storage.disk).toEqual(store);
+});

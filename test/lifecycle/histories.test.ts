@@ -175,7 +175,7 @@ function checkSettled(play: Play) {
   );
 }
 
-test('every history keeps the order rules, and settles with every charm told the truth', () => {
+test('every history keeps the order rules, and settles with every charm told the truth', async () => {
   const seen = new Set<string>();
   const start = fc.record({ web: fc.nat(3), sql: fc.nat(3), related: fc.boolean() });
   const property = fc.property(start, fc.array(events, { maxLength: 250, size: 'max' }), (first, history) => {
@@ -188,7 +188,7 @@ test('every history keeps the order rules, and settles with every charm told the
     checkSettled(play);
     for (const { ticket } of play.world.committed) seen.add(ticket.task.hook.kind);
   });
-  fc.assert(property, { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 600) });
+  await fc.assert(property, { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 600) });
 
   // A generator that stopped reaching some hook would pass for the wrong reason.
   const life = ['install', 'upgrade-charm', 'config-changed', 'start', 'stop', 'remove'];

@@ -54,6 +54,16 @@ spec:
           for: 10m
           labels: {severity: warning}
           annotations: {summary: The operator is not keeping up.}
+        - alert: HooklineAgentsThrottled
+          expr: sum(rate(hookline_agent_refusals_total{ {{- $job -}} ,code="429"}[10m])) > 0.5
+          for: 20m
+          labels: {severity: warning}
+          annotations: {summary: A charm keeps asking for more than its share; its own hooks are slowed.}
+        - alert: HooklineCertificateExpiring
+          expr: min(hookline_certificate_remaining_seconds{ {{- $job -}} }) < 30 * 86400
+          for: 1h
+          labels: {severity: warning}
+          annotations: {summary: The certificate that agents check is not being renewed; see the operator's log.}
         - alert: HooklineWatchesBroken
           expr: max(hookline_watches_broken{ {{- $job -}} }) > 0
           for: 5m

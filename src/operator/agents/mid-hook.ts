@@ -1,6 +1,8 @@
 /** The requests that an agent makes while a job runs. */
 import { sameJson } from '../../api/digest.ts';
 import { podName } from '../../api/names.ts';
+import { hasCode } from '../../kube/errors.ts';
+import { latestLog } from '../../lifecycle/commit.ts';
 import type { Written } from '../../lifecycle/effects.ts';
 import type { Ticket } from '../../lifecycle/hook.ts';
 import { leaderTerm } from '../../lifecycle/leadership.ts';
@@ -64,7 +66,9 @@ export async function answerHeartbeat(
     const { app, unit, leads } = job;
     const { task } = job.ticket;
     const presence = op.agents.arrive(unit.application, unit.number, caller.uid);
-    const running = { task, progress: leads ? progress : { ...progress, applicationStatus: undefined } };
+    const applicationStatus = leads ? progress.applicationStatus : undefined;
+    const actionLog = progress.actionLog && latestLog(progress.actionLog);
+    const running = { task, progress: { ...progress, applicationStatus, actionLog } };
     if (!sameJson(presence.running, running)) {
       presence.running = running;
       showUnit(op, app.model, podName(app.name, unit.number));
@@ -86,7 +90,7 @@ export async function answerLeaderSet(
   const reply = await inJob(op, caller, ticket, async ({ app, unit, leads }) => {
     if (!leads) return undefined;
     const values = await op.values.draft(unit.application, [app], app.leaderSettings ? [app.leaderSettings.value] : []);
-    const leaderSettings = changeBag(app.leaderSettings, changes, values);
+    const leaderSettings = op.agents.shares.charge(caller, () => changeBag(app.leaderSettings, changes, values));
     if (!leaderSettings || leaderSettings === app.leaderSettings) return {};
     if (leaderSettings.value.bytes > limits.leaderSettings) {
       return { error: `cannot write leadership settings: they are over the limit of ${limits.leaderSettings} bytes` };
@@ -107,10 +111,12 @@ export async function answerSecretRead(
     const reading = readSecret(op.books, app, unit, request);
     if ('error' in reading) return reading;
     try {
-      const content = JSON.parse(await op.values.text(reading.owner, reading.content));
+      const text = await op.values.text(reading.owner, reading.content);
+      const content = op.agents.shares.charge(caller, () => JSON.parse(text));
       await op.ledgers.write(unit, reading.unit);
       return { id: reading.id, content };
     } catch (error) {
+      if (hasCode(error, 413, 422)) return { error: 'this unit tracks more secrets than its ledger can hold' };
       if (!(error instanceof ValueMissing)) throw error;
       // Not "not found": a charm takes that as its cue to make a new password.
       return { error: `the stored content of secret ${reading.id} has vanished` };

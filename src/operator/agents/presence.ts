@@ -2,6 +2,7 @@
 import type { Task } from '../../lifecycle/hook.ts';
 import type { ApplicationKey } from '../../lifecycle/ledger.ts';
 import type { Poll, Progress } from '../../protocol/requests.ts';
+import { Shares } from './shares.ts';
 
 export interface Running {
   task: Task;
@@ -22,6 +23,7 @@ export interface Presence {
 export const newTick = (): Presence['tick'] => ({ from: Date.now(), share: 0.8 + 0.4 * Math.random() });
 
 export class Agents {
+  readonly shares = new Shares();
   readonly #byApplication = new Map<ApplicationKey, Map<number, Presence>>();
   readonly #leaderToldAt = new Map<ApplicationKey, number>();
   #activeSince = performance.now();

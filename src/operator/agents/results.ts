@@ -3,44 +3,47 @@ import { podName, unitName } from '../../api/names.ts';
 import { printable } from '../../api/text.ts';
 import { hasCode } from '../../kube/errors.ts';
 import { describeFailure } from '../../lifecycle/assessment.ts';
-import { commit, type Ending, taskName } from '../../lifecycle/commit.ts';
+import { type Commit, commit, type Ending, taskName } from '../../lifecycle/commit.ts';
 import { valuesTouched, type Written, withAddresses } from '../../lifecycle/effects.ts';
 import type { Ticket } from '../../lifecycle/hook.ts';
-import type { UnitLedger } from '../../lifecycle/ledger.ts';
+import type { ApplicationLedger, UnitLedger } from '../../lifecycle/ledger.ts';
+import { keepOnly } from '../../lifecycle/records.ts';
 import { settleScope } from '../../lifecycle/scope.ts';
 import { valuesIn } from '../../lifecycle/values.ts';
+import type { Value } from '../../protocol/job.ts';
 import type { Operator } from '../context.ts';
 import { ValueMissing } from '../state/value-store.ts';
 import type { Caller } from './caller.ts';
 import { sceneOf } from './scene.ts';
 
-async function store(
-  op: Operator,
-  caller: Caller,
-  before: Written,
-  ticket: Ticket,
-  ending: Ending,
-): Promise<{ unit: UnitLedger; refused?: string }> {
+class LedgerFull extends Error {}
+
+/** The values that a commit has to store: the unit's own, and those that its outbox brings the application. */
+function valuesOf(app: ApplicationLedger, unit: UnitLedger): Value[] {
+  const { bags = {}, secrets = {}, actions = {} } = unit.outbox ?? {};
+  const kept = keepOnly(secrets, (secret) => secret !== null) as ApplicationLedger['secrets'];
+  return [...valuesIn(unit), ...valuesIn({ ...app, bags, actions, secrets: kept })];
+}
+
+function store(op: Operator, caller: Caller, before: Written, ticket: Ticket, ending: Ending): Promise<Commit> {
   const { app, unit } = before;
   const effects = ending.outcome === 'succeeded' ? withAddresses(ending.effects, ticket, unit) : {};
-  const values = await op.values.draft(
-    unit.application,
-    [app, unit],
-    valuesTouched(before, op.books.links(unit.application), effects),
-  );
-  const done = commit(op.books, before, ticket, ending, values, Date.now());
-  if (done.unit === unit) return done;
+  const needed = valuesTouched(before, op.books.links(unit.application), effects);
+  return op.values.inTurn(unit.application, needed, async () => {
+    const values = await op.values.draft(unit.application, [app, unit], needed);
+    const done = op.agents.shares.charge(caller, () => commit(op.books, before, ticket, ending, values, Date.now()));
+    if (done.unit === unit) return done;
 
-  // Entering a relation needs no hook, and so can ride in this write.
-  const after = settleScope(op.books, done.unit, sceneOf(op, app, done.unit, caller.pod).facts);
-  const { bags = {}, secrets = {}, actions = {} } = after.outbox ?? {};
-  const changedSecrets = Object.fromEntries(
-    Object.entries(secrets).flatMap(([id, secret]) => (secret ? [[id, secret]] : [])),
-  );
-  await values.save(valuesIn(after), valuesIn({ ...app, bags, actions, secrets: changedSecrets }));
-  await op.ledgers.write(unit, after);
-  await op.ledgers.rollForward(unit.application);
-  return { ...done, unit: after };
+    // Entering a relation needs no hook, and so can ride in this write.
+    const after = settleScope(op.books, done.unit, sceneOf(op, app, done.unit, caller.pod).facts);
+    // A failure adds little, and has to be recorded whatever else is.
+    if (after.outbox && ending.outcome === 'succeeded' && !op.ledgers.hasRoomFor(app, after.outbox))
+      throw new LedgerFull("its application's ledger is full: delete finished Actions, or remove old secrets");
+    await values.save(valuesOf(app, after));
+    await op.ledgers.write(unit, after);
+    await op.ledgers.rollForward(unit.application);
+    return { ...done, unit: after };
+  });
 }
 
 function report(
@@ -82,8 +85,9 @@ export async function commitJob(
 ): Promise<string | undefined> {
   const done = await store(op, caller, before, ticket, ending).catch(async (error: unknown) => {
     // Trying again cannot help with these, so they fail the hook where a person will see it.
-    if (!(error instanceof ValueMissing) && !hasCode(error, 413, 422)) throw error;
-    const cause = error instanceof ValueMissing ? error.message : 'its changes are too many for the ledger';
+    const isOurs = error instanceof ValueMissing || error instanceof LedgerFull;
+    if (!isOurs && !hasCode(error, 413, 422)) throw error;
+    const cause = isOurs ? error.message : 'its changes are too many for the ledger';
     const failed: Ending = { ...ending, outcome: 'failed', cause, exitCode: undefined, effects: {}, action: undefined };
     return { ...(await store(op, caller, before, ticket, failed)), refused: cause };
   });

@@ -6,12 +6,13 @@ import { skipped } from '../../lifecycle/commit.ts';
 import { hookName, type Task, type Ticket } from '../../lifecycle/hook.ts';
 import { environmentFor, snapshotFor } from '../../lifecycle/job.ts';
 import { leaderMove, withLeader } from '../../lifecycle/leadership.ts';
-import { type ActionRecord, archiveDigest, type ResourceRecord } from '../../lifecycle/ledger.ts';
+import { type ActionRecord, archiveDigest } from '../../lifecycle/ledger.ts';
 import { mapValues, own } from '../../lifecycle/records.ts';
 import { nextStep, passesProbe, seenBy } from '../../lifecycle/scheduler.ts';
 import { settleScope } from '../../lifecycle/scope.ts';
 import type { Job, PollReply, Run } from '../../protocol/job.ts';
 import type { Poll } from '../../protocol/requests.ts';
+import { imageResource } from '../../workload/resources.ts';
 import type { Operator } from '../context.ts';
 import { type Caller, ledgersOf } from './caller.ts';
 import { commitJob } from './results.ts';
@@ -48,13 +49,6 @@ function failInterruptedActions({ app, unit, facts }: UnitScene): UnitScene['app
   return { ...app, actions: mapValues(app.actions, (action) => (isLost(action) ? { ...action, finished } : action)) };
 }
 
-/** What `resource-get` gives for an image. JSON is YAML too. */
-export const imageResource = ({
-  image,
-  username = '',
-  password = '',
-}: ResourceRecord & { type: 'oci-image' }): string => JSON.stringify({ registrypath: image, username, password });
-
 async function runFor(op: Operator, { app, unit, facts }: UnitScene, task: Task): Promise<Run> {
   if (task.kind === 'exec') return task;
   if (task.kind === 'hook') {
@@ -88,7 +82,8 @@ async function jobFor(op: Operator, scene: UnitScene, task: Task): Promise<Job> 
   if (task.kind !== 'hook' || task.hook.kind !== 'update-status') await op.ledgers.claim(unit);
   const resources = mapValues(revision.resources, (resource, name) => {
     const declared = own(revision.charm.resources, name);
-    if (resource.type === 'oci-image') return { filename: 'content.yaml', sha256: sha256(imageResource(resource)) };
+    if (resource.type === 'oci-image')
+      return { filename: 'content.yaml', sha256: sha256(imageResource(resource, op.images.mirrors)) };
     return { filename: declared?.type === 'file' ? declared.filename : name, sha256: resource.download.sha256 };
   });
   const [external] =

@@ -12,6 +12,7 @@ import { isObserved, isRolledOut, obstacle, resizeFailure, statefulSetReadiness 
 import { patienceMs } from '../../workload/rollout.ts';
 import { loadingFor, podOf } from '../agents/scene.ts';
 import type { Operator } from '../context.ts';
+import { untilModelFollows } from '../stalls.ts';
 import { shown, viewOf } from '../unit-view.ts';
 import { childrenIn } from './children.ts';
 import type { Target } from './target.ts';
@@ -52,6 +53,7 @@ export async function assess(op: Operator, target: Target, app: ApplicationLedge
     loading.length > 0 && app.accepted.scale > 0
       ? waiting('Held', `waiting for the charm of ${loading.join(', ')} to load`)
       : undefined,
+    target.object && untilModelFollows(op, target.object),
   ]);
   return cause
     ? { ...cause, recheckAt: earliest([cause.recheckAt, recheckAt]) }

@@ -9,10 +9,12 @@ import { policyFor } from '../agents/scene.ts';
 import { keyOf, refOf } from '../cluster.ts';
 import { isPaused, isTerminating, type Operator, type RecheckAt } from '../context.ts';
 import { allowDeletion, holdDeletion } from '../finalizers.ts';
+import { withStalledCause } from '../stalls.ts';
 import { reconcileUnit } from '../unit.ts';
 import { assess, statusFields } from './assess.ts';
 import { deleteChildren, together } from './children.ts';
 import { converge } from './converge.ts';
+import { revokeRights } from './rights.ts';
 import type { Target } from './target.ts';
 import { tearDown } from './teardown.ts';
 
@@ -64,6 +66,7 @@ async function steps(op: Operator, target: Target): Promise<Verdict | undefined>
     object?.metadata.deletionTimestamp || app?.removal || modelLedger?.dying || (object && namespaceTerminating),
   );
   const lost = app ? undefined : await withoutLedger(op, target, leaving);
+  if (leaving || target.paused) await revokeRights(op, target);
   if (leaving && !lost) {
     if (app && target.paused && !policy.force && !namespaceTerminating) return pausedVerdict;
     return app && tearDown(op, target, applicationKey(app));
@@ -80,7 +83,8 @@ async function steps(op: Operator, target: Target): Promise<Verdict | undefined>
   const { obstacle, recheckAt } = await converge(op, target);
   const converged = op.books.named(target.namespace, target.name);
   const state = converged && (await assess(op, target, converged));
-  const verdict = worst([obstacle, state]) ?? state;
+  const own = worst([obstacle, state]) ?? state;
+  const verdict = own && withStalledCause(op, object, own);
   return verdict && { ...verdict, recheckAt: earliest([verdict.recheckAt, recheckAt]) };
 }
 

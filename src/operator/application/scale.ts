@@ -1,7 +1,7 @@
 /** Brings the roster to the accepted scale. Units go first, by their hooks; replicas are lowered afterwards. */
-import { unitName } from '../../api/names.ts';
+import { podName, unitName } from '../../api/names.ts';
 import { someOf } from '../../api/text.ts';
-import { earliest } from '../../api/verdict.ts';
+import { earliest, Refusal } from '../../api/verdict.ts';
 import { pods } from '../../kube/resources.ts';
 import { inheritApplication, inheritUnit } from '../../lifecycle/inheritance.ts';
 import {
@@ -24,8 +24,10 @@ import {
   withoutLeavers,
 } from '../../lifecycle/roster.ts';
 import { valuesIn } from '../../lifecycle/values.ts';
+import { isMarkedFor } from '../../workload/marks.ts';
 import { podOf } from '../agents/scene.ts';
 import type { Operator, RecheckAt } from '../context.ts';
+import { conflict } from './child.ts';
 import { together } from './children.ts';
 import { bindImport, type Import, pendingImports } from './import.ts';
 import type { Target } from './target.ts';
@@ -83,11 +85,23 @@ async function inherited(op: Operator, app: ApplicationLedger, units: UnitLedger
   return heirs;
 }
 
+/** A StatefulSet would take a stranger's pod of that name for its own, or wait for the name without a word. */
+async function checkPodIsFree(op: Operator, app: ApplicationLedger, number: number): Promise<void> {
+  const name = podName(app.name, number);
+  const pod = await op.kube.get(pods, { namespace: app.model, name });
+  if (!pod || isMarkedFor(app, pod)) return;
+  if (pod.metadata.deletionTimestamp)
+    throw new Refusal('ChildTerminating', `waiting for the old Pod ${name} to go`, 'waiting', Date.now() + 1000);
+  const owner = pod.metadata.ownerReferences?.find(({ controller }) => controller);
+  throw conflict(owner?.kind ?? pods.kind, owner?.name ?? name);
+}
+
 /** Ledgers first, then the roster, then the volumes: whichever write is the last, the next pass can go on from it. */
 export async function scaleUp(op: Operator, key: ApplicationKey): Promise<void> {
   await op.ledgers.update(key, async (app) => {
     const numbers = missingNumbers(app);
     if (numbers.length === 0) return app;
+    await together(numbers.map((number) => checkPodIsFree(op, app, number)));
     const fresh = numbers.map((number) => newUnit(app, number, op.books.unit(key, number), Date.now()));
     const heirs = await inherited(op, app, fresh, await pendingImports(op, app, numbers));
     await together(heirs.units.map((unit) => op.ledgers.write(op.books.unit(key, unit.number), unit)));

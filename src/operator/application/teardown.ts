@@ -1,9 +1,8 @@
 /** Carries out the removal planner's moves. */
 import { unitName } from '../../api/names.ts';
-import { plural } from '../../api/quantities.ts';
 import { messageOf } from '../../api/text.ts';
-import { earliest, stalled, type Verdict, worst } from '../../api/verdict.ts';
-import { isConflict } from '../../kube/errors.ts';
+import { earliest, type Verdict, waiting } from '../../api/verdict.ts';
+import { ApiError, isConflict } from '../../kube/errors.ts';
 import { claims, pods, statefulSets } from '../../kube/resources.ts';
 import {
   type ApplicationKey,
@@ -13,23 +12,17 @@ import {
 } from '../../lifecycle/ledger.ts';
 import { planRemoval, type Remains, type RemovalMove, type RemovalWrite } from '../../lifecycle/removal.ts';
 import { markLeavers, unitNumbers } from '../../lifecycle/roster.ts';
+import { policyFor } from '../agents/scene.ts';
 import type { Operator } from '../context.ts';
-import { unitVerdicts } from './assess.ts';
 import { allChildren, childrenIn, deleteChildren, together } from './children.ts';
 import { type Converged, converge, current } from './converge.ts';
 import { endLeavers, isDead } from './scale.ts';
 import type { Target } from './target.ts';
+import { decisionRequired, removingVerdict } from './teardown-status.ts';
 import { claimsOf, destroy, release, retain, storageOf } from './volumes.ts';
 
-export function decisionRequired(volumes: number, kind: 'capp' | 'model', name: string, namespace?: string): Verdict {
-  const command = `kubectl patch ${kind} ${name}${namespace ? ` -n ${namespace}` : ''} --type merge -p '{"spec":{"removal":{"storage":"Release"}}}'`;
-  const options =
-    'set spec.removal.storage to Release to keep the data, or to Destroy to delete it; force does not decide this';
-  return stalled(
-    'StorageDecisionRequired',
-    `${name} has ${plural(volumes, 'volume')}, so nothing is removed yet: ${options}. For example: ${command}`,
-  );
-}
+/** Force passes over errors, which the queue then does not retry. */
+const retryMs = 2000;
 
 function remainsOf(op: Operator, app: ApplicationLedger): Remains {
   const key = applicationKey(app);
@@ -54,12 +47,11 @@ async function perform(op: Operator, target: Target, app: ApplicationLedger, wri
       return endLeavers(op, target, applicationKey(app), 'all');
     case 'delete-statefulset':
       return op.kube.remove(statefulSets, target, { uid: op.cluster.statefulSets.get(target)?.metadata.uid });
-    case 'delete-pod':
-      return op.kube.remove(
-        pods,
-        { namespace, name: write.name },
-        { gracePeriodSeconds: write.atOnce ? 0 : undefined },
-      );
+    case 'delete-pod': {
+      const pod = { namespace, name: write.name };
+      const uid = op.cluster.pods.get(pod)?.metadata.uid;
+      return op.kube.remove(pods, pod, { uid, gracePeriodSeconds: write.atOnce ? 0 : undefined });
+    }
     case 'delete-claim': {
       const claim = claimsOf(op, app).find(({ metadata }) => metadata.name === write.name);
       if (!claim) return;
@@ -77,6 +69,13 @@ async function perform(op: Operator, target: Target, app: ApplicationLedger, wri
   }
 }
 
+/** Data cannot be brought back, so a cache's word that the decision still stands is not enough. */
+async function confirmDecision(op: Operator, target: Target, app: ApplicationLedger): Promise<void> {
+  await together([op.cluster.applications.refresh(target), op.cluster.models.refresh({ name: target.namespace })]);
+  if (policyFor(op, app).storage === target.policy.storage) return;
+  throw new ApiError(409, 'Conflict', `the storage decision of ${target.key} has changed since it was read`);
+}
+
 /** Force passes over the cluster's errors, and gives the first as text. */
 async function performAll(
   op: Operator,
@@ -84,6 +83,7 @@ async function performAll(
   app: ApplicationLedger,
   writes: RemovalWrite[],
 ): Promise<string | undefined> {
+  if (writes.some(({ kind }) => kind === 'destroy-volume')) await confirmDecision(op, target, app);
   // The StatefulSet goes before its pods, or it would make them again.
   const first = writes.filter(({ kind }) => kind === 'delete-statefulset');
   let problem: string | undefined;
@@ -113,7 +113,7 @@ async function keepUp(op: Operator, target: Target, app: ApplicationLedger): Pro
   if (target.paused || target.namespaceTerminating || (app.removal?.step ?? 'units') !== 'units') return {};
   return converge(op, target).catch((error: unknown) => {
     if (!target.policy.force) throw error;
-    return { recheckAt: Date.now() + 2000 };
+    return { recheckAt: Date.now() + retryMs };
   });
 }
 
@@ -125,37 +125,15 @@ async function awaitStep(
 ): Promise<Verdict> {
   const problem = await performAll(op, target, app, move.writes);
   const { obstacle, recheckAt } = await keepUp(op, target, app);
-  const trouble =
-    app.removal?.step === 'units'
-      ? unitVerdicts(op, current(op, applicationKey(app))).filter(({ reason }) => reason !== 'Removing')
-      : [];
-  const cause = worst([...trouble, obstacle]);
-  const detail = problem ?? cause?.message ?? heldBy(op, app);
-  const advice = cause && !target.policy.force ? '; set spec.removal.force to pass over it' : '';
-  const message = `removing: waiting for ${move.left}${detail ? `: ${detail}` : ''}${advice}`;
-  const kind = cause?.reason === 'HookFailed' && !target.policy.force ? cause.kind : 'waiting';
-  return {
-    kind,
-    reason: cause?.reason === 'HookFailed' ? cause.reason : 'Removing',
-    message,
-    recheckAt: earliest([move.until, recheckAt, problem ? Date.now() + 2000 : undefined]),
-  };
+  const cause = problem ? waiting('Retrying', problem) : obstacle;
+  const verdict = removingVerdict(op, current(op, applicationKey(app)), target.policy, move.left, cause);
+  const retryAt = problem ? Date.now() + retryMs : undefined;
+  return { ...verdict, recheckAt: earliest([verdict.recheckAt, move.until, recheckAt, retryAt]) };
 }
 
-/** Why a claim or a volume that should be going is still there. */
-function heldBy(op: Operator, app: ApplicationLedger): string | undefined {
-  const volumes = app.removal?.step === 'volumes' ? op.cluster.volumes.by('ledger', applicationKey(app)) : [];
-  const failed = volumes.find(({ status }) => status?.phase === 'Failed');
-  if (failed) return `Kubernetes cannot delete ${failed.metadata.name}: ${failed.status?.message}`;
-  const going = [...volumes, ...childrenIn(op.cluster.pods, app), ...claimsOf(op, app)].filter(
-    ({ metadata }) => metadata.deletionTimestamp,
-  );
-  const holds = going.flatMap(({ metadata }) =>
-    (metadata.finalizers ?? [])
-      .filter((name) => !name.startsWith('kubernetes.io/'))
-      .map((name) => `${metadata.name} is held by the finalizer ${name}`),
-  );
-  return holds[0];
+function reportAbandoned(op: Operator, { object, policy }: Target, what: string, problem: string | undefined): void {
+  const why = policy.force ? 'force stopped waiting for' : 'the namespace is being deleted, so no hooks ran for';
+  if (object) op.events.record(object, 'Warning', 'Abandoned', `${why} ${what}${problem ? `: ${problem}` : ''}`);
 }
 
 /** Undefined when nothing is left. */
@@ -176,15 +154,7 @@ export async function tearDown(op: Operator, target: Target, key: ApplicationKey
     if (move.kind === 'wait') return awaitStep(op, target, app, move);
     if (move.kind === 'advance') {
       const problem = await performAll(op, target, app, move.writes);
-      if (move.abandoned && target.object) {
-        const why = policy.force ? 'force stopped waiting for' : 'the namespace is being deleted, so no hooks ran for';
-        op.events.record(
-          target.object,
-          'Warning',
-          'Abandoned',
-          `${why} ${move.abandoned}${problem ? `: ${problem}` : ''}`,
-        );
-      }
+      if (move.abandoned) reportAbandoned(op, target, move.abandoned, problem);
     }
     await storeProgress(op, target, key, move.kind === 'store' ? move.progress : move.next);
   }

@@ -102,17 +102,17 @@ export async function resizeClaims(op: Operator, app: ApplicationLedger): Promis
   await together(writes);
 }
 
-/** It keeps the name of its ledger, which holds the secrets and peer data that go with it. */
-export async function release(op: Operator, app: ApplicationLedger, name: string): Promise<void> {
-  const marks = { [labels.releasedFrom]: app.model, [labels.model]: null, [labels.modelUuid]: null };
-  await op.kube.patch(
-    volumes,
-    { name },
-    { metadata: { labels: marks }, spec: { persistentVolumeReclaimPolicy: 'Retain' } },
-  );
+/** Guarded, in case the volume has passed to someone else since we saw it. */
+async function letGo(op: Operator, name: string, policy: 'Retain' | 'Delete', marks?: object): Promise<void> {
+  const resourceVersion = op.cluster.volumes.get({ name })?.metadata.resourceVersion;
+  if (!resourceVersion) return;
+  const patch = { metadata: { resourceVersion, labels: marks }, spec: { persistentVolumeReclaimPolicy: policy } };
+  await op.kube.patch(volumes, { name }, patch);
 }
 
+/** It keeps the name of its ledger, which holds the secrets and peer data that go with it. */
+export const release = (op: Operator, app: ApplicationLedger, name: string): Promise<void> =>
+  letGo(op, name, 'Retain', { [labels.releasedFrom]: app.model, [labels.model]: null, [labels.modelUuid]: null });
+
 /** Deleting the object would leave the disk. With this policy, Kubernetes deletes both. */
-export async function destroy(op: Operator, name: string): Promise<void> {
-  await op.kube.patch(volumes, { name }, { spec: { persistentVolumeReclaimPolicy: 'Delete' } });
-}
+export const destroy = (op: Operator, name: string): Promise<void> => letGo(op, name, 'Delete');

@@ -15,7 +15,7 @@ export class AgentServer {
   readonly #forwarded = new Set<Socket>();
   /** Connections that came while nobody was active. Holding them makes a takeover quicker than refusing would. */
   readonly #early = new Set<Socket>();
-  readonly #answering = new Map<AbortController, Promise<void>>();
+  readonly #answering = new Map<AbortController, Promise<void> | undefined>();
   #https?: HttpsServer;
   #activeAddress?: URL;
   #closing = false;
@@ -38,7 +38,9 @@ export class AgentServer {
     const options = {
       ...pair,
       minVersion: 'TLSv1.3',
-      handshakeTimeout: 30_000,
+      handshakeTimeout: 10_000,
+      headersTimeout: 10_000,
+      connectionsCheckingInterval: 5000,
       keepAliveTimeout: 120_000,
       requestTimeout: 60_000,
     } as const;
@@ -49,7 +51,8 @@ export class AgentServer {
       const answered = routes
         .handle(request, response, controller.signal)
         .finally(() => this.#answering.delete(controller));
-      this.#answering.set(controller, answered);
+      // A download changes nothing, and may be waiting for a slow source.
+      this.#answering.set(controller, request.method === 'GET' ? undefined : answered);
     });
     // It never listens itself, and starts to enforce its time-outs only on this event.
     this.#https.emit('listening');

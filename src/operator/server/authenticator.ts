@@ -4,9 +4,9 @@ import { sha256 } from '../../api/digest.ts';
 import { splitUnit } from '../../api/names.ts';
 import { tokenAudience } from '../../protocol/layout.ts';
 import type { Caller } from '../agents/caller.ts';
+import { Allowance } from '../agents/shares.ts';
 import { type Operator, serves } from '../context.ts';
 import { HttpError } from './http-error.ts';
-import { RateLimiter } from './throttle.ts';
 
 interface Claim {
   namespace: string;
@@ -36,7 +36,7 @@ export class Authenticator {
   readonly #op: Operator;
   /** By the token's digest. Whether the pod still exists is checked at every request. */
   readonly #reviews = new LRUCache<string, Promise<Claim>>({ max: 20_000 });
-  readonly #reviewLimit = new RateLimiter({ perSecond: 1, burst: 10 });
+  readonly #reviewLimit = new Allowance({ perSecond: 1, burst: 10 });
 
   constructor(op: Operator) {
     this.#op = op;
@@ -48,7 +48,7 @@ export class Authenticator {
     let review = this.#reviews.get(digest);
     if (!review) {
       const claim = claimOf(token);
-      this.#reviewLimit.take(this.#callerFor(claim).uid);
+      if (!this.#reviewLimit.take(this.#callerFor(claim).uid)) throw new HttpError(429, 'too many new tokens');
       review = this.#review(token, claim);
       this.#reviews.set(digest, review);
       review.catch(() => this.#reviews.delete(digest));

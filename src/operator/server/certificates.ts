@@ -7,7 +7,6 @@ import { secrets } from '../../kube/resources.ts';
 
 const day = 86_400_000;
 const authorityMs = 3650 * day;
-const servingMs = 90 * day;
 const algorithm = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
 const authorityName = 'CN=Hookline CA';
 
@@ -21,6 +20,8 @@ export interface KeyPair {
 }
 
 const newKey = (): KeyObject => generateKeyPairSync('ec', { namedCurve: 'P-256' }).privateKey;
+
+export const expiryOf = ({ cert }: KeyPair): number => new x509.X509Certificate(cert).notAfter.getTime();
 
 async function issue(
   subject: string,
@@ -58,8 +59,8 @@ async function issue(
 
 /** Renewed with the same key and name, so that pods that still hold the old certificate go on trusting us. */
 export async function renewedAuthority(current: KeyPair | undefined, now: number): Promise<KeyPair> {
-  if (current && new x509.X509Certificate(current.cert).notAfter.getTime() - now > authorityMs / 2) return current;
   const key = current ? createPrivateKey(current.key) : newKey();
+  if (current && expiryOf(current) - now > authorityMs / 2) return current;
   const extensions = [
     new x509.BasicConstraintsExtension(true, 0, true),
     new x509.KeyUsagesExtension(x509.KeyUsageFlags.keyCertSign, true),
@@ -67,13 +68,13 @@ export async function renewedAuthority(current: KeyPair | undefined, now: number
   return issue(authorityName, key, key, authorityMs, extensions, now);
 }
 
-/** Never stored: each operator makes its own, and another every day. */
-export function servingPair(authority: KeyPair, now: number): Promise<KeyPair> {
+/** Never stored: each operator makes its own. */
+export function servingPair(authority: KeyPair, lifeMs: number, now: number): Promise<KeyPair> {
   const extensions = [
     new x509.SubjectAlternativeNameExtension([{ type: 'dns', value: serverName }]),
     new x509.ExtendedKeyUsageExtension([x509.ExtendedKeyUsage.serverAuth]),
   ];
-  return issue(`CN=${serverName}`, newKey(), createPrivateKey(authority.key), servingMs, extensions, now);
+  return issue(`CN=${serverName}`, newKey(), createPrivateKey(authority.key), lifeMs, extensions, now);
 }
 
 export async function storedAuthority(kube: Kube, namespace: string): Promise<KeyPair> {
@@ -81,7 +82,9 @@ export async function storedAuthority(kube: Kube, namespace: string): Promise<Ke
   const stored = await kube.get(secrets, metadata);
   const pem = (key: string) => Buffer.from(stored?.data?.[key] ?? '', 'base64').toString();
   const current = stored && { cert: pem('tls.crt'), key: pem('tls.key') };
-  const authority = await renewedAuthority(current, Date.now());
+  const authority = await renewedAuthority(current, Date.now()).catch((cause: unknown) => {
+    throw new Error(`cannot read Secret ${namespace}/${metadata.name}: delete it, and a new CA is made`, { cause });
+  });
   if (authority === current) return authority;
   const data = { 'tls.crt': btoa(authority.cert), 'tls.key': btoa(authority.key) };
   if (stored) await kube.replace(secrets, { ...stored, data });

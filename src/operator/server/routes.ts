@@ -1,52 +1,54 @@
 /** The agents' HTTP API, version 1. Older agents outlive operator upgrades, so its routes stay for ever. */
 import { createReadStream } from 'node:fs';
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { buffer } from 'node:stream/consumers';
+import { unescape as decodePath } from 'node:querystring';
+import { finished } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import type { z } from 'zod';
 import { unitName } from '../../api/names.ts';
 import { messageOf } from '../../api/text.ts';
 import { isConflict } from '../../kube/errors.ts';
-import { limits, requestRate } from '../../protocol/limits.ts';
+import { counts, limits, requestRate } from '../../protocol/limits.ts';
 import * as requests from '../../protocol/requests.ts';
 import type { Caller } from '../agents/caller.ts';
 import { type Content, charmFor, isPermanent, resourceFor, valueFor } from '../agents/downloads.ts';
 import { answerHeartbeat, answerLeaderSet, answerSecretRead } from '../agents/mid-hook.ts';
 import { answerPoll } from '../agents/poll.ts';
+import { Allowance } from '../agents/shares.ts';
 import type { Operator } from '../context.ts';
 import { ValueMissing } from '../state/value-store.ts';
 import { Authenticator } from './authenticator.ts';
+import { declaredSize, parseBody, readBody } from './bodies.ts';
 import { HttpError } from './http-error.ts';
-import { Budget, RateLimiter } from './throttle.ts';
+import { Budget, Connections } from './throttle.ts';
 
 const largeBody = 64 * 1024;
+const stalledReaderMs = 30_000;
 
-function parse<Schema extends z.ZodType>(schema: Schema, body: Buffer): z.output<Schema> {
-  let json: unknown;
-  try {
-    json = JSON.parse(body.toString());
-  } catch {
-    throw new HttpError(400, 'the request is not JSON');
-  }
-  const parsed = schema.safeParse(json);
-  if (parsed.success) return parsed.data;
-  const [issue] = parsed.error.issues;
-  throw new HttpError(400, `the request is not valid at ${issue?.path.slice(0, 3).join('.')}: ${issue?.message}`);
-}
+const headersFor = (text: string) => ({
+  'content-type': 'application/json',
+  'content-length': Buffer.byteLength(text),
+});
 
-function sendJson(response: ServerResponse, code: number, body: unknown): void {
-  const text = JSON.stringify(body);
-  const headers = { 'content-type': 'application/json', 'content-length': Buffer.byteLength(text) };
-  response.writeHead(code, code === 429 ? { ...headers, 'retry-after': '1' } : headers).end(text);
+function refuse(request: IncomingMessage, response: ServerResponse, { code, message }: HttpError): void {
+  const text = JSON.stringify({ error: message });
+  if (code === 429) response.setHeader('retry-after', '1');
+  // A stranger gets no connection to keep.
+  if (code === 401) response.setHeader('connection', 'close');
+  response.writeHead(code, headersFor(text)).write(text);
+  // Closing on a body that is still arriving would reset the connection, and the sender would never read why.
+  finished(request.resume(), () => response.end());
 }
 
 export class Routes {
   readonly #op: Operator;
   readonly #isActive: () => boolean;
   readonly #authenticator: Authenticator;
-  readonly #rate = new RateLimiter(requestRate);
-  readonly #requests = new Budget({ each: 16, total: Infinity, what: 'requests' });
-  readonly #largeBodies = new Budget({ each: limits.request, total: 1.5 * limits.request, what: 'large requests' });
+  readonly #rate = new Allowance(requestRate);
+  readonly #connections = new Connections(2 * counts.requestsAtOnce);
+  readonly #requests = new Budget({ each: counts.requestsAtOnce, total: Infinity, what: 'requests' });
+  // By model. Whatever one model holds, another has room for as much.
+  readonly #largeBodies = new Budget({ each: limits.request, total: 2 * limits.request, what: 'large requests' });
   readonly #valueDownloads = new Budget({ each: 4, total: 16, what: 'downloads of large values' });
 
   constructor(op: Operator, isActive: () => boolean) {
@@ -57,45 +59,56 @@ export class Routes {
 
   /** Never rejects. `signal` aborts when the agent hangs up or the operator winds down. */
   async handle(request: IncomingMessage, response: ServerResponse, signal: AbortSignal): Promise<void> {
-    let caller: Caller | undefined;
+    let known: Caller | undefined;
     try {
-      const known = await this.#authenticator.callerOf(request.headers.authorization);
-      caller = known;
-      this.#rate.take(known.uid);
-      await this.#requests.using(known.uid, 1, () =>
-        request.method === 'GET' ? this.#get(known, request, response) : this.#post(known, request, response, signal),
+      const caller = await this.#authenticator.callerOf(request.headers.authorization);
+      known = caller;
+      this.#connections.note(caller.uid, request.socket);
+      this.#admit(caller);
+      await this.#requests.using(caller.uid, 1, () =>
+        request.method === 'GET' ? this.#get(caller, request, response) : this.#post(caller, request, response, signal),
       );
     } catch (error) {
       if (!(error instanceof HttpError) && !signal.aborted) {
-        const unit = caller && { model: caller.model, unit: unitName(caller.application, caller.unit) };
-        this.#op.log[isConflict(error) ? 'debug' : 'warn'](
-          { ...unit, error: messageOf(error) },
-          'cannot answer an agent',
-        );
+        const unit = known && { model: known.model, unit: unitName(known.application, known.unit) };
+        const level = isConflict(error) ? 'debug' : 'warn';
+        this.#op.log[level]({ ...unit, error: messageOf(error) }, 'cannot answer an agent');
       }
+      const refusal =
+        error instanceof HttpError ? error : new HttpError(503, 'the operator cannot answer now; its log says why');
+      if (!signal.aborted) this.#op.metrics.agentRefused(refusal.code);
       if (response.headersSent) response.destroy();
-      else if (error instanceof HttpError) sendJson(response, error.code, { error: error.message });
-      else sendJson(response, 503, { error: 'the operator cannot answer now; its log says why' });
+      else refuse(request, response, refusal);
     }
   }
 
+  #admit(caller: Caller): void {
+    if (!this.#rate.take(caller.uid))
+      throw new HttpError(429, `over the limit of ${requestRate.perSecond} requests a second`);
+    const spent = this.#op.agents.shares.spentBy(caller);
+    if (spent) throw new HttpError(429, `this ${spent} has used up its share of the operator's time`);
+  }
+
   async #post(caller: Caller, request: IncomingMessage, response: ServerResponse, signal: AbortSignal): Promise<void> {
-    const size = Number(request.headers['content-length']);
-    if (!Number.isInteger(size)) throw new HttpError(400, 'the request needs a Content-Length');
-    if (size > limits.request) throw new HttpError(413, `the request is over the limit of ${limits.request} bytes`);
-    const answer = async () => this.#answer(caller, request.url, await buffer(request), signal);
+    const size = declaredSize(request);
+    const answer = async () => this.#answer(caller, request.url, await readBody(request, size, signal), signal);
     const reply = await (size > largeBody ? this.#largeBodies.using(caller.model, size, answer) : answer());
     // An operator that was frozen must not hand out what it decided before it lost the lease.
     if (!this.#isActive()) throw new HttpError(503, 'this operator is not the active one');
-    sendJson(response, 200, reply);
+    this.#op.agents.shares.charge(caller, () => {
+      const text = JSON.stringify(reply);
+      response.writeHead(200, headersFor(text)).end(text);
+    });
   }
 
   #answer(caller: Caller, path: string | undefined, body: Buffer, signal: AbortSignal): Promise<unknown> {
     const op = this.#op;
-    if (path === '/v1/next') return answerPoll(op, caller, parse(requests.poll, body), signal, body.length > largeBody);
-    if (path === '/v1/heartbeat') return answerHeartbeat(op, caller, parse(requests.heartbeat, body));
-    if (path === '/v1/leader-set') return answerLeaderSet(op, caller, parse(requests.leaderSet, body));
-    if (path === '/v1/secret') return answerSecretRead(op, caller, parse(requests.secretRead, body));
+    const as = <Schema extends z.ZodType>(schema: Schema) =>
+      op.agents.shares.charge(caller, () => parseBody(schema, body));
+    if (path === '/v1/next') return answerPoll(op, caller, as(requests.poll), signal, body.length > largeBody);
+    if (path === '/v1/heartbeat') return answerHeartbeat(op, caller, as(requests.heartbeat));
+    if (path === '/v1/leader-set') return answerLeaderSet(op, caller, as(requests.leaderSet));
+    if (path === '/v1/secret') return answerSecretRead(op, caller, as(requests.secretRead));
     throw new HttpError(404, 'no such route');
   }
 
@@ -108,12 +121,20 @@ export class Routes {
       });
       if (!content) throw new HttpError(404, 'not found');
       // A reader that stalls must not hold its share of the budget for ever.
-      response.setTimeout(30_000, () => response.destroy());
-      await pipeline(Buffer.isBuffer(content) ? [content] : createReadStream(content.path), response.writeHead(200));
+      response.setTimeout(stalledReaderMs, () => response.destroy());
+      await pipeline(
+        Buffer.isBuffer(content) ? slices(content) : createReadStream(content.path),
+        response.writeHead(200),
+      );
     };
     if (route === 'charm') return send(() => charmFor(this.#op, caller));
-    if (route === 'resources') return send(() => resourceFor(this.#op, caller, decodeURIComponent(name)));
+    if (route === 'resources') return send(() => resourceFor(this.#op, caller, decodePath(name)));
     if (route !== 'values') throw new HttpError(404, 'no such route');
     return this.#valueDownloads.using(caller.model, 1, () => send(() => valueFor(this.#op, caller, name)));
   }
+}
+
+/** A TLS connection keeps a buffer the size of its largest write for as long as it lives. */
+function* slices(bytes: Buffer): Generator<Buffer> {
+  for (let at = 0; at < bytes.length; at += largeBody) yield bytes.subarray(at, at + largeBody);
 }

@@ -1,26 +1,6 @@
-/** What keeps one busy or hostile pod from starving the rest, or from swelling the operator's memory. */
-import { LRUCache } from 'lru-cache';
+/** What keeps one busy or hostile pod from swelling the operator's memory. */
+import type { Socket } from 'node:net';
 import { HttpError } from './http-error.ts';
-
-export class RateLimiter {
-  readonly #intervalMs: number;
-  readonly #burst: number;
-  readonly #message: string;
-  /** By key, when its allowance will be whole again. */
-  readonly #wholeAt = new LRUCache<string, number>({ max: 20_000 });
-
-  constructor({ perSecond, burst }: { perSecond: number; burst: number }) {
-    this.#intervalMs = 1000 / perSecond;
-    this.#burst = burst;
-    this.#message = `over the limit of ${perSecond} requests a second`;
-  }
-
-  take(key: string, now = performance.now()): void {
-    const wholeAt = Math.max(now, this.#wholeAt.get(key) ?? 0) + this.#intervalMs;
-    if (wholeAt - now > this.#burst * this.#intervalMs) throw new HttpError(429, this.#message);
-    this.#wholeAt.set(key, wholeAt);
-  }
-}
 
 /** Counts what is in use, by key and in all. What does not fit is refused at once, so nothing queues in memory. */
 export class Budget {
@@ -50,5 +30,27 @@ export class Budget {
     if (used > 0) this.#used.set(key, used);
     else this.#used.delete(key);
     this.#total += amount;
+  }
+}
+
+/** Each pod's open connections. Past the limit its oldest is closed: after a network fault, that one is dead anyway. */
+export class Connections {
+  readonly #most: number;
+  readonly #byPod = new Map<string, Set<Socket>>();
+
+  constructor(most: number) {
+    this.#most = most;
+  }
+
+  note(pod: string, socket: Socket): void {
+    const open = this.#byPod.get(pod) ?? new Set<Socket>();
+    if (open.has(socket) || socket.destroyed) return;
+    const forget = (closed: Socket) => {
+      if (open.delete(closed) && open.size === 0) this.#byPod.delete(pod);
+    };
+    this.#byPod.set(pod, open.add(socket));
+    socket.once('close', () => forget(socket));
+    const [oldest] = open;
+    if (oldest && open.size > this.#most) forget(oldest.destroy());
   }
 }

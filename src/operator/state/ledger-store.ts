@@ -17,6 +17,7 @@ import {
   type ApplicationLedger,
   type Ledger,
   ledgerName,
+  type Outbox,
   splitKey,
 } from '../../lifecycle/ledger.ts';
 import { epochOf, ledgerSecret, readLedger } from '../../lifecycle/ledger-format.ts';
@@ -26,7 +27,11 @@ interface Opened extends Secret {
   ledger?: Ledger;
   epoch?: string;
   problem?: string;
+  bytes?: number;
 }
+
+/** A Secret holds 1 MiB. The rest is kept for the operator's own writes, such as those of a removal. */
+const fullBytes = 900 * 1024;
 
 export interface LedgerStoreOptions {
   namespace: string;
@@ -79,6 +84,11 @@ export class LedgerStore {
 
   createdAt(ledger: Ledger): number {
     return Date.parse(this.#entry(ledger)?.metadata.creationTimestamp ?? '');
+  }
+
+  /** An outbox that was committed and then did not fit would block every later write of its application. */
+  hasRoomFor(app: ApplicationLedger, outbox: Outbox): boolean {
+    return (this.#entry(app)?.bytes ?? 0) + Buffer.byteLength(JSON.stringify(outbox)) <= fullBytes;
   }
 
   /** Runs `work` as the only writer of this application's ledgers, with any committed outbox written through first. */
@@ -153,6 +163,7 @@ export class LedgerStore {
     const opened = {
       metadata: { name, namespace, uid, resourceVersion, creationTimestamp, labels },
       epoch: epochOf(secret),
+      bytes: Object.values(secret.data ?? {}).reduce((sum, base64) => sum + Buffer.byteLength(base64, 'base64'), 0),
     };
     const written = this.#writing.get(name);
     if (written && Object.entries(written.data ?? {}).every(([key, value]) => secret.data?.[key] === value)) {

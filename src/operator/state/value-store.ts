@@ -9,8 +9,9 @@ import { labels } from '../../api/names.ts';
 import { Cache } from '../../kube/cache.ts';
 import type { Kube } from '../../kube/client.ts';
 import { isConflict } from '../../kube/errors.ts';
+import { KeyedMutex, Semaphore } from '../../kube/mutex.ts';
 import { secrets } from '../../kube/resources.ts';
-import type { ApplicationKey, ApplicationLedger, UnitLedger } from '../../lifecycle/ledger.ts';
+import { type ApplicationKey, type ApplicationLedger, splitKey, type UnitLedger } from '../../lifecycle/ledger.ts';
 import { joinValue, splitValueName, valueName, valueSecrets } from '../../lifecycle/ledger-format.ts';
 import { inline, type Values, valuesIn } from '../../lifecycle/values.ts';
 import type { Value } from '../../protocol/job.ts';
@@ -18,6 +19,7 @@ import type { Value } from '../../protocol/job.ts';
 const inlineBytes = 2048;
 /** Past this much in a ledger, even small values go apart, so that no ledger meets a Secret's 1 MiB. */
 const inlineBudget = 128 * 1024;
+const heavyBytes = 1024 ** 2;
 
 export class ValueMissing extends Error {
   override readonly name = 'ValueMissing';
@@ -38,6 +40,8 @@ export class ValueStore {
     sizeCalculation: (bytes) => bytes.length + 256,
   });
   readonly #loading = new Map<string, Promise<Buffer>>();
+  readonly #heavyByModel = new KeyedMutex();
+  readonly #heavy = new Semaphore(2);
 
   constructor(kube: Kube, log: Logger, namespace: string) {
     this.#kube = kube;
@@ -85,6 +89,15 @@ export class ValueStore {
 
   async text(owner: ApplicationKey, value: Value): Promise<string> {
     return value.text ?? (await this.bytes(owner, value)).toString();
+  }
+
+  /**
+   * Changing a value holds several copies of it, and a request of a few bytes can ask for that. So changes to large
+   * ones take turns: one for each model, and two in all.
+   */
+  inTurn<T>(owner: ApplicationKey, needed: Value[], change: () => Promise<T>): Promise<T> {
+    if (needed.reduce((sum, { bytes }) => sum + bytes, 0) < heavyBytes) return change();
+    return this.#heavyByModel.run(splitKey(owner).model, () => this.#heavy.run(change));
   }
 
   /** Loads `needed`, for a change to these ledgers. */
@@ -145,7 +158,7 @@ export class ValueStore {
       .sort((a, b) => a.part - b.part);
     for (const { metadata } of unused) {
       this.#recent.delete(metadata.name);
-      await this.#kube.remove(secrets, metadata);
+      await this.#kube.remove(secrets, metadata, { uid: metadata.uid });
     }
   }
 
