@@ -1,0 +1,2 @@
+options:
+  greeting: {type: string, default: Hello, description: Shown in the unit's status.}

@@ -1,0 +1,2 @@
+migrate:
+  description: Raises the schema's version by one.
