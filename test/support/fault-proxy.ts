@@ -68,6 +68,7 @@ export class FaultProxy implements AsyncDisposable {
   readonly #watches = new Set<{ request: ProxiedRequest; response: ServerResponse; muted: boolean }>();
   #tripwire?: Tripwire;
   #tripping = false;
+  #tripped?: Promise<void>;
 
   static async start({ kubeconfig = localKubeconfig, token, namespace }: ProxyOptions = {}): Promise<FaultProxy> {
     const config = new KubeConfig();
@@ -101,6 +102,12 @@ export class FaultProxy implements AsyncDisposable {
    */
   afterWrite(n: number, reply: Tripwire['reply'], callback: Tripwire['callback']): void {
     this.#tripwire = { at: this.writes.length + n, reply, callback };
+  }
+
+  /** Calls `afterWrite` off, or waits for its callback if the write has come. */
+  async disarm(): Promise<void> {
+    this.#tripwire = undefined;
+    await this.#tripped;
   }
 
   /** The server does the request, and the connection is cut instead of a reply. */
@@ -218,8 +225,10 @@ export class FaultProxy implements AsyncDisposable {
     };
     if (incoming.method !== 'GET' && !BACKGROUND.has(request.resource)) {
       if (this.#tripping || incoming.socket.destroyed) return;
-      if (this.writes.push(request) === this.#tripwire?.at)
-        return this.#trip(this.#tripwire, request, forward, response);
+      if (this.writes.push(request) === this.#tripwire?.at) {
+        this.#tripped = this.#trip(this.#tripwire, request, forward, response);
+        return this.#tripped;
+      }
     }
     const reply = await forward();
     if (fault?.kind === 'hold-reply') await fault.until;

@@ -3,16 +3,18 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { parse } from 'yaml';
-import { namespaces, roleBindings, roles } from '../../src/kube/resources.ts';
+import { models, namespaces, roleBindings, roles } from '../../src/kube/resources.ts';
 import { kube, kubectl, nodeIp } from './cluster.ts';
+import { FaultProxy } from './fault-proxy.ts';
+import { TestModel } from './model.ts';
 
-const bundle = join(import.meta.dirname, '../../.cluster/dist/operator.mjs');
+const built = join(import.meta.dirname, '../../.cluster/dist/operator.mjs');
 const installed = ['--namespace', 'hookline-system'];
 
 export async function freePort(): Promise<number> {
@@ -31,7 +33,7 @@ export class OperatorProcess {
   readonly serving: Promise<void>;
   readonly child: ChildProcess;
 
-  constructor(settings: object, kubeconfig: string) {
+  constructor(bundle: string, settings: object, kubeconfig: string) {
     const env = { HOOKLINE_SETTINGS: JSON.stringify(settings), KUBECONFIG: kubeconfig, POD_IP: nodeIp };
     const child = spawn(process.execPath, [bundle], { env, stdio: ['ignore', 'pipe', 'inherit'] });
     const serving = Promise.withResolvers<void>();
@@ -48,18 +50,26 @@ export class OperatorProcess {
     this.serving.catch(() => {});
   }
 
+  get isRunning(): boolean {
+    return this.child.exitCode === null && this.child.signalCode === null;
+  }
+
   stop(signal: NodeJS.Signals = 'SIGKILL'): Promise<number | string> {
     this.child.kill(signal);
     return this.exited;
   }
 }
 
-/** A state namespace and the settings that its operators share. Pass `name` as a TestModel's `operator`. */
-export class Shard {
+/** A state namespace and the settings that its operators share. It serves the Models of its `newModel`. */
+export class Shard implements AsyncDisposable {
   readonly name = `s${randomBytes(4).toString('hex')}`;
   readonly stateNamespace = `${this.name}-state`;
   readonly #dir = mkdtempSync(join(tmpdir(), 'hookline-shard-'));
+  /** A copy, so that a rebuild during the test changes nothing. */
+  readonly #bundle = join(this.#dir, 'operator.mjs');
   readonly #processes: OperatorProcess[] = [];
+  readonly #proxies: FaultProxy[] = [];
+  readonly #models: TestModel[] = [];
   /** Straight to the API server, as the operator's ServiceAccount. */
   readonly kubeconfig = join(this.#dir, 'kubeconfig');
   token = '';
@@ -80,20 +90,48 @@ export class Shard {
     settings?: object;
   } = {}): OperatorProcess {
     const cacheDir = mkdtempSync(join(this.#dir, 'cache-'));
-    const started = new OperatorProcess({ ...this.settings, cacheDir, ...settings }, kubeconfig);
+    const started = new OperatorProcess(this.#bundle, { ...this.settings, cacheDir, ...settings }, kubeconfig);
     this.#processes.push(started);
     return started;
   }
 
-  /** Destroy its models first, and wait until they are gone: nobody else will let go of their finalizers. */
+  /** Start an operator with its `kubeconfig`. */
+  async newProxy(): Promise<FaultProxy> {
+    const proxy = await FaultProxy.start({ token: this.token });
+    this.#proxies.push(proxy);
+    return proxy;
+  }
+
+  async newModel(spec: object = {}): Promise<TestModel> {
+    const model = await TestModel.create(spec, { operator: this.name });
+    this.#models.push(model);
+    return model;
+  }
+
+  /** Removes the models of `newModel` too. Nobody else would let go of their finalizers. */
   async destroy(): Promise<void> {
-    await Promise.all(this.#processes.map((one) => one.stop()));
-    await kube.remove(namespaces, { name: this.stateNamespace });
-    rmSync(this.#dir, { recursive: true, force: true });
+    const stopAll = () => Promise.all(this.#processes.map((one) => one.stop()));
+    try {
+      await stopAll();
+      await Promise.all(this.#proxies.map((proxy) => proxy.close()));
+      await Promise.all(this.#models.map((model) => model.destroy()));
+      const left = await Promise.all(this.#models.map((model) => model.find(models, model.name)));
+      if (left.some(Boolean)) this.start();
+      for (const model of this.#models) await model.gone(models, model.name);
+    } finally {
+      await stopAll();
+      await kube.remove(namespaces, { name: this.stateNamespace });
+      rmSync(this.#dir, { recursive: true, force: true });
+    }
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.destroy();
   }
 
   async #prepare(settings: object): Promise<void> {
     const { name, stateNamespace } = this;
+    copyFileSync(built, this.#bundle);
     const path = '-o=jsonpath={.spec.template.spec.containers[0].env[0].value}';
     const [chart, token, agentPort] = await Promise.all([
       kubectl('get', 'deployment/hookline', path, ...installed),

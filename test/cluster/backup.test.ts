@@ -1,0 +1,163 @@
+import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll, expect } from 'vitest';
+import { annotations, labels } from '../../src/api/names.ts';
+import { verdictOf } from '../../src/api/verdict.ts';
+import * as resources from '../../src/kube/resources.ts';
+import { kube, run, succeed, until } from '../support/cluster.ts';
+import { sql, type TestModel, test, web, withStore } from '../support/model.ts';
+import { Shard } from '../support/operator.ts';
+
+const { actions, applications, claims, models, namespaces, pods, relations, secrets, volumes } = resources;
+const folder = mkdtempSync(join(tmpdir(), 'hookline-backup-'));
+afterAll(() => rmSync(folder, { recursive: true }));
+
+const database = withStore({ ...sql, actions: { migrate: {} } });
+
+/** Takes every object of the model out of the cluster behind the back of its operator. Only the disks stay. */
+async function loseCluster(model: TestModel, shard: Shard): Promise<void> {
+  const disks = (await model.list(claims)).map(({ spec }) => spec?.volumeName ?? '');
+  const letGo = { metadata: { finalizers: null } };
+  await model.patch(models, model.name, { ...letGo, spec: { removal: { storage: 'Release' } } });
+  for (const kind of [applications, relations, actions] as resources.Resource<never>[]) {
+    for (const { metadata } of await model.list<Parameters<typeof kube.create>[1]>(kind))
+      await kube.patch(kind, metadata, letGo);
+  }
+  await model.remove(models, model.name);
+  for (const { metadata } of await model.list(resources.statefulSets))
+    await kube.remove(resources.statefulSets, metadata);
+  for (const { metadata } of await model.list(pods)) await kube.remove(pods, metadata, { gracePeriodSeconds: 0 });
+  await model.remove(namespaces, model.name);
+  await model.gone(namespaces, model.name);
+  for (const name of disks) await model.remove(volumes, name);
+  for (const name of disks) await model.gone(volumes, name);
+  for (const { metadata } of await kube.list(secrets, { namespace: shard.stateNamespace }))
+    await kube.remove(secrets, metadata);
+}
+
+async function uidsIn(model: TestModel) {
+  const objects = [
+    await model.get(models, model.name),
+    await model.get(namespaces, model.name),
+    ...(await model.list(applications)),
+    ...(await model.list(relations)),
+    ...(await model.list(claims)),
+    ...(await kube.list(volumes, { labelSelector: `${labels.model}=${model.name}` })),
+  ];
+  return objects.map(({ metadata }) => metadata.uid);
+}
+
+test.concurrent('a model comes back in a new cluster with its files, relations and secrets, and repeats nothing', async () => {
+  await using shard = await Shard.create();
+  const operator = shard.start();
+  const model = await shard.newModel();
+  const file = join(folder, `${model.name}.yaml`);
+  const state = ['--state-namespace', shard.stateNamespace];
+  const admin = { ...web, options: { admin: { type: 'secret' } } };
+  await model.apply(
+    model.readableSecret('admin', { password: 'from-the-user' }),
+    model.application('sql', database),
+    model.application('web', admin, { configFrom: { admin: { secretName: 'admin' } } }),
+    model.relation('web-db', ['web', 'sql']),
+  );
+  await model.ready();
+  await model.exec(
+    'sql/0',
+    `echo rows >/data/table; db=$(relation-ids db); id=$(secret-add password=from-the-charm); secret-grant $id -r $db
+     relation-set -r $db --app secret=$id; relation-set -r $db large="$(seq 5000)"; state-set n=1; leader-set l=1`,
+  );
+  model.on('sql', 'migrate', 'action-set tables=3');
+  const finished = (await model.runAction('sql/0', 'migrate')).action.metadata.name;
+  await model.ready();
+  const look = async () => [
+    await model.exec(
+      'sql/0',
+      'cat /data/table; state-get n; leader-get l; is-leader; storage-list; relation-ids replicas',
+    ),
+    await model.exec(
+      'web/0',
+      `db=$(relation-ids db); echo $db $JUJU_MODEL_UUID; relation-get -r $db large sql/0 | sha256sum
+       secret-get $(relation-get -r $db --app secret sql) password; secret-get $(config-get admin) password`,
+    ),
+  ];
+  const before = await look();
+  expect(before.join('\n')).toMatch(/^rows\n1\n1\nTrue\n.*from-the-charm\nfrom-the-user$/s);
+
+  const running = model.hold('sql/0', 'migrate');
+  await model.apply(model.action('running', { unit: 'sql/0', name: 'migrate' }));
+  await running.reached;
+  await model.apply(model.action('queued', { unit: 'sql/0', name: 'migrate' }));
+  await model.reaches(actions, 'queued', { reason: 'Pending' });
+  await succeed('hookline', ['backup', '-n', model.name, file, ...state]);
+  expect(statSync(file).mode & 0o077).toBe(0);
+  const oldUids = await uidsIn(model);
+
+  await operator.stop();
+  await loseCluster(model, shard);
+  model.forget();
+  await shard.start().serving;
+  // As a Windows editor would save it.
+  writeFileSync(file, `\ufeff${readFileSync(file, 'utf8').replaceAll('\n', '\r\n')}`);
+  const restored = await run('hookline', ['restore', file, ...state]);
+  expect(restored).toMatchObject({ code: 0, stderr: expect.stringMatching(/left out Actions .*: queued\n/) });
+
+  await model.ready();
+  expect(await look()).toEqual(before);
+  const newUids = await uidsIn(model);
+  expect(newUids).toHaveLength(oldUids.length);
+  expect(newUids.filter((uid) => oldUids.includes(uid))).toEqual([]);
+  for (const unit of ['sql/0', 'web/0']) {
+    expect(model.hooks(unit).slice(0, 3)).toEqual(['upgrade-charm', 'config-changed', 'start']);
+    expect(
+      model
+        .hooks(unit)
+        .slice(3)
+        .filter((hook) => !hook.includes('-relation-changed')),
+    ).toEqual([]);
+  }
+  await model.reaches(actions, 'running', { kind: 'stalled', message: 'cut off' });
+  await model.reaches(actions, finished, { reason: 'Succeeded' });
+  const { resultsSecret = '' } = (await model.get(actions, finished)).status ?? {};
+  expect(await model.secretData(resultsSecret)).toMatchObject({ tables: '3' });
+
+  const again = await run('hookline', ['restore', file, ...state]);
+  expect(again).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('already exists, and a restore overwrites nothing'),
+  });
+});
+
+test.concurrent('a model that was removed comes back on its released volume, and on a claim that was made for it', async ({
+  model,
+}) => {
+  const file = join(folder, `${model.name}.yaml`);
+  await model.apply(model.application('sql', database, { scale: 2 }));
+  await model.ready();
+  await model.exec('sql/0', 'echo rows >/data/table; state-set n=1');
+  const [, replaced] = await model.list(claims);
+  await succeed('hookline', ['backup', '-n', model.name, file]);
+  await model.patch(models, model.name, { spec: { removal: { storage: 'Release' } } });
+  await model.remove(models, model.name);
+  await model.gone(models, model.name);
+
+  // As from a snapshot: the same name, and another volume.
+  const { name, namespace } = replaced.metadata;
+  await kube.create(claims, { metadata: { name, namespace }, spec: { ...replaced.spec, volumeName: undefined } });
+  model.forget();
+  await succeed('hookline', ['restore', file, '--paused']);
+  expect(verdictOf(await model.get(applications, 'sql')).reason).toBe('Paused');
+  expect(await model.list(pods)).toEqual([]);
+  await succeed('kubectl', ['annotate', 'model', model.name, `${annotations.paused}-`]);
+
+  await model.ran('sql/0', 'start');
+  await model.ready();
+  expect(await model.exec('sql/0', 'cat /data/table; state-get n')).toBe('rows\n1');
+  expect(model.calls.map(({ hook }) => hook)).not.toContain('install');
+  await until(async () => {
+    const volume = await model.get(volumes, (await model.get(claims, name)).spec?.volumeName ?? '');
+    expect(volume.metadata.name).not.toBe(replaced.spec?.volumeName);
+    expect(volume.spec?.persistentVolumeReclaimPolicy).toBe('Retain');
+  });
+  await model.patch(volumes, replaced.spec?.volumeName ?? '', { spec: { persistentVolumeReclaimPolicy: 'Delete' } });
+});

@@ -1,0 +1,85 @@
+import { cpSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import type { KubeObject, StatefulSet } from '../../../src/api/kubernetes.ts';
+import { applications, type Resource, statefulSets } from '../../../src/kube/resources.ts';
+import { type Health, healthOf } from '../../support/argocd.ts';
+import { kubectl, succeed, until } from '../../support/cluster.ts';
+import type { TestModel } from '../../support/model.ts';
+
+export const checkout = join(import.meta.dirname, '../../..');
+
+export const exampleChart = join(checkout, 'examples/gitops/chart');
+
+export const helm = (...args: string[]) => succeed('helm', args);
+
+/** A copy of a folder of the checkout, to edit. */
+export function scratchCopy(folder: string): { path: string } & Disposable {
+  const path = mkdtempSync(join(tmpdir(), 'hookline-copy-'));
+  cpSync(join(checkout, folder), path, { recursive: true });
+  return { path, [Symbol.dispose]: () => rmSync(path, { recursive: true, force: true }) };
+}
+
+/** Somebody else's StatefulSet, whose pods do nothing and stop at once. */
+export function plainStatefulSet(
+  model: TestModel,
+  name: string,
+  { spec = {}, pod = {}, container = {} }: { spec?: object; pod?: object; container?: object } = {},
+) {
+  const main = { name: 'main', image: 'localhost/pause:1', ...container };
+  return {
+    apiVersion: 'apps/v1',
+    kind: 'StatefulSet',
+    metadata: { name, namespace: model.name },
+    spec: {
+      podManagementPolicy: 'Parallel',
+      selector: { matchLabels: { app: name } },
+      template: {
+        metadata: { labels: { app: name } },
+        spec: { terminationGracePeriodSeconds: 1, containers: [main], ...pod },
+      },
+      ...spec,
+    },
+  } satisfies StatefulSet;
+}
+
+/** A strategic merge patch under a manager of its own, which is what charms send. */
+export const patchAsCharm = (model: TestModel, name: string, spec: object) =>
+  kubectl('patch', `statefulset/${name}`, '-n', model.name, '--field-manager=charm', '-p', JSON.stringify({ spec }));
+
+export const setPartition = (model: TestModel, name: string, partition: number) =>
+  model.patch(statefulSets, name, { spec: { updateStrategy: { rollingUpdate: { partition } } } });
+
+type Spec = NonNullable<StatefulSet['spec']>;
+
+/** Swaps an application's StatefulSet for one that another version might have made, and leaves the application paused. */
+export async function remakeAsOlderVersion(model: TestModel, name: string, edit: (spec: Spec) => Spec): Promise<void> {
+  await model.change(name, { paused: true });
+  await model.reaches(applications, name, { reason: 'Paused' });
+  const { apiVersion, kind, metadata, spec } = await model.get(statefulSets, name);
+  await model.remove(statefulSets, name);
+  await model.gone(statefulSets, name);
+  const older = { apiVersion, kind, metadata: { name, labels: metadata.labels }, spec: spec && edit(spec) };
+  // Under the operator's manager name, so that any field which it stops sending would go.
+  const apply = ['apply', '--server-side', '--field-manager=hookline', '-n', model.name, '-f', '-'];
+  await succeed('kubectl', apply, JSON.stringify(older));
+}
+
+/** The names of the pods that were replaced or removed since `before`. */
+export async function replacedSince(model: TestModel, before: Record<string, string | undefined>): Promise<string[]> {
+  const now = await model.podUids();
+  return Object.keys(before).filter((name) => now[name] !== before[name]);
+}
+
+export const reachesHealth = <T extends KubeObject>(
+  model: TestModel,
+  resource: Resource<T>,
+  name: string,
+  status: Health['status'],
+): Promise<Health> =>
+  until(async () => {
+    const health = await healthOf(await model.get(resource, name));
+    expect(health.status, `${resource.kind} ${name}: ${health.message}`).toBe(status);
+    return health;
+  });

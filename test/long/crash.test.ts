@@ -1,0 +1,41 @@
+// Every operation, interrupted at each of its API writes in each way. `CRASH_WRITES=1-20` and `-t` run a piece.
+import { afterAll, expect, test } from 'vitest';
+import { cycles, faults, Lane, type Point } from '../support/crash.ts';
+
+const laneCount = 4;
+const [first = 1, last = Infinity] = process.env.CRASH_WRITES?.split('-').map(Number) ?? [];
+const cases = cycles.flatMap((cycle) =>
+  (Object.keys(faults) as Point['fault'][]).map((fault) => ({ ...cycle, fault })),
+);
+
+let total = 0;
+afterAll(() => console.log(`Tried ${total} crash points in all.`));
+
+test.for(cases)('$name, $fault', async ({ fault, ...cycle }) => {
+  const tried: string[] = [];
+  let [next, end] = [first, last];
+  const opening = Array.from({ length: laneCount }, () => Lane.open(cycle));
+  const undisturbed = opening[0].then((lane) => lane.undisturbed());
+
+  const results = await Promise.allSettled(
+    opening.map(async (opened) => {
+      await using lane = await opened;
+      const baseline = await undisturbed;
+      while (next <= end) {
+        const write = next++;
+        const struck = await lane.disturbed(baseline, () => ({ fault, write }));
+        tried.push(...struck);
+        // The number of writes varies a little with timing, so the end is where a round outlasts them all.
+        if (struck.length === 0) end = Math.min(end, write);
+      }
+    }),
+  );
+  total += tried.length;
+  const counts = Object.entries(await undisturbed).map(
+    ([name, { writes }]) => `${name} ${tried.filter((other) => other === name).length} (undisturbed: ${writes} writes)`,
+  );
+  console.log(`${fault}: tried ${tried.length} points: ${counts.join(', ')}`);
+  const failures = results.flatMap((result) => (result.status === 'rejected' ? [result.reason] : []));
+  if (failures.length > 0) throw new AggregateError(failures);
+  expect(tried).not.toEqual([]);
+});

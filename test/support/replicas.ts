@@ -1,0 +1,67 @@
+// Several replicas of one Shard's operator behind one address, as the chart's Service puts them.
+import { once } from 'node:events';
+import { connect, createServer, type Socket } from 'node:net';
+import { nodeIp, until } from './cluster.ts';
+import { freePort, type OperatorProcess, Shard } from './operator.ts';
+
+export interface Replica {
+  process: OperatorProcess;
+  agentPort: number;
+  healthPort: number;
+}
+
+export const hasServed = ({ process }: Replica): boolean => process.log.some(({ msg }) => msg === 'serving');
+
+export class Replicas implements AsyncDisposable {
+  readonly shard: Shard;
+  /** Where the next connection goes. By default any replica that runs. */
+  route = (): Replica | undefined => this.running[Math.floor(Math.random() * this.running.length)];
+  readonly #started: Replica[] = [];
+  readonly #sockets = new Set<Socket>();
+  readonly #service = createServer({ noDelay: true }, (socket) => this.#pass(socket));
+
+  private constructor(shard: Shard) {
+    this.shard = shard;
+  }
+
+  static async create(settings: object = {}): Promise<Replicas> {
+    const replicas = new Replicas(await Shard.create(settings));
+    await once(replicas.#service.listen(Number(replicas.shard.settings.agentPort), nodeIp), 'listening');
+    return replicas;
+  }
+
+  get running(): Replica[] {
+    return this.#started.filter(({ process }) => process.isRunning);
+  }
+
+  /** Resolves once it passes its readiness probe. With `at`, it is that one's container started again. */
+  async add({ kubeconfig, at }: { kubeconfig?: string; at?: Replica } = {}): Promise<Replica> {
+    const { agentPort, healthPort } = at ?? { agentPort: await freePort(), healthPort: await freePort() };
+    const process = this.shard.start({ kubeconfig, settings: { agentPort, healthPort } });
+    const replica = { process, agentPort, healthPort };
+    this.#started.push(replica);
+    await until(async () => {
+      if (!(await fetch(`http://${nodeIp}:${healthPort}/readyz`)).ok) throw new Error('the replica is not ready');
+    });
+    return replica;
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    for (const socket of this.#sockets) socket.destroy();
+    await once(this.#service.close(), 'close');
+    await this.shard.destroy();
+  }
+
+  #pass(socket: Socket): void {
+    const replica = this.route();
+    if (!replica) return void socket.destroy();
+    const upstream = connect({ host: nodeIp, port: replica.agentPort, noDelay: true });
+    const cut = () => {
+      socket.destroy();
+      upstream.destroy();
+    };
+    this.#sockets.add(socket);
+    socket.on('error', cut).once('close', () => this.#sockets.delete(socket) && cut());
+    socket.pipe(upstream.on('error', cut)).pipe(socket);
+  }
+}
