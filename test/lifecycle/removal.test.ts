@@ -165,7 +165,7 @@ test('with force and a decision every history ends, in a timeout a step, though 
   await fc.assert(property, seeded);
 });
 
-test.for(['Destroy', 'Release'] as const)('without force, %s ends only when nothing is left', (storage) => {
+test.for(['Destroy', 'Release'] as const)('without force, %s ends only when nothing is left', async (storage) => {
   const property = fc.property(aWorld(storage), (replay) => {
     const world = replay();
     fc.pre(!world.finished && !(world.namespaceTerminating && storage === 'Destroy'));
