@@ -4,8 +4,8 @@ import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import type { KubeConfig } from '@kubernetes/client-node';
 import { parse } from 'yaml';
+import { messageOf } from '../api/text.ts';
 import { Kube } from './client.ts';
-import { messageOf } from './errors.ts';
 import { type RequestObserver, Transport } from './transport.ts';
 
 export interface ConnectOptions {

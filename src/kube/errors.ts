@@ -44,7 +44,3 @@ export function isFateUnknown(error: unknown): boolean {
 export function hasCode(error: unknown, ...codes: number[]): boolean {
   return error instanceof ApiError && codes.includes(error.code);
 }
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}

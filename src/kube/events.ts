@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import type { Logger } from 'pino';
 import type { KubeEvent, KubeObject } from '../api/kubernetes.ts';
+import { messageOf } from '../api/text.ts';
 import type { Kube } from './client.ts';
-import { messageOf } from './errors.ts';
 import { KeyedMutex } from './mutex.ts';
 import { WorkQueue } from './queue.ts';
 import { events } from './resources.ts';

@@ -1,6 +1,6 @@
 import { type Readable, Writable } from 'node:stream';
 import type { KubeConfig, V1Status } from '@kubernetes/client-node';
-import { messageOf } from './errors.ts';
+import { messageOf } from '../api/text.ts';
 import type { Ref } from './paths.ts';
 
 export interface ExecStreams {

@@ -1,9 +1,10 @@
 /** Keeps a list and a watch going for ever, whatever the server or the network does. */
 import type { Logger } from 'pino';
 import type { KubeObject } from '../api/kubernetes.ts';
+import { messageOf } from '../api/text.ts';
 import { backoffMs, pause } from './backoff.ts';
 import type { Kube, ListOptions } from './client.ts';
-import { hasCode, messageOf } from './errors.ts';
+import { hasCode } from './errors.ts';
 import type { Resource } from './resources.ts';
 import type { WatchEvent } from './watch.ts';
 

@@ -4,10 +4,11 @@
  */
 import type { Logger } from 'pino';
 import type { Lease } from '../api/kubernetes.ts';
+import { messageOf } from '../api/text.ts';
 import { pause } from './backoff.ts';
 import { Cache } from './cache.ts';
 import type { Kube, Ref } from './client.ts';
-import { isConflict, isNotFound, messageOf } from './errors.ts';
+import { isConflict, isNotFound } from './errors.ts';
 import { leases } from './resources.ts';
 
 export interface ElectorOptions {

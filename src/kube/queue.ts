@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
+import { messageOf } from '../api/text.ts';
 import { backoffMs } from './backoff.ts';
-import { isConflict, messageOf } from './errors.ts';
+import { isConflict } from './errors.ts';
 
 export interface WorkQueueOptions {
   name: string;

@@ -5,8 +5,9 @@
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { urlToHttpOptions } from 'node:url';
+import { messageOf } from '../api/text.ts';
 import { backoffMs, pause } from './backoff.ts';
-import { ApiError, ConnectionError, hasCode, isFateUnknown, messageOf } from './errors.ts';
+import { ApiError, ConnectionError, hasCode, isFateUnknown } from './errors.ts';
 import { Semaphore } from './mutex.ts';
 
 /** `code` is 0 when no answer came. */
