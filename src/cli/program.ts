@@ -179,6 +179,23 @@ command(
   removing(),
 );
 
+command(
+  'backup <file>',
+  "save the model's objects and ledgers, passwords included; - is stdout",
+  async () => (await import('./commands/backup.ts')).backup,
+  [stateNamespace()],
+);
+
+command(
+  'restore <file>',
+  'bring a model back from a backup; - is stdin',
+  async () => (await import('./commands/restore.ts')).restore,
+  [stateNamespace()],
+)
+  .option('--paused', 'leave it paused, to look before any hook runs')
+  .option('--no-wait', 'do not wait until it is Ready')
+  .option('--timeout <duration>', 'give up waiting after this long', duration);
+
 program.commandsGroup('Before a merge:');
 
 command(
