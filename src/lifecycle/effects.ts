@@ -10,6 +10,7 @@ import type { Link } from './link.ts';
 import { own } from './records.ts';
 import { addressKeys } from './scope.ts';
 import { type Author, applySecretChanges } from './secret-changes.ts';
+import { pendingStorageAfter } from './storage-instances.ts';
 import { changeBag, changeValue, totalBytes } from './values.ts';
 
 export interface Written {
@@ -102,6 +103,7 @@ export function applyEffects({ unit, app }: Written, effects: Effects, author: A
       state,
       tracking,
       ports,
+      pendingStorage: pendingStorageAfter(app, unit, effects.storage),
       bags: bagsAfter(unit.bags, 'unit', unit, effects, author),
     },
     app: { ...app, secrets, bags: bagsAfter(app.bags, 'application', unit, effects, author) },

@@ -11,6 +11,7 @@ import type { ApplicationKey, ApplicationLedger, Bags, SecretRecord, UnitLedger 
 import type { Link } from './link.ts';
 import { byText, own } from './records.ts';
 import { isOwnedBy, readableSecret, secretUri } from './secret-access.ts';
+import { pendingStorageIds, storageId } from './storage-instances.ts';
 import { emptyValue } from './values.ts';
 import { applicationStatus, statusDuring } from './workload-status.ts';
 
@@ -20,9 +21,6 @@ export interface Scene {
   unit: UnitLedger;
   facts: Facts;
 }
-
-const storageId = (app: ApplicationLedger, store: string, unit: number): string =>
-  `${store}/${app.storageIds.indexOf(`${store}/${unit}`)}`;
 
 function hookEnvironment({ books, app, unit, facts }: Scene, hook: Hook): Record<string, string> {
   if ('relation' in hook) {
@@ -235,6 +233,7 @@ export function snapshotFor(scene: Scene, task: Task): Omit<Snapshot, 'resources
       id: storageId(app, store, unit.number),
       location,
     })),
+    pendingStorage: unit.pendingStorage && pendingStorageIds(app, unit),
     secrets: Object.entries(app.secrets)
       .filter(([, secret]) => isOwnedBy(secret, unit.number))
       .map(([id, secret]) => ownedSecret(id, secret, app, books.links(unit.application))),

@@ -77,6 +77,8 @@ export interface Snapshot {
   /** Open ports such as `80/tcp`, each with its endpoints; an empty list means all. */
   ports: Record<string, string[]>;
   storage: { id: string; location: string }[];
+  /** The ids of instances that `storage-add` asked for. They are listed, but never get a volume. */
+  pendingStorage?: string[];
   /** `resource-get` fetches `GET /v1/resources/NAME` once, checks the digest, and prints where it put the file. */
   resources: Record<string, { filename: string; sha256: string }>;
   secrets: OwnedSecret[];

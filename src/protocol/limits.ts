@@ -34,6 +34,8 @@ export const counts = {
   revisionsPerSecret: 200,
   ports: 1000,
   actionLogLines: 200,
+  /** Of one store and unit, with those that `storage-add` asked for. */
+  storageInstances: 100,
   /** Of databags and state, in one hook. */
   changedKeys: 200_000,
   /** From one pod. */

@@ -86,6 +86,8 @@ const effects = z.object({
     .refine((ports) => Object.keys(ports).length <= counts.ports, `at most ${counts.ports} ports`)
     .optional(),
   secrets: z.array(secretChange).optional(),
+  /** How many more instances of each store `storage-add` asked for. */
+  storage: z.array(z.tuple([name, z.int().positive()])).optional(),
 });
 export type Effects = z.infer<typeof effects>;
 

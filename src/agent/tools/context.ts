@@ -35,6 +35,7 @@ export class HookContext {
   readonly leaderSettings: Bag;
   readonly ports: Map<string, string[]>;
   readonly secrets: PendingSecrets;
+  readonly addedStorage: [store: string, count: number][] = [];
   actionResults: ActionResults = new Map();
   actionFailure: string | undefined;
   readonly #bags = new Map<string, Bag>();
@@ -80,6 +81,7 @@ export class HookContext {
       ...(state.length > 0 && { state }),
       ...(toJson(this.ports) !== toJson(this.snapshot.ports) && { ports: Object.fromEntries(this.ports) }),
       ...(secrets.length > 0 && { secrets }),
+      ...(this.addedStorage.length > 0 && { storage: this.addedStorage }),
     };
   }
 }

@@ -188,11 +188,30 @@ test.each([
   ['juju-log -l warn x', 'WARNING install juju-log: x'],
   ['juju-log -l LOUD x', 'INFO install juju-log: x'],
   ['juju-log --debug x', 'DEBUG install juju-log: x'],
-  ['storage-add data=1', "WARNING install agent: storage-add data=1 has no effect: a pod's volumes are fixed"],
+  ['storage-add data=1', "WARNING install agent: storage-add data=1 brings no volume: a pod's volumes are fixed"],
 ])('%s is logged', async (command, line) => {
   const hook = new Hook();
   await hook.out(command);
   expect(hook.logged.replace(/^\S+ /, '')).toBe(`${line}\n`);
+});
+
+test('storage-add waits for the commit, and a call with a bad word adds nothing', async () => {
+  const hook = new Hook();
+  await hook.out('storage-add data logs=2');
+  expect(await hook.call('storage-add data logs=0')).toMatchObject({ code: 2 });
+  expect(await hook.json('storage-list')).toEqual(['data/3']);
+  expect(hook.effects()).toEqual({
+    storage: [
+      ['data', 1],
+      ['logs', 2],
+    ],
+  });
+});
+
+test('added storage is listed after the volume, and has no location', async () => {
+  const hook = new Hook({ snapshot: { pendingStorage: ['data/1000003'] } });
+  expect(await hook.json('storage-list data')).toEqual(['data/3', 'data/1000003']);
+  await expect(hook.out('storage-get -s data/1000003')).rejects.toThrow('storage not provisioned');
 });
 
 test("a trusted charm gets its pod's own credentials", async () => {
