@@ -8,6 +8,14 @@ const fallbackPath = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/b
 /** In-cluster API clients need these. Any other `KUBERNETES_*` would come from a Service that a tenant named. */
 const apiServerVariable = /^KUBERNETES_(SERVICE(_HOST|_PORT|_PORT_HTTPS)?|PORT(_443_TCP(_ADDR|_PORT|_PROTO)?)?)$/;
 
+/** Juju sets these too, and a charm that reads an unset variable may fail. */
+const alwaysEmpty = {
+  JUJU_MACHINE_ID: '',
+  JUJU_PRINCIPAL_UNIT: '',
+  JUJU_AVAILABILITY_ZONE: '',
+  JUJU_CHARM_FTP_PROXY: '',
+};
+
 /** What any command gets. As in Juju it is built from nothing: there is no HOME, and nothing of the agent's. */
 export function plainEnvironment(pod: Pod): Record<string, string> {
   const passed = Object.entries(pod.env).filter(([name]) => apiServerVariable.test(name));
@@ -24,6 +32,7 @@ export function plainEnvironment(pod: Pod): Record<string, string> {
 export function hookEnvironment(pod: Pod, { run, env }: Job): Record<string, string> {
   const name = run.kind === 'exec' ? 'run-commands' : run.name;
   return {
+    ...alwaysEmpty,
     JUJU_UNIT_NAME: pod.unit,
     JUJU_HOOK_NAME: run.kind === 'hook' ? name : '',
     ...(run.kind !== 'exec' && { JUJU_DISPATCH_PATH: `${run.kind}s/${name}` }),
