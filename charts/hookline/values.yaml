@@ -3,13 +3,16 @@ image:
   repository: hookline
   # By default the chart's appVersion.
   tag: ""
+  # sha256:..., to pin the tag.
   digest: ""
+  # For the operator's own pods.
   pullPolicy: IfNotPresent
 # For the operator's own pods.
 imagePullSecrets: []
 
 # One replica is active; the others stand by, and pass agents on to it.
 replicaCount: 2
+# trace, debug, info, warn or error.
 logLevel: info
 
 # Where the ledgers live. An uninstall or a prune keeps it. Never change it on a live installation.
@@ -22,6 +25,7 @@ shard: ""
 charmBases:
   # For a charm whose manifest names no base; with `images` empty, for every charm.
   default: docker.io/jujusolutions/charm-base:ubuntu-24.04
+  # The charm container's image, by the charm's base.
   images:
     ubuntu@20.04: docker.io/jujusolutions/charm-base:ubuntu-20.04
     ubuntu@22.04: docker.io/jujusolutions/charm-base:ubuntu-22.04
@@ -34,7 +38,9 @@ charmPullSecrets: []
 sources:
   # Where charms may come from: files, upload, charmhub, URL prefixes, oci://HOST/PATH. Empty allows all.
   allow: []
+  # Permits link-local and cloud metadata addresses.
   allowLinkLocal: false
+  # The service for spec.charm.charmhub.
   charmhubUrl: https://api.charmhub.io
   # Registries, with their ports, that speak plain HTTP.
   insecureRegistries: []
@@ -42,6 +48,7 @@ sources:
 registryMirrors: {}
 # PEM certificates to trust for downloads, besides the usual ones.
 caBundle: ""
+# For downloads. Charms are told of it too, unless its URL holds a login.
 proxy:
   http: ""
   https: ""
@@ -60,13 +67,16 @@ admissionPolicies:
   confineCharms: true
 
 metrics:
+  # A ServiceMonitor for the Prometheus operator, and further labels for it.
   serviceMonitor:
     enabled: false
     labels: {}
+  # A PrometheusRule, and further labels for it.
   alerts:
     enabled: false
     labels: {}
 
+# This and the rest are for the operator's own pods.
 resources:
   requests: {cpu: 100m, memory: 256Mi}
   limits: {memory: 1Gi}
