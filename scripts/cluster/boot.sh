@@ -103,6 +103,8 @@ EOF
 apiVersion: kubelet.config.k8s.io/v1beta1
 kind: KubeletConfiguration
 cgroupsPerQOS: false
+# Without cgroups, the kubelet panics when it sets out to resize a pod.
+featureGates: {InPlacePodVerticalScaling: false}
 enforceNodeAllocatable: []
 failSwapOn: false
 localStorageCapacityIsolation: false
