@@ -16,7 +16,14 @@ export default defineConfig({
         },
       },
       {
-        test: { name: 'cluster', include: ['test/cluster/**/*.test.ts'], ...onCluster, sequence: { groupOrder: 1 } },
+        test: {
+          name: 'cluster',
+          include: ['test/cluster/**/*.test.ts'],
+          ...onCluster,
+          // These mostly wait, so there are more workers than a small machine has cores.
+          maxWorkers: 3,
+          sequence: { groupOrder: 1 },
+        },
       },
       {
         test: {

@@ -18,13 +18,14 @@ export function describeFailure({ hook, exitCode, cause }: Failure): string {
   return `hook failed: "${hookName(hook)}"${whom} (${cause ?? `exit code ${exitCode}`})`;
 }
 
-export function failureVerdict(failure: Failure, pod: string, retrying: boolean): Verdict {
+function failureVerdict(failure: Failure, pod: string, facts: Facts): Verdict {
   const message = `${describeFailure(failure)}; see kubectl logs ${pod} -c charm`;
-  if (retrying && failure.count < failuresUntilStalled) return waiting('HookFailed', message);
-  return stalled(
-    'HookFailed',
-    `${message}, then fix the charm or annotate the Unit with hookline.dev/resolve=retry or skip`,
-  );
+  // The agent retries a Pebble hook by itself, and there is nothing to resolve.
+  const isPebbleHook = 'container' in failure.hook;
+  const mayPass = failure.count < failuresUntilStalled || failure.config !== facts.config;
+  if (mayPass && (facts.retryHooks || isPebbleHook)) return waiting('HookFailed', message);
+  const otherwise = isPebbleHook ? 'its config' : 'annotate the Unit with hookline.dev/resolve=retry or skip';
+  return stalled('HookFailed', `${message}, then fix the charm or ${otherwise}`);
 }
 
 /** The failure that a person should hear of: one that holds the unit up, or that keeps a workload from starting. */
@@ -37,7 +38,7 @@ export function shownFailure(unit: UnitLedger, facts: Facts): Failure | undefine
 /** `status` is the ledger's, or what a running hook has set since. */
 export function assessUnit(unit: UnitLedger, facts: Facts, pod: string, status: WorkloadStatus): Verdict {
   const failure = shownFailure(unit, facts);
-  if (failure) return failureVerdict(failure, pod, facts.retryHooks || 'container' in failure.hook);
+  if (failure) return failureVerdict(failure, pod, facts);
   if (facts.dying)
     return waiting('Removing', unit.dead ? 'has run its hooks; its pod is going' : 'is running its teardown hooks');
 

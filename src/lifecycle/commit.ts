@@ -148,9 +148,12 @@ function withFailure(
 ): UnitLedger {
   // The pod is going, and there will be no second try.
   if (hook.kind === 'stop' && !seen.dying) return { ...unit, told: toldAfter(unit.told, hook, seen, now) };
-  const again = (before?: Failure) => before?.pod === seen.pod && hookName(before.hook) === hookName(hook);
-  const after = (before?: Failure): Failure => {
-    return { hook, pod: seen.pod, at: now, count: again(before) ? (before?.count ?? 0) + 1 : 1, exitCode, cause };
+  const after = (last?: Failure): Failure => {
+    const before = last?.pod === seen.pod && hookName(last.hook) === hookName(hook) ? last : undefined;
+    const count = before?.config === seen.config ? before.count + 1 : 1;
+    // A skip that came while this retry ran still stands.
+    const resolution = before?.resolution === 'skip' ? 'skip' : undefined;
+    return { hook, pod: seen.pod, at: now, config: seen.config, count, exitCode, cause, resolution };
   };
   if ('container' in hook) return { ...unit, workloadFailure: after(unit.workloadFailure) };
   return { ...unit, failure: after(unit.failure) };

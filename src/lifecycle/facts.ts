@@ -24,7 +24,7 @@ export interface Circumstances {
   retryHooks: boolean;
   /** Why no hook may run at all. */
   paused?: string;
-  /** Why the first hook must wait. */
+  /** Why this pod's first hook must wait. */
   held?: string;
   /** Applications whose Relation to this one exists, and whose charm is still loading. */
   loading: string[];

@@ -239,7 +239,9 @@ export interface Failure {
   hook: Hook;
   pod: string;
   at: number;
-  /** Failures in a row. */
+  /** The digest of the config that it ran with. A new config may be the fix. */
+  config: string;
+  /** Failures in a row, with that config. */
   count: number;
   exitCode?: number;
   cause?: string;

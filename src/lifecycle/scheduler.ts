@@ -30,12 +30,12 @@ export function nextStep(unit: UnitLedger, facts: Facts): Step {
 
   const failure = currentFailure(unit, facts);
   if (failure) return request(facts) ?? afterFailure(failure, facts);
-  if (told.installedAt === undefined) {
-    if (facts.dying) return { kind: 'wait' };
-    return facts.held ? { kind: 'wait', why: facts.held } : run({ kind: 'install' });
-  }
+  if (told.installedAt === undefined && facts.dying) return { kind: 'wait' };
   if (told.stopped === 'for-good') return run({ kind: 'remove' });
-  if (told.pod !== facts.pod) return run({ kind: 'upgrade-charm' });
+  if (told.pod !== facts.pod) {
+    if (facts.held) return { kind: 'wait', why: facts.held };
+    return run({ kind: told.installedAt === undefined ? 'install' : 'upgrade-charm' });
+  }
   if (told.queued) return run({ kind: told.queued });
   if (told.startedBoot !== undefined && told.startedBoot !== facts.boot) return run({ kind: 'start' });
   return facts.dying ? whileDying(told, facts) : whileAlive(told, facts);
@@ -130,6 +130,7 @@ function afterFailure(failure: Failure, facts: Facts): Step {
   const { hook } = failure;
   const resolution = facts.resolving ? undefined : failure.resolution;
   if (facts.forced || relationOf(hook, facts)?.forced || resolution === 'skip') return { kind: 'skip', hook };
+  if (facts.retryHooks && failure.config !== facts.config) return run(hook);
   const until = facts.retryHooks ? retryAt(failure) : undefined;
   return resolution === 'retry' || facts.now >= (until ?? Infinity) ? run(hook) : { kind: 'wait', until };
 }

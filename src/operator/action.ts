@@ -37,6 +37,7 @@ import { isPaused, isTerminating, type Operator, type RecheckAt } from './contex
 import { allowDeletion, holdDeletion } from './finalizers.ts';
 import { keepSecret } from './owned-secret.ts';
 import { readableValue } from './readable-secrets.ts';
+import { withStalledCause } from './stalls.ts';
 import { viewOf } from './unit-view.ts';
 
 /** Each has a record in its application's ledger, which must stay well within one Secret. */
@@ -248,7 +249,7 @@ export async function reconcileAction(op: Operator, key: string): Promise<Rechec
     () => steps(op, action, app),
     async (retrying) => shown.finishedAt ?? op.statuses.write(actions, action, shown, retrying),
   );
-  const recheckAt = await op.statuses.write(actions, action, fields, verdict);
+  const recheckAt = await op.statuses.write(actions, action, fields, withStalledCause(op, action, verdict));
   const ttl = action.spec.ttlSecondsAfterFinished;
   const expiresAt = fields.finishedAt && ttl !== undefined ? Date.parse(fields.finishedAt) + ttl * 1000 : undefined;
   if (expiresAt === undefined || Date.now() < expiresAt) return earliest([recheckAt, expiresAt]);

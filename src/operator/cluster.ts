@@ -58,8 +58,8 @@ function slimPod({ apiVersion, kind, metadata, spec, status }: Pod): Pod {
     spec: { containers: [], volumes: spec?.volumes?.filter((volume) => volume.persistentVolumeClaim) },
     status: {
       podIP: status?.podIP,
-      conditions: status?.conditions?.filter(({ type, status }) =>
-        type === 'Ready' ? status === 'True' : type === 'PodScheduled' && status === 'False',
+      conditions: status?.conditions?.filter(
+        ({ type, status }) => type === 'Ready' || (type === 'PodScheduled' && status === 'False'),
       ),
       containerStatuses: slimContainers(status?.containerStatuses),
       initContainerStatuses: slimContainers(status?.initContainerStatuses),

@@ -43,6 +43,16 @@ function assess(op: Operator, model: Model): Verdict {
     return waiting('NamespaceNotFound', `waiting for namespace ${name}, which does not exist`);
   const reported = worst(verdictsIn(op, name));
   if (reported) return reported;
+  const orphan = liveApplications(op, name).find(
+    (app) => !op.cluster.applications.get({ namespace: name, name: app.name }),
+  );
+  if (orphan) {
+    const fix = 'apply the Application again, to keep it or to delete it with its hooks';
+    return waiting(
+      'ApplicationNotFound',
+      `${orphan.name} runs on, but its Application was deleted without its finalizer: ${fix}`,
+    );
+  }
   // Each status was true when written, but one unit's last hook may since have given another a new one.
   const late =
     verdictOf(model).kind === 'ready'

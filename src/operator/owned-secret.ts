@@ -15,6 +15,8 @@ export const referenceTo = ({ apiVersion = '', kind = '', metadata }: KubeObject
 /** Names the owner, as a UID would not survive a restore. */
 export const writtenFor = `${group}/for`;
 
+const purposeOf = ({ kind, metadata }: KubeObject): string => `${kind}/${metadata.name}`;
+
 const secretLimit = 1000 * 1024;
 
 /** A stranger's Secret is not watched, so only looking again shows that it has gone. */
@@ -32,7 +34,7 @@ export async function keepSecret(
   if (content.values().reduce((sum, bytes) => sum + bytes.length, 0) > secretLimit) {
     throw new Refusal('TooLarge', `the charm's answer is over 1000 KiB, and does not fit in Secret ${name}`);
   }
-  const purpose = `${owner.kind}/${owner.metadata.name}`;
+  const purpose = purposeOf(owner);
   const secret: Secret = {
     metadata: {
       name,
@@ -60,4 +62,12 @@ export async function keepSecret(
   const metadata = { ...live.metadata, labels: { ...live.metadata.labels, ...ours }, ownerReferences };
   if (sameJson(live.data ?? {}, secret.data) && sameJson(live.metadata, metadata)) return;
   await op.kube.replace(secrets, { ...live, metadata, data: secret.data });
+}
+
+/** A Secret that its owner no longer names would keep a password that nobody updates. */
+export async function dropOtherSecrets(op: Operator, owner: KubeObject, kept: string | undefined): Promise<void> {
+  for (const { metadata } of op.cluster.secrets.by('namespace', owner.metadata.namespace ?? '')) {
+    if (metadata.annotations?.[writtenFor] === purposeOf(owner) && metadata.name !== kept)
+      await op.kube.remove(secrets, metadata, { uid: metadata.uid });
+  }
 }

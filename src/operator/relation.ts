@@ -12,7 +12,8 @@ import { isRecordOf, unitsIn } from '../lifecycle/relation-plan.ts';
 import { applicationsOf, refOf } from './cluster.ts';
 import { isPaused, type Operator, type RecheckAt } from './context.ts';
 import { allowDeletion, holdDeletion } from './finalizers.ts';
-import { keepSecret } from './owned-secret.ts';
+import { dropOtherSecrets, keepSecret } from './owned-secret.ts';
+import { withStalledCause } from './stalls.ts';
 import { viewOf } from './unit-view.ts';
 
 function recordOf(op: Operator, relation: Relation): RelationRecord | undefined {
@@ -43,7 +44,9 @@ async function publishAnswers(op: Operator, relation: Relation, record: Relation
   const name = relation.spec.external?.secretName;
   const key = record.ends[0]?.application ?? '';
   const app = op.books.application(key);
-  if (!name || !app || !record.external) return;
+  if (!app || !record.external) return;
+  await dropOtherSecrets(op, relation, name);
+  if (!name) return;
   const answers = await answersOf(op.books, app, record, (value) => op.values.text(key, value));
   await keepSecret(op, relation, app.modelUuid, name, answers);
 }
@@ -92,5 +95,6 @@ export async function reconcileRelation(op: Operator, key: string): Promise<Rech
     paused: paused || undefined,
   };
   const report = (verdict: Verdict) => op.statuses.write(relations, relation, fields, verdict);
-  return report(await op.statuses.reporting(() => steps(op, relation, record, paused), report));
+  const verdict = await op.statuses.reporting(() => steps(op, relation, record, paused), report);
+  return report(withStalledCause(op, relation, verdict));
 }

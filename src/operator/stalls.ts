@@ -2,33 +2,34 @@
  * Helm gives up only once nothing in a release is still in progress. So whatever waits on something that needs a
  * person is Stalled too, and names it; and it must stop being so no later than its cause does.
  */
+import type { Action } from '../api/action.ts';
 import type { Application } from '../api/application.ts';
 import type { Relation } from '../api/relation.ts';
 import { stalled, type Verdict, verdictOf, waiting } from '../api/verdict.ts';
-import { applicationsOf, keyOf, refOf } from './cluster.ts';
+import { applicationsOf, keyOf, refOf, targetOf } from './cluster.ts';
 import type { Operator } from './context.ts';
 
-type Waiter = Application | Relation;
+type Waiter = Application | Relation | Action;
 
 const derivedReason = 'DependencyStalled';
 
 /** The reasons for waiting that another object's progress can end. */
-const onOthers = ['WaitingFor', 'Blocked', 'Waiting', 'ApplicationNotReady', 'Joining'];
+const onOthers = ['WaitingFor', 'Blocked', 'Waiting', 'ApplicationNotFound', 'ApplicationNotReady', 'Joining'];
 
 const isRelation = (object: Waiter): object is Relation => 'endpoints' in object.spec;
+const isAction = (object: Waiter): object is Action => 'unit' in object.spec;
 
 /** In its own model only: what goes wrong in another is not its tenant's to read. */
 function dependenciesOf({ cluster, books }: Operator, object: Waiter): Waiter[] {
   const { namespace = '', name } = object.metadata;
   const isLocal = ({ metadata }: Waiter) => metadata.namespace === namespace;
-  if (isRelation(object))
-    return applicationsOf(object)
-      .flatMap((key) => cluster.applications.get(refOf(key)) ?? [])
-      .filter(isLocal);
+  const named = (keys: string[]) => keys.flatMap((key) => cluster.applications.get(refOf(key)) ?? []).filter(isLocal);
+  if (isRelation(object)) return named(applicationsOf(object));
+  if (isAction(object)) return named([targetOf(object)]);
   if (books.named(namespace, name)?.cleared)
     return cluster.relations.by('application', keyOf(namespace, name)).filter(isLocal);
   const awaited = (object.spec.waitFor ?? []).filter(({ kind }) => kind === 'Application');
-  return awaited.flatMap((other) => cluster.applications.get({ namespace, name: other.name }) ?? []);
+  return named(awaited.map((other) => keyOf(namespace, other.name)));
 }
 
 /** Only a stall of an object's own counts as a cause, so two objects can never keep each other stalled. */

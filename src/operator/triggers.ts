@@ -1,7 +1,7 @@
 /** Which keys each change wakes. Reconcilers get keys, never events, so waking too many is only a cost. */
 import { sameJson } from '../api/digest.ts';
 import type { KubeObject } from '../api/kubernetes.ts';
-import { annotations, podName } from '../api/names.ts';
+import { annotations, labels, podName } from '../api/names.ts';
 import { verdictOf } from '../api/verdict.ts';
 import type { Cache } from '../kube/cache.ts';
 import {
@@ -118,7 +118,8 @@ function followUserObjects(op: Operator): void {
     isEdited(now, before) ? everythingIn(op, metadata.name) : queues.models.add(metadata.name, statusDelayMs.model),
   );
   onChange(cluster.namespaces, ({ metadata: { name } }, now, before) => {
-    if (!now || !before || now.metadata.deletionTimestamp !== before.metadata.deletionTimestamp) everythingIn(op, name);
+    const essence = ({ metadata }: KubeObject) => [metadata.deletionTimestamp, metadata.labels?.[labels.confined]];
+    if (!now || !before || !sameJson(essence(now), essence(before))) everythingIn(op, name);
   });
   onChange(cluster.applications, (object, now, before) => {
     const key = objectKey(object);

@@ -160,6 +160,12 @@ function pullSecrets(inputs: PodInputs, settings: ImageSettings): PodSpec['image
   return names.size > 0 ? [...names].map((name) => ({ name })) : undefined;
 }
 
+/** A build for one architecture must not land on a node of another. */
+function nodeSelector({ revision, pod }: PodInputs, { architecture }: ImageSettings): PodSpec['nodeSelector'] {
+  const isBuiltForIt = revision.charm.bases.some(({ architectures }) => architectures.includes(architecture));
+  return isBuiltForIt ? { 'kubernetes.io/arch': architecture, ...pod?.nodeSelector } : pod?.nodeSelector;
+}
+
 export function podTemplate(inputs: PodInputs, settings: ImageSettings): PodTemplate {
   const { app, pod = {} } = inputs;
   const baseImage = inputs.baseImage ?? baseImageFor(inputs.revision, settings);
@@ -183,7 +189,7 @@ export function podTemplate(inputs: PodInputs, settings: ImageSettings): PodTemp
       serviceAccountName: app.name,
       terminationGracePeriodSeconds: 30,
       securityContext: podContext(inputs.revision.charm, pod),
-      nodeSelector: pod.nodeSelector,
+      nodeSelector: nodeSelector(inputs, settings),
       affinity: pod.affinity,
       tolerations: pod.tolerations,
       topologySpreadConstraints: pod.topologySpreadConstraints as PodSpec['topologySpreadConstraints'],

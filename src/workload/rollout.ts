@@ -15,10 +15,15 @@ export interface Replacement {
   why: string;
 }
 
-/** An outdated pod that is unready for no cause that we can see gets this long from its creation. */
+/** An outdated pod that is unready for no cause that we can see gets this long. */
 export const patienceMs = 5 * 60_000;
 
 const createdAt = (pod: Pod): number => Date.parse(pod.metadata.creationTimestamp ?? '');
+
+const unreadySince = (pod: Pod): number => {
+  const since = pod.status?.conditions?.find(({ type }) => type === 'Ready')?.lastTransitionTime;
+  return since ? Date.parse(String(since)) : createdAt(pod);
+};
 
 const isUpdated = (set: StatefulSet, pod: Pod): boolean =>
   pod.metadata.labels?.['controller-revision-hash'] === set.status?.updateRevision;
@@ -32,6 +37,10 @@ const isOnDelete = (set: StatefulSet): boolean => set.spec?.updateStrategy?.type
 
 const mayUpdate = (set: StatefulSet, pod: Pod): boolean => !isOnDelete(set) && ordinalOf(pod) >= partitionOf(set);
 
+/** Whether a rollout may yet replace this pod. */
+export const awaitsUpdate = (set: StatefulSet, pod: Pod): boolean =>
+  !isObserved(set) || (!isUpdated(set, pod) && mayUpdate(set, pod));
+
 /** The controller stops at the first pod that lacks a store and creates none above it, so these go from the lowest up. */
 function firstWithoutStore(set: StatefulSet, pods: Pod[]): Replacement | undefined {
   const index = pods.findIndex((pod) => lacksStore(set, pod));
@@ -42,8 +51,8 @@ function firstWithoutStore(set: StatefulSet, pods: Pod[]): Replacement | undefin
 
 function lastStuck(set: StatefulSet, pods: Pod[], { now, hasFailedHook }: RolloutFacts): Replacement | undefined {
   const isStuck = (pod: Pod) =>
-    !isPodReady(pod) && (podProblem(pod) || hasFailedHook(pod) || now - createdAt(pod) > patienceMs);
-  const pod = pods.findLast((one) => !isUpdated(set, one) && mayUpdate(set, one) && isStuck(one));
+    !isPodReady(pod) && (podProblem(pod) || hasFailedHook(pod) || now - unreadySince(pod) > patienceMs);
+  const pod = pods.findLast((one) => awaitsUpdate(set, one) && isStuck(one));
   return pod && { pod, why: 'it is stuck on an outdated revision' };
 }
 

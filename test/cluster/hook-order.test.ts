@@ -177,12 +177,15 @@ test.concurrent('without retries a failed hook waits for a person, who may retry
   const resolve = (how: string) => kubectl('annotate', 'cunit/web-0', `hookline.dev/resolve=${how}`, '-n', model.name);
   await model.reaches(applications, 'web', { kind: 'stalled', reason: 'HookFailed', message: 'hookline.dev/resolve' });
 
+  // The skip comes while the retry runs, and outlasts its failure.
+  const retry = model.hold('web', 'config-changed');
   await resolve('retry');
-  await until(async () =>
-    expect((await model.unit('web/0'))?.history?.filter(({ outcome }) => outcome === 'failed')).toHaveLength(2),
-  );
+  await retry.reached;
   await resolve('skip');
+  await until(async () => expect((await model.get(units, 'web-0')).metadata.annotations).toBeUndefined());
+  retry.release();
   await model.ready();
+  expect((await model.unit('web/0'))?.history?.filter(({ outcome }) => outcome === 'failed')).toHaveLength(2);
   expect(model.hooks('web/0').slice(3)).toEqual(['config-changed', 'config-changed', 'start']);
   expect((await model.unit('web/0'))?.history?.at(-2)).toMatchObject({ hook: 'config-changed', outcome: 'skipped' });
   expect((await model.get(units, 'web-0')).metadata.annotations).toBeUndefined();

@@ -65,6 +65,19 @@ test.concurrent('a charm has the rights that it asks for and its Model allows, b
   await allow({ allowTrust: 'Cluster', allowClusterRoles: [nodeReader] });
   await model.change('web', { paused: null });
   await until(async () => expect(await bindings()).toHaveLength(2));
+
+  // Nor can the tenant keep rights by deleting the object without its finalizer.
+  const { spec } = await model.get(applications, 'web');
+  await model.change('web', { paused: true });
+  await model.reaches(applications, 'web', { reason: 'Paused' });
+  await model.patch(applications, 'web', { metadata: { finalizers: null } });
+  await model.remove(applications, 'web');
+  await model.reaches(models, model.name, { reason: 'ApplicationNotFound', message: 'web runs on' });
+  await allow({ allowClusterRoles: null });
+  await until(async () => expect(await bindings()).toHaveLength(1));
+
+  await model.apply(model.application('web', {}, { ...spec, clusterRoles: [] }));
+  await model.ready();
   await model.remove(applications, 'web');
   await model.gone(applications, 'web');
   expect(await bindings()).toEqual([]);

@@ -30,8 +30,9 @@ const images = {
 const published = { site: { type: 'oci-image', image: 'example.org/site:1', username: 'u', password: 'p' } } as const;
 
 const cases = {
-  plain: { metadata: {}, spec: {} },
+  plain: { metadata: {}, manifest: {}, spec: {} },
   full: {
+    manifest: { bases: [{ name: 'ubuntu', channel: '24.04', architectures: ['amd64'] }] },
     metadata: {
       'charm-user': 'non-root',
       containers: { site: { resource: 'site', uid: 584, gid: 584, mounts: [{ storage: 'data', location: '/srv' }] } },
@@ -51,7 +52,10 @@ const cases = {
 test.for(Object.entries(cases))('the objects of a %s application are as released', async ([name, given]) => {
   const spec = applicationSpec.parse({ charm: { charmhub: { name: 'web' } }, ...given.spec });
   const application = { metadata: { name: 'web', namespace: 'blog' }, spec } as Application;
-  const charm = charmOf({ 'metadata.yaml': stringify({ name: 'web', ...given.metadata }) });
+  const charm = charmOf({
+    'metadata.yaml': stringify({ name: 'web', ...given.metadata }),
+    'manifest.yaml': stringify(given.manifest),
+  });
   const loaded = { charm, source: sourceOf(spec), archive: { stored: inline('charm') } };
   const revision = withResources({ ...loaded, charmhub: { resources: published } }, spec);
   const model = modelSpec.parse({ allowTrust: 'Cluster', allowClusterRoles: ['node-reader'] });

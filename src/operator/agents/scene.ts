@@ -50,10 +50,11 @@ function whyPaused(op: Operator, app: ApplicationLedger, address: string): strin
 }
 
 /** A deleted namespace must never destroy data unasked, so no charm may write any before its volumes are retained. */
-function whyHeld(op: Operator, app: ApplicationLedger, unit: number, charm: Charm): string | undefined {
+function whyHeld(op: Operator, app: ApplicationLedger, { number, told }: UnitLedger, charm: Charm): string | undefined {
   if (!app.cleared) return 'its first hook is held by spec.waitFor';
-  const unsafe = Object.keys(charm.storage).find((store) => {
-    const name = op.cluster.claims.get({ namespace: app.model, name: claimName(app, store, unit) })?.spec?.volumeName;
+  const added = Object.keys(charm.storage).filter((store) => !told.stores.includes(store));
+  const unsafe = added.find((store) => {
+    const name = op.cluster.claims.get({ namespace: app.model, name: claimName(app, store, number) })?.spec?.volumeName;
     const volume = name ? op.cluster.volumes.get({ name }) : undefined;
     return (
       !volume ||
@@ -105,7 +106,7 @@ export function sceneOf(
     removal: policyFor(op, app),
     retryHooks: model?.spec.retryHooks ?? true,
     paused: whyPaused(op, app, address),
-    held: unit.told.installedAt === undefined ? whyHeld(op, app, unit.number, revision.charm) : undefined,
+    held: unit.told.pod === pod?.metadata.uid ? undefined : whyHeld(op, app, unit, revision.charm),
     loading: unit.told.leaderSettings ? [] : loadingFor(op, app),
     resolving: object?.metadata.annotations?.[annotations.resolve] !== undefined,
     terminating: presence?.report?.terminating,

@@ -1,5 +1,6 @@
 /** Whether an application is Ready, and the rest of its status. */
 import type { ApplicationStatus } from '../../api/application.ts';
+import type { StatefulSet } from '../../api/kubernetes.ts';
 import { labels, unitName } from '../../api/names.ts';
 import { plural } from '../../api/quantities.ts';
 import { printable } from '../../api/text.ts';
@@ -9,7 +10,7 @@ import { type ApplicationLedger, applicationKey, archiveDigest } from '../../lif
 import { dyingNumbers, unitNumbers } from '../../lifecycle/roster.ts';
 import { applicationStatus } from '../../lifecycle/workload-status.ts';
 import { isObserved, isRolledOut, obstacle, resizeFailure, statefulSetReadiness } from '../../workload/readiness.ts';
-import { patienceMs } from '../../workload/rollout.ts';
+import { awaitsUpdate, patienceMs } from '../../workload/rollout.ts';
 import { loadingFor, podOf } from '../agents/scene.ts';
 import type { Operator } from '../context.ts';
 import { untilModelFollows } from '../stalls.ts';
@@ -24,6 +25,15 @@ const eventsEveryMs = 2000;
 export const unitVerdicts = (op: Operator, app: ApplicationLedger): Verdict[] =>
   unitNumbers(app).map((number) => about(unitName(app.name, number), viewOf(op, app, number).verdict));
 
+/** The new pod may be the fix, and Helm or Flux would give up on a stall that it is about to end. */
+function unitVerdictsInRollout(op: Operator, app: ApplicationLedger, set: StatefulSet): Verdict[] {
+  const numbers = unitNumbers(app);
+  return unitVerdicts(op, app).map((verdict, index) => {
+    const pod = verdict.kind === 'stalled' ? podOf(op, app, numbers[index] ?? 0) : undefined;
+    return pod && awaitsUpdate(set, pod) ? { ...verdict, kind: 'waiting' } : verdict;
+  });
+}
+
 /** The most telling cause comes first: a failed hook, then a pod that cannot run, then what the charm says. */
 export async function assess(op: Operator, target: Target, app: ApplicationLedger): Promise<Verdict> {
   const set = op.cluster.statefulSets.get(target);
@@ -35,7 +45,7 @@ export async function assess(op: Operator, target: Target, app: ApplicationLedge
   const recheckAt = isShort ? Date.now() + eventsEveryMs : isRolledOut(set) ? undefined : Date.now() + patienceMs;
   const around = { pods, claims: claimsOf(op, app), events };
   const workload = statefulSetReadiness(set, around);
-  const units = unitVerdicts(op, app);
+  const units = unitVerdictsInRollout(op, app, set);
   const loading = loadingFor(op, app);
   const hasLeader =
     app.accepted.scale === 0 || (app.leader && app.roster[app.leader.unit]?.incarnation === app.leader.incarnation);

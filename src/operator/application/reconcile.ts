@@ -12,6 +12,7 @@ import { allowDeletion, holdDeletion } from '../finalizers.ts';
 import { withStalledCause } from '../stalls.ts';
 import { reconcileUnit } from '../unit.ts';
 import { assess, statusFields } from './assess.ts';
+import { loadingCharm } from './charm-loader.ts';
 import { deleteChildren, together } from './children.ts';
 import { converge } from './converge.ts';
 import { revokeRights } from './rights.ts';
@@ -63,10 +64,13 @@ async function steps(op: Operator, target: Target): Promise<Verdict | undefined>
   const { object, model, modelLedger, policy, namespaceTerminating } = target;
   const app = op.books.named(target.namespace, target.name);
   const leaving = Boolean(
-    object?.metadata.deletionTimestamp || app?.removal || modelLedger?.dying || (object && namespaceTerminating),
+    object?.metadata.deletionTimestamp ||
+      app?.removal ||
+      modelLedger?.dying ||
+      ((object ?? app) && namespaceTerminating),
   );
   const lost = app ? undefined : await withoutLedger(op, target, leaving);
-  if (leaving || target.paused) await revokeRights(op, target);
+  if (leaving || target.paused || !object) await revokeRights(op, target);
   if (leaving && !lost) {
     if (app && target.paused && !policy.force && !namespaceTerminating) return pausedVerdict;
     return app && tearDown(op, target, applicationKey(app));
@@ -83,7 +87,8 @@ async function steps(op: Operator, target: Target): Promise<Verdict | undefined>
   const { obstacle, recheckAt } = await converge(op, target);
   const converged = op.books.named(target.namespace, target.name);
   const state = converged && (await assess(op, target, converged));
-  const own = worst([obstacle, state]) ?? state;
+  // What ails the old charm is no verdict on the one that is on its way.
+  const own = obstacle?.reason === loadingCharm ? obstacle : (worst([obstacle, state]) ?? state);
   const verdict = own && withStalledCause(op, object, own);
   return verdict && { ...verdict, recheckAt: earliest([verdict.recheckAt, recheckAt]) };
 }

@@ -5,8 +5,8 @@ import { removeSurplusBindings } from './children.ts';
 import type { Target } from './target.ts';
 
 /**
- * For an application that takes in no spec, being paused or on its way out. Its tenant can keep it so for ever, and
- * must not keep withdrawn rights that way.
+ * For an application that takes in no spec, being paused, on its way out or without its object. Its tenant can keep it
+ * so for ever, and must not keep withdrawn rights that way.
  */
 export async function revokeRights(op: Operator, { namespace, name, object, model }: Target): Promise<void> {
   const known = op.books.named(namespace, name);

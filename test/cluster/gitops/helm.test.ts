@@ -1,11 +1,11 @@
 import { randomBytes } from 'node:crypto';
-import { readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { kinds } from '../../../src/api/kinds.ts';
 import { verdictOf } from '../../../src/api/verdict.ts';
-import { applications, models, namespaces, relations } from '../../../src/kube/resources.ts';
+import { actions, applications, models, namespaces, relations } from '../../../src/kube/resources.ts';
 import { kube, kubectl, run } from '../../support/cluster.ts';
 import { TestModel, test } from '../../support/model.ts';
 import { exampleChart, helm, scratchCopy } from './fixtures.ts';
@@ -57,8 +57,30 @@ test.concurrent('helm install --wait fails at once on a bad charm, with all that
   const derived = { kind: 'stalled', reason: 'DependencyStalled' };
   await model.reaches(relations, 'api-db', { ...derived, message: /Application db is stalled: .*metadata.yaml/ });
   await model.reaches(applications, 'api', { ...derived, message: /needs a database; Application db is stalled/ });
+  await model.apply(model.action('early', { unit: 'db/leader', name: 'migrate' }));
+  await model.reaches(actions, 'early', { ...derived, message: 'Application db is stalled' });
 
   await helm('upgrade', 'shop', exampleChart, ...options);
+  expect(await model.verdict(models, model.name)).toMatchObject({ kind: 'ready' });
+});
+
+test.concurrent('helm upgrade --wait does not fail the new charm that rescues a stalled hook', async ({
+  onTestFinished,
+}) => {
+  const model = new TestModel();
+  onTestFinished(() => model.destroy());
+  using chart = scratchCopy('examples/gitops/chart');
+  const settings = join(chart.path, 'templates/model.yaml');
+  writeFileSync(settings, readFileSync(settings, 'utf8').replace(/^spec:$/m, 'spec:\n  retryHooks: false'));
+  const dispatch = join(chart.path, 'charms/db/dispatch');
+  const working = readFileSync(dispatch);
+  const release = ['shop', chart.path, '--namespace', model.name, '--create-namespace', '--wait', '--timeout=1h'];
+
+  writeFileSync(dispatch, '#!/bin/sh\nexit 1\n');
+  expect((await run('helm', ['install', ...release])).code).toBe(1);
+  await model.reaches(applications, 'db', { kind: 'stalled', reason: 'HookFailed' });
+  writeFileSync(dispatch, working);
+  await helm('upgrade', ...release);
   expect(await model.verdict(models, model.name)).toMatchObject({ kind: 'ready' });
 });
 

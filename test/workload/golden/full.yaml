@@ -269,6 +269,8 @@ spec:
         fsGroup: 170
         supplementalGroups:
           - 170
+      nodeSelector:
+        kubernetes.io/arch: amd64
       imagePullSecrets:
         - name: web-site-secret
       initContainers:

@@ -1,0 +1,46 @@
+import { expect, test } from 'vitest';
+import { assessUnit } from '../../src/lifecycle/assessment.ts';
+import { nextStep } from '../../src/lifecycle/scheduler.ts';
+import { charmOf } from '../charm/fixtures.ts';
+import { type Agent, World } from './world.ts';
+
+function failingInstall(times: number) {
+  const world = new World({ web: charmOf({ 'config.yaml': 'options: {title: {type: string}}' }) });
+  world.accept('web', { scale: 1 });
+  world.reconcile('web');
+  const agent = world.agents.get('web/0') as Agent;
+  for (let failures = 0; failures < times; failures++) {
+    world.now = world.ask(agent) ?? world.now;
+    world.ask(agent);
+    world.finish(agent, 'failed');
+  }
+  const verdict = () => {
+    const { unit, facts } = world.scene(agent);
+    return assessUnit(unit, facts, 'web-0', unit.status).kind;
+  };
+  return { world, agent, verdict };
+}
+
+test('a hook stalls at its fifth failure in a row', () => {
+  expect([4, 5].map((times) => failingInstall(times).verdict())).toEqual(['waiting', 'stalled']);
+});
+
+test('a new config ends the stall, is tried at once, and gets five tries of its own', () => {
+  const { world, agent, verdict } = failingInstall(5);
+  expect(world.ask(agent)).toBeGreaterThan(world.now + 60_000);
+  world.accept('web', { config: { title: 'fixed?' } });
+  expect(verdict()).toBe('waiting');
+  world.ask(agent);
+  expect(agent.running?.hook).toBe('install');
+  world.finish(agent, 'failed');
+  expect([verdict(), world.scene(agent).unit.failure?.count]).toEqual(['waiting', 1]);
+});
+
+test('a new pod runs no hook until the volume of an added store is safe', () => {
+  const { world, agent } = failingInstall(0);
+  world.ask(agent);
+  world.finish(agent, 'succeeded');
+  const { unit, facts } = world.scene({ ...agent, pod: 'another' });
+  expect(nextStep(unit, { ...facts, held: 'its volume' })).toEqual({ kind: 'wait', why: 'its volume' });
+  expect(nextStep(unit, facts)).toEqual({ kind: 'hook', hook: { kind: 'upgrade-charm' } });
+});
