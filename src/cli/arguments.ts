@@ -33,6 +33,8 @@ export const stateNamespace = (): Option =>
 export const charmhubUrl = (): Option =>
   new Option('--charmhub-url <url>', "another service with Charmhub's API").env('CHARMHUB_URL');
 
+export const arch = (): Option => new Option('--arch <name>', "the cluster's architecture").default('amd64');
+
 export const files = (): Option =>
   new Option('-f, --filename <path>', 'a manifest, a folder of them, or - for stdin; repeatable')
     .argParser(repeated)
@@ -40,7 +42,7 @@ export const files = (): Option =>
 
 export const fetching = (): Option[] => [
   charmhubUrl(),
-  new Option('--arch <name>', "the cluster's architecture").default('amd64'),
+  arch(),
   new Option('--insecure-registry <host>', 'a registry that speaks plain HTTP; repeatable').argParser(repeated),
   new Option('--registry-mirror <host=prefix>', "as the chart's registryMirrors; repeatable").argParser(repeated),
 ];

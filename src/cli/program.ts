@@ -2,6 +2,7 @@
 import { Command, type Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import {
+  arch,
   charmhubUrl,
   count,
   duration,
@@ -102,7 +103,7 @@ command(
   'deploy <charm> [application]',
   'run a Charmhub name, a .charm or a folder; again, to refresh',
   async () => (await import('./commands/deploy.ts')).deploy,
-  [oneOf('--trust <level>', "the charm's rights in Kubernetes", trustLevels), charmhubUrl(), ...writing()],
+  [oneOf('--trust <level>', "the charm's rights in Kubernetes", trustLevels), charmhubUrl(), arch(), ...writing()],
 )
   .option('--scale <units>', 'how many units', count)
   .option('--config <option=value>', 'set an option; repeatable', repeated)

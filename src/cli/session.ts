@@ -63,15 +63,19 @@ export async function requireModel({ kube, namespace }: Session): Promise<void> 
   if (exists === false) throw noSuchModel(namespace);
 }
 
+/** Anything else cannot even be asked for. */
+const objectNameShape = /^\w[^/%]*$/;
+
 export async function find<T extends KubeObject>(session: Session, resource: Resource<T>, name: string): Promise<T> {
   const { kube, namespace } = session;
-  const object = await kube.get(resource, { namespace, name });
+  const object = objectNameShape.test(name) ? await kube.get(resource, { namespace, name }) : undefined;
   if (object) return object;
   const others = await ifAllowed(kube.list(resource, { namespace, metadataOnly: true }));
   if (others?.length === 0) await requireModel(session);
-  const names = others?.map(({ metadata }) => metadata.name);
-  const hint = names ? `; ${suggest(name, names)}` : '';
-  throw new Error(`model ${namespace} has no ${resource.kind.toLowerCase()} ${JSON.stringify(name)}${hint}`);
+  const spelled = (one: KubeObject) => (resource.kind === 'Unit' ? jujuName(one) : one.metadata.name);
+  const missing = spelled({ metadata: { name } });
+  const hint = others ? `; ${suggest(missing, others.map(spelled))}` : '';
+  throw new Error(`model ${namespace} has no ${resource.kind.toLowerCase()} ${JSON.stringify(missing)}${hint}`);
 }
 
 /** `web/0` for the Unit or the pod `web-0`. */

@@ -15,11 +15,13 @@ export interface SourceOptions {
   registryMirror?: string[];
 }
 
-export function openSources(options: SourceOptions): CharmCache {
+export function openSources(options: SourceOptions): CharmCache & AsyncDisposable {
   const dir = mkdtempSync(join(tmpdir(), 'hookline-'));
-  process.once('exit', () => rmSync(dir, { recursive: true, force: true }));
+  const sweep = () => rmSync(dir, { recursive: true, force: true });
+  // Ctrl-C exits without unwinding.
+  process.once('exit', sweep);
   const variable = (name: string) => process.env[name] || process.env[name.toUpperCase()] || undefined;
-  return new CharmCache({
+  const cache = new CharmCache({
     dir,
     policy: { allow: [] },
     architecture: options.arch ?? 'amd64',
@@ -27,6 +29,13 @@ export function openSources(options: SourceOptions): CharmCache {
     insecureRegistries: options.insecureRegistry ?? [],
     mirrors: Object.fromEntries(assignments(options.registryMirror, 'HOST=PREFIX')),
     proxy: { http: variable('http_proxy'), https: variable('https_proxy'), noProxy: variable('no_proxy') },
+  });
+  return Object.assign(cache, {
+    async [Symbol.asyncDispose]() {
+      await cache.close();
+      process.off('exit', sweep);
+      sweep();
+    },
   });
 }
 

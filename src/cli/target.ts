@@ -9,10 +9,15 @@ const shortNames = {
 type TargetKind = keyof typeof shortNames;
 
 /** Reads `KIND/NAME` in any of kubectl's spellings. A bare name is an application's. */
-export function parseTarget<Kind extends TargetKind>(text: string, kinds: Kind[]): { kind: Kind; name: string } {
+export function parseTarget<Kind extends TargetKind>(
+  text: string,
+  kinds: Kind[],
+  ifUnit?: string,
+): { kind: Kind; name: string } {
   const [, written = 'application', name] = /^(?:([^/.]+)[^/]*\/)?([^/]+)$/.exec(text) ?? [];
   const kind = kinds.find((one) => [one, `${one}s`, ...shortNames[one]].includes(written.toLowerCase()));
   if (kind && name) return { kind, name };
   const forms = kinds.map((one) => `${one}/NAME`).join(', ');
-  throw new Error(`cannot tell what ${JSON.stringify(text)} is: write one of ${forms}`);
+  const aside = ifUnit && /\/\d+$/.test(text) ? `; ${ifUnit}` : '';
+  throw new Error(`cannot tell what ${JSON.stringify(text)} is: write one of ${forms}${aside}`);
 }

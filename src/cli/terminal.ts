@@ -14,6 +14,11 @@ export function say(text: string): void {
   process.stdout.write(`${harmless(text)}\n`);
 }
 
+/** For text that a pipe must get unchanged, such as a file's. */
+export function passOn(text: string): void {
+  process.stdout.write(process.stdout.isTTY ? harmless(text) : text);
+}
+
 /** Progress and warnings go to stderr, so that stdout can be piped. */
 export function note(text: string): void {
   process.stderr.write(`${harmless(text)}\n`);

@@ -14,6 +14,7 @@ import { readCharm } from '../charm/read.ts';
 import { isConflict } from '../kube/errors.ts';
 import { applications, secrets } from '../kube/resources.ts';
 import type { Session } from './session.ts';
+import { Interrupted } from './waiting.ts';
 
 /** etcd holds an upload, and the operator's copy of it. */
 const uploadLimit = 128 * 1024 ** 2;
@@ -90,7 +91,7 @@ export async function storeUpload(
     await kube.create(secrets, part).catch((error: unknown) => {
       if (!isConflict(error)) throw error;
     });
-    signal.throwIfAborted();
+    if (signal.aborted) throw new Interrupted('stopped the upload; nothing has changed');
   }
 }
 

@@ -4,7 +4,7 @@ import { apiVersion } from '../../api/names.ts';
 import { messageOf } from '../../api/text.ts';
 import { keepOnly, own } from '../../lifecycle/records.ts';
 import { withoutNulls } from '../merge-patch.ts';
-import { relationName } from '../relation-name.ts';
+import { nameFrom } from '../object-name.ts';
 import type { Manifest } from '../schemas.ts';
 import { binarySize, parseStore } from '../store-directive.ts';
 import type { Bundle, BundleApplication } from './read.ts';
@@ -177,7 +177,7 @@ function relationsFor(bundle: Bundle, names: Set<string>, namespace: string, los
     }
     const endpoints = ends.map((end) => end.replace(/^[^:]+/, (name) => remote.get(name) ?? name));
     const pair = endpoints.toSorted().join(' ');
-    const name = relationName(endpoints);
+    const name = nameFrom(endpoints);
     const isTaken = relations.values().some(({ metadata }) => metadata.name === name);
     const metadata = { name: isTaken ? `${name}-${relations.size}` : name, namespace };
     if (!relations.has(pair)) relations.set(pair, { apiVersion, kind: 'Relation', metadata, spec: { endpoints } });

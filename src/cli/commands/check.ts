@@ -48,7 +48,8 @@ export async function problemsIn(entries: Entry[], options: CheckOptions): Promi
   }
 
   const books = new Books();
-  const charms = await loadCharms(world, books, new Set(applications), { sources: openSources(options) });
+  await using sources = openSources(options);
+  const charms = await loadCharms(world, books, new Set(applications), { sources });
   const { kubernetesVersion: kubernetes, arch: architecture } = options;
   const obstacles = admit({ world, books, charms, kubernetes, architecture, offline: true, now: Date.now() });
   const isComplete = (model: string) => described.has(model) && invalid.size === 0;

@@ -28,6 +28,7 @@ interface DeployOptions extends WriteOptions {
   base?: string;
   baseImage?: string;
   charmhubUrl?: string;
+  arch: string;
 }
 
 async function localCharm(source: string, { channel, revision, base }: DeployOptions): Promise<LocalCharm | undefined> {
@@ -82,17 +83,20 @@ function specFor(
 }
 
 /** The operator resolves a channel only when the spec changes, so a refresh within one has to name the new revision. */
-async function followingChannel(spec: ApplicationSpec, before: Application | undefined): Promise<ApplicationSpec> {
+async function followingChannel(
+  spec: ApplicationSpec,
+  before: Application | undefined,
+  arch: string,
+): Promise<ApplicationSpec> {
   const { charmhub } = spec.charm;
   const request = requestFor(spec);
   const isSameSource = request && before && sameJson(request, requestFor(before.spec));
   if (!isSameSource || !charmhub || charmhub.revision !== undefined) return spec;
   const { openSources } = await import('../sources.ts');
-  const { revision } = await openSources({})
-    .resolve(request)
-    .catch((cause: unknown) => {
-      throw new Error(`${messageOf(cause)}; name the one to refresh to with --revision`, { cause });
-    });
+  await using sources = openSources({ arch });
+  const { revision } = await sources.resolve(request).catch((cause: unknown) => {
+    throw new Error(`${messageOf(cause)}; name the one to refresh to with --revision`, { cause });
+  });
   if (revision === before.status?.charm?.revision) return spec;
   return { ...spec, charm: { ...spec.charm, charmhub: { ...charmhub, revision } } };
 }
@@ -128,7 +132,7 @@ export async function deploy(options: DeployOptions, argument: string, given: st
     throw new Error(`application ${metadata.name} runs charm ${running}: give a name, this one to replace that charm`);
   }
 
-  const spec = await followingChannel(specFor(source, local, before?.spec, options), before);
+  const spec = await followingChannel(specFor(source, local, before?.spec, options), before, options.arch);
   const change = { resource: applications, before, after: { metadata: before?.metadata ?? metadata, spec } };
   if (options.dryRun || !session)
     return printDryRun(change, options, local ? uploadParts(local, metadata.namespace) : []);

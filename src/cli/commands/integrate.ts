@@ -1,15 +1,25 @@
-import { sameJson } from '../../api/digest.ts';
 import { parseEndpoint } from '../../api/endpoint.ts';
 import type { Relation } from '../../api/relation.ts';
 import { applications, relations } from '../../kube/resources.ts';
 import { makeChange, manifestOf, printDryRun, type WriteOptions } from '../change.ts';
-import { relationName } from '../relation-name.ts';
+import { nameFrom } from '../object-name.ts';
 import { requireValid } from '../schemas.ts';
 import { find, namespaceOf, openSession } from '../session.ts';
 
+/** In either order; an end that names no endpoint fits any. */
+function relates({ spec, status }: Relation, wanted: string[], home: string): boolean {
+  const fits = (text: string, end = '') => {
+    const [asked, has] = [parseEndpoint(text, home), parseEndpoint(end, home)];
+    const isSame = asked.model === has.model && asked.application === has.application;
+    return isSame && (!asked.endpoint || asked.endpoint === has.endpoint);
+  };
+  const ends = spec.external ? [] : (status?.endpoints ?? spec.endpoints);
+  return [ends, ends.toReversed()].some((order) => wanted.every((text, index) => fits(text, order[index])));
+}
+
 export async function integrate(options: WriteOptions & { name?: string }, ...endpoints: string[]): Promise<void> {
   const namespace = await namespaceOf(options);
-  const after = { metadata: { name: options.name ?? relationName(endpoints), namespace }, spec: { endpoints } };
+  const after = { metadata: { name: options.name ?? nameFrom(endpoints), namespace }, spec: { endpoints } };
   if (options.dryRun) return printDryRun({ resource: relations, before: undefined, after }, options);
 
   requireValid(manifestOf(relations, after));
@@ -18,10 +28,8 @@ export async function integrate(options: WriteOptions & { name?: string }, ...en
   for (const { model, application } of endpoints.map((text) => parseEndpoint(text, namespace))) {
     if (model === namespace) await find(session, applications, application);
   }
-  const hasTheseEnds = ({ spec, status }: Relation) =>
-    [spec.endpoints, status?.endpoints].some((ends) => sameJson(ends?.toSorted(), endpoints.toSorted()));
   const existing = await session.kube.list(relations, { namespace });
-  const before = existing.find(hasTheseEnds);
+  const before = existing.find((relation) => relates(relation, endpoints, namespace));
   if (!before && existing.some(({ metadata }) => metadata.name === after.metadata.name)) {
     throw new Error(`relation/${after.metadata.name} already relates other endpoints: choose another --name`);
   }

@@ -14,7 +14,7 @@ import {
 } from '../manifests.ts';
 import { withSettings } from '../pin/text-edits.ts';
 import { dockerLogins, openSources, type SourceOptions } from '../sources.ts';
-import { note, say } from '../terminal.ts';
+import { note, passOn, say } from '../terminal.ts';
 import { interruptible } from '../waiting.ts';
 import { encode } from '../yaml-file.ts';
 
@@ -103,7 +103,7 @@ export async function pin(options: PinOptions): Promise<void> {
   const [problem] = entries.flatMap((entry) => [...schemaProblems([entry]).values()].flat());
   if (problem) throw new Error(problemLine(problem).replace(': error', ''));
 
-  const sources = openSources(options);
+  await using sources = openSources(options);
   const found = await Promise.all(
     entries.map(async (entry) => (await pinsFor(entry, sources)).map((one) => ({ entry, ...one }))),
   );
@@ -116,7 +116,8 @@ export async function pin(options: PinOptions): Promise<void> {
   });
 
   const prints = options.dryRun || options.filename.includes('-');
-  if (prints) process.stdout.write(texts.map(({ text }) => text).join('\n---\n'));
+  // A byte-order mark in the middle of a stream would become part of a key.
+  if (prints) passOn(texts.map(({ text }) => text.replace(/^\uFEFF/, '')).join('\n---\n'));
   await interruptible(async () => {
     for (const { file, text } of prints ? [] : texts) {
       if (text !== file.text) await replaceFile(file.path, encode(text, file.encoding));

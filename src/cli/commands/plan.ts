@@ -119,7 +119,8 @@ export async function plan(options: PlanOptions): Promise<void> {
     ({ object }) => (object.kind === 'Application' && world.get('Application', object.metadata)) || [],
   );
   const storedSecret = (ref: { name: string }) => kube.get(secrets, ref);
-  const charms = await loadCharms(world, books, new Set(changed), { sources: openSources(options), storedSecret });
+  await using sources = openSources(options);
+  const charms = await loadCharms(world, books, new Set(changed), { sources, storedSecret });
   const stage = { world, books, charms, kubernetes, architecture: options.arch, offline: false, now };
   const { obstacles, units, volumes } = forecast(stage, sets, claims);
   problems.push(...obstacleProblems(entries, obstacles, () => false), ...pauseWarnings(world, entries));

@@ -3,9 +3,11 @@ import { type Doomed, decisionRequired, doomed, type RemovalOptions, removalFrom
 import { find, openSession } from '../session.ts';
 import { parseTarget } from '../target.ts';
 
+const unitsGoByScale = 'units go with `hookline scale`';
+
 export async function remove(options: RemovalOptions, names: string[]): Promise<void> {
   const removal = removalFrom(options);
-  const targets = names.map((name) => parseTarget(name, ['application', 'relation', 'action']));
+  const targets = names.map((name) => parseTarget(name, ['application', 'relation', 'action'], unitsGoByScale));
   const session = await openSession(options);
 
   const prepare = async ({ kind, name }: (typeof targets)[number]): Promise<Doomed> => {

@@ -9,6 +9,7 @@ import { assignments } from '../assignments.ts';
 import { printDryRun, write } from '../change.ts';
 import { runningCharm, type StateOptions } from '../ledgers.ts';
 import { patched } from '../merge-patch.ts';
+import { nameFrom } from '../object-name.ts';
 import { printData } from '../output.ts';
 import { find, findUnit, namespaceOf, type Options, openSession, type Session, sessionIfAny } from '../session.ts';
 import { note, say } from '../terminal.ts';
@@ -98,7 +99,7 @@ export async function run(options: RunOptions, target: string, name: string, wor
   const charm = session && app && (await runningCharm(session, app, options));
   const spec = await specFor(unit, name, words, own(charm?.actions ?? {}, name), options);
   const suffix = options.dryRun ? '' : `-${randomBytes(3).toString('hex')}`;
-  const metadata = { name: `${application}-${name}${suffix}`, namespace };
+  const metadata = { name: `${nameFrom([application, name.toLowerCase()])}${suffix}`, namespace };
   const change = { resource: actions, before: undefined, after: { metadata, spec } };
   if (options.dryRun || !session) return printDryRun(change, options);
 

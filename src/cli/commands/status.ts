@@ -58,12 +58,13 @@ export async function status(options: Options & { watch?: boolean }): Promise<vo
   let shown = '';
   for await (const contents of options.watch ? changing(session, first) : [first]) {
     const summary = summarise(contents);
-    if (JSON.stringify(summary) === shown) continue;
+    const text = options.output ? JSON.stringify(summary) : statusTables(summary);
+    if (text === shown) continue;
     const redraws = options.watch && !options.output && process.stdout.isTTY;
     if (redraws) process.stdout.write(clearScreen);
     else if (shown) process.stdout.write(options.output === 'yaml' ? '---\n' : '\n');
     if (options.output) printData(summary, options.output);
-    else process.stdout.write(statusTables(summary));
-    shown = JSON.stringify(summary);
+    else process.stdout.write(text);
+    shown = text;
   }
 }

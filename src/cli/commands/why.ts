@@ -102,7 +102,7 @@ function lines({ subject, kind, message, evidence = [], causes = [] }: Finding):
 
 export async function why(options: Options, name: string): Promise<void> {
   const session = await openSession(options);
-  const app = await find(session, applications, name);
+  const app = await find(session, applications, name.replace(/\/(\d+|leader)$/, ''));
   const finding = await explain(session, await contentsOf(session), app, []);
   if (options.output) printData(finding, options.output);
   else say(lines(finding).join('\n'));

@@ -1,0 +1,69 @@
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { manifest, manifestForms, sqlCharm, webCharm } from './fixtures.ts';
+import { folderOf, hookline, printed, refusal } from './hookline.ts';
+
+const application = (name: string, files: object, more = '') =>
+  manifest('Application', name, `charm: ${JSON.stringify({ files })}\n${more}`.trimEnd());
+const web = (more?: string) => application('web', webCharm, more);
+const sql = application('sql', sqlCharm);
+const model = manifest('Model', 'shop', 'allowTrust: None');
+const relation = (ends: string) => manifest('Relation', 'web-db', `endpoints: [${ends}]`);
+
+async function check(content: string | Buffer, ...flags: string[]) {
+  const path = folderOf({ 'shop.yaml': content })('shop.yaml');
+  const { code, stdout, stderr } = await hookline('check', '-f', path, ...flags);
+  return { code, text: (stdout + stderr).replaceAll(path, 'FILE') };
+}
+
+test('the blog example is sound', async () => {
+  expect(await printed('check', '-f', join(import.meta.dirname, '../../examples/blog'))).toBe(
+    'checked 4 objects: 0 errors, 0 warnings\n',
+  );
+});
+
+test.for<[string, string[], RegExp]>([
+  ['a misspelt field', [web('scael: 2')], /^FILE:6: error: application\/web: .*"scael"; did you mean "scale"/],
+  ['an unknown option', [web('config: {titel: x}')], /^FILE:6: error: .*"titel".*did you mean "title"/],
+  ['a value of the wrong type', [web('config: {port: high}')], /^FILE:6: error: .*"port" has the type int/],
+  ['an unknown store', [web('storage: {logs: {size: 1Gi}}')], /^FILE:6: error: .*"logs"/],
+  ['more trust than the Model allows', [web('trust: Cluster'), model], /^FILE:6: error: .*allowTrust/],
+  ['an unknown endpoint', [relation('web:cache, sql'), web(), sql], /^FILE:5: error: relation\/web-db: .*cache/],
+  ['an application that its model lacks', [relation('web, sql'), web(), model], /^FILE:1: error: .*sql/],
+  ['an unknown action', [manifest('Action', 'a', 'unit: web/0\nname: bakup'), web()], /^FILE:1: error: .*"backup"/],
+  ['an object written twice', [web(), web()], /^FILE:7: error: .*also at FILE:1/],
+])('%s is an error at its line', async ([, documents, expected]) => {
+  expect(await check(documents.join('---\n'))).toEqual({ code: 1, text: expect.stringMatching(expected) });
+});
+
+test('without the Model, what is missing may be elsewhere, so it is only a warning', async () => {
+  expect(await check([relation('web, sql'), web('trust: Cluster')].join('---\n'))).toEqual({
+    code: 0,
+    text: expect.stringMatching(/^FILE:1: warning: .*sql.*\nchecked 2 objects: 0 errors, 1 warning\n$/),
+  });
+});
+
+test.for(Object.entries(manifestForms))('manifests saved with %s give the same result', async ([, save]) => {
+  const clean = [web('config: {port: high}'), sql, relation('sql:nope, web'), model].join('---\n');
+  const result = async (content: string | Buffer) =>
+    JSON.parse((await check(content, '-o', 'json')).text.replace(/FILE:\d+/g, ''));
+  const expected = await result(clean);
+  expect(expected).toMatchObject({ checked: 4, problems: [{ subject: 'application/web' }] });
+  expect(await result(save(clean))).toEqual(expected);
+});
+
+test.for<[string | Buffer, RegExp]>([
+  ['', /found no object/],
+  ['a: [', /:1: invalid YAML/],
+  ['- a', /not a Kubernetes object/],
+  ['applications: {}', /hookline import-bundle/],
+  ['apiVersion: v1\nkind: Namespace\nmetadata: {name: x}', /found no Hookline object/],
+  [Buffer.from('kind: caf\xe9', 'latin1'), /save it as UTF-8/],
+])('%j is refused in one line', async ([content, expected]) => {
+  expect(await refusal('check', '-f', folderOf({ 'a.yaml': content })())).toMatch(expected);
+});
+
+test('a manifest cannot drive the terminal', async () => {
+  const { text } = await check(manifest('Application', '"\\e[2J\\x9b"', 'scale: 1'));
+  expect(text).toContain('application/\ufffd[2J\ufffd');
+});

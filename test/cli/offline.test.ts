@@ -1,0 +1,77 @@
+// What the commands that write do with no cluster: dry runs, and refusing bad arguments.
+import { beforeAll, expect, test, vi } from 'vitest';
+import { webCharm } from './fixtures.ts';
+import { folderOf, objectsIn, printed, refusal } from './hookline.ts';
+
+beforeAll(() => void vi.stubEnv('KUBECONFIG', '/nonexistent/kubeconfig').stubEnv('CHARMHUB_URL', undefined));
+
+const dryRun = async (line: string, ...more: string[]) =>
+  objectsIn(await printed(...line.split(' '), ...more, '--dry-run', '-o', 'yaml', '-n', 'shop'));
+
+test('add-model prints a Namespace and a Model', async () => {
+  expect(await dryRun('add-model shop --allow-trust namespace --removal-storage release')).toMatchObject([
+    { kind: 'Namespace', metadata: { name: 'shop' } },
+    { kind: 'Model', metadata: { name: 'shop' }, spec: { allowTrust: 'Namespace', removal: { storage: 'Release' } } },
+  ]);
+});
+
+test("deploy takes Juju's spellings", async () => {
+  const flags = '--channel 14/stable --scale 3 --storage data=fast,10G --resource image=7 --config url=a=b';
+  const [{ metadata, spec }] = await dryRun(`deploy ch:postgresql-k8s db ${flags}`);
+  expect(metadata).toEqual({ name: 'db', namespace: 'shop' });
+  expect(spec).toEqual({
+    charm: { charmhub: { name: 'postgresql-k8s', channel: '14/stable' } },
+    scale: 3,
+    config: { url: 'a=b' },
+    resources: { image: { revision: 7 } },
+    storage: { data: { size: '10Gi', class: 'fast' } },
+  });
+});
+
+test('deploy of a folder types its options, and prints the upload with it', async () => {
+  const objects = await dryRun('deploy --config port=80 --config title=80', folderOf(webCharm)());
+  expect(objects).toMatchObject([{ kind: 'Secret' }, { spec: { config: { port: 80, title: '80' } } }]);
+  const saved = folderOf({ 'web.json': JSON.stringify({ apiVersion: 'v1', kind: 'List', items: objects }) });
+  expect(await printed('check', '-f', saved())).toBe('checked 1 object: 0 errors, 0 warnings\n');
+});
+
+test('integrate names a Relation after its ends', async () => {
+  expect(await dryRun('integrate web:db data/sql')).toMatchObject([
+    { metadata: { name: 'web-db-data-sql' }, spec: { endpoints: ['web:db', 'data/sql'] } },
+  ]);
+});
+
+test("run reads parameters as Juju's does, over those of a file", async () => {
+  const file = folderOf({ 'params.yaml': 'to: {bucket: a, zone: b}' })('params.yaml');
+  const line = 'run sql-0 backup to.zone=c full=true keep=3 tag=#1 hosts=[a,b] --param-from key=s3:secret --params';
+  const [{ spec }] = await dryRun(line, file);
+  expect(spec).toEqual({
+    unit: 'sql/0',
+    name: 'backup',
+    params: { to: { bucket: 'a', zone: 'c' }, full: true, keep: 3, tag: '#1', hosts: ['a', 'b'] },
+    paramsFrom: { key: { secretName: 's3', key: 'secret' } },
+  });
+});
+
+test.for<[string, RegExp]>([
+  ['status', /cannot find a kubeconfig .*set KUBECONFIG/],
+  ['status -o wide', /Choose one of json, yaml/],
+  ['scale web two', /Write a whole number/],
+  ['wait web --timeout 5', /Write a number with a unit/],
+  ['wait pod/web', /write one of statefulset\/NAME/],
+  ['add-model My_Model', /cannot write Model "My_Model"/],
+  ['deploy ./nothing.charm', /no such file or folder/],
+  ['deploy ./nothing.charm --channel edge', /are for Charmhub/],
+  ['deploy web --dry-run --config title', /write OPTION=VALUE/],
+  ['deploy web --dry-run --config a=1 --config a=2', /a is given twice/],
+  ['deploy web --dry-run --storage data=10', /a size needs a unit/],
+  ['deploy web --dry-run --wait', /cannot be used with/],
+  ['run web backup', /APPLICATION\/NUMBER/],
+  ['remove web/0', /units go with `hookline scale`/],
+  ['remove web --no-wait', /add --force/],
+  ['destroy-model shop --timeout 1m', /add --force/],
+  ['destroy-model shop --force --no-wait --timeout 1m', /keep one/],
+  ['destroy-model shop --destroy-storage --release-storage', /cannot be used with/],
+])('`%s` is refused in one line', async ([line, expected]) => {
+  expect(await refusal(...line.split(' '))).toMatch(expected);
+});
