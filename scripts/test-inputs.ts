@@ -1,10 +1,10 @@
-// What tests need from PyPI. The cluster's network has no route out, so this runs first, and fills the cache.
+// What tests need from PyPI and Debian. The cluster's network has no route out, so this runs first, and fills the cache.
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { packFolder } from '../src/charm/archive.ts';
 import { cachedDir, scratchDir } from './image/layer.ts';
 import { main, run, succeeds } from './process.ts';
-import { checkout, installSystemPackages } from './tools.ts';
+import { checkout, installSystemPackages, toolBin } from './tools.ts';
 
 /** The current release, and the last of the line that charms for Ubuntu 20.04 use. */
 export const opsVersions = ['3.9.0', '2.23.6'] as const;
@@ -48,6 +48,7 @@ export function redisCharms(): Promise<string> {
 export async function fetchTestInputs(): Promise<undefined> {
   for (const version of opsVersions) await opsLibrary(version);
   await redisCharms();
+  toolBin('registry');
 }
 
 if (import.meta.main) await main(fetchTestInputs);

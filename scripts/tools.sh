@@ -86,14 +86,22 @@ install_pebble() {
   GOBIN=$1/bin CGO_ENABLED=0 go install -trimpath -ldflags='-s -w' "github.com/canonical/pebble/cmd/pebble@v$pebble"
 }
 
-# Unpacked, not installed: containerd would start a service, and these could displace Docker's or the boot image's own.
-unpack_runtime() {
+# Unpacked, not installed: these would start services, and could displace Docker's or the boot image's own.
+unpack_packages() {
   mkdir -p "$1/bin"
   cd "$1"
-  local fetch=(apt-get download -qq -o "APT::Sandbox::User=$(id -un)"
-    containerd runc containernetworking-plugins busybox-static)
+  local fetch=(apt-get download -qq -o "APT::Sandbox::User=$(id -un)" "${@:2}")
   "${fetch[@]}" 2>/dev/null || { as_root "refresh apt's package lists" apt-get update -qq; "${fetch[@]}"; }
   for package in *.deb; do dpkg-deb --extract "$package" root; rm "$package"; done
+}
+
+unpack_registry() {
+  unpack_packages "$1" docker-registry
+  ln -s ../root/usr/bin/docker-registry bin/
+}
+
+unpack_runtime() {
+  unpack_packages "$1" containerd runc containernetworking-plugins busybox-static
   for name in containerd containerd-shim-runc-v2 ctr runc busybox; do
     ln -s "../$(find root -type f -path "*bin/$name" -print -quit)" "bin/$name"
   done
@@ -126,6 +134,7 @@ case $1 in
   clients) provide "kubectl-$kubernetes-helm-$helm" install_clients ;;
   servers) provide "kubernetes-$kubernetes-etcd-$etcd-coredns-$coredns" install_servers ;;
   runtime) provide container-runtime unpack_runtime ;;
+  registry) provide registry unpack_registry ;;
   kind) provide "kind-$kind" install_kind ;;
   buildah) provide "buildah-$buildah" install_buildah ;;
   pebble) provide "pebble-$pebble" install_pebble ;;

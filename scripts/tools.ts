@@ -6,7 +6,7 @@ export const checkout: string = join(import.meta.dirname, '..');
 
 const installer = join(checkout, 'scripts/tools.sh');
 
-type Tool = 'node' | 'clients' | 'servers' | 'runtime' | 'kind' | 'buildah' | 'pebble';
+type Tool = 'node' | 'clients' | 'servers' | 'runtime' | 'registry' | 'kind' | 'buildah' | 'pebble';
 
 /** The folder of a tool's programs, installed first if need be. */
 export function toolBin(tool: Tool): string {

@@ -14,7 +14,7 @@ import {
 } from '../lifecycle/ledger.ts';
 import { valuesIn } from '../lifecycle/values.ts';
 import { applicationsOf, keyOf, ledgerOfVolume, ownerOf, refOf, targetOf } from './cluster.ts';
-import type { Operator } from './context.ts';
+import { isPaused, type Operator } from './context.ts';
 import { writtenFor } from './owned-secret.ts';
 import { showUnit, statusDelayMs } from './show.ts';
 import type { WithStatus } from './status-writer.ts';
@@ -58,6 +58,13 @@ function wakeAgents(op: Operator, key: string): void {
 function stir(op: Operator, key: string, delayMs = statusDelayMs.application): void {
   wakeAgents(op, key);
   op.queues.applications.add(key, delayMs);
+  // No hook will follow, whose start would bring the Units up to date.
+  const { namespace, name } = refOf(key);
+  if (
+    isPaused(op.cluster.applications.get({ namespace, name })) ||
+    isPaused(op.cluster.models.get({ name: namespace }))
+  )
+    showAll(op, key);
   for (const relation of op.cluster.relations.by('application', key))
     op.queues.relations.add(objectKey(relation), statusDelayMs.relation);
 }

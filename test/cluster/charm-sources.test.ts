@@ -179,7 +179,9 @@ test.concurrent('a download is tried until its server is back, and must match it
   // A new resource is a new revision, as in Juju.
   await model.change('web', { resources: { theme: at('theme', 'pink') } });
   await model.ran('web/0', 'upgrade-charm');
-  expect((await model.tryExec('web/0', 'resource-get theme')).stderr).toMatch(/could not download resource.*SHA-256/i);
+  expect((await model.tryExec('web/0', 'resource-get theme')).stderr).toMatch(
+    /could not download resource.*digest mismatch/,
+  );
 });
 
 test.concurrent('a charm works as people save it, or its status names the file and the cause', async ({ model }) => {

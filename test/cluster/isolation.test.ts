@@ -253,6 +253,8 @@ print(json.dumps([answer(send(connect(), '/v1/next', body=body)) for body in [la
   });
 
   test('a pod that takes all it can is held to its share, and the others are served meanwhile', async () => {
+    const refusals = async () => (await scrape(healthPort))['hookline_agent_refusals_total{code="429"}'];
+    const refusedBefore = await refusals();
     const flood = probeWith<string[]>(
       model,
       follower,
@@ -268,9 +270,7 @@ while not os.path.exists('/tmp/enough'):
         time.sleep(0.1)
 print(json.dumps(list(refusals)))`,
     );
-    await until(async () =>
-      expect((await scrape(healthPort))['hookline_agent_refusals_total{code="429"}']).toBeGreaterThan(0),
-    );
+    await until(async () => expect(await refusals()).toBeGreaterThan(refusedBefore));
     await other.exec('admin/0', `${random('meanwhile', 3 * MiB)} | relation-set -r 0 --file -`);
     expect(await model.exec('sql/0', 'state-set meanwhile=yes; is-leader')).toBe('True');
     await model.inPod(follower, ['touch', '/tmp/enough']);
@@ -331,7 +331,10 @@ test('the alerts ask only for series and labels that the operator has', async ()
     '-s',
     'templates/monitoring.yaml',
   ]);
-  const [monitor, rules] = parseAllDocuments(rendered).map((document) => document.toJS());
+  const objects = parseAllDocuments(rendered).map((document) => document.toJS());
+  const [monitor, rules] = ['ServiceMonitor', 'PrometheusRule'].map((kind) =>
+    objects.find((one) => one?.kind === kind),
+  );
   const service = JSON.parse(await kubectl('get', 'service/hookline', '-n', 'hookline-system', '-o=json'));
   expect(service.metadata.labels).toMatchObject(monitor.spec.selector.matchLabels);
   expect(service.spec.ports).toContainEqual(expect.objectContaining({ name: monitor.spec.endpoints[0].port }));

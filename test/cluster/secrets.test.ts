@@ -117,7 +117,7 @@ test.concurrent('an owner hears of expiry and rotation, but not of what it has r
   // Each of the two is due secret-changed, and then secret-remove, when the first hook removes both.
   model.forget();
   const uris = await exec('secret-add --label a token=1; secret-add --label b token=1').then((out) => out.split('\n'));
-  const forBoth = (command: string) => uris.map((uri) => command.replace('URI', uri)).join('\n');
+  const forBoth = (command: string) => uris.map((uri) => command.replaceAll('URI', uri)).join('\n');
   await exec(forBoth('secret-get URI'));
   const stopRemoving = model.on('sql', 'secret-changed', forBoth('secret-get URI --refresh; secret-remove URI'));
   await exec(forBoth('secret-set URI token=2'));

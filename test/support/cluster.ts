@@ -1,7 +1,7 @@
 // The shared cluster, as tests reach it.
 import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
-import { vi } from 'vitest';
+import { setTimeout } from 'node:timers/promises';
 import { connect } from '../../src/kube/connect.ts';
 
 export const kube = await connect({ userAgent: 'hookline-test', fieldManager: 'hookline-test' });
@@ -9,9 +9,18 @@ export const kube = await connect({ userAgent: 'hookline-test', fieldManager: 'h
 /** Where pods reach a server that a test has started. */
 export const nodeIp = process.env.HOOKLINE_NODE_IP ?? '127.0.0.1';
 
-/** Retries `check` until it stops throwing. */
-export const until = <T>(check: () => T | Promise<T>, timeout = 150_000) =>
-  vi.waitFor(check, { timeout, interval: 200 });
+/** Retries `check` until it stops throwing; ever less often, so that a dozen waiting tests leave the API server be. */
+export async function until<T>(check: () => T | Promise<T>, timeout = 150_000): Promise<T> {
+  const deadline = Date.now() + timeout;
+  for (let interval = 50; ; interval = Math.min(1.4 * interval, 600)) {
+    try {
+      return await check();
+    } catch (error) {
+      if (Date.now() > deadline) throw error;
+    }
+    await setTimeout(interval);
+  }
+}
 
 export interface Ran {
   code: number;

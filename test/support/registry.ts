@@ -1,18 +1,17 @@
 /** Debian's docker-registry, run as a child process, with what is needed to push charms and images to it. */
 import 'reflect-metadata';
-import { execFile, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { KeyObject, sign, webcrypto, X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, readdir, rename, rm, writeFile } from 'node:fs/promises';
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { homedir, tmpdir } from 'node:os';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { promisify } from 'node:util';
 import { BasicConstraintsExtension, SubjectAlternativeNameExtension, X509CertificateGenerator } from '@peculiar/x509';
 import { Agent, request } from 'undici';
+import { toolBin } from '../../scripts/tools.ts';
 import { sha256Hex } from '../../src/charm/archive.ts';
 
 export const registryLogin = { username: 'reader', password: 'open-sesame' };
@@ -41,7 +40,7 @@ export interface Registry {
 }
 
 export async function startRegistry({ host = '127.0.0.1', auth, tls }: RegistryOptions = {}): Promise<Registry> {
-  const program = await registryProgram();
+  const program = join(toolBin('registry'), 'docker-registry');
   const dir = await mkdtemp(join(tmpdir(), 'hookline-registry-'));
   const identity = await selfSigned(host);
   const tokens = auth === 'token' ? await startTokenService(host, identity) : undefined;
@@ -209,31 +208,4 @@ export async function selfSigned(address: string): Promise<Identity> {
   });
   const key = KeyObject.from(keys.privateKey).export({ type: 'pkcs8', format: 'pem' }).toString();
   return { cert: certificate.toString('pem'), key };
-}
-
-/** The installed program, or else Debian's package unpacked into the user's cache, which needs no root and starts no service. */
-async function registryProgram(): Promise<string> {
-  const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'hookline');
-  const program = join(cache, 'docker-registry');
-  const present = ['/usr/bin/docker-registry', program].find((path) => existsSync(path));
-  if (present) return present;
-
-  await mkdir(cache, { recursive: true });
-  const cwd = await mkdtemp(`${program}-`);
-  const run = (command: string, ...args: string[]) => promisify(execFile)(command, args, { cwd });
-  try {
-    await run('apt-get', 'download', 'docker-registry').catch(async () => {
-      // The machine's package lists are missing or stale, so fetch a private set.
-      await mkdir(join(cwd, 'lists', 'partial'), { recursive: true });
-      const privateLists = ['-o', `Dir::State::Lists=${cwd}/lists`, '-o', `Dir::Cache=${cwd}`];
-      await run('apt-get', ...privateLists, 'update');
-      await run('apt-get', ...privateLists, 'download', 'docker-registry');
-    });
-    const packages = (await readdir(cwd)).filter((name) => name.endsWith('.deb'));
-    await run('dpkg', '-x', ...packages, 'root');
-    await rename(join(cwd, 'root/usr/bin/docker-registry'), program);
-    return program;
-  } finally {
-    await rm(cwd, { recursive: true });
-  }
 }
