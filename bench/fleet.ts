@@ -1,11 +1,11 @@
 /** The operator under thousands of units. The API server and the operator are real; pods and agents are simulated. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Pod } from '../src/api/kubernetes.ts';
 import { applications, pods } from '../src/kube/resources.ts';
 import type { Job } from '../src/protocol/job.ts';
 import type { Effects } from '../src/protocol/requests.ts';
 import { BenchModel, inPod, kube, mebibytes, range } from './cluster.ts';
 import { type Figure, median } from './figure.ts';
+import { activeOperator, operatorPods } from './operator.ts';
 import type { Behaviour, SimulatedAgent } from './simulated-agent.ts';
 import { SimulatedNode, simulated } from './simulated-node.ts';
 
@@ -45,15 +45,8 @@ class Rally {
 
 const medianGap = (times: number[]): number => median(times.slice(1).map((at, index) => at - Number(times[index])));
 
-async function operatorPod(): Promise<Pod> {
-  const all = await kube.list(pods, { namespace: 'hookline-system' });
-  const [pod] = all.filter(({ metadata, status }) => status?.phase === 'Running' && !metadata.deletionTimestamp);
-  if (!pod) throw new Error('cannot find the operator');
-  return pod;
-}
-
 const peakMemory = async (): Promise<number> =>
-  mebibytes(await inPod((await operatorPod()).metadata, 'operator', ['cat', '/proc/1/status']), 'VmHWM');
+  mebibytes(await inPod((await activeOperator()).metadata, 'operator', ['cat', '/proc/1/status']), 'VmHWM');
 
 /** Five pairs of related applications, with 19 units on one side and one on the other. */
 async function populate(model: BenchModel, node: SimulatedNode, onRecovered: Behaviour['onRecovered']): Promise<void> {
@@ -96,14 +89,19 @@ export async function* measure(share: number): AsyncGenerator<Figure> {
     yield { measure: `Relation hop among ${among}`, value, unit: 'ms', floor, target: 1.5 };
     yield { measure: `Operator's peak memory with ${among}`, value: await peakMemory(), unit: 'MiB', target: 512 };
 
-    const { metadata } = await operatorPod();
+    // Both replicas, so that the new one starts with nothing in its caches.
+    const replicas = await operatorPods();
     const began = performance.now();
     recovered.clear();
-    await kube.remove(pods, metadata);
+    await Promise.all(replicas.map(({ metadata }) => kube.remove(pods, metadata)));
     const firstAnswer = await secondsUntil(began, () => recovered.size > 0);
     const lastAnswer = await secondsUntil(began, () => recovered.size === node.agents.length);
-    yield { measure: "From deleting the operator's pod to the first agent served", ...firstAnswer, target: 15 };
-    yield { measure: "From deleting the operator's pod to every agent served", ...lastAnswer };
+    yield {
+      measure: "From deleting both of the operator's pods to the first agent served",
+      ...firstAnswer,
+      target: 15,
+    };
+    yield { measure: "From deleting both of the operator's pods to every agent served", ...lastAnswer };
     yield { measure: "Operator's peak memory after that", value: await peakMemory(), unit: 'MiB', target: 512 };
   } finally {
     node.stop();

@@ -60,7 +60,6 @@ function nodeAddress(): string {
 function installChart(image: { repository: string; tag: string }, holdingNode: string[]): void {
   const values = {
     image: { ...image, pullPolicy: 'Never' },
-    replicaCount: 1,
     charmBases: { default: `${charmBase}:1`, images: null, holdingNode },
   };
   const release = ['hookline', join(checkout, 'charts/hookline'), '--namespace', 'hookline-system'];

@@ -33,7 +33,9 @@ export function isConflict(error: unknown): boolean {
 
 /** The server understood and said no, so the same request would get the same answer. */
 export function isRefusal(error: unknown): boolean {
-  return hasCode(error, 400, 403, 422);
+  // A server-side apply that does not fit the schema is answered with a 500.
+  const isMisfit = error instanceof ApiError && error.message.startsWith('failed to create typed patch object');
+  return isMisfit || hasCode(error, 400, 403, 422);
 }
 
 /** A write that failed this way may have been stored all the same. */

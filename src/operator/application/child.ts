@@ -5,7 +5,7 @@ import { annotations } from '../../api/names.ts';
 import { messageOf } from '../../api/text.ts';
 import { Refusal } from '../../api/verdict.ts';
 import type { Cache } from '../../kube/cache.ts';
-import { hasCode, isConflict } from '../../kube/errors.ts';
+import { hasCode, isConflict, isRefusal } from '../../kube/errors.ts';
 import type { Resource } from '../../kube/resources.ts';
 import { covers } from '../../workload/drift.ts';
 import { type Identity, isMarkedFor } from '../../workload/marks.ts';
@@ -23,7 +23,7 @@ export async function refusable<T>(
   try {
     return await write();
   } catch (error) {
-    if (!hasCode(error, 400, 403, 422)) throw error;
+    if (!isRefusal(error)) throw error;
     // A quota or a policy may lift by itself; an invalid object stays invalid.
     const kind = hasCode(error, 403) ? forbidden : 'stalled';
     throw new Refusal('Refused', `cannot ${doing}: ${messageOf(error)}`, kind, Date.now() + 3 * lookAgainMs);
