@@ -219,7 +219,10 @@ function modelLedgerChanged(op: Operator, name: string, now?: ModelLedger, befor
     if (record.foreign) op.queues.relationPlans.add(splitKey(record.foreign.application).model);
     for (const { application } of [...record.ends, ...(record.foreign ? [record.foreign] : [])]) {
       stir(op, nameKey(application));
-      if (!is.has(record)) op.queues.sweeps.add(application);
+      if (is.has(record)) continue;
+      op.queues.sweeps.add(application);
+      // Another model may be waiting for room under this endpoint's limit.
+      replan(op, nameKey(application));
     }
   }
 }

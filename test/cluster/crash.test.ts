@@ -13,7 +13,7 @@ test.concurrent.for(cycles)(`$name end the same when cut short (seed ${seed})`, 
   await using lane = await Lane.open(cycle);
   const baseline = await lane.undisturbed();
   const names = Object.keys(baseline);
-  const draws = fc.sample(fc.noBias(aDraw), { seed, numRuns: names.length });
+  const draws = await fc.sample(fc.noBias(aDraw), { seed, numRuns: names.length });
   const struck = await lane.disturbed(baseline, (name) => {
     const { fault, percent } = draws[names.indexOf(name)];
     return { fault, write: Math.ceil((baseline[name].writes * percent) / 100) };

@@ -1,15 +1,16 @@
 /** The StatefulSet, its rollout, and the charm revisions that its pods still need. */
 import type { OwnerReference, Pod, StatefulSet } from '../../api/kubernetes.ts';
-import { annotations } from '../../api/names.ts';
+import { annotations, labels, splitUnit } from '../../api/names.ts';
 import { unlessRefused, type Verdict, worst } from '../../api/verdict.ts';
 import { pods, statefulSets } from '../../kube/resources.ts';
 import { type ApplicationLedger, applicationKey } from '../../lifecycle/ledger.ts';
 import { keepOnly } from '../../lifecycle/records.ts';
+import { isMarkedFor } from '../../workload/marks.ts';
 import { isRolledOut, ordinalOf } from '../../workload/readiness.ts';
 import { podToReplace, storeChangeHold } from '../../workload/rollout.ts';
 import { hasAcceptedStores, hasAcceptedTemplate, needsRecreation, statefulSet } from '../../workload/statefulset.ts';
 import type { Operator } from '../context.ts';
-import { ensureChild, refusable } from './child.ts';
+import { conflict, ensureChild, refusable } from './child.ts';
 import { childrenIn } from './children.ts';
 import { recreateStatefulSet } from './recreation.ts';
 import { wantedReplicas } from './scale.ts';
@@ -51,6 +52,23 @@ async function scaleOnly(op: Operator, app: ApplicationLedger, live: StatefulSet
   );
 }
 
+/** A new StatefulSet adopts any ownerless pod that has its label and a name like its own, and may then delete it. */
+async function checkNothingToAdopt(op: Operator, app: ApplicationLedger): Promise<void> {
+  const labelled = await op.kube.list(pods, {
+    namespace: app.model,
+    labelSelector: `${labels.name}=${app.name}`,
+    metadataOnly: true,
+  });
+  const stranger = labelled.find(
+    (pod) =>
+      splitUnit(pod.metadata.name)?.application === app.name &&
+      !isMarkedFor(app, pod) &&
+      !pod.metadata.deletionTimestamp &&
+      !pod.metadata.ownerReferences?.some(({ controller }) => controller),
+  );
+  if (stranger) throw conflict(pods.kind, stranger.metadata.name);
+}
+
 export async function ensureWorkload(
   op: Operator,
   target: Target,
@@ -71,6 +89,7 @@ export async function ensureWorkload(
   if (recreating) return worst([refusal, recreating]);
 
   const applying = await unlessRefused(async () => {
+    if (!op.cluster.statefulSets.get(target)) await checkNothingToAdopt(op, app);
     const replicas = wantedReplicas(op, app);
     const set = await ensureChild(op, app, [statefulSets, op.cluster.statefulSets], (now) =>
       statefulSet(app, owners, replicas, now),
