@@ -2,7 +2,7 @@
 import { sameJson } from '../api/digest.ts';
 import type { Condition } from '../api/fields.ts';
 import type { KubeObject } from '../api/kubernetes.ts';
-import { ready, type Verdict, verdictOf } from '../api/verdict.ts';
+import { ready, type Verdict, verdictOf, waiting } from '../api/verdict.ts';
 import type { Resource } from '../kube/resources.ts';
 import { difference } from './merge-patch.ts';
 import { printData, printManifests } from './output.ts';
@@ -74,8 +74,17 @@ export async function write<T extends Specified>(
 
 async function takeBack<T extends Specified>({ kube }: Session, { resource, before }: Change<T>, written: T) {
   const { uid } = written.metadata;
-  if (!before) return kube.remove(resource, written.metadata, { uid });
-  await kube.patch(resource, written.metadata, { metadata: { uid }, spec: difference(written.spec, before.spec) });
+  if (before) {
+    await kube.patch(resource, written.metadata, { metadata: { uid }, spec: difference(written.spec, before.spec) });
+    return;
+  }
+  await kube.remove(resource, written.metadata, { uid });
+  // The next command is most likely the same one mended, and would find this in its way.
+  const isGone = async () =>
+    (await kube.get(resource, written.metadata))?.metadata.uid === uid
+      ? waiting('NotObserved', 'it was refused, and is not gone yet')
+      : ready('Gone', '');
+  await until(subjectOf(resource, written), isGone, { timeout: '1m' });
 }
 
 async function look<T extends Specified>({ kube }: Session, resource: Resource<T>, written: T): Promise<Verdict> {

@@ -160,11 +160,9 @@ command(
   .option('--relation <id>', 'as in a hook of this relation')
   .option('--remote-unit <unit>', 'as in a hook about this unit');
 
-command(
-  'resolve <unit>',
-  'run a failed hook again now',
-  async () => (await import('./commands/resolve.ts')).resolve,
-).option('--skip', 'count it as done instead');
+command('resolve <unit>', 'run a failed hook again now', async () => (await import('./commands/resolve.ts')).resolve)
+  .option('--skip', 'count it as done instead')
+  .option('--timeout <duration>', 'give up waiting after this long', duration, '10m');
 
 command(
   'remove <application-or-kind/name...>',

@@ -78,7 +78,7 @@ export async function joinUpload(
   return sha256(bytes) === digest ? bytes : undefined;
 }
 
-/** Parts that an earlier try left are kept as they are. */
+/** Parts that an earlier try left are used again. */
 export async function storeUpload(
   { kube, namespace }: Session,
   local: LocalCharm,
@@ -88,8 +88,11 @@ export async function storeUpload(
   const parts = uploadParts(local, namespace);
   for (const [index, part] of parts.entries()) {
     if (parts.length > 1) tell(`uploading ${local.charm.name}: ${Math.floor((index * 4) / parts.length) * 25}%`);
-    await kube.create(secrets, part).catch((error: unknown) => {
+    await kube.create(secrets, part).catch(async (error: unknown) => {
       if (!isConflict(error)) throw error;
+      // Its owner may be going, and would take it along. `settleUpload` gives it owners again.
+      const kept = await kube.patch(secrets, part.metadata, { metadata: { ownerReferences: null } });
+      if (!kept) await kube.create(secrets, part);
     });
     if (signal.aborted) throw new Interrupted('stopped the upload; nothing has changed');
   }

@@ -26,7 +26,7 @@ function written(stream: NodeJS.WriteStream, write: () => unknown) {
   return { result, text };
 }
 
-test('no text reaches the terminal as a control, and data reads back the same', () => {
+test('no text reaches the terminal as a control, and data reads back the same', async () => {
   const property = fc.property(hostile, (text) => {
     const data = { [`k${text}`]: [text] };
     const [yaml, json] = [toYaml(data), written(process.stdout, () => printData(data, 'json')).text];
@@ -34,7 +34,7 @@ test('no text reaches the terminal as a control, and data reads back the same', 
     expect(JSON.parse(json)).toEqual(data);
     expect(parseYamlFile('data', yaml).documents[0].value).toEqual(data);
   });
-  fc.assert(property, { numRuns: 1000 });
+  await fc.assert(property, { seed: Number(process.env.SEED ?? 1), numRuns: 1000 });
 });
 
 test('a table has one line a row, and colour moves no column', ({ onTestFinished }) => {
@@ -81,7 +81,7 @@ test.for<[Error, number, RegExp]>([
   });
 });
 
-test('the difference of two specs, as a merge patch, turns one into the other', () => {
+test('the difference of two specs, as a merge patch, turns one into the other', async () => {
   const { spec } = fc.letrec((tie) => ({
     spec: fc.dictionary(
       fc.constantFrom('a', 'b', 'constructor'),
@@ -89,7 +89,7 @@ test('the difference of two specs, as a merge patch, turns one into the other', 
     ),
   }));
   const asJson = (value: unknown) => JSON.parse(JSON.stringify(value));
-  fc.assert(
+  await fc.assert(
     fc.property(spec, spec, (from, to) => void expect(patched(from, difference(from, to))).toEqual(asJson(to))),
   );
 });

@@ -1,23 +1,56 @@
-import { annotations } from '../../api/names.ts';
-import { ready, waiting } from '../../api/verdict.ts';
-import { units } from '../../kube/resources.ts';
-import { findUnit, jujuName, type Options, openSession } from '../session.ts';
+import { annotations, splitUnit } from '../../api/names.ts';
+import type { HookRun, Unit } from '../../api/unit.ts';
+import { ready, stalled, type Verdict, verdictOf, waiting } from '../../api/verdict.ts';
+import { applications, units } from '../../kube/resources.ts';
+import { findUnit, ifAllowed, jujuName, type Options, openSession, type Session } from '../session.ts';
 import { say } from '../terminal.ts';
-import { until } from '../waiting.ts';
+import { interruptible, until } from '../waiting.ts';
 
-export async function resolve(options: Options & { skip?: boolean }, name: string): Promise<void> {
+interface ResolveOptions extends Options {
+  skip?: boolean;
+  timeout: string;
+}
+
+const isInError = (unit: Unit | undefined): boolean => unit?.status?.agent?.state === 'error';
+
+/** An Application's status trails its units', and a `wait` that came next would give up on the old failure. */
+async function isStillBlamed({ kube, namespace }: Session, unit: Unit): Promise<boolean> {
+  const name = splitUnit(unit.metadata.name)?.application ?? '';
+  const app = await ifAllowed(kube.get(applications, { namespace, name }));
+  const verdict = app && verdictOf(app);
+  return verdict?.reason === 'HookFailed' && verdict.message.includes(`${jujuName(unit)}: `);
+}
+
+async function outcome(session: Session, before: Unit, hook: string, skip = false): Promise<Verdict> {
+  const unit = await session.kube.get(units, before.metadata);
+  // The operator takes the annotation off once it has stored the resolution.
+  if (unit?.metadata.annotations?.[annotations.resolve])
+    return waiting('NotObserved', 'the resolution has not been seen yet');
+  const runs = (of: Unit | undefined): HookRun[] => (of?.status?.history ?? []).filter((run) => run.hook === hook);
+  const since = runs(before).at(-1)?.startedAt ?? '';
+  const later = runs(unit).filter(({ startedAt }) => startedAt > since);
+  const pending = waiting('Resolving', `waiting for it to get past ${hook}`);
+  if (!isInError(unit)) return (await isStillBlamed(session, before)) ? pending : ready('Resolved', '');
+  // Then it is another hook that has failed.
+  if (later.some((run) => run.outcome !== 'failed')) return ready('Resolved', `; now ${unit?.status?.agent?.message}`);
+  return later.length > 0 && !skip ? stalled('HookFailed', '') : pending;
+}
+
+export async function resolve(options: ResolveOptions, name: string): Promise<void> {
   const session = await openSession(options);
   const unit = await findUnit(session, name);
-  const agent = unit.status?.agent;
-  if (agent?.state !== 'error') throw new Error(`${jujuName(unit)} has no failed hook, so there is nothing to resolve`);
+  const subject = jujuName(unit);
+  const hook = isInError(unit) ? /"(.+?)"/.exec(unit.status?.agent?.message ?? '')?.[1] : undefined;
+  if (!hook) throw new Error(`${subject} has no failed hook, so there is nothing to resolve`);
+  if (/-pebble-(ready|custom-notice|check-\w+)$/.test(hook)) {
+    throw new Error(`${subject} retries ${hook} by itself, and cannot skip it: fix the charm or its config`);
+  }
 
   const resolution = options.skip ? 'skip' : 'retry';
   await session.kube.patch(units, unit.metadata, { metadata: { annotations: { [annotations.resolve]: resolution } } });
-  // The operator takes the annotation off once it has stored the resolution.
-  const taken = async () =>
-    (await session.kube.get(units, unit.metadata))?.metadata.annotations?.[annotations.resolve]
-      ? waiting('NotObserved', 'the resolution has not been seen yet')
-      : ready('Taken', '');
-  await until(jujuName(unit), taken, { timeout: '1m' });
-  say(`${jujuName(unit)} will ${resolution} the ${agent.message.replace('hook failed:', 'hook')}`);
+  const { kind, message } = await interruptible((signal) =>
+    until(subject, () => outcome(session, unit, hook, options.skip), { ...options, signal }),
+  );
+  if (kind === 'stalled') throw new Error(`${hook} failed again on ${subject}: see \`hookline why ${subject}\``);
+  say(`${subject} ${options.skip ? 'skipped' : 'got past'} ${hook}${message}`);
 }

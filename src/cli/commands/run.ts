@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { Action } from '../../api/action.ts';
 import { splitUnit, unitName } from '../../api/names.ts';
 import { verdictOf, waiting } from '../../api/verdict.ts';
+import { suggest } from '../../charm/suggest.ts';
 import { actions, applications, secrets } from '../../kube/resources.ts';
 import { own } from '../../lifecycle/records.ts';
 import { paramsFrom } from '../action-params.ts';
@@ -9,7 +10,6 @@ import { assignments } from '../assignments.ts';
 import { printDryRun, write } from '../change.ts';
 import { runningCharm, type StateOptions } from '../ledgers.ts';
 import { patched } from '../merge-patch.ts';
-import { nameFrom } from '../object-name.ts';
 import { printData } from '../output.ts';
 import { find, findUnit, namespaceOf, type Options, openSession, type Session, sessionIfAny } from '../session.ts';
 import { note, say } from '../terminal.ts';
@@ -97,9 +97,15 @@ export async function run(options: RunOptions, target: string, name: string, wor
     ? await session?.kube.get(applications, { namespace, name: application })
     : session && (await find(session, applications, application));
   const charm = session && app && (await runningCharm(session, app, options));
+  if (/[^a-z0-9-]/.test(name)) {
+    const hint = charm ? `; ${suggest(name, Object.keys(charm.actions))}` : '';
+    throw new Error(
+      `an action's name is lower-case letters, digits and hyphens, unlike ${JSON.stringify(name)}${hint}`,
+    );
+  }
   const spec = await specFor(unit, name, words, own(charm?.actions ?? {}, name), options);
   const suffix = options.dryRun ? '' : `-${randomBytes(3).toString('hex')}`;
-  const metadata = { name: `${nameFrom([application, name.toLowerCase()])}${suffix}`, namespace };
+  const metadata = { name: `${application}-${name}${suffix}`, namespace };
   const change = { resource: actions, before: undefined, after: { metadata, spec } };
   if (options.dryRun || !session) return printDryRun(change, options);
 

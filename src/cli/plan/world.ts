@@ -89,8 +89,10 @@ function withoutEmptied(value: unknown, removals: unknown): unknown {
 export function afterApply(live: Manifest, written: Manifest): Manifest {
   const { annotations, managedFields = [] } = live.metadata;
   const lastApplied = annotations?.['kubectl.kubernetes.io/last-applied-configuration'];
+  // kubectl always sends annotations, its own being one, so it never removes the whole map.
+  const sent = { ...written, metadata: { annotations: {}, ...written.metadata } };
   const removals = [
-    lastApplied && dropped(JSON.parse(lastApplied), written, true),
+    lastApplied && dropped(JSON.parse(lastApplied), sent, true),
     ...managedFields
       .filter(({ operation, subresource }) => operation === 'Apply' && !subresource)
       .map(({ fieldsV1 = {} }) => dropped(fieldTree(fieldsV1), written, false)),
