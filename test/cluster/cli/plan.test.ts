@@ -1,0 +1,96 @@
+// Each change is planned, then applied with kubectl, and what happens is compared with what was said. They build on
+// each other, to share the pods.
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import type { Plan } from '../../../src/cli/plan/view.ts';
+import { claims, pods } from '../../../src/kube/resources.ts';
+import { folderOf, hookline, printed } from '../../cli/hookline.ts';
+import { succeed, until } from '../../support/cluster.ts';
+import { TestModel, withStore } from '../../support/model.ts';
+
+const model = await TestModel.create();
+afterAll(() => model.destroy());
+
+const webCharm = withStore({
+  metadata: { peers: { cluster: 'web-peers' }, requires: { db: 'sql', cache: 'kv' } },
+  options: { title: { type: 'string' } },
+});
+const web = (spec: object, revision = 1) => model.application('web', { ...webCharm, revision }, spec);
+const sql = model.application('sql', { metadata: { provides: { db: 'sql', cache: 'kv' } } });
+const db = model.relation('db', ['web:db', 'sql']);
+
+const listOf = (items: object[]) => JSON.stringify({ apiVersion: 'v1', kind: 'List', items });
+const fileOf = (...items: object[]) => folderOf({ 'change.json': listOf(items) })('change.json');
+
+async function apply(...items: object[]): Promise<void> {
+  await succeed('kubectl', ['apply', '-f', '-'], listOf(items));
+  await model.ready();
+}
+
+beforeAll(() => apply(web({ scale: 2 }), sql, db));
+
+async function whatHappened(podsBefore: Record<string, string | undefined>) {
+  const podsNow = await model.podUids();
+  return Object.keys({ ...podsBefore, ...podsNow })
+    .sort()
+    .map((name) => {
+      const [unit, was, is] = [name.replace('-', '/'), podsBefore[name], podsNow[name]];
+      const pod = was === is ? undefined : was ? (is ? 'restarted' : 'deleted') : 'created';
+      return { model: model.name, unit, pod, hooks: model.hooks(unit) };
+    })
+    .filter(({ pod, hooks }) => pod || hooks.length > 0);
+}
+
+async function planThenApply(...items: object[]) {
+  const before = await model.podUids();
+  model.forget();
+  const plan: Plan = JSON.parse(await printed('plan', '-f', fileOf(...items), '-o', 'json'));
+  await apply(...items);
+  await until(async () => expect((await model.list(pods)).filter((pod) => pod.metadata.deletionTimestamp)).toEqual([]));
+  return { plan, happened: await whatHappened(before) };
+}
+
+test('what is already applied changes nothing', async () => {
+  expect(await printed('plan', '-f', fileOf(web({ scale: 2 }), sql, db))).toBe('Nothing would change.\n');
+});
+
+test('a config change', async () => {
+  const change = web({ scale: 2, config: { title: 'hunter2' } });
+  const text = await printed('plan', '-f', fileOf(change));
+  expect(text).toMatch(
+    /~ application\/web: config.title\n[\s\S]*2 hooks, 0 pod restarts[\s\S]*further `changed` hooks/,
+  );
+  expect(text).not.toContain('hunter2');
+  const { plan, happened } = await planThenApply(change);
+  expect(plan.units).toEqual(happened);
+  expect(happened).toMatchObject([{ hooks: ['config-changed'] }, { hooks: ['config-changed'] }]);
+});
+
+test('a scale-down, which also drops an option that the file no longer sets', async () => {
+  const { plan, happened } = await planThenApply(web({ scale: 1 }));
+  expect(plan.units).toEqual(happened);
+  expect(happened.at(-1)).toMatchObject({ unit: 'web/1', pod: 'deleted', hooks: expect.arrayContaining(['remove']) });
+  const kept = (await model.list(claims)).find(({ metadata }) => metadata.name.endsWith('web-1'));
+  expect(plan.volumes).toMatchObject([{ unit: 'web/1', fate: 'detached', volume: kept?.spec?.volumeName }]);
+});
+
+test('a new relation', async () => {
+  const { plan, happened } = await planThenApply(model.relation('cache', ['web:cache', 'sql']));
+  expect(plan.units).toEqual(happened);
+  expect(happened[0].hooks).toContain('cache-relation-joined web/0');
+});
+
+test('a refresh', async () => {
+  const { plan, happened } = await planThenApply(web({ scale: 1 }, 2));
+  expect(plan.units).toEqual(happened);
+  expect(happened).toMatchObject([{ pod: 'restarted', hooks: expect.arrayContaining(['upgrade-charm']) }]);
+});
+
+test('a change that would be refused, or that leaves volumes undecided, fails the plan', async () => {
+  expect(await hookline('plan', '-f', fileOf(web({ config: { titel: 'x' } }, 2)))).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/error: application\/web: unknown option "titel"/),
+  });
+  const { code, stdout } = await hookline('plan', '--prune', '-f', fileOf(sql));
+  expect(code).toBe(1);
+  expect(stdout).toMatch(/- application\/web\n[\s\S]*data of web\/0 .* undecided.*\n.*data of web\/1 .* undecided/);
+});
