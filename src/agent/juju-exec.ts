@@ -22,9 +22,6 @@ const flags: Flags = {
 
 const maxWaiting = 256;
 
-/** The caller should find its changes committed when it returns, but an operator that is away must not hold it. */
-const commitWaitMs = 500;
-
 export class ExecRequest {
   readonly #caller: Caller;
   readonly #args: Arguments;
@@ -65,11 +62,8 @@ export class ExecRequest {
 
   finish(result: Result): void {
     this.#result = result;
-    if (result.outcome === 'succeeded' && Object.keys(result.effects).length > 0) {
-      setTimeout(() => this.release(), commitWaitMs);
-    } else {
-      this.release();
-    }
+    // Exit 0 promises that the changes are stored, so with any the caller waits for the operator's answer.
+    if (result.outcome !== 'succeeded' || Object.keys(result.effects).length === 0) this.release();
   }
 
   /** Lets the caller exit. Only the first call counts. */

@@ -306,7 +306,17 @@ describe('juju-exec', () => {
     });
     const second = await turn(pod, ['state-set', "a=it's $HOME"]);
     expect(second.result.effects).toEqual({ state: [['a', "it's $HOME"]] });
+    await pod.operator.reply({});
     expect((await second.caller).code).toBe(0);
+  });
+
+  test('a caller waits for its commit, however late it comes, and hears of a refusal', async () => {
+    const pod = await TestPod.start();
+    const { caller } = await turn(pod, ['state-set a=1']);
+    await pod.operator.respond(503, { error: 'starting' }, { 'retry-after': '1' });
+    await pod.operator.heldPoll((poll) => poll.result);
+    await pod.operator.reply({ refused: 'too large' });
+    expect(await caller).toMatchObject({ code: 1, stderr: 'ERROR cannot commit the changes: too large\n' });
   });
 
   test.each([
