@@ -34,7 +34,8 @@ export function isConflict(error: unknown): boolean {
 /** The server understood and said no, so the same request would get the same answer. */
 export function isRefusal(error: unknown): boolean {
   // A server-side apply that does not fit the schema is answered with a 500.
-  const isMisfit = error instanceof ApiError && error.message.startsWith('failed to create typed patch object');
+  const isMisfit =
+    error instanceof ApiError && /^failed to (create typed patch|convert new) object/.test(error.message);
   return isMisfit || hasCode(error, 400, 403, 422);
 }
 

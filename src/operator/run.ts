@@ -10,6 +10,7 @@ import { connect } from '../kube/connect.ts';
 import { Recorder } from '../kube/events.ts';
 import { Elector } from '../kube/lease.ts';
 import { Agents } from './agents/presence.ts';
+import { Shares } from './agents/shares.ts';
 import { Background } from './background.ts';
 import { keyOf, watchCluster } from './cluster.ts';
 import type { Operator } from './context.ts';
@@ -98,7 +99,7 @@ export async function runOperator(settings: Settings, replica: Replica, log: Log
       mirrors: settings.registryMirrors,
     }),
     downloads: new Background(),
-    agents: new Agents(),
+    agents: new Agents(new Shares(settings.podShareMs)),
     queues: createQueues(() => op, log, metrics),
     events,
     statuses: new StatusWriter(kube, events),

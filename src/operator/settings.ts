@@ -44,6 +44,8 @@ const schema = z.strictObject({
     .int()
     .min(10)
     .default(90 * 86_400),
+  /** How many milliseconds of each second one pod's requests may take of the operator. */
+  podShareMs: z.int().positive().default(200),
   cacheDir: z.string().default('/var/cache/hookline'),
   logLevel: z.enum(['trace', 'debug', 'info', 'warn', 'error']).default('info'),
 });

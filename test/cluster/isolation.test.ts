@@ -30,7 +30,8 @@ let relation: number;
 
 beforeAll(async () => {
   healthPort = await freePort();
-  shard = await Shard.create({ logLevel: 'trace', healthPort });
+  // On a busy machine a pod could never take the usual share, as the operator itself would not get that much.
+  shard = await Shard.create({ logLevel: 'trace', healthPort, podShareMs: 20 });
   operator = shard.start();
   model = await shard.newModel();
   other = await shard.newModel({ allowTrust: 'Namespace' });

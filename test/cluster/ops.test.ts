@@ -86,7 +86,7 @@ test.skipIf(!hasPebble)(
     await model.remove(relations, 'new-old');
     await model.gone(relations, 'new-old');
     const { seen, theirs } = await reportOf(model, 'new');
-    expect([seen.at(-1), theirs]).toEqual(['broken with old, active: False', null]);
+    expect([seen.at(-1), theirs]).toEqual(['broken with old, active: False', 'ERROR permission denied']);
   },
   400_000,
 );

@@ -71,8 +71,9 @@ export const cycles: Cycle[] = [
     name: 'relate, scale and resize',
     prepare: ({ model }) => model.apply(model.application('web', withStore(web)), model.application('sql', sql)),
     operations: {
-      relate: ({ model }) => model.apply(theRelation(model)),
+      // First, since the ledger of a unit that has left stays, and would make a later round differ from the first.
       'scale up': ({ model }) => model.change('web', { scale: 2 }),
+      relate: ({ model }) => model.apply(theRelation(model)),
       'scale down': ({ model }) => model.change('web', { scale: 1 }),
       resize: (lane) => lane.model.change('web', { storage: { data: { size: `${++lane.gibibytes}Gi` } } }),
       unrelate: ({ model }) => model.remove(relations, 'web-db'),

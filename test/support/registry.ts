@@ -5,6 +5,7 @@ import { KeyObject, sign, webcrypto, X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
+import { createServer as createHttpsServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -24,7 +25,8 @@ export interface RegistryOptions {
   host?: string;
   /** With either kind, every request needs `registryLogin`. */
   auth?: 'basic' | 'token';
-  tls?: boolean;
+  /** `true` covers the token service too. */
+  tls?: boolean | 'registry only';
 }
 
 export interface Registry {
@@ -43,7 +45,7 @@ export async function startRegistry({ host = '127.0.0.1', auth, tls }: RegistryO
   const program = join(toolBin('registry'), 'docker-registry');
   const dir = await mkdtemp(join(tmpdir(), 'hookline-registry-'));
   const identity = await selfSigned(host);
-  const tokens = auth === 'token' ? await startTokenService(host, identity) : undefined;
+  const tokens = auth === 'token' ? await startTokenService(host, identity, tls === true) : undefined;
   const file = async (name: string, text: string) => {
     await writeFile(join(dir, name), text);
     return join(dir, name);
@@ -162,7 +164,7 @@ function pusher(
 }
 
 /** Grants signed tokens, which the registry verifies. Without a login a token grants nothing, as at Docker Hub. */
-async function startTokenService(host: string, identity: Identity) {
+async function startTokenService(host: string, identity: Identity, tls: boolean) {
   const grant = (name: string, actions: string[]) => {
     const now = Math.floor(Date.now() / 1000);
     const header = { typ: 'JWT', alg: 'ES256', x5c: [new X509Certificate(identity.cert).raw.toString('base64')] };
@@ -177,13 +179,14 @@ async function startTokenService(host: string, identity: Identity) {
     const signature = sign('sha256', Buffer.from(signed), { key: identity.key, dsaEncoding: 'ieee-p1363' });
     return `${signed}.${signature.toString('base64url')}`;
   };
-  const server = createServer(({ url = '', headers: { authorization } }, response) => {
+  const server = tls ? createHttpsServer(identity) : createServer();
+  server.on('request', ({ url = '', headers: { authorization } }, response) => {
     if (authorization && authorization !== basicLogin) return void response.writeHead(401).end();
     const [, repository = ''] = new URLSearchParams(url.split('?')[1]).get('scope')?.split(':') ?? [];
     response.end(JSON.stringify({ token: grant(repository, authorization ? ['pull'] : []) }));
   });
   await once(server.listen(0, host), 'listening');
-  const realm = `http://${host}:${(server.address() as AddressInfo).port}/token`;
+  const realm = `${tls ? 'https' : 'http'}://${host}:${(server.address() as AddressInfo).port}/token`;
   return { realm, grant, close: () => server[Symbol.asyncDispose]() };
 }
 

@@ -2,7 +2,7 @@
 import type { Task } from '../../lifecycle/hook.ts';
 import type { ApplicationKey } from '../../lifecycle/ledger.ts';
 import type { Poll, Progress } from '../../protocol/requests.ts';
-import { Shares } from './shares.ts';
+import type { Shares } from './shares.ts';
 
 export interface Running {
   task: Task;
@@ -23,10 +23,14 @@ export interface Presence {
 export const newTick = (): Presence['tick'] => ({ from: Date.now(), share: 0.8 + 0.4 * Math.random() });
 
 export class Agents {
-  readonly shares = new Shares();
+  readonly shares: Shares;
   readonly #byApplication = new Map<ApplicationKey, Map<number, Presence>>();
   readonly #leaderToldAt = new Map<ApplicationKey, number>();
   #activeSince = performance.now();
+
+  constructor(shares: Shares) {
+    this.shares = shares;
+  }
 
   /** Silence counts only from here: until now there was nobody to hear. */
   startListening(): void {

@@ -44,8 +44,12 @@ function threadMs(): number {
 
 export class Shares {
   // In milliseconds. A pod runs out well before its model does, so one pod cannot silence its neighbours.
-  readonly #pods = new Allowance({ perSecond: 200, burst: 3000 });
+  readonly #pods: Allowance;
   readonly #models = new Allowance({ perSecond: 500, burst: 15_000 });
+
+  constructor(podMsPerSecond: number) {
+    this.#pods = new Allowance({ perSecond: podMsPerSecond, burst: 3000 });
+  }
 
   /** Who has used up their share, if anyone. */
   spentBy({ uid, model }: Payer): 'pod' | 'model' | undefined {

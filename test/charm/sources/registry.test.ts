@@ -122,7 +122,7 @@ test('a registry with a private authority works through the CA bundle', async ()
 });
 
 test('a login is not sent from a registry with TLS to a token service without', async () => {
-  const { address, certificate } = await ownRegistry({ tls: true, auth: 'token' });
+  const { address, certificate } = await ownRegistry({ tls: 'registry only', auth: 'token' });
   const cache = newCache({ caBundle: certificate });
   expect(await refusal(() => cache.resolve({ oci: `${address}/web:1` }, credentialsFrom(registryLogin)))).toContain(
     'does not use HTTPS',

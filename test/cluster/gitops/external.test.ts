@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { relations, secrets } from '../../../src/kube/resources.ts';
+import { applications, relations, secrets } from '../../../src/kube/resources.ts';
 import { kube, kubectl, succeed, until } from '../../support/cluster.ts';
 import { sql, test } from '../../support/model.ts';
 import { redisExample } from '../../support/redis-example.ts';
@@ -30,6 +30,7 @@ test.concurrent("an external end gets the charm's answers and granted secrets, a
   expect(await model.secretData('shop-db')).toEqual({ mine: 'yes' });
   await model.remove(secrets, 'shop-db');
   await model.ready();
+  const { address } = (await model.get(applications, 'sql')).status ?? {};
   expect(await model.secretData('shop-db')).toEqual({
     database: 'orders',
     password: 'first',
@@ -37,6 +38,9 @@ test.concurrent("an external end gets the charm's answers and granted secrets, a
     'secret-user.password': 'first',
     'secret-root': expect.stringMatching(/^secret:/),
     'sql-0.read_only': 'yes',
+    'sql-0.ingress-address': address,
+    'sql-0.private-address': address,
+    'sql-0.egress-subnets': `${address}/32`,
   });
   expect(model.callsOf('sql/0', 'db-relation-created')[0].env.JUJU_REMOTE_APP).toBe('shop');
 

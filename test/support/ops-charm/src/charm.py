@@ -80,8 +80,8 @@ class Probe(ops.CharmBase):
     def password(self, **lookup):
         try:
             return self.model.get_secret(**lookup).get_content()["password"]
-        except ops.SecretNotFoundError:
-            return None
+        except ops.ModelError as error:
+            return str(error).strip()
 
     def on_report(self, event):
         event.log("reporting")
