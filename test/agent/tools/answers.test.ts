@@ -132,6 +132,7 @@ describe('what a tool refuses', () => {
     ['hook', 'open-port 80/sctp', 2, 'invalid protocol "sctp"'],
     ['hook', 'open-port 80 --endpoints nothing', 1, 'endpoint "nothing" not found'],
     ['hook', 'storage-get', 2, 'no storage instance specified'],
+    ['hook', 'juju-reboot --now', 1, 'not supported on Kubernetes'],
     ['hook', 'storage-get -s data/9', 2, 'not found'],
     ['hook', 'resource-get theme', 1, 'could not download resource'],
     ['hook', 'credential-get', 1, 'permission denied'],
