@@ -117,7 +117,10 @@ export class Rehearsal {
     for (let moved = true; moved; ) {
       const scaled = this.#applications().map((app) => this.#scale(app));
       const related = relate(this.#stage, obstacles);
-      const turns = [...this.#players.values()].map((player) => this.#takeTurn(player));
+      // A leader that leaves has mostly resigned before the others look.
+      const isLeaving = ({ pod }: Player) => Number(pod === 'deleted');
+      const players = [...this.#players.values()].sort((a, b) => isLeaving(b) - isLeaving(a));
+      const turns = players.map((player) => this.#takeTurn(player));
       moved = related || [...scaled, ...turns].includes(true);
     }
   }

@@ -65,7 +65,13 @@ test('a config change', async () => {
   expect(happened).toMatchObject([{ hooks: ['config-changed'] }, { hooks: ['config-changed'] }]);
 });
 
-test('a scale-down, which also drops an option that the file no longer sets', async () => {
+test('an option that the file no longer sets', async () => {
+  const { plan, happened } = await planThenApply(web({ scale: 2 }));
+  expect(plan.units).toEqual(happened);
+  expect(happened).toHaveLength(2);
+});
+
+test('a scale-down', async () => {
   const { plan, happened } = await planThenApply(web({ scale: 1 }));
   expect(plan.units).toEqual(happened);
   expect(happened.at(-1)).toMatchObject({ unit: 'web/1', pod: 'deleted', hooks: expect.arrayContaining(['remove']) });
