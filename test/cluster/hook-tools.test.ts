@@ -34,7 +34,7 @@ test('a charm with only hooks/NAME finds Juju’s layout, and its tools reach th
   const [service, pod] = [await model.get(services, 'web'), await model.get(pods, 'web-0')];
   expect(await exec('network-get cluster --bind-address')).toBe(pod.status?.podIP);
   expect(await exec('network-get cluster --ingress-address')).toBe(service.spec?.clusterIP);
-  expect(await exec('unit-get public-address')).toBe(service.spec?.clusterIP);
+  expect(await exec('unit-get private-address')).toBe(pod.status?.podIP);
 
   await exposes(['juju-53-udp', 'juju-80-tcp']);
   await exec('close-port 53/udp; state-set kept=yes dropped=yes; leader-set motto=onward');
