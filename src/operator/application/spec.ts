@@ -14,12 +14,13 @@ import {
   applicationKey,
   type Revision,
 } from '../../lifecycle/ledger.ts';
-import { withStorageIds } from '../../lifecycle/roster.ts';
+import { markLeavers, withStorageIds } from '../../lifecycle/roster.ts';
 import { withUserSecrets } from '../../lifecycle/user-secrets.ts';
 import { valuesIn } from '../../lifecycle/values.ts';
 import { accept, narrowed } from '../../workload/acceptance.ts';
 import type { Identity } from '../../workload/marks.ts';
 import { withResources } from '../../workload/resources.ts';
+import { policyFor } from '../agents/scene.ts';
 import type { Operator } from '../context.ts';
 import { readableData, readableValue } from '../readable-secrets.ts';
 import { loadCharm } from './charm-loader.ts';
@@ -106,7 +107,9 @@ async function acceptWhole(op: Operator, object: Application, model: Model, mode
     });
     const values = await op.values.draft(key, []);
     const app = withAccepted(before ?? newLedger(identity, accepted, object), accepted, revision);
-    const after = withUserSecrets(op.books, app, whole, values);
+    // In the same write, so that a unit which is to leave never hears of the new config.
+    const staying = markLeavers(app, accepted.scale, policyFor(op, app), Date.now());
+    const after = withUserSecrets(op.books, staying, whole, values);
     if (after === before) return;
     if (before) await confirmSpec(op, object);
     // The write below sets off `config-changed`, in which a charm tries its new rights. The next step reports a refusal.
