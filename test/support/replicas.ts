@@ -34,14 +34,20 @@ export class Replicas implements AsyncDisposable {
     return this.#started.filter(({ process }) => process.isRunning);
   }
 
-  /** Resolves once it passes its readiness probe. With `at`, it is that one's container started again. */
-  async add({ kubeconfig, at }: { kubeconfig?: string; at?: Replica } = {}): Promise<Replica> {
-    const { agentPort, healthPort } = at ?? { agentPort: await freePort(), healthPort: await freePort() };
+  /** With the ports of one that has ended, it is that one's container started again. */
+  start({ agentPort, healthPort }: Omit<Replica, 'process'>, kubeconfig?: string): Replica {
     const process = this.shard.start({ kubeconfig, settings: { agentPort, healthPort } });
     const replica = { process, agentPort, healthPort };
     this.#started.push(replica);
+    return replica;
+  }
+
+  /** Resolves once it passes its readiness probe. */
+  async add({ kubeconfig }: { kubeconfig?: string } = {}): Promise<Replica> {
+    const replica = this.start({ agentPort: await freePort(), healthPort: await freePort() }, kubeconfig);
     await until(async () => {
-      if (!(await fetch(`http://${nodeIp}:${healthPort}/readyz`)).ok) throw new Error('the replica is not ready');
+      if (!(await fetch(`http://${nodeIp}:${replica.healthPort}/readyz`)).ok)
+        throw new Error('the replica is not ready');
     });
     return replica;
   }
