@@ -156,9 +156,9 @@ class Chaos {
       expect(await model.exec(unit, heard), `what ${unit} reads of the other side`).toBe(remotes.join('\n'));
       if ((await model.exec(unit, 'is-leader')) === 'True') leading.push(unit);
       const read = (key: string) =>
-        `relation-get -r "$(relation-ids ${peers})" --app ${key} ${name}; secret-get --label ${key} value`;
+        `relation-get -r "$(relation-ids ${peers})" --app ${key} ${name}; secret-get --label ${key}`;
       const values = await model.exec(unit, this.#written[name].map(read).join('\n'));
-      expect(values).toBe(this.#written[name].map(() => 'kept\nkept').join('\n'));
+      expect(values).toBe(this.#written[name].map(() => 'kept\nvalue: kept').join('\n'));
     }
     expect(leading).toHaveLength(1);
   }

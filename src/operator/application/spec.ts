@@ -80,6 +80,12 @@ async function checkFileAddresses(op: Operator, { spec }: Application): Promise<
 
 const rightsOf = ({ accepted }: ApplicationLedger) => [accepted.trust, accepted.clusterRoles];
 
+/** Before the write that sets off `config-changed`, in which a charm tries them. A later step reports a refusal. */
+async function bindNewRights(op: Operator, before: ApplicationLedger, after: ApplicationLedger): Promise<void> {
+  if (!sameJson(rightsOf(before), rightsOf(after)))
+    await unlessRefused(async () => void (await ensureChildren(op, after)));
+}
+
 async function acceptWhole(op: Operator, object: Application, model: Model, modelUuid: string): Promise<void> {
   const { namespace = '', name, uid = '' } = object.metadata;
   const existing = op.books.named(namespace, name);
@@ -112,10 +118,7 @@ async function acceptWhole(op: Operator, object: Application, model: Model, mode
     const after = withUserSecrets(op.books, staying, whole, values);
     if (after === before) return;
     if (before) await confirmSpec(op, object);
-    // The write below sets off `config-changed`, in which a charm tries its new rights. The next step reports a refusal.
-    if (before && !sameJson(rightsOf(before), rightsOf(after))) {
-      await unlessRefused(async () => void (await ensureChildren(op, after)));
-    }
+    if (before) await bindNewRights(op, before, after);
     if (loaded.bytes) values.keepBytes(loaded.bytes);
     await values.save(valuesIn(after));
     await op.ledgers.write(before, after);
@@ -129,9 +132,11 @@ export async function acceptSpec(op: Operator, object: Application, model: Model
   } catch (error) {
     const app = op.books.named(model.metadata.name, object.metadata.name);
     if (app) {
-      await op.ledgers.update(applicationKey(app), (before) => {
+      await op.ledgers.update(applicationKey(app), async (before) => {
         const accepted = narrowed(before.accepted, object.spec, model.spec);
-        return accepted === before.accepted ? before : { ...before, accepted };
+        const after = accepted === before.accepted ? before : { ...before, accepted };
+        await bindNewRights(op, before, after);
+        return after;
       });
     }
     throw error instanceof CommitRefused ? new Refusal('InvalidConfig', error.message) : error;

@@ -69,7 +69,7 @@ test('a scale-down, with an option that the file no longer sets', async () => {
   const { plan, happened } = await planThenApply(web({ scale: 1 }));
   expect(plan.units).toEqual(happened);
   expect(happened.at(-1)).toMatchObject({ unit: 'web/1', pod: 'deleted', hooks: expect.arrayContaining(['remove']) });
-  expect(happened.map(({ hooks }) => hooks.includes('config-changed'))).toEqual([true, false]);
+  expect(happened.filter(({ hooks }) => hooks.includes('config-changed'))).toMatchObject([{ unit: 'web/0' }]);
   const kept = (await model.list(claims)).find(({ metadata }) => metadata.name.endsWith('web-1'));
   expect(plan.volumes).toMatchObject([{ unit: 'web/1', fate: 'detached', volume: kept?.spec?.volumeName }]);
 });
