@@ -19,7 +19,7 @@ export interface LoopParts {
   events: WorkloadEvents;
   execs: ExecQueue;
   log: Log;
-  /** Called when no job has come for a moment. */
+  /** Called when no job has come for a while. */
   onQuiet: () => void;
 }
 
@@ -30,7 +30,8 @@ interface Finished {
   exec?: ExecRequest;
 }
 
-const quietMs = 1_000;
+/** Long enough that a unit which is still starting up does not pay for a full collection. */
+const quietMs = 10_000;
 
 export class JobLoop {
   readonly #parts: LoopParts;

@@ -20,17 +20,31 @@ export type Fields<T extends WithStatus> = Omit<NonNullable<T['status']>, keyof 
 /** News that changes no verdict is written at most this often, so a burst of hooks costs few writes. */
 const quietMs = 2000;
 
+/** Between two quick hooks an object is Ready for a moment. Once it has lost Ready, it says so again no sooner than this. */
+const readyAgainMs = 1000;
+
 /** The admission policy and waiters read these, so they never wait. */
 const urgentFields = ['volumes', 'storageDecision', 'paused', 'phase'];
+
+const generationOf = ({ metadata }: KubeObject): string => `${metadata.uid} ${metadata.generation}`;
 
 export class StatusWriter {
   readonly #kube: Kube;
   readonly #events: Recorder;
   readonly #writtenAt = new LRUCache<string, number>({ max: 20_000 });
+  /** By UID and generation. */
+  readonly #readyAt = new LRUCache<string, number>({ max: 20_000 });
 
   constructor(kube: Kube, events: Recorder) {
     this.#kube = kube;
     this.#events = events;
+  }
+
+  /** Until when this verdict would not be written. */
+  heldUntil(object: WithStatus, verdict: Verdict): number | undefined {
+    if (verdict.kind !== 'ready' || verdictOf(object).kind === 'ready') return undefined;
+    const until = (this.#readyAt.get(generationOf(object)) ?? 0) + readyAgainMs;
+    return Date.now() < until ? until : undefined;
   }
 
   /** Writes only on change. Gives the time at which the caller should come again. */
@@ -55,6 +69,7 @@ export class StatusWriter {
 
     await this.#kube.replaceStatus(resource, object, status as NonNullable<T['status']>);
     this.#writtenAt.set(uid, now);
+    if (verdict.kind === 'ready' && before.kind !== 'ready') this.#readyAt.set(generationOf(object), now);
     if (verdict.kind === 'stalled' && (before.kind !== 'stalled' || before.reason !== verdict.reason)) {
       this.#events.record(object, 'Warning', verdict.reason, printable(verdict.message));
     }

@@ -94,6 +94,8 @@ async function steps(op: Operator, target: Target): Promise<Verdict | undefined>
 }
 
 async function writeStatus(op: Operator, target: Target, object: Application, verdict: Verdict): Promise<RecheckAt> {
+  const heldUntil = op.statuses.heldUntil(object, verdict);
+  if (heldUntil) return heldUntil;
   const app = op.books.named(target.namespace, target.name);
   const fields = statusFields(op, target, app);
   if (app && verdict.kind !== 'waiting' && verdict.kind !== verdictOf(object).kind) {
