@@ -29,4 +29,5 @@ COPY --from=build /out/node/ /
 COPY --from=pebble /out/pebble /opt/hookline/bin/pebble
 COPY --from=build /out/hookline/ /
 USER 65532:65532
-ENTRYPOINT ["/opt/hookline/node/bin/node", "/opt/hookline/operator.mjs"]
+# Left to itself, V8 lets the heap grow to several times what is in use.
+ENTRYPOINT ["/opt/hookline/node/bin/node", "--max-semi-space-size=8", "--heap-growing-percent=30", "/opt/hookline/operator.mjs"]

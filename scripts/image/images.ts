@@ -76,6 +76,14 @@ export async function hooklineImage(dist: string, pebble: string | undefined, wo
       ...(pebble ? [await pebbleLayer(pebble)] : []),
       await packLayer(root, join(workDir, 'hookline.tar')),
     ],
-    config: { User: '65532:65532', Entrypoint: ['/opt/hookline/node/bin/node', '/opt/hookline/operator.mjs'] },
+    config: {
+      User: '65532:65532',
+      Entrypoint: [
+        '/opt/hookline/node/bin/node',
+        '--max-semi-space-size=8',
+        '--heap-growing-percent=30',
+        '/opt/hookline/operator.mjs',
+      ],
+    },
   };
 }

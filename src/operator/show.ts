@@ -9,3 +9,8 @@ export function showUnit(op: Operator, model: string, pod: string): void {
   op.queues.units.add(key, statusDelayMs.unit);
   op.queues.applications.add(applicationOfUnit(key), statusDelayMs.application);
 }
+
+/** A Model's status reads all of its applications, so a large one is looked at less often. */
+export function showModel(op: Operator, model: string): void {
+  op.queues.models.add(model, statusDelayMs.model + op.cluster.applications.by('namespace', model).length);
+}

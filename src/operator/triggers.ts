@@ -16,7 +16,7 @@ import { valuesIn } from '../lifecycle/values.ts';
 import { applicationsOf, keyOf, ledgerOfVolume, ownerOf, refOf, targetOf } from './cluster.ts';
 import { isPaused, type Operator } from './context.ts';
 import { writtenFor } from './owned-secret.ts';
-import { showUnit, statusDelayMs } from './show.ts';
+import { showModel, showUnit, statusDelayMs } from './show.ts';
 import type { WithStatus } from './status-writer.ts';
 
 /** Old values stay a little, for an agent that is just fetching them. */
@@ -122,7 +122,7 @@ function everythingIn(op: Operator, model: string): void {
 function followUserObjects(op: Operator): void {
   const { cluster, queues } = op;
   onChange(cluster.models, ({ metadata }, now, before) =>
-    isEdited(now, before) ? everythingIn(op, metadata.name) : queues.models.add(metadata.name, statusDelayMs.model),
+    isEdited(now, before) ? everythingIn(op, metadata.name) : showModel(op, metadata.name),
   );
   onChange(cluster.namespaces, ({ metadata: { name } }, now, before) => {
     const essence = ({ metadata }: KubeObject) => [metadata.deletionTimestamp, metadata.labels?.[labels.confined]];
@@ -132,7 +132,7 @@ function followUserObjects(op: Operator): void {
     const key = objectKey(object);
     const { namespace = '', name } = object.metadata;
     if (isStalled(now) !== isStalled(before)) everythingIn(op, namespace);
-    queues.models.add(namespace, statusDelayMs.model);
+    showModel(op, namespace);
     if (!isEdited(now, before)) queues.applications.add(key, statusDelayMs.application);
     else {
       stir(op, key, 0);
@@ -145,7 +145,7 @@ function followUserObjects(op: Operator): void {
   onChange(cluster.relations, (relation, now, before) => {
     const { namespace = '' } = relation.metadata;
     if (isStalled(now) !== isStalled(before)) everythingIn(op, namespace);
-    queues.models.add(namespace, statusDelayMs.model);
+    showModel(op, namespace);
     queues.relations.add(objectKey(relation), statusDelayMs.model);
     if (!isEdited(now, before)) return;
     if (!now) op.unmet.get(namespace)?.delete(relation.metadata.name);
@@ -176,7 +176,7 @@ function followChildren(op: Operator): void {
     });
   const countVolumes = (key: string) => {
     wakeAgents(op, key);
-    queues.models.add(refOf(key).namespace, statusDelayMs.model);
+    showModel(op, refOf(key).namespace);
   };
   toOwner(cluster.statefulSets);
   toOwner(cluster.serviceAccounts);
@@ -212,7 +212,7 @@ function followChildren(op: Operator): void {
 
 function modelLedgerChanged(op: Operator, name: string, now?: ModelLedger, before?: ModelLedger): void {
   if (!now || !before || now.dying !== before.dying) everythingIn(op, name);
-  op.queues.models.add(name, statusDelayMs.model);
+  showModel(op, name);
   const [is, was] = [new Set(now?.relations), new Set(before?.relations)];
   for (const record of is.symmetricDifference(was)) {
     if (record.object) op.queues.relations.add(keyOf(name, record.object.name));
@@ -244,7 +244,7 @@ function applicationLedgerChanged(
     }
   }
   if (differs('actions', 'roster', 'leader')) showActions(op, name);
-  if (differs('gone', 'removal')) op.queues.models.add(app.model, statusDelayMs.model);
+  if (differs('gone', 'removal')) showModel(op, app.model);
   if (now?.gone) op.queues.sweeps.add(key);
 }
 
