@@ -101,7 +101,7 @@ export async function* measure(share: number): AsyncGenerator<Figure> {
       ...firstAnswer,
       target: 15,
     };
-    yield { measure: "From deleting both of the operator's pods to every agent served", ...lastAnswer };
+    yield { measure: "From deleting both of the operator's pods to every agent served", ...lastAnswer, target: 15 };
     yield { measure: "Operator's peak memory after that", value: await peakMemory(), unit: 'MiB', target: 512 };
   } finally {
     node.stop();

@@ -1,7 +1,6 @@
 /** The Action reconciler. An action lives in its application's ledger from acceptance until its object is deleted. */
 import type { Action, ActionStatus } from '../api/action.ts';
 import type { Application } from '../api/application.ts';
-import { fingerprint } from '../api/digest.ts';
 import { unitName } from '../api/names.ts';
 import { durationMs } from '../api/quantities.ts';
 import { printable } from '../api/text.ts';
@@ -30,6 +29,7 @@ import {
 } from '../lifecycle/ledger.ts';
 import { mapValues, own, without } from '../lifecycle/records.ts';
 import { emptyValue } from '../lifecycle/values.ts';
+import { resultsSecretName } from '../workload/objects.ts';
 import { sourceOf } from '../workload/resources.ts';
 import { podOf, revisionOf } from './agents/scene.ts';
 import { refOf, targetOf } from './cluster.ts';
@@ -166,9 +166,7 @@ async function describe(
       waiting('Running', `running on ${unit}`, timeoutMs && started.at + timeoutMs + silenceMs),
     ];
 
-  const resultsSecret =
-    finished.results &&
-    `${action.metadata.name.slice(0, 200).replace(/[.-]+$/, '')}-results-${fingerprint(action.metadata.name, 5)}`;
+  const resultsSecret = finished.results && resultsSecretName(action.metadata.name);
   if (finished.results && resultsSecret) {
     await keepSecret(op, action, app.modelUuid, resultsSecret, resultKeys(await op.values.text(key, finished.results)));
   }

@@ -22,6 +22,20 @@ const secretLimit = 1000 * 1024;
 /** A stranger's Secret is not watched, so only looking again shows that it has gone. */
 const lookAgainMs = 5000;
 
+export function ownedSecret(owner: KubeObject, modelUuid: string, name: string, content: Map<string, Buffer>): Secret {
+  const { namespace = '' } = owner.metadata;
+  return {
+    metadata: {
+      name,
+      namespace,
+      labels: { [labels.managedBy]: manager, [labels.model]: namespace, [labels.modelUuid]: modelUuid },
+      annotations: { [writtenFor]: purposeOf(owner) },
+      ownerReferences: [referenceTo(owner)],
+    },
+    data: Object.fromEntries(content.entries().map(([key, bytes]) => [key, bytes.toString('base64')])),
+  };
+}
+
 /** Keeps a Secret that the operator fills for a Relation or an Action. A stranger's Secret is never touched. */
 export async function keepSecret(
   op: Operator,
@@ -30,27 +44,16 @@ export async function keepSecret(
   name: string,
   content: Map<string, Buffer>,
 ): Promise<void> {
-  const { namespace = '' } = owner.metadata;
   if (content.values().reduce((sum, bytes) => sum + bytes.length, 0) > secretLimit) {
     throw new Refusal('TooLarge', `the charm's answer is over 1000 KiB, and does not fit in Secret ${name}`);
   }
-  const purpose = purposeOf(owner);
-  const secret: Secret = {
-    metadata: {
-      name,
-      namespace,
-      labels: { [labels.managedBy]: manager, [labels.model]: namespace, [labels.modelUuid]: modelUuid },
-      annotations: { [writtenFor]: purpose },
-      ownerReferences: [referenceTo(owner)],
-    },
-    data: Object.fromEntries(content.entries().map(([key, bytes]) => [key, bytes.toString('base64')])),
-  };
+  const secret = ownedSecret(owner, modelUuid, name, content);
   const live = op.cluster.secrets.get(secret.metadata) ?? (await op.kube.get(secrets, secret.metadata));
   if (!live) {
     await op.kube.create(secrets, secret);
     return;
   }
-  if (live.metadata.annotations?.[writtenFor] !== purpose) {
+  if (live.metadata.annotations?.[writtenFor] !== purposeOf(owner)) {
     throw new Refusal(
       'Conflict',
       `Secret ${name} exists and is not this ${owner.kind}'s: delete it, or use another name`,

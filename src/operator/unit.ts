@@ -1,14 +1,14 @@
 /** The Unit reconciler. A Unit is a copy for people to read; the one thing read back from it is its resolve annotation. */
 
 import { sameJson } from '../api/digest.ts';
-import { annotations, apiVersion, splitUnit } from '../api/names.ts';
+import { annotations, splitUnit } from '../api/names.ts';
 import type { Unit } from '../api/unit.ts';
 import { isConflict } from '../kube/errors.ts';
 import { KeyedMutex } from '../kube/mutex.ts';
 import { units } from '../kube/resources.ts';
 import { type ApplicationLedger, applicationKey } from '../lifecycle/ledger.ts';
 import { labelsOf } from '../workload/marks.ts';
-import { metadataFor } from '../workload/objects.ts';
+import * as objects from '../workload/objects.ts';
 import { ownersFor } from './application/children.ts';
 import { refOf } from './cluster.ts';
 import { isTerminating, type Operator, type RecheckAt } from './context.ts';
@@ -34,11 +34,11 @@ async function ensureUnit(op: Operator, app: ApplicationLedger, name: string): P
   const live = op.cluster.units.get({ namespace: app.model, name });
   const ownerReferences = ownersFor(op, app);
   if (!ownerReferences || isTerminating(op, app.model) || (app.removal && app.removal.step !== 'units')) return live;
-  const metadata = metadataFor(app, name, ownerReferences);
+  const wanted = objects.unit(app, name, ownerReferences);
   // The kind is ours alone, so one that lacks our marks is taken over.
-  const adopt = () => op.kube.patch(units, metadata, { metadata: { labels: labelsOf(app), ownerReferences } });
+  const adopt = () => op.kube.patch(units, wanted.metadata, { metadata: { labels: labelsOf(app), ownerReferences } });
   if (live) return app.removal || sameJson(live.metadata.ownerReferences, ownerReferences) ? live : adopt();
-  return op.kube.create(units, { apiVersion, kind: 'Unit', metadata }).catch((error: unknown) => {
+  return op.kube.create(units, wanted).catch((error: unknown) => {
     if (isConflict(error)) return adopt();
     throw error;
   });

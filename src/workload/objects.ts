@@ -11,7 +11,8 @@ import type {
   Service,
   ServiceAccount,
 } from '../api/kubernetes.ts';
-import { podName } from '../api/names.ts';
+import { apiVersion, podName } from '../api/names.ts';
+import type { Unit } from '../api/unit.ts';
 import { mirrored, registryOf } from '../charm/sources/mirrors.ts';
 import type { ApplicationLedger } from '../lifecycle/ledger.ts';
 import { unitNumbers } from '../lifecycle/roster.ts';
@@ -40,6 +41,15 @@ export const serviceAccount = (app: Identity, owners: OwnerReference[]): Service
   kind: 'ServiceAccount',
   metadata: metadataFor(app, app.name, owners),
 });
+
+export const unit = (app: Identity, name: string, owners: OwnerReference[]): Unit => ({
+  apiVersion,
+  kind: 'Unit',
+  metadata: metadataFor(app, name, owners),
+});
+
+export const resultsSecretName = (action: string): string =>
+  `${action.slice(0, 200).replace(/[.-]+$/, '')}-results-${fingerprint(action, 5)}`;
 
 const placeholder = { name: 'placeholder', port: 65535, protocol: 'TCP', targetPort: 65535 };
 

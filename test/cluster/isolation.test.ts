@@ -214,11 +214,11 @@ describe('limits', () => {
     `{ printf '${key}: x'; base64 -w0 /dev/urandom | head -c ${bytes - 1}; }`;
 
   test('16 MiB in a databag reaches the other side, and a write past a limit fails at the tool', async () => {
-    const sum = await other.exec(
-      'admin/0',
-      `${random('large', 16 * MiB)} | relation-set -r 0 --file -; relation-get -r 0 large admin/0 | sha256sum`,
-    );
-    expect(await other.exec('admin/0', 'relation-get -r 0 large admin/0 | sha256sum')).toBe(sum);
+    await other.change('admin', { scale: 2 });
+    await other.ready();
+    const read = 'relation-get -r 0 large admin/0 | sha256sum';
+    const sum = await other.exec('admin/0', `${random('large', 16 * MiB)} | relation-set -r 0 --file -; ${read}`);
+    expect(await other.exec('admin/1', read)).toBe(sum);
     const refusals = await other.tryExec(
       'admin/0',
       `${random('more', 5 * MiB)} | relation-set -r 0 --file -; ${random('k', limits.stateValue + 1)} | state-set --file -
@@ -354,11 +354,11 @@ test('the alerts ask only for series and labels that the operator has', async ()
     expect(Object.keys(metrics).filter(matches), selector).not.toEqual([]);
   }
   expect(metrics).toMatchObject({
-    'hookline_hooks_total{hook="install",outcome="succeeded"}': 4,
-    'hookline_hook_duration_seconds_count{hook="install"}': 4,
+    'hookline_hooks_total{hook="install",outcome="succeeded"}': 5,
+    'hookline_hook_duration_seconds_count{hook="install"}': 5,
     'hookline_hooks_total{hook="start",outcome="failed"}': 2,
     'hookline_api_requests_total{verb="apply",resource="statefulsets",code="201"}': 3,
   });
   const units = Object.entries(metrics).filter(([series]) => series.startsWith('hookline_units{'));
-  expect(units.reduce((sum, [, count]) => sum + count, 0)).toBe(4);
+  expect(units.reduce((sum, [, count]) => sum + count, 0)).toBe(5);
 });

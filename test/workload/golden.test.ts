@@ -1,11 +1,13 @@
-// Every object that the operator generates. Live clusters hold these names and selectors, and the digests in them
+// Every object that the operator generates for an application. Live clusters hold these names and selectors, and the digests in them
 // decide whether pods restart, so read a difference as an upgrade hazard before accepting it with `vitest -u`.
 import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import { type Application, applicationSpec } from '../../src/api/application.ts';
 import { modelSpec } from '../../src/api/model.ts';
+import { apiVersion } from '../../src/api/names.ts';
 import { inline } from '../../src/lifecycle/values.ts';
 import { newLedger, withAccepted } from '../../src/operator/application/spec.ts';
+import { ownedSecret } from '../../src/operator/owned-secret.ts';
 import { accept } from '../../src/workload/acceptance.ts';
 import { claimName } from '../../src/workload/marks.ts';
 import * as objects from '../../src/workload/objects.ts';
@@ -71,6 +73,7 @@ test.for(Object.entries(cases))('the objects of a %s application are as released
     objects.service(app, owners, name === 'full' ? ['80/tcp', '53/udp'] : [], undefined),
     objects.headlessService(app, owners),
     objects.role(app, owners),
+    objects.unit(app, 'web-0', owners),
     ...objects.roleBindings(app, owners, 'hookline-trusted'),
     ...objects.clusterRoleBindings(app, 'hookline-trusted'),
     ...objects.pullSecrets(app, owners, {}),
@@ -78,4 +81,15 @@ test.for(Object.entries(cases))('the objects of a %s application are as released
   ];
   const yaml = documents.map((one) => stringify(one, { aliasDuplicateObjects: false })).join('---\n');
   await expect(yaml).toMatchFileSnapshot(`golden/${name}.yaml`);
+});
+
+test('the Secrets of Actions and external Relations are as released', async () => {
+  const content = new Map([['password', Buffer.from('p')]]);
+  const secrets = Object.entries({ Action: objects.resultsSecretName('backup'), Relation: 'shop-db' }).map(
+    ([kind, name]) => {
+      const owner = { apiVersion, kind, metadata: { name: 'backup', namespace: 'blog', uid: 'owner' } };
+      return ownedSecret(owner, identity.modelUuid, name, content);
+    },
+  );
+  await expect(stringify(secrets)).toMatchFileSnapshot('golden/secrets.yaml');
 });

@@ -255,3 +255,18 @@ test('destroy-model needs a storage decision, outlives Ctrl-C, and can be forced
   expect(await ok(`${destroy} --destroy-storage --force --timeout 1s`)).toBe(`model/${model.name} removed\n`);
   await until(async () => expect(await labelled()).toEqual([]));
 });
+
+test('destroy-model --no-wait runs no hook', async () => {
+  await ok(`add-model ${model.name}`);
+  await model.apply(model.application('web', web));
+  await model.ready();
+  model.forget();
+  expect(await ok(`destroy-model ${model.name} --force --no-wait`)).toBe(`model/${model.name} removed\n`);
+  expect([model.hooks('web/0'), await model.podUids()]).toEqual([[], {}]);
+});
+
+test('--context picks the cluster, and an unknown one is named', async () => {
+  const current = (await succeed('kubectl', ['config', 'current-context'])).trim();
+  expect(await ok(`add-model ${model.name} --context ${current}`)).toContain(`model/${model.name}`);
+  expect(await refused('status --context elsewhere')).toContain('elsewhere');
+});

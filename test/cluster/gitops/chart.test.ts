@@ -2,8 +2,9 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { kinds } from '../../../src/api/kinds.ts';
+import { imageSettings, parseSettings } from '../../../src/operator/settings.ts';
 import { healthChecks } from '../../support/argocd.ts';
-import { run } from '../../support/cluster.ts';
+import { run, succeed } from '../../support/cluster.ts';
 import { checkout, helm } from './fixtures.ts';
 
 const template = ['template', 'hookline', join(checkout, 'charts/hookline'), '--namespace=hookline-system'];
@@ -28,6 +29,28 @@ test.for([
   expect(code).toBe(1);
   expect(stderr).toContain('schema');
   expect(stderr).toContain(named);
+});
+
+test('the values of a closed site reach the operator, its own image and its rights', async () => {
+  const site = {
+    registryMirrors: { 'docker.io': 'mirror.example/hub' },
+    caBundle: 'PEM',
+    proxy: { https: 'http://proxy.example:3128', noProxy: '.svc' },
+    charmPullSecrets: ['login'],
+    sources: { allow: ['oci://mirror.example/charms'] },
+  };
+  const values = JSON.stringify({ ...site, image: { tag: '1' }, bindableClusterRoles: ['node-reader'] });
+  const objects = parseAllDocuments(await succeed('helm', [...template, '--values', '-'], values)).map((one) =>
+    one.toJS(),
+  );
+  const containers = objects.flatMap((object) => object?.spec?.template?.spec.containers ?? []);
+  expect(containers.map(({ image }) => image)).toEqual(Array(2).fill('mirror.example/hub/library/hookline:1'));
+
+  const settings = parseSettings(containers[0].env[0].value);
+  expect(settings).toMatchObject(site);
+  expect(imageSettings(settings).agentImage).toBe(containers[0].image);
+  const binding = objects.flatMap((object) => object?.rules ?? []).filter(({ verbs }) => verbs.includes('bind'));
+  expect(binding).toMatchObject([{ resourceNames: ['hookline-trusted', 'node-reader'] }]);
 });
 
 test('every kind has a health check for Argo CD', () => {

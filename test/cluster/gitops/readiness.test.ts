@@ -79,9 +79,7 @@ test.concurrent('an Application that a quota keeps from making pods says so', as
   });
 });
 
-test.concurrent('waitFor holds the first hook, says what is lacking, and takes a set without updatedReplicas', async ({
-  model,
-}) => {
+test.concurrent('waitFor holds the first hook, and says what is lacking', async ({ model }) => {
   const waitFor = [
     { kind: 'StatefulSet', name: 'cassandra' },
     { kind: 'Application', name: 'cache' },
@@ -180,4 +178,25 @@ test.concurrent('no waiter takes the Ready of before a change for the one after'
     if (verdicts.at(-1) === 'Ready') break;
   }
   expect(verdicts).toContain('HooksPending');
+});
+
+test.concurrent('`hookline wait` as an init container holds a pod until a stranger’s StatefulSet is ready', async ({
+  model,
+}) => {
+  const inModel = (...args: string[]) => kubectl(...args, '-n', model.name);
+  await inModel('create', 'role', 'waiter', '--verb=get', '--resource=statefulsets');
+  await inModel('create', 'rolebinding', 'waiter', '--role=waiter', `--serviceaccount=${model.name}:default`);
+  const command = ['hookline', 'wait', 'statefulset/cassandra', '-n', model.name];
+  await model.apply(
+    plainStatefulSet(model, 'cassandra', { pod: { schedulingGates: [{ name: 'example.org/gate' }] } }),
+    plainStatefulSet(model, 'client', {
+      pod: { initContainers: [{ name: 'wait', image: process.env.HOOKLINE_IMAGE, command }] },
+    }),
+  );
+  await until(async () =>
+    expect(await inModel('logs', 'client-0', '-c', 'wait')).toMatch(/cassandra.*0 of 1 pods are ready/),
+  );
+  expect((await model.get(pods, 'client-0')).status?.phase).toBe('Pending');
+  await model.patch(pods, 'cassandra-0', { spec: { schedulingGates: null } });
+  await says(model, 'client', 'Ready');
 });

@@ -181,3 +181,18 @@ test.concurrent('making the StatefulSet again resumes after a kill at each of it
   expect(model.hooks('db/0')).toEqual([]);
   await expectCharmsWorkKept(model, 'db');
 });
+
+test.concurrent('status shows that the StatefulSet is being made again, for as long as that takes', async ({
+  model,
+}) => {
+  await model.apply(model.application('db', withStore(), { scale: 0 }));
+  await model.ready();
+  const operation = async () => (await model.get(applications, 'db')).status?.operation?.kind;
+  await model.patch(statefulSets, 'db', { metadata: { finalizers: ['example.org/hold'] } });
+  await model.change('db', { storage: { data: { size: '2Gi' } } });
+  await until(async () => expect(await operation()).toBe('RecreateStatefulSet'));
+  await until(async () => expect((await model.get(statefulSets, 'db')).metadata.deletionTimestamp).toBeDefined());
+  await model.patch(statefulSets, 'db', { metadata: { finalizers: null } });
+  await model.ready();
+  expect(await operation()).toBeUndefined();
+});

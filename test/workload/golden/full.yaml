@@ -132,6 +132,23 @@ rules:
       - list
       - patch
 ---
+apiVersion: hookline.dev/v1alpha1
+kind: Unit
+metadata:
+  name: web-0
+  namespace: blog
+  labels:
+    app.kubernetes.io/name: web
+    app.kubernetes.io/managed-by: hookline
+    hookline.dev/model: blog
+    hookline.dev/model-uuid: 00000000-0000-4000-8000-000000000000
+    hookline.dev/application: web
+  ownerReferences:
+    - apiVersion: v1
+      kind: ConfigMap
+      name: web-hookline
+      uid: anchor
+---
 apiVersion: rbac.authorization.k8s.io/v1
 roleRef:
   apiGroup: rbac.authorization.k8s.io
