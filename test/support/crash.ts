@@ -135,6 +135,7 @@ export class Lane implements AsyncDisposable {
     const shard = await Shard.create();
     const lane = new Lane(cycle, shard, await shard.newProxy(), await shard.newModel(modelSpec));
     try {
+      await lane.#operators[0].serving;
       await lane.model.ready();
       await cycle.prepare(lane);
       await lane.#settle();

@@ -1,10 +1,10 @@
 // An operator of a test's own, as a process beside the cluster, with the real ServiceAccount's rights. It serves only
 // the Models labelled for it, so a test can kill it, freeze it or put a fault proxy before it while others run.
 import { type ChildProcess, spawn } from 'node:child_process';
-import { randomBytes } from 'node:crypto';
+import { randomBytes, randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { copyFileSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { type AddressInfo, createServer } from 'node:net';
+import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -17,10 +17,18 @@ import { TestModel } from './model.ts';
 const built = join(import.meta.dirname, '../../.cluster/dist/operator.mjs');
 const installed = ['--namespace', 'hookline-system'];
 
+let portsTaken = randomInt(1000);
+
+/** Below the range that the kernel hands out, where any connection could take it first; and apart for each worker. */
 export async function freePort(): Promise<number> {
+  const port = 20_000 + 1000 * Number(process.env.VITEST_POOL_ID ?? 0) + (portsTaken++ % 1000);
   const server = createServer();
-  await once(server.listen(0, nodeIp), 'listening');
-  const { port } = server.address() as AddressInfo;
+  try {
+    await once(server.listen(port, nodeIp), 'listening');
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'EADDRINUSE') return freePort();
+    throw error;
+  }
   await once(server.close(), 'close');
   return port;
 }
