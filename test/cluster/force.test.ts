@@ -104,6 +104,8 @@ test.concurrent('force ends the wait for a unit whose volume has vanished', asyn
   await model.patch(volumes, name, { metadata: { finalizers: null } });
   await model.gone(volumes, name);
   await model.remove(pods, 'web-0');
+  // While the old pod is there, it can still run the last hooks.
+  await model.reaches(applications, 'web', { message: /claim web-data-/i });
   await expectStuckUntilForced(model, /web\/0: .*claim web-data-.*spec.removal.force/i);
   await until(async () => expect(await model.list(claims)).toEqual([]));
 });
