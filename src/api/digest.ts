@@ -10,7 +10,22 @@ export const canonical = (value: unknown): string =>
       : part,
   ) ?? 'null';
 
+const isPlainObject = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && Object.getPrototypeOf(value) === Object.prototype;
+
+const definedKeys = (object: Record<string, unknown>): string[] =>
+  Object.keys(object).filter((key) => object[key] !== undefined);
+
 /** Equal as the API server would store them: key order and undefined fields do not count. */
-export const sameJson = (a: unknown, b: unknown): boolean => a === b || canonical(a) === canonical(b);
+export function sameJson(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (Array.isArray(a) && Array.isArray(b)) return a.length === b.length && a.every((one, at) => sameJson(one, b[at]));
+  if (!isPlainObject(a) || !isPlainObject(b)) return canonical(a) === canonical(b);
+  const keys = definedKeys(a);
+  return (
+    keys.length === definedKeys(b).length &&
+    keys.every((key) => Object.hasOwn(b, key) && b[key] !== undefined && sameJson(a[key], b[key]))
+  );
+}
 
 export const fingerprint = (value: unknown, length = 16): string => sha256(canonical(value)).slice(0, length);

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { constants } from 'node:fs';
 import { lstat, readdir, readFile, readlink } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -7,10 +6,6 @@ import { CharmError } from './charm.ts';
 import { checkTotals, cleanPath, contentsOf, type Entry, isEntryPoint, missingMetadata } from './contents.ts';
 import { quote } from './quote.ts';
 import { writeZip, type ZipItem } from './zip-writer.ts';
-
-export function sha256Hex(data: string | Uint8Array): string {
-  return createHash('sha256').update(data).digest('hex');
-}
 
 /** The same files always give the same bytes: sorted, undated and uncompressed. */
 export async function packFiles(files: Record<string, string>): Promise<Buffer> {

@@ -12,7 +12,8 @@ import {
 import { join } from 'node:path';
 import { unzipSync } from 'fflate';
 import { expect, test } from 'vitest';
-import { packFiles, packFolder, sha256Hex } from '../../src/charm/archive.ts';
+import { sha256 } from '../../src/api/digest.ts';
+import { packFiles, packFolder } from '../../src/charm/archive.ts';
 import { unpackCharm } from '../../src/charm/unpack.ts';
 import { refusal, saved, scratch } from './fixtures.ts';
 
@@ -23,7 +24,7 @@ test('inline files give the same bytes in any order, and in every release', asyn
   const archive = await packFiles(files);
   expect(await packFiles(Object.fromEntries(Object.entries(files).reverse()))).toEqual(archive);
   // A change here would restart every application with an inline charm when the operator is upgraded.
-  expect(sha256Hex(archive)).toBe('8e1f6ef42e8ef23bb2420f2f4a317716d7a29993e56f4cdaaba3726d9f91a308');
+  expect(sha256(archive)).toBe('8e1f6ef42e8ef23bb2420f2f4a317716d7a29993e56f4cdaaba3726d9f91a308');
 });
 
 test('another zip reader reads what is packed', async () => {

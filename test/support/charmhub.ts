@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
-import { sha256Hex } from '../../src/charm/archive.ts';
+import { sha256 as sha256Of } from '../../src/api/digest.ts';
 
 export type PublishedResource = { revision: number } & (
   | { image: string; username?: string; password?: string }
@@ -54,7 +54,7 @@ export async function startCharmhub({ host = '127.0.0.1' }: { host?: string } = 
   const requests: string[] = [];
 
   function download(content: Buffer) {
-    const sha256 = sha256Hex(content);
+    const sha256 = sha256Of(content);
     contents.set(`/cdn/${sha256}`, content);
     return { url: `${url}/download/${sha256}`, 'hash-sha-256': sha256, size: content.length };
   }
@@ -141,7 +141,7 @@ export async function startCharmhub({ host = '127.0.0.1' }: { host?: string } = 
         ...release,
       });
     },
-    downloadsOf: (content) => requests.filter((line) => line === `GET /cdn/${sha256Hex(content)}`).length,
+    downloadsOf: (content) => requests.filter((line) => line === `GET /cdn/${sha256Of(content)}`).length,
     async close() {
       server.closeAllConnections();
       await server[Symbol.asyncDispose]();

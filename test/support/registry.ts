@@ -13,7 +13,7 @@ import { createInterface } from 'node:readline';
 import { BasicConstraintsExtension, SubjectAlternativeNameExtension, X509CertificateGenerator } from '@peculiar/x509';
 import { Agent, request } from 'undici';
 import { toolBin } from '../../scripts/tools.ts';
-import { sha256Hex } from '../../src/charm/archive.ts';
+import { sha256 } from '../../src/api/digest.ts';
 
 export const registryLogin = { username: 'reader', password: 'open-sesame' };
 /** The registry accepts only bcrypt, which Node lacks, so the password is fixed. */
@@ -119,7 +119,7 @@ function pusher(
   }
 
   async function pushBlob(repository: string, content: Buffer) {
-    const digest = `sha256:${sha256Hex(content)}`;
+    const digest = `sha256:${sha256(content)}`;
     const upload = await send(repository, 'POST', `${origin}/v2/${repository}/blobs/uploads/`);
     await send(repository, 'PUT', `${upload}&digest=${digest}`, content);
     return { digest, size: content.length };
@@ -129,7 +129,7 @@ function pusher(
     const [repository = '', tag] = name.split(':');
     const body = Buffer.from(JSON.stringify({ schemaVersion: 2, mediaType, ...fields }));
     await send(repository, 'PUT', `${origin}/v2/${repository}/manifests/${tag}`, body, mediaType);
-    const digest = `sha256:${sha256Hex(body)}`;
+    const digest = `sha256:${sha256(body)}`;
     manifestSizes.set(digest, body.length);
     return digest;
   }

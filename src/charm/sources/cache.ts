@@ -1,4 +1,4 @@
-import { sha256Hex } from '../archive.ts';
+import { sha256 as sha256Of } from '../../api/digest.ts';
 import { CharmError } from '../charm.ts';
 import { charmLimits } from '../limits.ts';
 import { printable } from '../quote.ts';
@@ -104,7 +104,7 @@ export class CharmCache {
   }
 
   async #once(sha256: string, claim: unknown[], obtain: (proof: string) => Promise<string>): Promise<string> {
-    const proof = sha256Hex(JSON.stringify([sha256, ...claim]));
+    const proof = sha256Of(JSON.stringify([sha256, ...claim]));
     const known = this.#store.find(sha256, proof) ?? this.#arriving.get(proof);
     if (known) return known;
     const arriving = obtain(proof).finally(() => this.#arriving.delete(proof));

@@ -1,6 +1,6 @@
 /** Asks Charmhub which revision a channel holds, and where that revision and its resources are. */
 import { z } from 'zod';
-import { sha256Hex } from '../archive.ts';
+import { sha256 } from '../../api/digest.ts';
 import { CharmError } from '../charm.ts';
 import { listOf, printable, quote } from '../quote.ts';
 import { suggest } from '../suggest.ts';
@@ -191,7 +191,7 @@ export class Charmhub {
     if (type !== 'oci-image') return { type: 'file', revision, pin };
     // This download is not the image but a note of where it is, with a password, so it stays out of the cache on disk.
     const document = await documentOf(expectOk(await this.#http.send({ url: parseUrl(download.url), pinned: true })));
-    checkDigest(sha256Hex(document), pin.sha256);
+    checkDigest(sha256(document), pin.sha256);
     const details = jsonAs(imageDetails, document);
     if (!details) throw new CharmError(`its resource ${quote(name)} does not name an image`);
     const { ImageName: image, Username: username, Password: password } = details;

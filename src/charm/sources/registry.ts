@@ -1,6 +1,6 @@
 /** The pulling half of the OCI distribution API. A charm in a registry is one layer of an artifact, as ORAS pushes it. */
 import { z } from 'zod';
-import { sha256Hex } from '../archive.ts';
+import { sha256 as sha256Of } from '../../api/digest.ts';
 import { CharmError } from '../charm.ts';
 import { listOf } from '../quote.ts';
 import { authorizationFor, bearer, type Credentials } from './credentials.ts';
@@ -99,7 +99,7 @@ export class Repository {
     const document = await documentOf(
       await this.#get(`manifests/${wanted ?? this.#reference.tag ?? 'latest'}`, { accept: manifestTypes }),
     );
-    const digest = `sha256:${sha256Hex(document)}`;
+    const digest = `sha256:${sha256Of(document)}`;
     if (wanted) checkDigest(digest, wanted);
     const manifest = jsonAs(manifestSchema, document);
     if (!manifest?.layers && !manifest?.manifests)

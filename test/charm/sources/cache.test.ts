@@ -1,13 +1,13 @@
 import { existsSync, readdirSync, readFileSync, utimesSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { sha256Hex } from '../../../src/charm/archive.ts';
+import { sha256 as sha256Of } from '../../../src/api/digest.ts';
 import { credentialsFrom } from '../../../src/charm/sources/cache.ts';
 import { refusal, scratch } from '../fixtures.ts';
 import { newCache, serve } from './fixtures.ts';
 
 const content = Buffer.from('a charm');
-const sha256 = sha256Hex(content);
+const sha256 = sha256Of(content);
 
 test('fetches of one charm at once download it once, and a restart keeps it', async () => {
   const { url, requests } = await serve((_, response) => response.end(content));
@@ -56,7 +56,7 @@ test('a download with the wrong digest leaves nothing behind, and is not remembe
   const dir = scratch();
   const cache = newCache({ dir });
   expect(await refusal(() => cache.fetch({ url, sha256 }))).toContain(
-    `its sha256 is ${sha256Hex('not yet')}, not ${sha256}`,
+    `its sha256 is ${sha256Of('not yet')}, not ${sha256}`,
   );
   expect(readdirSync(dir, { recursive: true })).toEqual(['incoming']);
   expect(readFileSync(await cache.fetch({ url, sha256 }))).toEqual(content);
@@ -78,7 +78,7 @@ test('the allow-list holds before any request, and for what is already cached', 
 
 test('a full cache drops what was used longest ago, but nothing that was just handed out', async () => {
   const cache = newCache({ maxBytes: 25 });
-  const put = (letter: string) => cache.put(sha256Hex(letter.repeat(10)), async () => Buffer.from(letter.repeat(10)));
+  const put = (letter: string) => cache.put(sha256Of(letter.repeat(10)), async () => Buffer.from(letter.repeat(10)));
   const [a, b] = [await put('a'), await put('b')];
   utimesSync(dirname(a), 1, 1);
   utimesSync(dirname(b), 2, 2);

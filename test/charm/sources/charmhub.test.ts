@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { sha256Hex } from '../../../src/charm/archive.ts';
+import { sha256 } from '../../../src/api/digest.ts';
 import { credentialsFrom } from '../../../src/charm/sources/cache.ts';
 import type { CharmhubRequest } from '../../../src/charm/sources/source.ts';
 import { type Charmhub, startCharmhub } from '../../support/charmhub.ts';
@@ -31,7 +31,7 @@ test('a name resolves to the stable release for this architecture, with its reso
   const cache = newCache({ charmhubUrl: `${hub.url}/`, policy: { allow: ['charmhub'] } });
   const resolved = await cache.resolve({ charmhub: { name: 'web' } });
   expect(resolved).toMatchObject({
-    pin: { sha256: sha256Hex(archive(3)) },
+    pin: { sha256: sha256(archive(3)) },
     revision: 3,
     channel: 'latest/stable',
     base: 'ubuntu@24.04',
@@ -51,7 +51,7 @@ test.each([
   [{ revision: 1 }, 1],
   [{ revision: 1, channel: 'stable' }, 1],
 ])('%j is revision %i', async (request, revision) => {
-  expect(await resolve(request)).toMatchObject({ revision, pin: { sha256: sha256Hex(archive(revision)) } });
+  expect(await resolve(request)).toMatchObject({ revision, pin: { sha256: sha256(archive(revision)) } });
 });
 
 test("a fixed revision takes the channel's resources, except those that are pinned", async () => {

@@ -3,14 +3,14 @@ import type { ServerResponse } from 'node:http';
 import { connect } from 'node:net';
 import { pipeline } from 'node:stream';
 import { expect, test } from 'vitest';
-import { sha256Hex } from '../../../src/charm/archive.ts';
+import { sha256 as sha256Of } from '../../../src/api/digest.ts';
 import { credentialsFrom } from '../../../src/charm/sources/cache.ts';
 import { selfSigned } from '../../support/registry.ts';
 import { refusal, transientFailure } from '../fixtures.ts';
 import { newCache, serve } from './fixtures.ts';
 
 const content = Buffer.from('a charm');
-const sha256 = sha256Hex(content);
+const sha256 = sha256Of(content);
 const serveCharm = (tls?: Parameters<typeof serve>[1]) => serve((_, response) => response.end(content), tls);
 
 test('a server error and a cut connection are tried again', async () => {

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { sha256Hex } from '../../../src/charm/archive.ts';
+import { sha256 } from '../../../src/api/digest.ts';
 import { type CacheOptions, credentialsFrom } from '../../../src/charm/sources/cache.ts';
 import { type Registry, type RegistryOptions, registryLogin, startRegistry } from '../../support/registry.ts';
 import { refusal, transientFailure } from '../fixtures.ts';
@@ -36,7 +36,7 @@ describe('an open registry', () => {
     const digest = await registry.pushFiles('charms/web:stable', { 'README.md': second, 'web.charm': first });
     const cache = cacheFor();
     const { pin } = await cache.resolve({ oci: `oci://${registry.address}/charms/web:stable` });
-    expect(pin).toEqual({ oci: `${registry.address}/charms/web@${digest}`, sha256: sha256Hex(first) });
+    expect(pin).toEqual({ oci: `${registry.address}/charms/web@${digest}`, sha256: sha256(first) });
     await registry.pushFiles('charms/web:stable', { 'web.charm': second });
     expect(readFileSync(await cache.fetch(pin))).toEqual(first);
     expect(await pulled(`charms/web:stable@${digest}`)).toEqual(first);
@@ -118,7 +118,7 @@ test('a registry with a private authority works through the CA bundle', async ()
     { oci: `${address}/web:1` },
     credentialsFrom(registryLogin),
   );
-  expect(pin.sha256).toBe(sha256Hex(first));
+  expect(pin.sha256).toBe(sha256(first));
 });
 
 test('a login is not sent from a registry with TLS to a token service without', async () => {
@@ -142,6 +142,6 @@ test('a host that the registry redirects to cannot ask for the login', async () 
 
 test('a manifest that does not match its digest is refused', async () => {
   const { host } = await serve((_, response) => response.end('{"layers": []}'));
-  const oci = `${host}/web@sha256:${sha256Hex(first)}`;
+  const oci = `${host}/web@sha256:${sha256(first)}`;
   expect(await refusal(() => newCache({ insecureRegistries: [host] }).resolve({ oci }))).toContain('digest mismatch');
 });
