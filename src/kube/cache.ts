@@ -98,10 +98,11 @@ export class Cache<T extends KubeObject> {
   }
 
   by(index: string, key: string): T[] {
-    if (!Object.hasOwn(this.#options.indexes ?? {}, index)) {
-      throw new Error(`cannot look up ${this.#resource.plural} by ${index}: the cache has no such index`);
-    }
-    return this.#store.by(tagOf(index, key));
+    return this.#store.by(this.#knownTag(index, key));
+  }
+
+  count(index: string, key: string): number {
+    return this.#store.count(this.#knownTag(index, key));
   }
 
   /** An object that took another's name arrives as a delete and then an add. */
@@ -194,6 +195,11 @@ export class Cache<T extends KubeObject> {
       this.#log.error({ err, callback }, 'cache callback failed');
       return undefined;
     }
+  }
+
+  #knownTag(index: string, key: string): string {
+    if (Object.hasOwn(this.#options.indexes ?? {}, index)) return tagOf(index, key);
+    throw new Error(`cannot look up ${this.#resource.plural} by ${index}: the cache has no such index`);
   }
 
   #keyOf({ name, namespace }: Ref): string {

@@ -50,6 +50,10 @@ export class Store<T> {
     return Array.from(this.#tagged.get(tag) ?? [], (entry) => entry.object);
   }
 
+  count(tag: string): number {
+    return this.#tagged.get(tag)?.size ?? 0;
+  }
+
   isNews(key: string, uid: string, version: bigint): boolean {
     const departure = this.#departures.get(key);
     if (departure && (version <= departure.version || departure.deadUids.includes(uid))) return false;

@@ -59,7 +59,7 @@ function assess(op: Operator, model: Model): Verdict {
       ? undefined
       : worst(liveApplications(op, name).flatMap((app) => unitVerdicts(op, app)));
   if (late) return waiting(late.reason, late.message, Date.now() + 100);
-  return ready('Ready', `${plural(op.cluster.applications.by('namespace', name).length, 'application')} ready`);
+  return ready('Ready', `${plural(op.cluster.applications.count('namespace', name), 'application')} ready`);
 }
 
 async function ensureLedger(op: Operator, name: string): Promise<Verdict | undefined> {
@@ -153,7 +153,7 @@ export async function reconcileModel(op: Operator, name: string): Promise<Rechec
     const ledger = op.books.model(name);
     const fields = {
       uuid: ledger?.uuid,
-      applications: op.cluster.applications.by('namespace', name).length,
+      applications: op.cluster.applications.count('namespace', name),
       volumes: volumesIn(op, name),
       operation: ledger?.dying && { kind: 'Remove', step: 'applications', since: timestamp(ledger.dying.since) },
       paused: isPaused(model) || undefined,

@@ -12,5 +12,5 @@ export function showUnit(op: Operator, model: string, pod: string): void {
 
 /** A Model's status reads all of its applications, so a large one is looked at less often. */
 export function showModel(op: Operator, model: string): void {
-  op.queues.models.add(model, statusDelayMs.model + op.cluster.applications.by('namespace', model).length);
+  op.queues.models.add(model, statusDelayMs.model + op.cluster.applications.count('namespace', model));
 }

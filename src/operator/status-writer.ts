@@ -1,4 +1,3 @@
-import { LRUCache } from 'lru-cache';
 import { sameJson } from '../api/digest.ts';
 import type { Condition } from '../api/fields.ts';
 import type { KubeObject } from '../api/kubernetes.ts';
@@ -8,43 +7,52 @@ import type { Kube } from '../kube/client.ts';
 import { isConflict } from '../kube/errors.ts';
 import type { Recorder } from '../kube/events.ts';
 import type { Resource } from '../kube/resources.ts';
+import { StatusPace } from './status-pace.ts';
 
 interface Status {
   observedGeneration: number;
   conditions?: Condition[];
+  volumes?: { total: number };
 }
 
 export type WithStatus = KubeObject & { status?: Status };
-export type Fields<T extends WithStatus> = Omit<NonNullable<T['status']>, keyof Status>;
+export type Fields<T extends WithStatus> = Omit<NonNullable<T['status']>, 'observedGeneration' | 'conditions'>;
 
-/** News that changes no verdict is written at most this often, so a burst of hooks costs few writes. */
-const quietMs = 2000;
+/** The admission policy and waiters read these. */
+const urgentFields = ['observedGeneration', 'volumes', 'storageDecision', 'paused', 'phase'];
 
-/** Between two quick hooks an object is Ready for a moment. Once it has lost Ready, it says so again no sooner than this. */
-const readyAgainMs = 1000;
+/** What every new object goes through. */
+const startingReasons = ['NotObserved', 'PodStarting', 'HooksPending', 'Planning', 'Joining', 'CharmLoading'];
 
-/** The admission policy and waiters read these, so they never wait. */
-const urgentFields = ['volumes', 'storageDecision', 'paused', 'phase'];
+/** Whether anyone could be misled, or kept waiting, until this status is written. */
+export function isUrgent(object: WithStatus, status: Status, verdict: Verdict): boolean {
+  const before = verdictOf(object);
+  // Its Application has it written before saying Ready itself.
+  if (object.kind === 'Unit' && before.kind === 'waiting' && verdict.kind === 'ready') return false;
+  if (verdict.kind !== before.kind) return true;
+  const { status: shown } = object;
+  // No status at all already reads as "in progress".
+  if (!shown) return !startingReasons.includes(verdict.reason) || Boolean(status.volumes?.total);
+  return urgentFields.some((field) => !sameJson(Reflect.get(status, field), Reflect.get(shown, field)));
+}
 
 const generationOf = ({ metadata }: KubeObject): string => `${metadata.uid} ${metadata.generation}`;
+
+export interface WriteOptions {
+  /** Write it now, whatever has changed. */
+  urgent?: boolean;
+  /** For the verdict that ends someone's wait: runs just before it is written. */
+  beforeEnding?: () => Promise<void>;
+}
 
 export class StatusWriter {
   readonly #kube: Kube;
   readonly #events: Recorder;
-  readonly #writtenAt = new LRUCache<string, number>({ max: 20_000 });
-  /** By UID and generation. */
-  readonly #readyAt = new LRUCache<string, number>({ max: 20_000 });
+  readonly #pace = new StatusPace();
 
   constructor(kube: Kube, events: Recorder) {
     this.#kube = kube;
     this.#events = events;
-  }
-
-  /** Until when this verdict would not be written. */
-  heldUntil(object: WithStatus, verdict: Verdict): number | undefined {
-    if (verdict.kind !== 'ready' || verdictOf(object).kind === 'ready') return undefined;
-    const until = (this.#readyAt.get(generationOf(object)) ?? 0) + readyAgainMs;
-    return Date.now() < until ? until : undefined;
   }
 
   /** Writes only on change. Gives the time at which the caller should come again. */
@@ -53,23 +61,27 @@ export class StatusWriter {
     object: T,
     fields: Fields<T>,
     verdict: Verdict,
-    urgent = false,
+    { urgent, beforeEnding }: WriteOptions = {},
   ): Promise<number | undefined> {
-    const { uid = '', generation = 1 } = object.metadata;
+    const { namespace, name, uid = '', generation = 1 } = object.metadata;
     const now = Date.now();
     const conditions = conditionsFor(verdict, generation, object.status?.conditions ?? [], now);
     const status = { ...fields, observedGeneration: generation, conditions };
     if (sameJson(status, object.status)) return verdict.recheckAt;
 
     const before = verdictOf(object);
-    const changed = (field: string) => !sameJson(Reflect.get(status, field), Reflect.get(object.status ?? {}, field));
-    const isUrgent = urgent || verdict.kind !== before.kind || ['observedGeneration', ...urgentFields].some(changed);
-    const allowedAt = (this.#writtenAt.get(uid) ?? 0) + quietMs;
-    if (!isUrgent && now < allowedAt) return earliest([allowedAt, verdict.recheckAt]);
+    const ending = verdict.kind === before.kind || verdict.kind === 'waiting' ? undefined : verdict.kind;
+    const mayFlicker = ending === 'ready' && object.kind === 'Application';
+    const dueAt = Math.max(
+      urgent || isUrgent(object, status, verdict) ? now : this.#pace.turnOf(namespace ?? name, uid, now),
+      mayFlicker ? this.#pace.readyAgainAt(generationOf(object)) : now,
+    );
+    if (now < dueAt) return earliest([dueAt, verdict.recheckAt]);
 
+    if (ending) await beforeEnding?.();
     await this.#kube.replaceStatus(resource, object, status as NonNullable<T['status']>);
-    this.#writtenAt.set(uid, now);
-    if (verdict.kind === 'ready' && before.kind !== 'ready') this.#readyAt.set(generationOf(object), now);
+    this.#pace.written(uid, now);
+    if (mayFlicker) this.#pace.becameReady(generationOf(object), now);
     if (verdict.kind === 'stalled' && (before.kind !== 'stalled' || before.reason !== verdict.reason)) {
       this.#events.record(object, 'Warning', verdict.reason, printable(verdict.message));
     }

@@ -59,7 +59,7 @@ async function steps(op: Operator, key: string, urgent: boolean): Promise<Rechec
   const latest = op.books.named(ref.namespace, application);
   if (!latest?.roster[number]) return undefined;
   const view = viewOf(op, latest, number);
-  return op.statuses.write(units, object, view.fields(), view.verdict, urgent);
+  return op.statuses.write(units, object, view.fields(), view.verdict, { urgent });
 }
 
 // The Application reconciler calls this too, beside the queue.

@@ -1,7 +1,7 @@
 /** The Application reconciler: a thin pass that picks a path, and always ends by writing status. */
 import type { Application } from '../../api/application.ts';
 import { labels, podName } from '../../api/names.ts';
-import { earliest, stalled, type Verdict, verdictOf, waiting, worst } from '../../api/verdict.ts';
+import { earliest, stalled, type Verdict, waiting, worst } from '../../api/verdict.ts';
 import { applications } from '../../kube/resources.ts';
 import { applicationKey } from '../../lifecycle/ledger.ts';
 import { unitNumbers } from '../../lifecycle/roster.ts';
@@ -93,18 +93,13 @@ async function steps(op: Operator, target: Target): Promise<Verdict | undefined>
   return verdict && { ...verdict, recheckAt: earliest([verdict.recheckAt, recheckAt]) };
 }
 
-async function writeStatus(op: Operator, target: Target, object: Application, verdict: Verdict): Promise<RecheckAt> {
-  const heldUntil = op.statuses.heldUntil(object, verdict);
-  if (heldUntil) return heldUntil;
-  const app = op.books.named(target.namespace, target.name);
-  const fields = statusFields(op, target, app);
-  if (app && verdict.kind !== 'waiting' && verdict.kind !== verdictOf(object).kind) {
-    // Whoever has waited for this verdict looks at the Units next.
-    await together(
-      unitNumbers(app).map((number) => reconcileUnit(op, keyOf(app.model, podName(app.name, number)), 'now')),
-    );
-  }
-  return op.statuses.write(applications, object, fields, verdict);
+function writeStatus(op: Operator, target: Target, object: Application, verdict: Verdict): Promise<RecheckAt> {
+  const { namespace, name } = target;
+  const app = op.books.named(namespace, name);
+  const units = (app ? unitNumbers(app) : []).map((number) => keyOf(namespace, podName(name, number)));
+  // Whoever has waited for this verdict looks at the Units next.
+  const beforeEnding = () => together(units.map((unit) => reconcileUnit(op, unit, 'now')));
+  return op.statuses.write(applications, object, statusFields(op, target, app), verdict, { beforeEnding });
 }
 
 export async function reconcileApplication(op: Operator, key: string): Promise<RecheckAt> {

@@ -33,6 +33,9 @@ interface Opened extends Secret {
 /** A Secret holds 1 MiB. The rest is kept for the operator's own writes, such as those of a removal. */
 const fullBytes = 900 * 1024;
 
+/** Clears a Secret's `managedFields`. The server then stops working them out at every write, and sending them. */
+const unmanaged = { managedFields: [{}] };
+
 export interface LedgerStoreOptions {
   namespace: string;
   epoch: string;
@@ -152,7 +155,11 @@ export class LedgerStore {
     this.#writing.set(name, { ledger, data: secret.data });
     try {
       if (!entry) await this.#kube.create(secrets, secret);
-      else await this.#kube.replace(secrets, { ...secret, metadata: { ...entry.metadata, ...secret.metadata } });
+      else
+        await this.#kube.replace(secrets, {
+          ...secret,
+          metadata: { ...entry.metadata, ...secret.metadata, ...unmanaged },
+        });
     } finally {
       this.#writing.delete(name);
     }

@@ -1,0 +1,46 @@
+import { expect, test } from 'vitest';
+import { conditionsFor, ready, stalled, waiting } from '../../src/api/verdict.ts';
+import { StatusPace } from '../../src/operator/status-pace.ts';
+import { isUrgent } from '../../src/operator/status-writer.ts';
+
+const now = 1_000_000;
+
+test('a few objects write at once, the next take turns, and none waits over 10 s or for another model', () => {
+  const pace = new StatusPace();
+  const waits = Array.from({ length: 500 }, (_, index) => pace.turnOf('busy', `unit${index}`, now) - now);
+  expect(waits.slice(8, 13)).toEqual([0, 0, 200, 400, 600]);
+  expect(Math.max(...waits)).toBe(10_000);
+  expect(pace.turnOf('quiet', 'other', now)).toBe(now);
+  expect(pace.turnOf('busy', 'late', now + 15_000)).toBe(now + 15_000);
+});
+
+test('an object keeps its turn until it writes, and then stays quiet for 2 s', () => {
+  const pace = new StatusPace();
+  for (let index = 0; index < 14; index++) pace.turnOf('busy', `unit${index}`, now);
+  expect([0, 500, 1500].map((later) => pace.turnOf('busy', 'web', now + later) - now)).toEqual([1000, 1000, 1000]);
+  pace.written('web', now + 1500);
+  expect(pace.turnOf('busy', 'web', now + 1600)).toBe(now + 3500);
+});
+
+const statusOf = (verdict, fields = {}, generation = 1) => ({
+  observedGeneration: generation,
+  conditions: conditionsFor(verdict, generation, [], now),
+  ...fields,
+});
+const [fine, starting, busy] = [ready('Ready', ''), waiting('PodStarting', ''), waiting('HooksPending', '')];
+
+test.for([
+  ['loses Ready', 'Unit', statusOf(fine), busy, {}, true],
+  ['stalls', 'Unit', statusOf(busy), stalled('HookFailed', ''), {}, true],
+  ['gains Ready', 'Application', statusOf(busy), fine, {}, true],
+  ['gains Ready', 'Unit', statusOf(busy), fine, {}, false],
+  ['waits for something else', 'Application', statusOf(starting), busy, {}, false],
+  ['has a new spec', 'Application', statusOf(busy, {}, 0), busy, {}, true],
+  ['gains a volume', 'Application', statusOf(busy), busy, { volumes: { total: 1 } }, true],
+  ['is new, and starting', 'Application', undefined, starting, { volumes: { total: 0 } }, false],
+  ['is new, with a volume', 'Application', undefined, starting, { volumes: { total: 1 } }, true],
+  ['is new, and held up', 'Application', undefined, waiting('ModelNotFound', ''), {}, true],
+])('when it %s, the status of a(n) %s', ([, kind, status, verdict, fields, urgent]) => {
+  const object = { kind, metadata: { name: 'web', generation: 1 }, status };
+  expect(isUrgent(object, statusOf(verdict, fields), verdict)).toBe(urgent);
+});
