@@ -26,15 +26,17 @@ const REFILL_MS = 10_000;
 export class Recorder {
   readonly #kube: Kube;
   readonly #log: Logger;
+  readonly #isTerminating: (namespace: string) => boolean;
   readonly #series = new Map<string, Series>();
   /** By object, when its allowance will be whole again. */
   readonly #refilledAt = new Map<string, number>();
   readonly #mutex = new KeyedMutex();
   readonly #queue: WorkQueue;
 
-  constructor(kube: Kube, log: Logger) {
+  constructor(kube: Kube, log: Logger, isTerminating: (namespace: string) => boolean = () => false) {
     this.#kube = kube;
     this.#log = log;
+    this.#isTerminating = isTerminating;
     this.#queue = new WorkQueue({
       name: 'events',
       log,
@@ -49,6 +51,10 @@ export class Recorder {
     const { namespace = '', name, uid } = object.metadata;
     const subject = [namespace, object.kind, name, uid].join('/');
     const text = shorten(message);
+    if (this.#isTerminating(namespace)) {
+      this.#log.info({ subject, reason, text }, 'event in a namespace that is being deleted');
+      return;
+    }
     const key = [subject, type, reason, text].join('/');
     let series = this.#series.get(key);
     if (!series) {

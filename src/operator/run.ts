@@ -13,7 +13,7 @@ import { Agents } from './agents/presence.ts';
 import { Shares } from './agents/shares.ts';
 import { Background } from './background.ts';
 import { keyOf, watchCluster } from './cluster.ts';
-import type { Operator } from './context.ts';
+import { isTerminating, type Operator } from './context.ts';
 import { addGauges } from './gauges.ts';
 import { Metrics } from './metrics.ts';
 import { createQueues } from './queues.ts';
@@ -78,7 +78,7 @@ export async function runOperator(settings: Settings, replica: Replica, log: Log
   });
 
   let caBundle = '';
-  const events = new Recorder(kube, log);
+  const events = new Recorder(kube, log, (name) => isTerminating(op, name));
   const ledgers = new LedgerStore(kube, log, { namespace, epoch, confirmLease: () => elector.confirm() });
   const op: Operator = {
     settings,

@@ -34,6 +34,13 @@ test("one object's flood is cut short and silences no other", async ({ kube, oth
   expect(messages).toContain(`${'🪝'.repeat(255)}…`);
 });
 
+test('nothing is sent to a namespace that is being deleted', async ({ kube, other, proxy, namespace }) => {
+  const recorder = new Recorder(kube, log, (name) => name === namespace);
+  recorder.record(await other.create(configMaps, configMap(namespace, 'a')), 'Warning', 'Abandoned', 'no hooks ran');
+  await recorder.flush();
+  expect(proxy.count({ resource: 'events' })).toBe(0);
+});
+
 test("a cluster-scoped object's Events go to default, and a failed one returns with its repeat", async ({
   kube,
   other,
