@@ -6,6 +6,7 @@ import { BenchModel, inPod, kube, mebibytes, range } from './cluster.ts';
 import { type Figure, median, percentile } from './figure.ts';
 
 const hops = 600;
+const rounds = 3;
 
 // The clock is read first and last, by a builtin. Both pods share the machine's clock.
 const rally = `
@@ -125,11 +126,16 @@ export async function* measure(): AsyncGenerator<Figure> {
   const pair = new Pair(model);
   yield await toolCall(pair);
 
-  const floor = { what: 'a bare write seen on a watch', value: median(await bareWrites()) };
   const before = model.writes().length;
-  const samples = await pair.rally();
-  await statusCatchesUp();
-  const writes = (model.writes().length - before) / (hops + 1);
+  // In turns, so that both meet the same machine.
+  const [samples, bare]: [number[], number[]] = [[], []];
+  for (const _ of range(rounds)) {
+    bare.push(...(await bareWrites()));
+    samples.push(...(await pair.rally()));
+    await statusCatchesUp();
+  }
+  const floor = { what: 'a bare write seen on a watch', value: median(bare) };
+  const writes = (model.writes().length - before) / (rounds * (hops + 1));
   yield { measure: 'Relation hop, median', value: median(samples), unit: 'ms', floor, target: 4 };
   yield { measure: 'Relation hop, p99', value: percentile(samples, 0.99), unit: 'ms', floor };
   yield { measure: 'API writes per hook', value: writes, unit: 'writes', target: 2 };

@@ -19,6 +19,9 @@ import { toJson } from './tools/format.ts';
 
 type Ending = Pick<Result, 'outcome' | 'exitCode' | 'cause'>;
 
+/** Given no reason, `abort` makes an error with a stack trace, which costs more than all the rest of a job's end. */
+const ended = new Error('the job has ended');
+
 /** The longest delay that a timer takes. */
 const maxTimerMs = 2 ** 31 - 1;
 
@@ -71,7 +74,7 @@ export class JobRunner {
     try {
       await this.#downloads.ensureCharm(job.charm, over.signal);
       if (!(await this.#downloads.ensureValues(job.snapshot, over.signal))) {
-        over.abort();
+        over.abort(ended);
         return undefined;
       }
       log.started();
@@ -80,7 +83,7 @@ export class JobRunner {
       ending = { outcome: 'failed', cause: messageOf(error) };
     }
     if (over.signal.aborted) ending = over.signal.reason as Ending;
-    over.abort();
+    over.abort(ended);
 
     const result: Result = {
       ticket: job.ticket,

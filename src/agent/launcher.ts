@@ -49,6 +49,9 @@ export class Launcher {
           detached: true,
           stdio: [command.stdin === undefined ? 'ignore' : 'pipe', stdout.writeFd, stderr.writeFd],
         });
+        // Only now, so that the process is starting meanwhile.
+        stdout.follow();
+        stderr.follow();
         child.on('error', reject).on('exit', (code, signal) => resolve(signal ? { signal } : { code: code ?? 1 }));
         // A script may exit before it has read all of itself.
         child.stdin?.on('error', () => {}).end(command.stdin);
@@ -81,26 +84,40 @@ function killGroup(leader: number | undefined, log: Log): void {
   }
 }
 
+/** For one synchronous read at a time. */
+const scratch = Buffer.allocUnsafeSlow(chunkBytes);
+
 class OutputPipe {
   readonly writeFd: number;
   readonly #readFd: number;
+  readonly #stream: Stream;
+  readonly #log: Log;
   readonly #lines: LineLogger;
   #take: (chunk: Buffer) => void;
+  #reader: Socket | undefined;
 
   constructor(fifo: string, stream: Stream, log: Log, capture: Command['capture']) {
     this.#readFd = openSync(fifo, constants.O_RDONLY | constants.O_NONBLOCK);
     this.writeFd = openSync(fifo, constants.O_WRONLY);
     unlinkSync(fifo);
+    this.#stream = stream;
+    this.#log = log;
     this.#lines = new LineLogger(log, stream);
     this.#take = capture ? (chunk) => capture(stream, chunk) : (chunk) => this.#lines.write(chunk);
-    new Socket({ fd: this.#readFd, readable: true, writable: false })
+  }
+
+  /** Reads until the last writer has gone, and then closes the pipe. */
+  follow(): void {
+    this.#reader ??= new Socket({ fd: this.#readFd, readable: true, writable: false })
       .on('data', (chunk: Buffer) => this.#take(chunk))
-      .on('error', (error) => log.agent('WARNING', `cannot read ${stream}: ${error.message}`))
+      .on('error', (error) => this.#log.agent('WARNING', `cannot read ${this.#stream}: ${error.message}`))
       .on('close', () => this.#lines.flush());
   }
 
   /** Collects what the process left in the pipe. Whatever its children write later goes to the log. */
   processExited(): void {
+    // Held until now so that the reader could not see the end and close its descriptor under us.
+    closeSync(this.writeFd);
     for (let total = 0, chunk = this.#readNow(); chunk.length > 0; chunk = this.#readNow()) {
       this.#take(chunk);
       total += chunk.length;
@@ -108,14 +125,12 @@ class OutputPipe {
     }
     this.#lines.flush();
     this.#take = (chunk) => this.#lines.write(chunk);
-    // Held until now so that the reader could not see the end and close its descriptor under us.
-    closeSync(this.writeFd);
+    this.follow();
   }
 
   #readNow(): Buffer {
-    const buffer = Buffer.allocUnsafe(chunkBytes);
     try {
-      return buffer.subarray(0, readSync(this.#readFd, buffer));
+      return Buffer.from(scratch.subarray(0, readSync(this.#readFd, scratch)));
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code === 'EAGAIN') return Buffer.alloc(0);
       throw error;

@@ -26,6 +26,20 @@ function releaseMemory(): void {
   globalThis.gc?.({ type: 'major', execution: 'sync', flavor: 'last-resort' });
 }
 
+/** A write wakes the container runtime, so it waits until the hook has been started, or its result sent. */
+function deferredOutput(): (text: string) => void {
+  let pending = '';
+  const flush = () => {
+    if (pending) process.stdout.write(pending);
+    pending = '';
+  };
+  process.on('exit', flush);
+  return (text) => {
+    if (!pending) setImmediate(flush);
+    pending += text;
+  };
+}
+
 async function main(log: Log): Promise<void> {
   const pod = describePod(process.env, process.argv.slice(2));
   preparePod(pod, [...toolNames, ...execNames]);
@@ -68,7 +82,7 @@ async function main(log: Log): Promise<void> {
   await loop.run();
 }
 
-const log = new Log((text) => process.stdout.write(text));
+const log = new Log(deferredOutput());
 main(log).then(
   () => process.exit(0),
   (error) => {

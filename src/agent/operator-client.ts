@@ -9,8 +9,9 @@ import { messageOf } from './text.ts';
 
 /** The operator's certificate names this, whichever address reaches it. */
 const serverName = 'hookline-operator';
-const connectMs = 3_000;
+export const connectMs = 3_000;
 const reportEveryMs = 30_000;
+const credentialsMs = 5_000;
 const largeBody = 1024 * 1024;
 
 /** An answer that asking again will not change. */
@@ -31,6 +32,13 @@ export interface RequestOptions {
   final?: number[];
 }
 
+interface Credentials {
+  url: string;
+  ca: string;
+  token: string;
+  staleAt: number;
+}
+
 export interface Answer<T> {
   reply: T;
   /** When the attempt that was answered began, by `performance.now()`. */
@@ -47,6 +55,7 @@ export class OperatorClient {
   readonly #credentialsDir: string;
   readonly #log: Log;
   readonly #pool = new Agent({ keepAlive: true, maxFreeSockets: 2, maxCachedSessions: 0 });
+  #credentials: Credentials | undefined;
   #failingSince: number | undefined;
   #reportedAt: number | undefined;
 
@@ -111,16 +120,16 @@ export class OperatorClient {
   }
 
   #send(path: string, body: string | undefined, { silenceMs, signal }: RequestOptions): Promise<IncomingMessage> {
-    // The kubelet replaces these files. The pool is keyed by address and CA, so a change of either reconnects.
-    const credential = (name: string) => readFileSync(join(this.#credentialsDir, name), 'utf8').trim();
+    // The pool is keyed by address and CA, so a change of either reconnects.
+    const { url, ca, token } = this.#currentCredentials();
     return new Promise((resolve, reject) => {
-      const outgoing = request(new URL(path, credential('url')), {
+      const outgoing = request(new URL(path, url), {
         method: body === undefined ? 'GET' : 'POST',
         agent: this.#pool,
         servername: serverName,
-        ca: credential('ca.crt'),
+        ca,
         headers: {
-          authorization: `Bearer ${credential('token')}`,
+          authorization: `Bearer ${token}`,
           'content-type': 'application/json',
           // A TLS connection keeps a buffer the size of its largest write for as long as it lives.
           ...(body && body.length > largeBody && { connection: 'close' }),
@@ -136,6 +145,16 @@ export class OperatorClient {
       });
       outgoing.on('error', reject).on('response', resolve).end(body);
     });
+  }
+
+  /** The kubelet replaces these files, so they are read again after a while, and after any failure. */
+  #currentCredentials(): Credentials {
+    const now = performance.now();
+    if (this.#credentials && this.#failingSince === undefined && now < this.#credentials.staleAt)
+      return this.#credentials;
+    const read = (name: string) => readFileSync(join(this.#credentialsDir, name), 'utf8').trim();
+    this.#credentials = { url: read('url'), ca: read('ca.crt'), token: read('token'), staleAt: now + credentialsMs };
+    return this.#credentials;
   }
 
   /** They lead to the same operator as the one that broke. */
