@@ -2,9 +2,10 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { Agent, request } from 'node:https';
+import { connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { SecureContext } from 'node:tls';
-import { readText, retryDelayMs } from '../src/agent/operator-client.ts';
+import { connectMs, readText, retryDelayMs } from '../src/agent/operator-client.ts';
 import type { Job, PollReply } from '../src/protocol/job.ts';
 import { pollHoldMs } from '../src/protocol/limits.ts';
 import type { Effects, Poll, Result } from '../src/protocol/requests.ts';
@@ -22,6 +23,26 @@ export interface Behaviour {
   onReady(): void;
   /** The operator has answered again, after a time when it did not. */
   onRecovered(agent: SimulatedAgent): void;
+}
+
+let listening: Promise<void> | undefined;
+
+/**
+ * A refused connection costs the operator nothing, and thousands a second would take a core from it here. So one agent
+ * tries for all, and each then goes on with its own delay.
+ */
+function untilListening(url: string): Promise<void> {
+  const { hostname: host, port } = new URL(url);
+  const tryUntilAccepted = async () => {
+    for (let accepted = false; !accepted; await sleep(50)) {
+      const socket = connect({ host, port: Number(port) });
+      accepted = await once(socket, 'connect', { signal: AbortSignal.timeout(200) }).then(Boolean, () => false);
+      socket.destroy();
+    }
+    listening = undefined;
+  };
+  listening ??= tryUntilAccepted();
+  return listening;
 }
 
 export class SimulatedAgent {
@@ -62,7 +83,9 @@ export class SimulatedAgent {
     let failingSince: number | undefined;
     for (let failures = 0; !this.#stopped; failures++) {
       // A wrong `ready` is answered at once, which shows when the operator is back.
-      const reply = await this.#send(failures > 0 ? { ...poll, ready: false } : poll).catch(() => undefined);
+      const reply = await this.#send(failures > 0 ? { ...poll, ready: false } : poll).catch(async (error) => {
+        if (error.code === 'ECONNREFUSED') await untilListening(this.#line.url);
+      });
       if (reply && failures > 0) this.#behaviour.onRecovered(this);
       if (reply) return reply;
       failingSince ??= performance.now();
@@ -76,6 +99,11 @@ export class SimulatedAgent {
     const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
     const outgoing = request(`${url}/v1/next`, { method: 'POST', agent: this.#pool, headers });
     outgoing.setTimeout(pollHoldMs + 3000, () => outgoing.destroy(new Error('no answer')));
+    outgoing.once('socket', (socket) => {
+      if (outgoing.reusedSocket) return;
+      const timer = setTimeout(() => outgoing.destroy(new Error('no connection')), connectMs);
+      socket.once('secureConnect', () => clearTimeout(timer));
+    });
     const [response] = await once(outgoing.on('error', () => {}).end(JSON.stringify(poll)), 'response');
     const body = await readText(response);
     return response.statusCode === 200 ? JSON.parse(body) : undefined;

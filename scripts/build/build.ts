@@ -50,12 +50,10 @@ async function bundle(options: esbuild.BuildOptions, edit = (source: string) => 
 
 // Names and lines are kept, so that a stack trace in a log can be read with no source map.
 const bundleOperator = (dist: string): Promise<Bundle> =>
-  bundle({
-    entryPoints: ['src/operator/main.ts'],
-    outfile: join(dist, 'operator.mjs'),
-    format: 'esm',
-    banner: requireInEsm,
-  });
+  bundle(
+    { entryPoints: ['src/operator/main.ts'], outfile: join(dist, 'operator.mjs'), format: 'esm', banner: requireInEsm },
+    escapeNonAscii,
+  );
 
 const bundleAgent = (dist: string): Promise<Bundle> =>
   bundle(

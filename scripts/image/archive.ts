@@ -7,7 +7,7 @@ import { type Layer, scratchDir } from './layer.ts';
 
 export interface Image {
   layers: Layer[];
-  config?: { Entrypoint?: string[]; Cmd?: string[]; User?: string };
+  config?: { Entrypoint?: string[]; Cmd?: string[]; Env?: string[]; User?: string };
 }
 
 interface Blob {
@@ -27,7 +27,10 @@ function documents(image: Image): { config: Blob; manifest: Blob } {
   const config = blob('config.v1+json', {
     architecture: process.arch === 'x64' ? 'amd64' : process.arch,
     os: 'linux',
-    config: { Env: ['PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin'], ...image.config },
+    config: {
+      ...image.config,
+      Env: ['PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin', ...(image.config?.Env ?? [])],
+    },
     rootfs: { type: 'layers', diff_ids: image.layers.map((layer) => layer.digest) },
   });
   const manifest = blob('manifest.v1+json', {

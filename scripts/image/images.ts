@@ -78,10 +78,11 @@ export async function hooklineImage(dist: string, pebble: string | undefined, wo
     ],
     config: {
       User: '65532:65532',
+      Env: ['GLIBC_TUNABLES=glibc.malloc.arena_max=1:glibc.malloc.mmap_threshold=32768:glibc.malloc.top_pad=0'],
       Entrypoint: [
         '/opt/hookline/node/bin/node',
         '--max-semi-space-size=8',
-        '--heap-growing-percent=30',
+        '--heap-growing-percent=20',
         '/opt/hookline/operator.mjs',
       ],
     },

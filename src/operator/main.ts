@@ -7,6 +7,9 @@ import { checkUninstall } from './uninstall-check.ts';
 /** Inside the pod's 30 s, so that a hung API server cannot turn a wind-down into a kill. */
 const windDownMs = 20_000;
 
+// Each connection keeps a few bytes, and a slice of Node's shared pool would keep all of the pool's 8 KiB.
+Buffer.poolSize = 0;
+
 const log = pino(
   { base: undefined, formatters: { level: (level) => ({ level }) }, timestamp: pino.stdTimeFunctions.isoTime },
   destination({ sync: true }),

@@ -15,8 +15,8 @@ test('the command runs outside the checkout, with no node_modules', () => {
   expect(execFileSync(join(dist.path, 'cli/hookline.mjs'), ['--help'], { encoding: 'utf8' })).toContain('status');
 });
 
-test('the agent is ASCII, so that V8 keeps it at one byte a character', () => {
-  expect(read('agent.cjs')).not.toMatch(/[\u0080-\uffff]/);
+test.for(['agent.cjs', 'operator.mjs'])('%s is ASCII, so that V8 keeps it at one byte a character', (file) => {
+  expect(read(file)).not.toMatch(/[\u0080-\uffff]/);
   expect(runInNewContext(escapeNonAscii('/^é…😀$/u.test("é…😀")'))).toBe(true);
 });
 

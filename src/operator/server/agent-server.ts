@@ -8,6 +8,15 @@ import { type AddressInfo, connect, createServer, type Server, type Socket } fro
 import type { KeyPair } from './certificates.ts';
 import type { Routes } from './routes.ts';
 
+/** A post-quantum key exchange would leave 9 KiB of keys with each of thousands of connections. */
+const tls = { minVersion: 'TLSv1.3', ecdhCurve: 'X25519:P-256' } as const;
+
+/**
+ * How many connections may wait for their handshake. After a restart thousands of agents call at once, and each gives up
+ * after 3 s. With a long queue the operator would shake hands only with those that have gone.
+ */
+const backlog = 256;
+
 export class AgentServer {
   readonly #listener: Server = createServer({ noDelay: true, keepAlive: true, pauseOnConnect: true }, (socket) =>
     this.#accept(socket),
@@ -22,7 +31,7 @@ export class AgentServer {
 
   /** Gives the port. */
   async listen(port: number, host: string | undefined): Promise<number> {
-    this.#listener.listen({ port, host, backlog: 8192 });
+    this.#listener.listen({ port, host, backlog });
     await once(this.#listener, 'listening');
     return (this.#listener.address() as AddressInfo).port;
   }
@@ -37,7 +46,7 @@ export class AgentServer {
   serve(routes: Routes, pair: KeyPair): void {
     const options = {
       ...pair,
-      minVersion: 'TLSv1.3',
+      ...tls,
       handshakeTimeout: 10_000,
       headersTimeout: 10_000,
       connectionsCheckingInterval: 5000,
@@ -60,7 +69,7 @@ export class AgentServer {
   }
 
   renew(pair: KeyPair): void {
-    this.#https?.setSecureContext({ ...pair, minVersion: 'TLSv1.3' });
+    this.#https?.setSecureContext({ ...pair, ...tls });
   }
 
   /** Takes no new request, ends the parked polls, and waits for the commits in flight. */
@@ -75,6 +84,7 @@ export class AgentServer {
   #admitEarly(): void {
     const sockets = [...this.#early];
     this.#early.clear();
+    for (const socket of sockets.slice(0, -backlog)) socket.destroy();
     for (const socket of sockets) if (!socket.destroyed) this.#accept(socket.setTimeout(0));
   }
 

@@ -1,6 +1,6 @@
 /** Reads what an agent sends. It may be the charm's own work, so what it can cost is bounded before it is parsed. */
+import { once } from 'node:events';
 import type { IncomingMessage } from 'node:http';
-import { addAbortSignal } from 'node:stream';
 import type { z } from 'zod';
 import { counts, limits } from '../../protocol/limits.ts';
 import { HttpError } from './http-error.ts';
@@ -16,7 +16,16 @@ export function declaredSize({ headers }: IncomingMessage): number {
 export async function readBody(request: IncomingMessage, size: number, signal: AbortSignal): Promise<Buffer> {
   const body = Buffer.allocUnsafe(size);
   let filled = 0;
-  for await (const chunk of addAbortSignal(signal, request)) filled += chunk.copy(body, filled);
+  const take = (chunk: Buffer) => {
+    filled += chunk.copy(body, filled);
+  };
+  // Not `for await`, whose listeners would stay for as long as a poll is held.
+  await once(request.on('data', take), 'end', { signal })
+    .catch((error: Error) => {
+      request.destroy();
+      throw error;
+    })
+    .finally(() => request.off('data', take));
   return body.subarray(0, filled);
 }
 

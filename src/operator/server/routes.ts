@@ -8,7 +8,7 @@ import type { z } from 'zod';
 import { unitName } from '../../api/names.ts';
 import { messageOf } from '../../api/text.ts';
 import { isConflict } from '../../kube/errors.ts';
-import { counts, limits, requestRate } from '../../protocol/limits.ts';
+import { counts, limits, pollHoldMs, requestRate } from '../../protocol/limits.ts';
 import * as requests from '../../protocol/requests.ts';
 import type { Caller } from '../agents/caller.ts';
 import { type Content, charmFor, isPermanent, resourceFor, valueFor } from '../agents/downloads.ts';
@@ -90,6 +90,7 @@ export class Routes {
   }
 
   async #post(caller: Caller, request: IncomingMessage, response: ServerResponse, signal: AbortSignal): Promise<void> {
+    const began = Date.now();
     const size = declaredSize(request);
     const answer = async () => this.#answer(caller, request.url, await readBody(request, size, signal), signal);
     const reply = await (size > largeBody ? this.#largeBodies.using(caller.model, size, answer) : answer());
@@ -97,6 +98,10 @@ export class Routes {
     if (!this.#isActive()) throw new HttpError(503, 'this operator is not the active one');
     this.#op.agents.shares.charge(caller, () => {
       const text = JSON.stringify(reply);
+      // Most agents are idle most of the time, and wait at less cost on a new connection.
+      if (Date.now() - began >= pollHoldMs && this.#connections.isSwollen(request.socket))
+        response.setHeader('connection', 'close');
+      this.#connections.noteAnswer(request.socket, text.length);
       response.writeHead(200, headersFor(text)).end(text);
     });
   }

@@ -33,13 +33,25 @@ export class Budget {
   }
 }
 
+const smallAnswerBytes = 512;
+
 /** Each pod's open connections. Past the limit its oldest is closed: after a network fault, that one is dead anyway. */
 export class Connections {
   readonly #most: number;
   readonly #byPod = new Map<string, Set<Socket>>();
+  readonly #swollen = new WeakSet<Socket>();
 
   constructor(most: number) {
     this.#most = most;
+  }
+
+  /** A TLS connection starts with a buffer of 1 KiB. An answer that overflows it adds 16 KiB or more, for good. */
+  noteAnswer(socket: Socket, bytes: number): void {
+    if (bytes > smallAnswerBytes) this.#swollen.add(socket);
+  }
+
+  isSwollen(socket: Socket): boolean {
+    return this.#swollen.has(socket);
   }
 
   note(pod: string, socket: Socket): void {
