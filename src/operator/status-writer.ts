@@ -31,8 +31,8 @@ export function isUrgent(object: WithStatus, status: Status, verdict: Verdict): 
   if (object.kind === 'Unit' && before.kind === 'waiting' && verdict.kind === 'ready') return false;
   if (verdict.kind !== before.kind) return true;
   const { status: shown } = object;
-  // No status at all already reads as "in progress".
-  if (!shown) return !startingReasons.includes(verdict.reason) || Boolean(status.volumes?.total);
+  // An object with no conditions yet already reads as "in progress".
+  if (!shown?.conditions) return !startingReasons.includes(verdict.reason) || Boolean(status.volumes?.total);
   return urgentFields.some((field) => !sameJson(Reflect.get(status, field), Reflect.get(shown, field)));
 }
 

@@ -27,6 +27,8 @@ const statusOf = (verdict, fields = {}, generation = 1) => ({
   conditions: conditionsFor(verdict, generation, [], now),
   ...fields,
 });
+/** The schema's default. */
+const unseen = { observedGeneration: -1 };
 const [fine, starting, busy] = [ready('Ready', ''), waiting('PodStarting', ''), waiting('HooksPending', '')];
 
 test.for([
@@ -37,9 +39,9 @@ test.for([
   ['waits for something else', 'Application', statusOf(starting), busy, {}, false],
   ['has a new spec', 'Application', statusOf(busy, {}, 0), busy, {}, true],
   ['gains a volume', 'Application', statusOf(busy), busy, { volumes: { total: 1 } }, true],
-  ['is new, and starting', 'Application', undefined, starting, { volumes: { total: 0 } }, false],
-  ['is new, with a volume', 'Application', undefined, starting, { volumes: { total: 1 } }, true],
-  ['is new, and held up', 'Application', undefined, waiting('ModelNotFound', ''), {}, true],
+  ['is new, and starting', 'Application', unseen, starting, { volumes: { total: 0 } }, false],
+  ['is new, with a volume', 'Application', unseen, starting, { volumes: { total: 1 } }, true],
+  ['is new, and held up', 'Application', unseen, waiting('ModelNotFound', ''), {}, true],
 ])('when it %s, the status of a(n) %s', ([, kind, status, verdict, fields, urgent]) => {
   const object = { kind, metadata: { name: 'web', generation: 1 }, status };
   expect(isUrgent(object, statusOf(verdict, fields), verdict)).toBe(urgent);

@@ -41,10 +41,9 @@ rules:
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get, list, watch, create, update, patch, delete]
-  # Patch is held only to grant it: a charm may patch its own pods.
   - apiGroups: [""]
     resources: [pods]
-    verbs: [get, list, watch, patch, delete]
+    verbs: [get, list, watch, delete]
   # The reclaim policy and marks of volumes; the label that confines trusted charms.
   - apiGroups: [""]
     resources: [namespaces, persistentvolumes]
@@ -56,6 +55,11 @@ rules:
   - apiGroups: [authentication.k8s.io]
     resources: [tokenreviews]
     verbs: [create]
+  # An application's own Role. Without these, the server reads all of a namespace's RoleBindings at each such write.
+  # They add nothing to the next rule.
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [roles]
+    verbs: [bind, escalate]
   # Trust, and spec.clusterRoles.
   - apiGroups: [rbac.authorization.k8s.io]
     resources: [clusterroles]

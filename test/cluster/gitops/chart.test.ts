@@ -49,7 +49,9 @@ test('the values of a closed site reach the operator, its own image and its righ
   const settings = parseSettings(containers[0].env[0].value);
   expect(settings).toMatchObject(site);
   expect(imageSettings(settings).agentImage).toBe(containers[0].image);
-  const binding = objects.flatMap((object) => object?.rules ?? []).filter(({ verbs }) => verbs.includes('bind'));
+  const binding = objects
+    .flatMap((object) => object?.rules ?? [])
+    .filter(({ verbs, resources }) => verbs.includes('bind') && resources.includes('clusterroles'));
   expect(binding).toMatchObject([{ resourceNames: ['hookline-trusted', 'node-reader'] }]);
 });
 
