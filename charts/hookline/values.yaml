@@ -63,7 +63,7 @@ crds:
 admissionPolicies:
   # Refuses at once to delete what has volumes and no storage decision. The finalizer holds without it.
   storageDecision: true
-  # Keeps a charm with Namespace trust from its Namespace object and from Hookline's kinds.
+  # Keeps a charm with Namespace trust from its Namespace object, from Hookline's kinds and from the nodes.
   confineCharms: true
 
 metrics:

@@ -209,6 +209,40 @@ test('a charm with Namespace trust cannot touch a ledger, raise its own rights, 
   });
 });
 
+test('nor can it make a pod that reaches the node, unless an administrator has set Pod Security to allow that', async () => {
+  const pod = (spec: object, container: object = {}, list = 'containers'): Request => {
+    const plain = { name: 'plain', image: 'localhost/busybox:1' };
+    const containers = { containers: [plain], [list]: [{ ...plain, name: 'main', ...container }] };
+    const body = { metadata: { name: 'trial' }, spec: { ...containers, ...spec } };
+    return { to: 'kubernetes', path: `/api/v1/namespaces/${other.name}/pods?dryRun=All`, body };
+  };
+  const secured = (securityContext: object, list?: string) => pod({}, { securityContext }, list);
+  const ephemeralContainers = [{ name: 'late', image: 'localhost/busybox:1', securityContext: { privileged: true } }];
+  const hostPath = pod({ volumes: [{ name: 'root', hostPath: { path: '/' } }] });
+  const { plain, ...refused } = await probe(other, 'admin/0', {
+    plain: secured({ privileged: false, capabilities: { add: ['NET_BIND_SERVICE'] } }),
+    hostPath,
+    hostPID: pod({ hostPID: true }),
+    hostIPC: pod({ hostIPC: true }),
+    hostNetwork: pod({ hostNetwork: true }),
+    hostPort: pod({}, { ports: [{ containerPort: 80, hostPort: 8080 }] }),
+    privileged: secured({ privileged: true }),
+    privilegedInit: secured({ privileged: true }, 'initContainers'),
+    capability: secured({ capabilities: { add: ['SYS_ADMIN'] } }),
+    ephemeral: {
+      to: 'kubernetes',
+      method: 'PATCH',
+      path: `/api/v1/namespaces/${other.name}/pods/admin-0/ephemeralcontainers?dryRun=All`,
+      body: { spec: { ephemeralContainers } },
+    },
+  });
+  expect(plain.code).toBe(201);
+  for (const [name, { text }] of Object.entries(refused)) expect(text, name).toContain('no pod may reach its node');
+
+  await kubectl('label', 'namespace', other.name, 'pod-security.kubernetes.io/enforce=privileged');
+  await until(async () => expect((await probe(other, 'admin/0', { hostPath })).hostPath.code).toBe(201));
+});
+
 describe('limits', () => {
   const random = (key: string, bytes: number) =>
     `{ printf '${key}: x'; base64 -w0 /dev/urandom | head -c ${bytes - 1}; }`;
@@ -251,6 +285,32 @@ print(json.dumps([answer(send(connect(), '/v1/next', body=body)) for body in [la
     );
     // Of some 300 MiB. What was thrown away lingers until it is collected.
     expect((await memory()) - before).toBeLessThan(80 * MiB);
+  });
+
+  test('too many requests, at once or in a second, are refused with the reason', async () => {
+    const [atOnce, rate] = await probeWith<string[]>(
+      other,
+      'admin/1',
+      `
+import re
+def refusal(text, ask):
+    while not (found := re.search('[^"]*' + text, ask())): pass
+    return found[0]
+
+unfinished = [send(connect(), '/v1/next', body=b'{', length=9) for _ in range(${counts.requestsAtOnce})]
+connection = connect()
+at_once = refusal('at once', lambda: answer(send(connection, '/v1/none'))['text'])
+for each in unfinished: each.close()
+
+request = f"GET /v1/none HTTP/1.1\\r\\nhost: x\\r\\nauthorization: Bearer {read(folders['operator'] + '/token')}\\r\\n\\r\\n"
+def burst():
+    connection.sock.sendall(request.encode() * 100)
+    replies = ''
+    while replies.count('"error"') < 100: replies += connection.sock.recv(65536).decode()
+    return replies
+print(json.dumps([at_once, refusal('a second', burst)]))`,
+    );
+    expect([atOnce, rate]).toEqual(['too many requests at once', 'over the limit of 200 requests a second']);
   });
 
   test('a pod that takes all it can is held to its share, and the others are served meanwhile', async () => {
