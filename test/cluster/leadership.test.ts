@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { applications, pods, statefulSets } from '../../src/kube/resources.ts';
-import { kube, until } from '../support/cluster.ts';
+import { until } from '../support/cluster.ts';
 import { type TestModel, test, web } from '../support/model.ts';
 
 async function twoUnits(model: TestModel) {
@@ -12,12 +12,6 @@ async function twoUnits(model: TestModel) {
 }
 
 /** Keeps new pods from being made, whatever the StatefulSet wants. */
-const forbidNewPods = (model: TestModel) =>
-  kube.create(
-    { apiVersion: 'v1', kind: 'ResourceQuota', plural: 'resourcequotas', namespaced: true },
-    { metadata: { name: 'no-pods', namespace: model.name }, spec: { hard: { pods: '1' } } },
-  );
-
 const agentPid = 'pid=$(pgrep -P 1 -f agent.cjs)';
 
 test.concurrent('a leader that is scaled away hands over before its teardown', async ({ model }) => {
@@ -50,7 +44,7 @@ test.concurrent('when the leader’s pod is killed and does not return, another 
   const { leader, follower } = await twoUnits(model);
   await model.exec(leader, 'relation-set -r 0 --app password=kept; leader-set setting=kept');
   model.on(follower, 'leader-elected', 'note found "$(relation-get -r 0 --app password web) $(leader-get setting)"');
-  await forbidNewPods(model);
+  await model.forbidNewPods();
   await model.remove(pods, leader.replace('/', '-'), { gracePeriodSeconds: 0 });
 
   expect((await model.ran(follower, 'leader-elected')).notes.found).toBe('kept kept');

@@ -15,7 +15,15 @@ const names = ['web', 'sql'] as const;
 type Name = (typeof names)[number];
 
 const changes = ['scale', 'scale', 'config', 'config', 'relate or unrelate', 'refresh', 'write', 'write', 'write'];
-const faults = ['kill operator', 'stop operator', 'kill pod', 'delete pod', 'fail hook', 'kill API server'];
+const faults = [
+  'kill operator',
+  'stop operator',
+  'kill pod',
+  'delete pod',
+  'fail hook',
+  'kill API server',
+  'freeze leader',
+];
 
 const aStep = fc.record({
   change: fc.constantFrom(...changes),
@@ -49,6 +57,7 @@ class Chaos {
   readonly #wanted = { web: { scale: 2, title: 'Blog', revision: 1 }, sql: { scale: 1, title: 'Blog', revision: 1 } };
   /** The keys that `juju-exec` reported as committed to an application's peer databag, and as its secrets. */
   readonly #written: Record<Name, string[]> = { web: [], sql: [] };
+  readonly #struckPods: (string | undefined)[] = [];
   #isRelated = true;
   #count = 0;
 
@@ -63,6 +72,8 @@ class Chaos {
     for (const name of names) await this.#apply(name);
     await this.#model.apply(this.#model.relation('web-db', ['web', 'sql']));
     await this.#model.ready();
+    for (const name of names) await this.#write(name);
+    expect(Object.values(this.#written).flat()).toHaveLength(names.length);
   }
 
   async take(step: Step): Promise<void> {
@@ -78,6 +89,11 @@ class Chaos {
 
   async check(): Promise<string> {
     const model = this.#model;
+    // Ready must be said after the last fault, so it is asked of a new generation.
+    for (const name of names) await this.#change({ change: 'config', application: name, number: 0 });
+    await until(async () => {
+      expect(Object.values(await model.podUids()).filter((uid) => this.#struckPods.includes(uid))).toEqual([]);
+    });
     await model.ready();
     checkHookOrder(model.calls);
     for (const name of names) {
@@ -86,7 +102,8 @@ class Chaos {
       expectEveryCommitCounted(calls);
       await this.#expectSettled(name);
     }
-    return `${model.calls.length} hooks, ${Object.values(this.#written).flat().length} acknowledged writes`;
+    const elections = model.calls.filter(({ hook }) => hook === 'leader-elected').length;
+    return `${model.calls.length} hooks, ${elections} elections, ${Object.values(this.#written).flat().length} acknowledged writes`;
   }
 
   #apply(name: Name): Promise<void> {
@@ -96,7 +113,7 @@ class Chaos {
     );
   }
 
-  async #change({ change, application, number }: Step): Promise<void> {
+  async #change({ change, application, number }: Omit<Step, 'fault' | 'hooks'>): Promise<void> {
     const [model, wanted] = [this.#model, this.#wanted[application]];
     if (change === 'write') return this.#write(application);
     if (change === 'relate or unrelate') {
@@ -127,7 +144,10 @@ class Chaos {
       await active.process.stop(fault === 'kill operator' ? 'SIGKILL' : 'SIGTERM');
     } else if (fault.endsWith('pod')) {
       const name = `${application}-${number % this.#wanted[application].scale}`;
+      this.#struckPods.push((await model.podUids())[name]);
       await model.remove(pods, name, { gracePeriodSeconds: fault === 'kill pod' ? 0 : undefined });
+    } else if (fault === 'freeze leader') {
+      if (this.#wanted[application].scale > 1) await this.#freezeLeader(application);
     } else if (fault === 'fail hook') {
       const forget = model.on(application, /./, () => {
         forget();
@@ -136,6 +156,21 @@ class Chaos {
     } else {
       await succeed('node', [join(import.meta.dirname, '../../scripts/cluster/main.ts'), 'restart-api']);
     }
+  }
+
+  /** Until another unit leads, or its pod is replaced. It then goes on with whatever it was doing. */
+  async #freezeLeader(name: Name): Promise<void> {
+    const model = this.#model;
+    const leader = await model.leader(name);
+    const podUid = async () => (await model.podUids())[leader.replace('/', '-')];
+    const signal = (which: string) =>
+      model.inPod(leader, ['pkill', which, '-P', '1', '-f', 'agent.cjs']).catch(() => undefined);
+    const pod = await podUid();
+    if ((await signal('-STOP'))?.code !== 0) return;
+    await until(async () => expect((await model.leader(name)) !== leader || (await podUid()) !== pod).toBe(true));
+    const latest = model.calls.findLast(({ unit }) => unit === leader);
+    if (latest) latest.notes.frozen = 'yes';
+    await signal('-CONT');
   }
 
   async #expectSettled(name: Name): Promise<void> {
@@ -164,34 +199,39 @@ class Chaos {
   }
 }
 
+/** A True from `is-leader` is a promise for 30 s. */
+const ledUntil = ({ notes }: Call): number => Math.min(Number(notes.until), Number(notes.leads) + 30);
+
+/** By how much a hook's count may have grown when the next hook reads it. */
+function gainAfter(before: Call['notes'], next: Call['notes']): number[] {
+  if (before.failed) return [0];
+  return before.pod === next.pod && !before.frozen ? [1] : [0, 1];
+}
+
 /** All pods share one clock. */
 function expectOneLeaderAtATime(calls: Call[]): void {
   const led = calls.filter(({ notes }) => notes.leads).sort((a, b) => Number(a.notes.leads) - Number(b.notes.leads));
   expect(led).not.toEqual([]);
   for (const [index, { unit, label, notes }] of led.entries()) {
-    const rival = led.slice(0, index).find((one) => one.unit !== unit && Number(one.notes.until) > Number(notes.leads));
+    const rival = led.slice(0, index).find((one) => one.unit !== unit && ledUntil(one) > Number(notes.leads));
     expect(rival?.unit, `who else led during ${label} of ${unit}`).toBeUndefined();
   }
   // Two leaders, or a lost commit, would turn their shared count back.
-  const counts = led.flatMap(({ notes }) => (notes.led ? Number(notes.led) : []));
-  expect(counts).toEqual(counts.toSorted((a, b) => a - b));
+  const counted = led.filter(({ notes }) => notes.led);
+  for (const [index, { unit, label, notes }] of counted.slice(1).entries()) {
+    const before = counted[index].notes;
+    const gain = Number(notes.led) - Number(before.led);
+    expect(gainAfter(before, notes), `the leaders' commits that ${unit} saw in ${label}`).toContain(gain);
+  }
 }
 
-/** Only a hook that failed, or whose pod then went, may be missing from the count. None is counted twice. */
+/** Only a hook that failed, or whose pod then went or froze, may be missing from the count. None is counted twice. */
 function expectEveryCommitCounted(calls: Call[]): void {
   for (const [unit, all] of Map.groupBy(calls, (call) => call.unit)) {
     const own = all.filter(({ notes }) => notes.count);
     for (const [index, { hook, label, notes }] of own.entries()) {
       const before = own[index - 1]?.notes;
-      const count = Number(before?.count);
-      const allowed =
-        hook === 'install'
-          ? [0]
-          : before.failed
-            ? [count]
-            : before.pod === notes.pod
-              ? [count + 1]
-              : [count, count + 1];
+      const allowed = hook === 'install' ? [0] : gainAfter(before, notes).map((gain) => Number(before.count) + gain);
       expect(allowed, `the commits that ${unit} saw in ${label}, its hook ${index}`).toContain(Number(notes.count));
     }
   }

@@ -7,7 +7,7 @@ import type { KubeObject } from '../../src/api/kubernetes.ts';
 import { apiVersion, labels } from '../../src/api/names.ts';
 import { type Verdict, verdictOf } from '../../src/api/verdict.ts';
 import * as resources from '../../src/kube/resources.ts';
-import { kube, type Ran, until } from './cluster.ts';
+import { kube, kubectl, type Ran, until } from './cluster.ts';
 import { type CharmParts, Director } from './director.ts';
 
 const { actions, applications, models, namespaces, pods, relations, secrets, units } = resources;
@@ -184,6 +184,13 @@ export class TestModel extends Director {
       if (!leader) throw new Error(`${application} has no leader`);
       return leader;
     });
+  }
+
+  /** With a quota named `none`. One counts only once its controller has seen it. */
+  async forbidNewPods(): Promise<void> {
+    await kubectl('create', 'quota', 'none', '--hard=pods=0', '-n', this.name);
+    const trial = ['run', 'trial', '--image=localhost/busybox:1', '--dry-run=server', '-n', this.name];
+    await until(() => expect(kubectl(...trial)).rejects.toThrow('exceeded quota: none'));
   }
 
   async podUids(): Promise<Record<string, string | undefined>> {

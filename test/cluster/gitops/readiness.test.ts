@@ -70,7 +70,7 @@ test.concurrent('whatever keeps a pod from running is named', async ({ model }) 
 });
 
 test.concurrent('an Application that a quota keeps from making pods says so', async ({ model }) => {
-  await kubectl('create', 'quota', 'none', '--hard=pods=0', '-n', model.name);
+  await model.forbidNewPods();
   await model.apply(model.application('web', web));
   await model.reaches(applications, 'web', {
     kind: 'waiting',
