@@ -34,7 +34,7 @@ let listening: Promise<void> | undefined;
 function untilListening(url: string): Promise<void> {
   const { hostname: host, port } = new URL(url);
   const tryUntilAccepted = async () => {
-    for (let accepted = false; !accepted; await sleep(50)) {
+    for (let accepted = false; !accepted; await sleep(50, undefined, { ref: false })) {
       const socket = connect({ host, port: Number(port) });
       accepted = await once(socket, 'connect', { signal: AbortSignal.timeout(200) }).then(Boolean, () => false);
       socket.destroy();
@@ -84,7 +84,11 @@ export class SimulatedAgent {
     for (let failures = 0; !this.#stopped; failures++) {
       // A wrong `ready` is answered at once, which shows when the operator is back.
       const reply = await this.#send(failures > 0 ? { ...poll, ready: false } : poll).catch(async (error) => {
-        if (error.code === 'ECONNREFUSED') await untilListening(this.#line.url);
+        failingSince ??= performance.now();
+        if (error.code !== 'ECONNREFUSED') return;
+        await untilListening(this.#line.url);
+        // As if it had been trying all along.
+        failures += 10;
       });
       if (reply && failures > 0) this.#behaviour.onRecovered(this);
       if (reply) return reply;

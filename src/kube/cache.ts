@@ -155,10 +155,9 @@ export class Cache<T extends KubeObject> {
       changes = this.#store.dropEarly(key, versionOf(sighting.object));
     } else if (this.#isNews(sighting.object)) {
       // A copy, since the caller gets the answer too.
-      const { metadata } = sighting.object;
-      changes = this.#store.put(
-        this.#entryOf(structuredClone(this.#options.metadataOnly ? { metadata } : sighting.object) as T),
-      );
+      const metadata = this.#keptMetadata(sighting.object);
+      const kept = this.#options.metadataOnly ? { metadata } : { ...sighting.object, metadata };
+      changes = this.#store.put(this.#entryOf(structuredClone(kept) as T));
     } else return;
     if (changes.length > 0) this.#follower.expect(this.#store.get(key)?.version ?? this.#store.cursor + 1n);
     this.#announce(changes);
@@ -169,16 +168,20 @@ export class Cache<T extends KubeObject> {
   }
 
   #entryOf(whole: T): Entry<T> {
-    const { slim, indexes = {}, keepManagedFields } = this.#options;
+    const { slim, indexes = {} } = this.#options;
     const identity = { key: this.#keyOf(whole.metadata), uid: whole.metadata.uid ?? '', version: versionOf(whole) };
-    const { managedFields: _, ...metadata } = whole.metadata;
     const { apiVersion, kind } = this.#resource;
-    const full = { ...whole, apiVersion, kind, metadata: keepManagedFields ? whole.metadata : metadata };
+    const full = { ...whole, apiVersion, kind, metadata: this.#keptMetadata(whole) };
     const object = this.#contain('slim', () => slim?.(full)) ?? full;
     const tags = Object.entries(indexes).flatMap(
       ([index, keysOf]) => this.#contain('index', () => keysOf(object).map((key) => tagOf(index, key))) ?? [],
     );
     return { ...identity, object, tags };
+  }
+
+  #keptMetadata({ metadata }: T): T['metadata'] {
+    const { managedFields: _, ...rest } = metadata;
+    return this.#options.keepManagedFields ? metadata : rest;
   }
 
   #announce(changes: Change<T>[]): void {

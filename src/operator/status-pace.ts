@@ -20,11 +20,10 @@ export class StatusPace {
   readonly #nextTurnAt = times();
   readonly #readyAt = times();
 
-  /** When this object may write news that nobody waits for. It keeps its turn until it writes. */
+  /** When this object may write news that nobody waits for. It keeps its turn for as long as it has news. */
   turnOf(model: string, uid: string, now: number): number {
     const given = this.#turnAt.get(uid);
-    // A turn that has long passed was not needed after all, and is not saved up.
-    if (given !== undefined && now < given + longestWaitMs) return given;
+    if (given !== undefined) return given;
     const next = Math.max(this.#nextTurnAt.get(model) ?? 0, now - (freeTurns - 1) * turnMs);
     const turn = Math.min(next, now + longestWaitMs);
     this.#nextTurnAt.set(model, turn + turnMs);
@@ -33,9 +32,13 @@ export class StatusPace {
     return at;
   }
 
+  upToDate(uid: string): void {
+    this.#turnAt.delete(uid);
+  }
+
   written(uid: string, now: number): void {
     this.#writtenAt.set(uid, now);
-    this.#turnAt.delete(uid);
+    this.upToDate(uid);
   }
 
   becameReady(generation: string, now: number): void {

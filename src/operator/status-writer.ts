@@ -27,9 +27,8 @@ const startingReasons = ['NotObserved', 'PodStarting', 'HooksPending', 'Planning
 /** Whether anyone could be misled, or kept waiting, until this status is written. */
 export function isUrgent(object: WithStatus, status: Status, verdict: Verdict): boolean {
   const before = verdictOf(object);
-  // Its Application has it written before saying Ready itself.
-  if (object.kind === 'Unit' && before.kind === 'waiting' && verdict.kind === 'ready') return false;
-  if (verdict.kind !== before.kind) return true;
+  if (verdict.kind !== before.kind || (verdict.reason === 'HookFailed') !== (before.reason === 'HookFailed'))
+    return true;
   const { status: shown } = object;
   // An object with no conditions yet already reads as "in progress".
   if (!shown?.conditions) return !startingReasons.includes(verdict.reason) || Boolean(status.volumes?.total);
@@ -39,7 +38,7 @@ export function isUrgent(object: WithStatus, status: Status, verdict: Verdict): 
 const generationOf = ({ metadata }: KubeObject): string => `${metadata.uid} ${metadata.generation}`;
 
 export interface WriteOptions {
-  /** Write it now, whatever has changed. */
+  /** For a caller that knows better than `isUrgent`. */
   urgent?: boolean;
   /** For the verdict that ends someone's wait: runs just before it is written. */
   beforeEnding?: () => Promise<void>;
@@ -67,13 +66,16 @@ export class StatusWriter {
     const now = Date.now();
     const conditions = conditionsFor(verdict, generation, object.status?.conditions ?? [], now);
     const status = { ...fields, observedGeneration: generation, conditions };
-    if (sameJson(status, object.status)) return verdict.recheckAt;
+    if (sameJson(status, object.status)) {
+      this.#pace.upToDate(uid);
+      return verdict.recheckAt;
+    }
 
     const before = verdictOf(object);
     const ending = verdict.kind === before.kind || verdict.kind === 'waiting' ? undefined : verdict.kind;
     const mayFlicker = ending === 'ready' && object.kind === 'Application';
     const dueAt = Math.max(
-      urgent || isUrgent(object, status, verdict) ? now : this.#pace.turnOf(namespace ?? name, uid, now),
+      (urgent ?? isUrgent(object, status, verdict)) ? now : this.#pace.turnOf(namespace ?? name, uid, now),
       mayFlicker ? this.#pace.readyAgainAt(generationOf(object)) : now,
     );
     if (now < dueAt) return earliest([dueAt, verdict.recheckAt]);

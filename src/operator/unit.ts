@@ -3,6 +3,7 @@
 import { sameJson } from '../api/digest.ts';
 import { annotations, splitUnit } from '../api/names.ts';
 import type { Unit } from '../api/unit.ts';
+import { type Verdict, verdictOf } from '../api/verdict.ts';
 import { isConflict } from '../kube/errors.ts';
 import { KeyedMutex } from '../kube/mutex.ts';
 import { units } from '../kube/resources.ts';
@@ -44,7 +45,16 @@ async function ensureUnit(op: Operator, app: ApplicationLedger, name: string): P
   });
 }
 
-async function steps(op: Operator, key: string, urgent: boolean): Promise<RecheckAt> {
+/** Ready ahead of its Application. That can wait, as the Application has its Units written before it says Ready itself. */
+function isReadyEarly(op: Operator, app: ApplicationLedger, object: Unit, verdict: Verdict): boolean {
+  const application = op.cluster.applications.get({ namespace: app.model, name: app.name });
+  const wasStarting = ['NotObserved', 'PodStarting', 'PodNotReady', 'HooksPending'].includes(verdictOf(object).reason);
+  return (
+    verdict.kind === 'ready' && wasStarting && application !== undefined && verdictOf(application).kind === 'waiting'
+  );
+}
+
+async function steps(op: Operator, key: string, when?: 'now'): Promise<RecheckAt> {
   const ref = refOf(key);
   const { application = '', number = 0 } = splitUnit(ref.name) ?? {};
   const app = op.books.named(ref.namespace, application);
@@ -59,6 +69,7 @@ async function steps(op: Operator, key: string, urgent: boolean): Promise<Rechec
   const latest = op.books.named(ref.namespace, application);
   if (!latest?.roster[number]) return undefined;
   const view = viewOf(op, latest, number);
+  const urgent = when === 'now' || (isReadyEarly(op, latest, object, view.verdict) ? false : undefined);
   return op.statuses.write(units, object, view.fields(), view.verdict, { urgent });
 }
 
@@ -66,4 +77,4 @@ async function steps(op: Operator, key: string, urgent: boolean): Promise<Rechec
 const oneAtATime = new KeyedMutex();
 
 export const reconcileUnit = (op: Operator, key: string, when?: 'now'): Promise<RecheckAt> =>
-  oneAtATime.run(key, () => steps(op, key, when === 'now'));
+  oneAtATime.run(key, () => steps(op, key, when));

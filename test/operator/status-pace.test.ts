@@ -17,7 +17,7 @@ test('a few objects write at once, the next take turns, and none waits over 10 s
 test('an object keeps its turn until it writes, and then stays quiet for 2 s', () => {
   const pace = new StatusPace();
   for (let index = 0; index < 14; index++) pace.turnOf('busy', `unit${index}`, now);
-  expect([0, 500, 1500].map((later) => pace.turnOf('busy', 'web', now + later) - now)).toEqual([1000, 1000, 1000]);
+  expect([0, 500, 60_000].map((later) => pace.turnOf('busy', 'web', now + later) - now)).toEqual([1000, 1000, 1000]);
   pace.written('web', now + 1500);
   expect(pace.turnOf('busy', 'web', now + 1600)).toBe(now + 3500);
 });
@@ -32,17 +32,18 @@ const unseen = { observedGeneration: -1 };
 const [fine, starting, busy] = [ready('Ready', ''), waiting('PodStarting', ''), waiting('HooksPending', '')];
 
 test.for([
-  ['loses Ready', 'Unit', statusOf(fine), busy, {}, true],
-  ['stalls', 'Unit', statusOf(busy), stalled('HookFailed', ''), {}, true],
-  ['gains Ready', 'Application', statusOf(busy), fine, {}, true],
-  ['gains Ready', 'Unit', statusOf(busy), fine, {}, false],
-  ['waits for something else', 'Application', statusOf(starting), busy, {}, false],
-  ['has a new spec', 'Application', statusOf(busy, {}, 0), busy, {}, true],
-  ['gains a volume', 'Application', statusOf(busy), busy, { volumes: { total: 1 } }, true],
-  ['is new, and starting', 'Application', unseen, starting, { volumes: { total: 0 } }, false],
-  ['is new, with a volume', 'Application', unseen, starting, { volumes: { total: 1 } }, true],
-  ['is new, and held up', 'Application', unseen, waiting('ModelNotFound', ''), {}, true],
-])('when it %s, the status of a(n) %s', ([, kind, status, verdict, fields, urgent]) => {
-  const object = { kind, metadata: { name: 'web', generation: 1 }, status };
+  ['loses Ready', statusOf(fine), busy, {}, true],
+  ['stalls', statusOf(busy), stalled('HookFailed', ''), {}, true],
+  ['gains Ready', statusOf(busy), fine, {}, true],
+  ['has a failed hook', statusOf(busy), waiting('HookFailed', ''), {}, true],
+  ['has it no longer', statusOf(waiting('HookFailed', '')), busy, {}, true],
+  ['waits for something else', statusOf(starting), busy, {}, false],
+  ['has a new spec', statusOf(busy, {}, 0), busy, {}, true],
+  ['gains a volume', statusOf(busy), busy, { volumes: { total: 1 } }, true],
+  ['is new, and starting', unseen, starting, { volumes: { total: 0 } }, false],
+  ['is new, with a volume', unseen, starting, { volumes: { total: 1 } }, true],
+  ['is new, and held up', unseen, waiting('ModelNotFound', ''), {}, true],
+])('whether status is urgent when an object %s', ([, status, verdict, fields, urgent]) => {
+  const object = { metadata: { name: 'web', generation: 1 }, status };
   expect(isUrgent(object, statusOf(verdict, fields), verdict)).toBe(urgent);
 });

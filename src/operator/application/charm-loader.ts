@@ -1,11 +1,12 @@
 /** From a spec's charm source to a charm that has been fetched and read. */
+import { LRUCache } from 'lru-cache';
 import type { Application } from '../../api/application.ts';
 import { sha256 } from '../../api/digest.ts';
 import { labels, uploadLabel, uploadPartName } from '../../api/names.ts';
 import { messageOf } from '../../api/text.ts';
 import { Refusal } from '../../api/verdict.ts';
 import { packFiles } from '../../charm/archive.ts';
-import { CharmError } from '../../charm/charm.ts';
+import { type Charm, CharmError } from '../../charm/charm.ts';
 import { readCharm } from '../../charm/read.ts';
 import { refuseInline } from '../../charm/sources/policy.ts';
 import { secrets } from '../../kube/resources.ts';
@@ -23,6 +24,15 @@ export interface Loaded {
 
 export const loadingCharm = 'CharmLoading';
 
+const recentCharms = new LRUCache<string, Charm>({ max: 16 });
+
+/** Many applications run the same charm, and reading one checks every file in it. */
+async function charmIn(archivePath: string, digest: string): Promise<Charm> {
+  const charm = recentCharms.get(digest) ?? (await readCharm(archivePath));
+  recentCharms.set(digest, charm);
+  return charm;
+}
+
 async function uploadedBytes(op: Operator, namespace: string, digest: string): Promise<Buffer> {
   const stored = await op.kube.list(secrets, { namespace, labelSelector: `${labels.upload}=${uploadLabel(digest)}` });
   const parts = stored.map((_, part) => stored.find(({ metadata }) => metadata.name === uploadPartName(digest, part)));
@@ -38,7 +48,7 @@ async function fetchCharm(op: Operator, { metadata: { namespace = '' }, spec }: 
   if (request) {
     const credentials = credentialsIn(op, namespace, secretName);
     const resolved = await op.charms.resolve(request, credentials);
-    const charm = await readCharm(await op.charms.fetch(resolved.pin, credentials));
+    const charm = await charmIn(await op.charms.fetch(resolved.pin, credentials), resolved.pin.sha256);
     const archive = { download: { ...resolved.pin, secretName } };
     return { revision: { charm, source, archive, charmhub: releaseOf(resolved), base: resolved.base } };
   }
@@ -46,7 +56,7 @@ async function fetchCharm(op: Operator, { metadata: { namespace = '' }, spec }: 
   if (forbidden) throw new CharmError(forbidden);
   const bytes = files ? await packFiles(files) : await uploadedBytes(op, namespace, upload.toLowerCase());
   const stored = { digest: sha256(bytes), bytes: bytes.length };
-  const charm = await readCharm(await op.charms.put(stored.digest, async () => bytes, namespace));
+  const charm = await charmIn(await op.charms.put(stored.digest, async () => bytes, namespace), stored.digest);
   return { revision: { charm, source, archive: { stored } }, bytes };
 }
 
