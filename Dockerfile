@@ -29,7 +29,7 @@ COPY --from=build /out/node/ /
 COPY --from=pebble /out/pebble /opt/hookline/bin/pebble
 COPY --from=build /out/hookline/ /
 USER 65532:65532
-# Each agent's connection has a 64 KiB buffer that it barely uses. Mapped on its own, the rest of it costs nothing.
-ENV GLIBC_TUNABLES=glibc.malloc.arena_max=1:glibc.malloc.mmap_threshold=32768:glibc.malloc.top_pad=0
-# Left to itself, V8 lets the heap grow to several times what is in use.
-ENTRYPOINT ["/opt/hookline/node/bin/node", "--max-semi-space-size=8", "--heap-growing-percent=20", "/opt/hookline/operator.mjs"]
+# Left to itself, glibc keeps spare memory for each thread, and the room that a large databag took.
+ENV GLIBC_TUNABLES=glibc.malloc.arena_max=1:glibc.malloc.mmap_threshold=131072
+# And V8 lets the heap grow to several times what is in use.
+ENTRYPOINT ["/opt/hookline/node/bin/node", "--max-semi-space-size=4", "--heap-growing-percent=10", "/opt/hookline/operator.mjs"]

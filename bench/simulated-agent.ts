@@ -35,7 +35,7 @@ function untilListening(url: string): Promise<void> {
   const { hostname: host, port } = new URL(url);
   const tryUntilAccepted = async () => {
     for (let accepted = false; !accepted; await sleep(50, undefined, { ref: false })) {
-      const socket = connect({ host, port: Number(port) });
+      const socket = connect({ host, port: Number(port || 443) });
       accepted = await once(socket, 'connect', { signal: AbortSignal.timeout(200) }).then(Boolean, () => false);
       socket.destroy();
     }

@@ -78,11 +78,11 @@ export async function hooklineImage(dist: string, pebble: string | undefined, wo
     ],
     config: {
       User: '65532:65532',
-      Env: ['GLIBC_TUNABLES=glibc.malloc.arena_max=1:glibc.malloc.mmap_threshold=32768:glibc.malloc.top_pad=0'],
+      Env: ['GLIBC_TUNABLES=glibc.malloc.arena_max=1:glibc.malloc.mmap_threshold=131072'],
       Entrypoint: [
         '/opt/hookline/node/bin/node',
-        '--max-semi-space-size=8',
-        '--heap-growing-percent=20',
+        '--max-semi-space-size=4',
+        '--heap-growing-percent=10',
         '/opt/hookline/operator.mjs',
       ],
     },

@@ -1,5 +1,6 @@
+import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
-import type { KubeObject } from '../api/kubernetes.ts';
+import type { KubeObject, ObjectMeta } from '../api/kubernetes.ts';
 import type { Kube } from './client.ts';
 import { Follower, type WatchTiming } from './follower.ts';
 import type { Sighting } from './mirrors.ts';
@@ -17,7 +18,7 @@ export interface CacheOptions<T> {
   labelSelector?: string;
   metadataOnly?: boolean;
   keepManagedFields?: boolean;
-  /** Keeps what is needed of an object. It may change its argument. */
+  /** Keeps what is needed of an object. */
   slim?: (object: T) => T;
   indexes?: Record<string, (object: T) => string[]>;
   timing?: Partial<WatchTiming>;
@@ -171,7 +172,7 @@ export class Cache<T extends KubeObject> {
     const { slim, indexes = {} } = this.#options;
     const identity = { key: this.#keyOf(whole.metadata), uid: whole.metadata.uid ?? '', version: versionOf(whole) };
     const { apiVersion, kind } = this.#resource;
-    const full = { ...whole, apiVersion, kind, metadata: this.#keptMetadata(whole) };
+    const full = { ...whole, apiVersion, kind, metadata: sharingMarks(this.#keptMetadata(whole)) };
     const object = this.#contain('slim', () => slim?.(full)) ?? full;
     const tags = Object.entries(indexes).flatMap(
       ([index, keysOf]) => this.#contain('index', () => keysOf(object).map((key) => tagOf(index, key))) ?? [],
@@ -208,6 +209,21 @@ export class Cache<T extends KubeObject> {
   #keyOf({ name, namespace }: Ref): string {
     return this.#resource.namespaced ? `${namespace}/${name}` : name;
   }
+}
+
+const recentMarks = new LRUCache<string, object>({ max: 500 });
+
+/** Thousands of objects have the same labels and owners as their siblings, and hold one copy. */
+function sharingMarks(metadata: ObjectMeta): ObjectMeta {
+  const shared = { ...metadata };
+  for (const field of ['labels', 'ownerReferences'] as const) {
+    const value = metadata[field];
+    if (!value) continue;
+    const text = JSON.stringify(value);
+    if (!recentMarks.has(text)) recentMarks.set(text, value);
+    Object.assign(shared, { [field]: recentMarks.get(text) });
+  }
+  return shared;
 }
 
 function versionOf(object: KubeObject): bigint {

@@ -1,13 +1,17 @@
 /** The operator's live copy of the cluster. Of Kubernetes' own kinds it watches only what carries Hookline's labels. */
 import type { Logger } from 'pino';
 import type { Action } from '../api/action.ts';
+import { sameJson } from '../api/digest.ts';
 import { parseEndpoint } from '../api/endpoint.ts';
 import type { KubeObject, Pod, Volume } from '../api/kubernetes.ts';
 import { annotations, labels, manager, splitUnit } from '../api/names.ts';
 import type { Relation } from '../api/relation.ts';
+import type { Unit } from '../api/unit.ts';
 import { Cache, type CacheOptions } from '../kube/cache.ts';
 import type { Kube } from '../kube/client.ts';
 import * as resources from '../kube/resources.ts';
+import type { Books } from '../lifecycle/books.ts';
+import { applicationKey } from '../lifecycle/ledger.ts';
 
 /** The key of a namespaced object in a queue or an index. */
 export const keyOf = (namespace: string | undefined, name: string): string => `${namespace}/${name}`;
@@ -67,9 +71,20 @@ function slimPod({ apiVersion, kind, metadata, spec, status }: Pod): Pod {
   };
 }
 
+/** Most of a Unit is a copy of its ledger's history, so that is held once. */
+function sharingHistory(books: Books, unit: Unit): Unit {
+  const { namespace = '', name } = unit.metadata;
+  const { application = '', number = 0 } = splitUnit(name) ?? {};
+  const app = books.named(namespace, application);
+  const history = app && books.unit(applicationKey(app), number)?.history;
+  return unit.status && sameJson(unit.status.history, history)
+    ? { ...unit, status: { ...unit.status, history } }
+    : unit;
+}
+
 export const ledgerOfVolume = ({ metadata }: Volume): string | undefined => metadata.annotations?.[annotations.ledger];
 
-export function watchCluster(kube: Kube, log: Logger) {
+export function watchCluster(kube: Kube, log: Logger, books: Books) {
   const all = <T extends KubeObject>(resource: resources.Resource<T>, options: Omit<CacheOptions<T>, 'log'> = {}) =>
     new Cache(kube, resource, { log, ...options, indexes: { namespace: inNamespace, ...options.indexes } });
   const ours = <T extends KubeObject>(resource: resources.Resource<T>, slim?: (object: T) => T) =>
@@ -80,7 +95,7 @@ export function watchCluster(kube: Kube, log: Logger) {
     applications: all(resources.applications),
     relations: all(resources.relations, { indexes: { application: applicationsOf } }),
     actions: all(resources.actions, { indexes: { application: (action) => [targetOf(action)] } }),
-    units: ours(resources.units),
+    units: ours(resources.units, (unit) => sharingHistory(books, unit)),
     namespaces: all(resources.namespaces),
     pods: ours(resources.pods, slimPod),
     statefulSets: ours(resources.statefulSets),

@@ -86,7 +86,7 @@ export async function runOperator(settings: Settings, replica: Replica, log: Log
     log,
     kube,
     kubernetesVersion: await patiently(log, stopping, () => kube.version()),
-    cluster: watchCluster(kube, log),
+    cluster: watchCluster(kube, log, ledgers.books),
     books: ledgers.books,
     ledgers,
     values: new ValueStore(kube, log, namespace),

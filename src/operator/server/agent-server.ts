@@ -16,6 +16,7 @@ const tls = { minVersion: 'TLSv1.3', ecdhCurve: 'X25519:P-256' } as const;
  * after 3 s. With a long queue the operator would shake hands only with those that have gone.
  */
 const backlog = 256;
+const handshakeMs = 10_000;
 
 export class AgentServer {
   readonly #listener: Server = createServer({ noDelay: true, keepAlive: true, pauseOnConnect: true }, (socket) =>
@@ -47,7 +48,7 @@ export class AgentServer {
     const options = {
       ...pair,
       ...tls,
-      handshakeTimeout: 10_000,
+      handshakeTimeout: handshakeMs,
       headersTimeout: 10_000,
       connectionsCheckingInterval: 5000,
       keepAliveTimeout: 120_000,
@@ -91,13 +92,23 @@ export class AgentServer {
   #accept(socket: Socket): void {
     socket.on('error', () => socket.destroy());
     if (this.#https) {
-      this.#https.emit('connection', socket);
+      this.#shakeHands(socket, this.#https);
     } else if (this.#activeAddress) {
       this.#forward(socket, this.#activeAddress);
     } else {
       this.#early.add(socket);
       socket.setTimeout(5000, () => socket.destroy()).once('close', () => this.#early.delete(socket));
     }
+  }
+
+  /** Handed a socket that has been read from, Node keeps 16 KiB for what comes in on it. Otherwise it keeps 64 KiB. */
+  #shakeHands(socket: Socket, https: HttpsServer): void {
+    const timer = setTimeout(() => socket.destroy(), handshakeMs);
+    socket.once('readable', () => {
+      clearTimeout(timer);
+      if (socket.readableLength > 0) https.emit('connection', socket);
+      else socket.destroy();
+    });
   }
 
   #forward(socket: Socket, { hostname, port }: URL): void {
