@@ -5,7 +5,7 @@ import { Agent, request } from 'node:https';
 import { connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { SecureContext } from 'node:tls';
-import { connectMs, readText, retryDelayMs } from '../src/agent/operator-client.ts';
+import { limitConnecting, readText, retryDelayMs } from '../src/agent/operator-client.ts';
 import type { Job, PollReply } from '../src/protocol/job.ts';
 import { pollHoldMs } from '../src/protocol/limits.ts';
 import type { Effects, Poll, Result } from '../src/protocol/requests.ts';
@@ -82,10 +82,13 @@ export class SimulatedAgent {
   async #persist(poll: Poll): Promise<PollReply | undefined> {
     let failingSince: number | undefined;
     for (let failures = 0; !this.#stopped; failures++) {
+      const sentAt = performance.now();
+      let wasRefused = false;
       // A wrong `ready` is answered at once, which shows when the operator is back.
       const reply = await this.#send(failures > 0 ? { ...poll, ready: false } : poll).catch(async (error) => {
         failingSince ??= performance.now();
-        if (error.code !== 'ECONNREFUSED') return;
+        wasRefused = error.code === 'ECONNREFUSED';
+        if (!wasRefused) return;
         await untilListening(this.#line.url);
         // As if it had been trying all along.
         failures += 10;
@@ -93,7 +96,8 @@ export class SimulatedAgent {
       if (reply && failures > 0) this.#behaviour.onRecovered(this);
       if (reply) return reply;
       failingSince ??= performance.now();
-      await sleep(retryDelayMs(failures, performance.now() - failingSince, Math.random()));
+      const now = performance.now();
+      await sleep(retryDelayMs(failures, now - failingSince, wasRefused ? 0 : now - sentAt, Math.random()));
     }
     return undefined;
   }
@@ -103,11 +107,7 @@ export class SimulatedAgent {
     const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
     const outgoing = request(`${url}/v1/next`, { method: 'POST', agent: this.#pool, headers });
     outgoing.setTimeout(pollHoldMs + 3000, () => outgoing.destroy(new Error('no answer')));
-    outgoing.once('socket', (socket) => {
-      if (outgoing.reusedSocket) return;
-      const timer = setTimeout(() => outgoing.destroy(new Error('no connection')), connectMs);
-      socket.once('secureConnect', () => clearTimeout(timer));
-    });
+    limitConnecting(outgoing, (reason) => outgoing.destroy(new Error(reason)));
     const [response] = await once(outgoing.on('error', () => {}).end(JSON.stringify(poll)), 'response');
     const body = await readText(response);
     return response.statusCode === 200 ? JSON.parse(body) : undefined;

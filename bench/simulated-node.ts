@@ -43,7 +43,8 @@ async function lineFor({ metadata: { namespace }, spec }: Pod): Promise<Omit<Lin
   const anchor = await kube.get(configMaps, { namespace, name: anchorName(spec?.serviceAccountName ?? '') });
   const service = await kube.get(services, { namespace: 'hookline-system', name: 'hookline' });
   const url = `https://${service?.spec?.clusterIP}:${service?.spec?.ports?.[0]?.port}`;
-  return { url, secureContext: createSecureContext({ ca: anchor?.data?.['ca.crt'] }) };
+  // The operator picks this curve anyway, and one thread makes the keys of every agent here.
+  return { url, secureContext: createSecureContext({ ca: anchor?.data?.['ca.crt'], ecdhCurve: 'X25519' }) };
 }
 
 export class SimulatedNode {

@@ -81,8 +81,8 @@ export async function hooklineImage(dist: string, pebble: string | undefined, wo
       Env: ['GLIBC_TUNABLES=glibc.malloc.arena_max=1:glibc.malloc.mmap_threshold=131072'],
       Entrypoint: [
         '/opt/hookline/node/bin/node',
-        '--max-semi-space-size=4',
-        '--heap-growing-percent=10',
+        '--max-semi-space-size=8',
+        '--heap-growing-percent=20',
         '/opt/hookline/operator.mjs',
       ],
     },

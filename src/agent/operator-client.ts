@@ -1,15 +1,18 @@
 /** The line to the operator: kept-alive HTTPS that repeats each request until it gets an answer or a final refusal. */
 import { readFileSync } from 'node:fs';
-import type { IncomingMessage } from 'node:http';
+import type { ClientRequest, IncomingMessage } from 'node:http';
 import { Agent, request } from 'node:https';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { longestRetryMs } from '../protocol/limits.ts';
 import type { Log } from './log.ts';
 import { messageOf } from './text.ts';
 
 /** The operator's certificate names this, whichever address reaches it. */
 const serverName = 'hookline-operator';
-export const connectMs = 3_000;
+const connectMs = 3_000;
+/** After a restart there is a queue for it. To give up early would waste the work that the operator does on it. */
+const handshakeMs = 10_000;
 const reportEveryMs = 30_000;
 const credentialsMs = 5_000;
 const largeBody = 1024 * 1024;
@@ -45,9 +48,13 @@ export interface Answer<T> {
   sentAt: number;
 }
 
-/** Short at first, since a standby takes over within a second or two; then easy on an operator that stays away. */
-export function retryDelayMs(failures: number, failingForMs: number, random: number): number {
-  const ceiling = Math.min(25 * 2 ** failures, failingForMs < 30_000 ? 800 : 4_000);
+/**
+ * Short at first, since a standby takes over within a second or two; then easy on an operator that stays away, and
+ * easier still on one that is too busy even to refuse.
+ */
+export function retryDelayMs(failures: number, failingForMs: number, attemptMs: number, random: number): number {
+  const longest = attemptMs < connectMs ? 4_000 : longestRetryMs;
+  const ceiling = Math.min(25 * 2 ** failures, failingForMs < 30_000 ? 800 : longest);
   return (ceiling * (1 + random)) / 2;
 }
 
@@ -91,14 +98,16 @@ export class OperatorClient {
   ): Promise<Answer<T>> {
     for (let failures = 0; ; failures++) {
       const sentAt = performance.now();
-      let notBeforeMs = 0;
+      let [notBeforeMs, silent] = [0, false];
+      const onSilence = () => {
+        silent = true;
+      };
       try {
-        const response = await this.#send(path, body && JSON.stringify(body()), options);
+        const response = await this.#send(path, body && JSON.stringify(body()), options, onSilence);
         const status = response.statusCode ?? 0;
         if (status === 200) {
-          const reply = await read(response);
           this.#answered();
-          return { reply, sentAt };
+          return { reply: await read(response), sentAt };
         }
         const reason = reasonIn(await readText(response));
         if ([400, 413, ...(options.final ?? [])].includes(status)) throw new Refusal(status, reason);
@@ -108,18 +117,22 @@ export class OperatorClient {
         options.signal.throwIfAborted();
         if (error instanceof Refusal) throw error;
         this.#dropIdleConnections();
-        const tookMs = performance.now() - sentAt;
-        const silent = tookMs >= options.silenceMs;
+        const now = performance.now();
         // A poll that was held until it broke had an operator behind it, so the outage starts now.
-        if (!silent && tookMs > 2 * connectMs) [failures, this.#failingSince] = [0, undefined];
-        this.#failed(messageOf(error), silent ? sentAt : undefined);
+        if (!silent && now - sentAt > connectMs + handshakeMs) [failures, this.#failingSince] = [0, undefined];
+        this.#failed(messageOf(error), silent ? now - options.silenceMs : now);
       }
-      const delay = notBeforeMs + retryDelayMs(failures, this.failingForMs, Math.random());
+      const delay = notBeforeMs + retryDelayMs(failures, this.failingForMs, performance.now() - sentAt, Math.random());
       await sleep(delay, undefined, { signal: options.signal });
     }
   }
 
-  #send(path: string, body: string | undefined, { silenceMs, signal }: RequestOptions): Promise<IncomingMessage> {
+  #send(
+    path: string,
+    body: string | undefined,
+    { silenceMs, signal }: RequestOptions,
+    onSilence: () => void,
+  ): Promise<IncomingMessage> {
     // The pool is keyed by address and CA, so a change of either reconnects.
     const { url, ca, token } = this.#currentCredentials();
     return new Promise((resolve, reject) => {
@@ -137,12 +150,9 @@ export class OperatorClient {
         signal,
       });
       const giveUp = (reason: string) => outgoing.destroy(Object.assign(new Error(reason), { code: 'ECONNRESET' }));
+      outgoing.once('timeout', onSilence);
       outgoing.setTimeout(silenceMs, () => giveUp(`no answer to ${path} in ${silenceMs} ms`));
-      outgoing.once('socket', (socket) => {
-        if (outgoing.reusedSocket) return;
-        const timer = setTimeout(giveUp, connectMs, `no connection in ${connectMs} ms`);
-        socket.once('secureConnect', () => clearTimeout(timer)).once('close', () => clearTimeout(timer));
-      });
+      limitConnecting(outgoing, giveUp);
       outgoing.on('error', reject).on('response', resolve).end(body);
     });
   }
@@ -175,6 +185,18 @@ export class OperatorClient {
     this.#reportedAt = now;
     this.#log.agent('WARNING', `cannot reach the operator, still trying: ${reason}`);
   }
+}
+
+export function limitConnecting(outgoing: ClientRequest, giveUp: (reason: string) => void): void {
+  outgoing.once('socket', (socket) => {
+    if (outgoing.reusedSocket) return;
+    let timer = setTimeout(giveUp, connectMs, `no connection in ${connectMs} ms`);
+    socket.once('secureConnect', () => clearTimeout(timer)).once('close', () => clearTimeout(timer));
+    socket.once('connect', () => {
+      clearTimeout(timer);
+      timer = setTimeout(giveUp, handshakeMs, `no handshake in ${handshakeMs} ms`);
+    });
+  });
 }
 
 export async function readText(response: IncomingMessage): Promise<string> {

@@ -42,6 +42,7 @@ export class Cache<T extends KubeObject> {
   readonly #listed = Promise.withResolvers<void>();
   readonly #detach: () => void;
   #running?: Promise<void>;
+  #hasListed = false;
 
   constructor(kube: Kube, resource: Resource<T>, options: CacheOptions<T>) {
     const { namespace, name, labelSelector, metadataOnly, timing } = options;
@@ -77,7 +78,20 @@ export class Cache<T extends KubeObject> {
     this.#running ??= this.#follower.run().then(() => {
       this.#listed.reject(new Error(`cannot list ${this.#resource.plural}: the cache was stopped`));
     });
+    return this.untilListed();
+  }
+
+  untilListed(): Promise<void> {
     return this.#listed.promise;
+  }
+
+  get started(): boolean {
+    return this.#running !== undefined;
+  }
+
+  /** Until then, it lacks objects that exist. */
+  get listed(): boolean {
+    return this.#hasListed;
   }
 
   stop(): void {
@@ -131,6 +145,7 @@ export class Cache<T extends KubeObject> {
     }
     const rewound = version < this.#store.cursor;
     this.#announce(rewound ? this.#store.rewind(entries, version) : this.#store.replace(entries, version));
+    this.#hasListed = true;
     this.#listed.resolve();
   }
 

@@ -62,11 +62,14 @@ export class Transport {
   readonly #server: URL;
   readonly #protocol: typeof http | typeof https;
   readonly #agent: http.Agent;
+  /** A burst of other calls would take the open connections, and a renewal would have to wait for a handshake. */
+  readonly #leaseAgent: http.Agent;
   readonly #closing = new AbortController();
   // Leases have a lane of their own so that no backlog costs us the lead; token reviews, since strangers cause them.
   readonly #lanes = new Map([
     ['leases', new Semaphore(8)],
-    ['tokenreviews', new Semaphore(8)],
+    // Wide enough to keep up with a returning crowd, whose agents would otherwise time out and connect again.
+    ['tokenreviews', new Semaphore(32)],
   ]);
   readonly #mainLane = new Semaphore(32);
   #credentials?: { value: Promise<https.RequestOptions>; staleAt: number };
@@ -76,6 +79,7 @@ export class Transport {
     this.#server = new URL(options.server);
     this.#protocol = this.#server.protocol === 'http:' ? http : https;
     this.#agent = new this.#protocol.Agent({ keepAlive: true, timeout: IDLE_SOCKET_MS });
+    this.#leaseAgent = new this.#protocol.Agent({ keepAlive: true, timeout: IDLE_SOCKET_MS });
   }
 
   json<T>(request: ApiRequest): Promise<T> {
@@ -95,6 +99,7 @@ export class Transport {
   close(): void {
     this.#closing.abort(new Error('the client is closed'));
     this.#agent.destroy();
+    this.#leaseAgent.destroy();
   }
 
   async #call<T>(request: ApiRequest, read: (response: IncomingMessage) => Promise<T>): Promise<T> {
@@ -163,7 +168,7 @@ export class Transport {
     }
     return {
       ...urlToHttpOptions(this.#server),
-      agent: this.#agent,
+      agent: request.resource === 'leases' ? this.#leaseAgent : this.#agent,
       ...credentials,
       method: METHODS[request.verb],
       path: `${this.#server.pathname.replace(/\/$/, '')}${request.path}${query.size > 0 ? `?${query}` : ''}`,

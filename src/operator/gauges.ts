@@ -27,6 +27,6 @@ export function addGauges(op: Operator, elector: Elector): void {
     ...served(cluster.applications.list()).map((object): Sample => [{ state: verdictOf(object).kind }, 1]),
   ]);
   metrics.gauge('hookline_watches_broken', 'Watches that are being re-established.', [], () => [
-    [{}, Object.values(cluster).filter(({ healthy }) => !healthy).length],
+    [{}, Object.values(cluster).filter(({ started, healthy }) => started && !healthy).length],
   ]);
 }

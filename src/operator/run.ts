@@ -125,15 +125,18 @@ export async function runOperator(settings: Settings, replica: Replica, log: Log
     return pair;
   };
   const work = async () => {
-    await Promise.all(Object.values(op.cluster).map((cache) => cache.start()));
+    const { units, ...others } = op.cluster;
+    await Promise.all(Object.values(others).map((cache) => cache.start()));
     isReady = true;
     await elector.acquire(stopping);
     // Listed only now, so that they hold all that the last active replica wrote.
     const [pair] = await Promise.all([certify(), ledgers.start(), op.values.start()]);
     stopping.throwIfAborted();
     op.agents.startListening();
-    for (const queue of Object.values(op.queues)) queue.start();
     server.serve(new Routes(op, () => elector.held), pair);
+    // The longest list and the busiest watch, and only a copy for people to read: no agent need wait for it.
+    await units.start();
+    for (const queue of Object.values(op.queues)) queue.start();
     log.info({ kubernetes: op.kubernetesVersion }, 'serving');
     for (;;) {
       await sleep(Math.min(certificateMs / 30, dayMs), undefined, { signal: stopping });

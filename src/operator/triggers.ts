@@ -200,7 +200,7 @@ function followChildren(op: Operator): void {
     const resolve = (one?: KubeObject) => one?.metadata.annotations?.[annotations.resolve];
     queues.units.add(objectKey(unit), resolve(now) === undefined ? statusDelayMs.unit : 0);
     for (const key of ownerOf(unit)) {
-      if (resolve(now) !== resolve(before)) wakeAgents(op, key);
+      if (!before || resolve(now) !== resolve(before)) wakeAgents(op, key);
       if (!now) queues.applications.add(key, 5);
     }
   });

@@ -49,10 +49,13 @@ export const leaderPromiseMs = 30_000;
 export const leaderFreshMs = 5_000;
 
 /**
- * The longest that the operator holds a poll before it answers `idle`. An operator that freezes or loses its node
- * closes no connection, so this is also how soon its agents notice; it matches the Lease's duration.
+ * The longest that a held poll stays silent: the operator then answers `idle`, or sends a space and holds on. One that
+ * freezes or loses its node closes no connection, so this is how soon its agents notice; it matches the Lease's duration.
  */
 export const pollHoldMs = 15_000;
+
+/** The longest that an agent waits between two tries. */
+export const longestRetryMs = 12_000;
 
 /** What one pod may ask of the operator. Past it the answer is 429, and the agent waits. */
 export const requestRate = { perSecond: 200, burst: 1000 } as const;

@@ -2,6 +2,7 @@ import { expect } from 'vitest';
 import { applications, pods, statefulSets } from '../../src/kube/resources.ts';
 import { until } from '../support/cluster.ts';
 import { type TestModel, test, web } from '../support/model.ts';
+import { probeWith } from '../support/probe.ts';
 
 async function twoUnits(model: TestModel) {
   await model.apply(model.application('web', web, { scale: 2 }));
@@ -11,7 +12,6 @@ async function twoUnits(model: TestModel) {
   return { leader, follower: leader === 'web/0' ? 'web/1' : 'web/0' };
 }
 
-/** Keeps new pods from being made, whatever the StatefulSet wants. */
 const agentPid = 'pid=$(pgrep -P 1 -f agent.cjs)';
 
 test.concurrent('a leader that is scaled away hands over before its teardown', async ({ model }) => {
@@ -78,4 +78,25 @@ test.concurrent('a leader that is cut off in a slow hook keeps its promise, and 
   await model.ready();
   expect(await model.exec(leader, 'is-leader; relation-get -r 0 --app - web')).toBe('False\nfresh: "yes"');
   expect(await model.exec(follower, 'is-leader')).toBe('True');
+});
+
+test.concurrent('an idle follower’s poll is kept open with spaces, and still gets the next job', async ({ model }) => {
+  const { follower } = await twoUnits(model);
+  await model.inPod(follower, ['bash', '-c', `${agentPid}; kill -STOP $pid`]);
+  const asAgent = `
+poll = {'boot': 'the-probe', 'ready': True, 'execWaiting': False}
+while True:
+    response = send(connect(), '/v1/next', body=poll).getresponse()
+    first = response.read(1)
+    if first == b' ': break
+    job = json.loads(first + response.read())['next']
+    poll.pop('result', None)
+    if job != 'idle': poll['result'] = {'ticket': job['ticket'], 'startedAt': 0, 'durationMs': 0, 'outcome': 'succeeded', 'effects': {}}
+open('/tmp/held', 'w')
+print(json.dumps(json.loads(response.read())['next']['env']['JUJU_HOOK_NAME']))`;
+  const next = probeWith<string>(model, follower, asAgent);
+  await until(async () => expect((await model.inPod(follower, ['test', '-e', '/tmp/held'])).code).toBe(0));
+  await model.change('web', { config: { title: 'New' } });
+  expect(await next).toBe('config-changed');
+  await model.inPod(follower, ['bash', '-c', `${agentPid}; kill -CONT $pid`]);
 });

@@ -11,10 +11,21 @@ import { newTick, type Presence } from './presence.ts';
 import { commitJob } from './results.ts';
 import { sceneOf } from './scene.ts';
 import { openTicket } from './tickets.ts';
-import { takeTurn } from './turn.ts';
+import { type Turn, takeTurn } from './turn.ts';
 
 /** An agent whose pod is no unit has nothing to be woken for. */
 const strangerHoldMs = 2000;
+const longestHoldMs = 8 * pollHoldMs;
+
+/** The connection that a poll came on. */
+export interface Line {
+  /** Aborts when the agent hangs up or the operator winds down. */
+  signal: AbortSignal;
+  /** Answer at once, so that neither side holds on to the result. */
+  isLarge: boolean;
+  /** Shows the agent that we are still here. False if this poll had better be answered. */
+  keepAlive(): boolean;
+}
 
 /** A result that was committed before, or whose unit has since died, is simply dropped. */
 async function takeResult(
@@ -49,15 +60,32 @@ function alarm(presence: Presence | undefined, signal: AbortSignal): (until: num
   };
 }
 
+/**
+ * Idle polls are most of a large cluster's load, so a follower's goes on while nothing changes. Only a new request
+ * proves an agent alive, so that is asked of a leader, and of those who may have to succeed one that has gone quiet.
+ */
+function mayHoldOn(op: Operator, { pod }: Caller, key: ApplicationKey, { leads }: Turn): boolean {
+  return !leads && op.agents.leaderSilentMs(key) < pollHoldMs + 3000 && op.cluster.pods.get(pod.metadata) === pod;
+}
+
+/** `firstUntil` is the end of the first hold, or 0 for none. */
 async function awaitJob(
   op: Operator,
   caller: Caller,
   key: ApplicationKey,
   presence: Presence,
-  holdUntil: number,
-  signal: AbortSignal,
+  firstUntil: number,
+  { signal, keepAlive }: Line,
 ): Promise<Omit<PollReply, 'heldMs'>> {
   const { report } = presence;
+  const lastUntil = firstUntil + longestHoldMs;
+  let holdUntil = firstUntil;
+  const holdsOn = (turn: Turn) => {
+    const now = Date.now();
+    if (now < holdUntil) return true;
+    holdUntil = now + pollHoldMs;
+    return holdUntil < lastUntil && mayHoldOn(op, caller, key, turn) && keepAlive();
+  };
   for (;;) {
     const sleep = alarm(presence, signal);
     const turn = await op.ledgers.locked(key, async () => {
@@ -65,7 +93,7 @@ async function awaitJob(
       if (!report || presence.report !== report || signal.aborted) return undefined;
       const turn = await takeTurn(op, caller, report);
       if (turn.task) presence.running = { task: turn.task, progress: {} };
-      const isOver = turn.next !== 'idle' || turn.ready !== report.ready || Date.now() >= holdUntil;
+      const isOver = turn.next !== 'idle' || turn.ready !== report.ready || !holdsOn(turn);
       // Under the lock, so that leadership cannot move between the decision and the promise.
       if (turn.leads) op.agents.toldLeader(key);
       return { ...turn, isOver };
@@ -77,22 +105,21 @@ async function awaitJob(
   }
 }
 
-/** `isLarge`: answer at once, so that neither side holds on to the result. */
 export async function answerPoll(
   op: Operator,
   caller: Caller,
   { result, ...report }: Poll,
-  signal: AbortSignal,
-  isLarge: boolean,
+  line: Line,
 ): Promise<PollReply> {
   const began = Date.now();
   const key = keyFor(op, caller);
   if (!key) {
-    if (!report.terminating) await alarm(undefined, signal)(began + strangerHoldMs);
+    if (!report.terminating) await alarm(undefined, line.signal)(began + strangerHoldMs);
     return { next: report.terminating ? 'exit' : 'idle', ready: report.ready, heldMs: 0 };
   }
 
   const presence = op.agents.arrive(key, caller.unit, caller.uid);
+  if (!presence.report && op.books.unit(key, caller.unit)?.told.pod === caller.uid) op.agents.noteReturn();
   const was = presence.running?.task;
   const isNews =
     presence.report?.boot !== report.boot || presence.report.workloadEvent?.id !== report.workloadEvent?.id;
@@ -107,8 +134,8 @@ export async function answerPoll(
   if (was || isNews) show();
   if (presence.report !== report) return { next: 'idle', ready: report.ready, heldMs: 0, refused };
 
-  const answersAtOnce = isLarge || refused !== undefined || (result && was?.kind !== 'hook');
-  const reply = await awaitJob(op, caller, key, presence, answersAtOnce ? began : began + pollHoldMs, signal);
+  const answersAtOnce = line.isLarge || refused !== undefined || (result && was?.kind !== 'hook');
+  const reply = await awaitJob(op, caller, key, presence, answersAtOnce ? 0 : began + pollHoldMs, line);
   if (typeof reply.next === 'object') show();
   return { ...reply, heldMs: Date.now() - began, refused };
 }

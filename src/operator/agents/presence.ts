@@ -1,6 +1,7 @@
 /** What the operator has heard from its agents. None of it is stored: a new operator hears it again at the next poll. */
 import type { Task } from '../../lifecycle/hook.ts';
 import type { ApplicationKey } from '../../lifecycle/ledger.ts';
+import { longestRetryMs } from '../../protocol/limits.ts';
 import type { Poll, Progress } from '../../protocol/requests.ts';
 import type { Shares } from './shares.ts';
 
@@ -22,11 +23,15 @@ export interface Presence {
 
 export const newTick = (): Presence['tick'] => ({ from: Date.now(), share: 0.8 + 0.4 * Math.random() });
 
+const stragglerMs = longestRetryMs + 3000;
+const longestReturnMs = 180_000;
+
 export class Agents {
   readonly shares: Shares;
   readonly #byApplication = new Map<ApplicationKey, Map<number, Presence>>();
   readonly #leaderToldAt = new Map<ApplicationKey, number>();
   #activeSince = performance.now();
+  #silenceFrom = this.#activeSince;
 
   constructor(shares: Shares) {
     this.shares = shares;
@@ -34,7 +39,13 @@ export class Agents {
 
   /** Silence counts only from here: until now there was nobody to hear. */
   startListening(): void {
-    this.#activeSince = performance.now();
+    this.#silenceFrom = this.#activeSince = performance.now();
+  }
+
+  /** Thousands of agents take a while to get back in. Until they stop coming, a silent leader may be one of them. */
+  noteReturn(): void {
+    const now = performance.now();
+    if (now - this.#silenceFrom < stragglerMs && now - this.#activeSince < longestReturnMs) this.#silenceFrom = now;
   }
 
   get(key: ApplicationKey, unit: number, pod: string | undefined): Presence | undefined {
@@ -67,6 +78,6 @@ export class Agents {
   }
 
   leaderSilentMs(key: ApplicationKey): number {
-    return performance.now() - Math.max(this.#activeSince, this.#leaderToldAt.get(key) ?? 0);
+    return performance.now() - Math.max(this.#silenceFrom, this.#leaderToldAt.get(key) ?? 0);
   }
 }

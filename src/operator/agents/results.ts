@@ -66,13 +66,16 @@ function report(
   };
   op.log[after === before ? 'debug' : 'info'](fields, 'job ended');
 
-  const object = op.cluster.units.get({ namespace: app.model, name: podName(app.name, before.number) });
   const failure = [after.failure, after.workloadFailure].find(
     (one) => one && one !== before.failure && one !== before.workloadFailure,
   );
-  if (object && failure) op.events.record(object, 'Warning', 'HookFailed', printable(describeFailure(failure)));
-  if (object && ending.skipped)
-    op.events.record(object, 'Warning', 'HookSkipped', `passed over the failed hook ${name}`);
+  const warn = async (reason: string, message: string) => {
+    await op.cluster.units.untilListed();
+    const object = op.cluster.units.get({ namespace: app.model, name: podName(app.name, before.number) });
+    if (object) op.events.record(object, 'Warning', reason, message);
+  };
+  if (failure) void warn('HookFailed', printable(describeFailure(failure)));
+  if (ending.skipped) void warn('HookSkipped', `passed over the failed hook ${name}`);
 }
 
 /** Gives the reason if the job's effects were refused. */

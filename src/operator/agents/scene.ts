@@ -108,7 +108,7 @@ export function sceneOf(
     paused: whyPaused(op, app, address),
     held: unit.told.pod === pod?.metadata.uid ? undefined : whyHeld(op, app, unit, revision.charm),
     loading: unit.told.leaderSettings ? [] : loadingFor(op, app),
-    resolving: object?.metadata.annotations?.[annotations.resolve] !== undefined,
+    resolving: !op.cluster.units.listed || object?.metadata.annotations?.[annotations.resolve] !== undefined,
     terminating: presence?.report?.terminating,
     workloadEvent: presence?.report?.workloadEvent,
     execWaiting: presence?.report?.execWaiting,

@@ -12,15 +12,17 @@ import type { Routes } from './routes.ts';
 const tls = { minVersion: 'TLSv1.3', ecdhCurve: 'X25519:P-256' } as const;
 
 /**
- * How many connections may wait for their handshake. After a restart thousands of agents call at once, and each gives up
- * after 3 s. With a long queue the operator would shake hands only with those that have gone.
+ * After a restart thousands of agents call at once. Node accepts one connection for each listener at each turn of its
+ * loop, and those turns are then long, so several listeners share the port.
  */
-const backlog = 256;
+const listeners = 8;
+/** How many connections may wait in all. With more, the operator would shake hands with agents that have given up. */
+const backlog = 512;
 const handshakeMs = 10_000;
 
 export class AgentServer {
-  readonly #listener: Server = createServer({ noDelay: true, keepAlive: true, pauseOnConnect: true }, (socket) =>
-    this.#accept(socket),
+  readonly #listeners: Server[] = Array.from({ length: listeners }, () =>
+    createServer({ noDelay: true, keepAlive: true, pauseOnConnect: true }, (socket) => this.#accept(socket)),
   );
   readonly #forwarded = new Set<Socket>();
   /** Connections that came while nobody was active. Holding them makes a takeover quicker than refusing would. */
@@ -31,10 +33,13 @@ export class AgentServer {
   #closing = false;
 
   /** Gives the port. */
-  async listen(port: number, host: string | undefined): Promise<number> {
-    this.#listener.listen({ port, host, backlog });
-    await once(this.#listener, 'listening');
-    return (this.#listener.address() as AddressInfo).port;
+  async listen(wanted: number, host: string | undefined): Promise<number> {
+    let port = wanted;
+    for (const listener of this.#listeners) {
+      await once(listener.listen({ port, host, backlog: backlog / listeners, reusePort: true }), 'listening');
+      port = (listener.address() as AddressInfo).port;
+    }
+    return port;
   }
 
   /** `host:port` of another replica, or undefined while there is none to forward to. */
@@ -76,7 +81,7 @@ export class AgentServer {
   /** Takes no new request, ends the parked polls, and waits for the commits in flight. */
   async close(): Promise<void> {
     this.#closing = true;
-    this.#listener.close();
+    for (const listener of this.#listeners) listener.close();
     for (const socket of [...this.#forwarded, ...this.#early]) socket.destroy();
     for (const controller of this.#answering.keys()) controller.abort();
     await Promise.all(this.#answering.values());

@@ -13,7 +13,7 @@ import * as requests from '../../protocol/requests.ts';
 import type { Caller } from '../agents/caller.ts';
 import { type Content, charmFor, isPermanent, resourceFor, valueFor } from '../agents/downloads.ts';
 import { answerHeartbeat, answerLeaderSet, answerSecretRead } from '../agents/mid-hook.ts';
-import { answerPoll } from '../agents/poll.ts';
+import { answerPoll, type Line } from '../agents/poll.ts';
 import { Allowance } from '../agents/shares.ts';
 import type { Operator } from '../context.ts';
 import { ValueMissing } from '../state/value-store.ts';
@@ -92,25 +92,35 @@ export class Routes {
   async #post(caller: Caller, request: IncomingMessage, response: ServerResponse, signal: AbortSignal): Promise<void> {
     const began = Date.now();
     const size = declaredSize(request);
-    const answer = async () => this.#answer(caller, request.url, await readBody(request, size, signal), signal);
-    const reply = await (size > largeBody ? this.#largeBodies.using(caller.model, size, answer) : answer());
+    const line = { signal, isLarge: size > largeBody, keepAlive: () => this.#keepAlive(request, response) };
+    const answer = async () => this.#answer(caller, request.url, await readBody(request, size, signal), line);
+    const reply = await (line.isLarge ? this.#largeBodies.using(caller.model, size, answer) : answer());
     // An operator that was frozen must not hand out what it decided before it lost the lease.
     if (!this.#isActive()) throw new HttpError(503, 'this operator is not the active one');
     this.#op.agents.shares.charge(caller, () => {
       const text = JSON.stringify(reply);
       // Most agents are idle most of the time, and wait at less cost on a new connection.
-      if (Date.now() - began >= pollHoldMs && this.#connections.isSwollen(request.socket))
-        response.setHeader('connection', 'close');
+      const renews = Date.now() - began >= pollHoldMs && this.#connections.isSwollen(request.socket);
+      if (!response.headersSent)
+        response.writeHead(200, { ...headersFor(text), ...(renews && { connection: 'close' }) });
       this.#connections.noteAnswer(request.socket, text.length);
-      response.writeHead(200, headersFor(text)).end(text);
+      response.end(text);
     });
   }
 
-  #answer(caller: Caller, path: string | undefined, body: Buffer, signal: AbortSignal): Promise<unknown> {
+  /** JSON may begin with any amount of white space. */
+  #keepAlive({ socket }: IncomingMessage, response: ServerResponse): boolean {
+    if (!this.#isActive() || this.#connections.isSwollen(socket)) return false;
+    if (!response.headersSent) response.writeHead(200, { 'content-type': 'application/json' });
+    response.write(' ');
+    return true;
+  }
+
+  #answer(caller: Caller, path: string | undefined, body: Buffer, line: Line): Promise<unknown> {
     const op = this.#op;
     const as = <Schema extends z.ZodType>(schema: Schema) =>
       op.agents.shares.charge(caller, () => parseBody(schema, body));
-    if (path === '/v1/next') return answerPoll(op, caller, as(requests.poll), signal, body.length > largeBody);
+    if (path === '/v1/next') return answerPoll(op, caller, as(requests.poll), line);
     if (path === '/v1/heartbeat') return answerHeartbeat(op, caller, as(requests.heartbeat));
     if (path === '/v1/leader-set') return answerLeaderSet(op, caller, as(requests.leaderSet));
     if (path === '/v1/secret') return answerSecretRead(op, caller, as(requests.secretRead));
