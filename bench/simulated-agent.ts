@@ -7,7 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { SecureContext } from 'node:tls';
 import { limitConnecting, readText, retryDelayMs } from '../src/agent/operator-client.ts';
 import type { Job, PollReply } from '../src/protocol/job.ts';
-import { pollHoldMs } from '../src/protocol/limits.ts';
+import { pollSilenceMs } from '../src/protocol/limits.ts';
 import type { Effects, Poll, Result } from '../src/protocol/requests.ts';
 
 export interface Line {
@@ -106,7 +106,7 @@ export class SimulatedAgent {
     const { url, token } = this.#line;
     const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
     const outgoing = request(`${url}/v1/next`, { method: 'POST', agent: this.#pool, headers });
-    outgoing.setTimeout(pollHoldMs + 3000, () => outgoing.destroy(new Error('no answer')));
+    outgoing.setTimeout(pollSilenceMs, () => outgoing.destroy(new Error('no answer')));
     limitConnecting(outgoing, (reason) => outgoing.destroy(new Error(reason)));
     const [response] = await once(outgoing.on('error', () => {}).end(JSON.stringify(poll)), 'response');
     const body = await readText(response);

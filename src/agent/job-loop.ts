@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Job, PollReply } from '../protocol/job.ts';
-import { limits, pollHoldMs } from '../protocol/limits.ts';
+import { limits, pollSilenceMs } from '../protocol/limits.ts';
 import type { Poll, Result, WorkloadEvent } from '../protocol/requests.ts';
 import type { JobRunner } from './job-runner.ts';
 import type { ExecQueue, ExecRequest } from './juju-exec.ts';
@@ -89,7 +89,7 @@ export class JobLoop {
     const poll: Poll = { boot: this.#boot, result: this.#finished?.result, ready: this.#parts.probe.ready, ...news };
     this.#held = { news: JSON.stringify(news), hangUp };
     try {
-      const options = { silenceMs: pollHoldMs + 3_000, signal: hangUp.signal };
+      const options = { silenceMs: pollSilenceMs, signal: hangUp.signal };
       return await this.#parts.operator.post<PollReply>('/v1/next', () => poll, options);
     } catch (error) {
       if (error instanceof Refusal) await this.#retreat(error.message, news.workloadEvent);

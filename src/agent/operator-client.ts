@@ -4,15 +4,13 @@ import type { ClientRequest, IncomingMessage } from 'node:http';
 import { Agent, request } from 'node:https';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { longestRetryMs } from '../protocol/limits.ts';
+import { handshakeMs, longestRetryMs } from '../protocol/limits.ts';
 import type { Log } from './log.ts';
 import { messageOf } from './text.ts';
 
 /** The operator's certificate names this, whichever address reaches it. */
 const serverName = 'hookline-operator';
 const connectMs = 3_000;
-/** After a restart there is a queue for it. To give up early would waste the work that the operator does on it. */
-const handshakeMs = 10_000;
 const reportEveryMs = 30_000;
 const credentialsMs = 5_000;
 const largeBody = 1024 * 1024;

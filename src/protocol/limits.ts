@@ -54,6 +54,12 @@ export const leaderFreshMs = 5_000;
  */
 export const pollHoldMs = 15_000;
 
+/** A poll that has been silent for this long has lost its operator. */
+export const pollSilenceMs = pollHoldMs + 3_000;
+
+/** Both sides wait this long for a TLS handshake. After a restart there is a queue, and giving up wastes the other's work. */
+export const handshakeMs = 10_000;
+
 /** The longest that an agent waits between two tries. */
 export const longestRetryMs = 12_000;
 

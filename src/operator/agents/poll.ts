@@ -2,7 +2,7 @@
 import { podName } from '../../api/names.ts';
 import type { ApplicationKey } from '../../lifecycle/ledger.ts';
 import type { PollReply } from '../../protocol/job.ts';
-import { pollHoldMs } from '../../protocol/limits.ts';
+import { pollHoldMs, pollSilenceMs } from '../../protocol/limits.ts';
 import type { Poll, Result } from '../../protocol/requests.ts';
 import type { Operator } from '../context.ts';
 import { showUnit } from '../show.ts';
@@ -65,7 +65,7 @@ function alarm(presence: Presence | undefined, signal: AbortSignal): (until: num
  * proves an agent alive, so that is asked of a leader, and of those who may have to succeed one that has gone quiet.
  */
 function mayHoldOn(op: Operator, { pod }: Caller, key: ApplicationKey, { leads }: Turn): boolean {
-  return !leads && op.agents.leaderSilentMs(key) < pollHoldMs + 3000 && op.cluster.pods.get(pod.metadata) === pod;
+  return !leads && op.agents.leaderSilentMs(key) < pollSilenceMs && op.cluster.pods.get(pod.metadata) === pod;
 }
 
 /** `firstUntil` is the end of the first hold, or 0 for none. */

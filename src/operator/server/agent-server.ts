@@ -5,6 +5,7 @@
 import { once } from 'node:events';
 import { createServer as createHttpsServer, type Server as HttpsServer } from 'node:https';
 import { type AddressInfo, connect, createServer, type Server, type Socket } from 'node:net';
+import { handshakeMs } from '../../protocol/limits.ts';
 import type { KeyPair } from './certificates.ts';
 import type { Routes } from './routes.ts';
 
@@ -18,7 +19,6 @@ const tls = { minVersion: 'TLSv1.3', ecdhCurve: 'X25519:P-256' } as const;
 const listeners = 8;
 /** How many connections may wait in all. With more, the operator would shake hands with agents that have given up. */
 const backlog = 512;
-const handshakeMs = 10_000;
 
 export class AgentServer {
   readonly #listeners: Server[] = Array.from({ length: listeners }, () =>
