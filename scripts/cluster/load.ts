@@ -2,7 +2,7 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { contentTag, type Image, imageDigest, writeArchive } from '../image/archive.ts';
-import { charmBase, charmBaseImage, hooklineImage, stockImages } from '../image/images.ts';
+import { charmBase, charmBaseImage, hooklineImage, type Parts, stockImages } from '../image/images.ts';
 import { layerAt, scratchDir } from '../image/layer.ts';
 import { run } from '../process.ts';
 import type { Backend } from './backend.ts';
@@ -33,10 +33,10 @@ export async function loadStockImages(cluster: Backend): Promise<string[]> {
 
 export async function loadHooklineImage(
   cluster: Backend,
-  options: { dist: string; pebble: string | undefined; tag?: string | undefined },
+  options: Parts & { tag?: string | undefined },
 ): Promise<{ repository: string; tag: string }> {
   using dir = scratchDir();
-  const image = await hooklineImage(options.dist, options.pebble, dir.path);
+  const image = await hooklineImage(options, dir.path);
   const [repository, tag] = ['localhost/hookline', options.tag ?? contentTag(image)];
   loadImages(cluster, { [checkedName(`${repository}:${tag}`)]: image });
   return { repository, tag };

@@ -58,8 +58,9 @@ program
   .command('hookline-image')
   .description('load another Hookline image without installing it, and print its name')
   .option('--dist <folder>', 'the build to put in it', path, distDir)
+  .option('--source <folder>', 'the source tree of that build, if not this checkout', path)
   .option('--tag <tag>', 'by default, one derived from its content')
-  .action(async (options: { dist: string; tag?: string }) => {
+  .action(async (options: { dist: string; source?: string; tag?: string }) => {
     const cluster = runningCluster();
     const pebble = clusterEnvironment().HOOKLINE_PEBBLE || undefined;
     const { repository, tag } = await loadHooklineImage(cluster, { ...options, pebble });

@@ -66,10 +66,17 @@ export async function charmBaseImage(): Promise<Image> {
   return { layers: [await debianLayer('root'), await nodeLayer()], config: { Cmd: ['bash'] } };
 }
 
+export interface Parts {
+  dist: string;
+  /** The source tree that `dist` was built from, if not this checkout. */
+  source?: string;
+  pebble: string | undefined;
+}
+
 /** Only the last layer changes with the code; it is written into `workDir`. */
-export async function hooklineImage(dist: string, pebble: string | undefined, workDir: string): Promise<Image> {
+export async function hooklineImage({ dist, source = checkout, pebble }: Parts, workDir: string): Promise<Image> {
   const root = join(workDir, 'root');
-  run([join(checkout, 'image/collect-hookline.sh'), dist, root]);
+  run([join(source, 'image/collect-hookline.sh'), dist, root]);
   return {
     layers: [
       ...(await charmBaseImage()).layers,
