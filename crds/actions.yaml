@@ -145,6 +145,9 @@ spec:
                         type: string
                         format: date-time
                         description: When status last changed.
+                stateNamespace:
+                  description: Of the operator that wrote this. Status is current only while the Lease hookline there is renewed.
+                  type: string
                 phase:
                   description: How far it has come.
                   type: string

@@ -24,6 +24,9 @@ spec:
         - name: Ready
           type: string
           jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Since
+          type: date
+          jsonPath: .status.conditions[?(@.type=="Ready")].lastTransitionTime
         - name: Id
           type: integer
           jsonPath: .status.id
@@ -159,6 +162,9 @@ spec:
                         type: string
                         format: date-time
                         description: When status last changed.
+                stateNamespace:
+                  description: Of the operator that wrote this. Status is current only while the Lease hookline there is renewed.
+                  type: string
                 id:
                   description: "The relation id that charms see: unique in the model, and never reused."
                   type: integer

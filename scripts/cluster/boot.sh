@@ -158,6 +158,18 @@ start_node() {
   spawn coredns -conf Corefile
 }
 
+# Nothing grows the built-in provisioner's volumes. They are folders of no fixed size, so saying that they grew is enough.
+grow_volumes() {
+  local fields='{.metadata.namespace} {.metadata.name} {.spec.storageClassName} {.spec.resources.requests.storage}'
+  while sleep 1; do
+    kubectl get pvc --all-namespaces --watch -o "jsonpath=$fields {.status.capacity.storage}{'\n'}" |
+      while read -r namespace name class wanted has; do
+        [ "$class" = standard ] && [ "${has:-$wanted}" != "$wanted" ] || continue
+        kubectl patch pvc "$name" -n "$namespace" --subresource status -p "{\"status\":{\"capacity\":{\"storage\":\"$wanted\"}}}"
+      done || true
+  done
+}
+
 main() {
   cd "$dir"
   isolate_network
@@ -179,6 +191,7 @@ main() {
 {apiVersion: storage.k8s.io/v1, kind: StorageClass, provisioner: kubernetes.io/host-path, allowVolumeExpansion: true,
  metadata: {name: standard, annotations: {storageclass.kubernetes.io/is-default-class: "true"}}}
 EOF
+  spawn grow_volumes
   until_ok kubectl wait node/node --for condition=Ready --timeout 5s
   until_ok kubectl get configmap kube-root-ca.crt
   until_ok kubectl get serviceaccount default

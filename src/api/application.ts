@@ -10,6 +10,7 @@ import {
   removal,
   secretName,
   sha256,
+  sinceColumn,
   statusOf,
   storageDecision,
   trustLevels,
@@ -216,6 +217,7 @@ export const applicationKind: Kind = {
   status: applicationStatus,
   columns: [
     readyColumn('Ready', 'status'),
+    sinceColumn,
     { name: 'Charm', type: 'string', jsonPath: '.status.charm.name' },
     { name: 'Scale', type: 'integer', jsonPath: '.spec.scale' },
     { name: 'Status', type: 'string', jsonPath: '.status.workload.state' },

@@ -67,6 +67,10 @@ export function statusOf<Shape extends z.ZodRawShape>(shape: Shape) {
           'x-kubernetes-list-type': 'map',
           'x-kubernetes-list-map-keys': ['type'],
         }),
+      stateNamespace: z
+        .string()
+        .optional()
+        .describe('Of the operator that wrote this. Status is current only while the Lease hookline there is renewed.'),
       ...shape,
     })
     .meta({
@@ -107,6 +111,12 @@ export const readyColumn = (name: string, field: 'status' | 'reason' | 'message'
   type: 'string',
   jsonPath: `.status.conditions[?(@.type=="Ready")].${field}`,
 });
+
+export const sinceColumn: Column = {
+  name: 'Since',
+  type: 'date',
+  jsonPath: '.status.conditions[?(@.type=="Ready")].lastTransitionTime',
+};
 
 /** All that a CustomResourceDefinition is generated from. */
 export interface Kind {

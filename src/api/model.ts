@@ -7,6 +7,7 @@ import {
   operation,
   readyColumn,
   removal,
+  sinceColumn,
   statusOf,
   trustLevels,
   volumeCount,
@@ -65,6 +66,7 @@ export const modelKind: Kind = {
   status: modelStatus,
   columns: [
     readyColumn('Ready', 'status'),
+    sinceColumn,
     { name: 'Applications', type: 'integer', jsonPath: '.status.applications' },
     { name: 'Volumes', type: 'integer', jsonPath: '.status.volumes.total' },
     readyColumn('Message', 'message'),

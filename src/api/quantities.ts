@@ -9,6 +9,13 @@ export function durationMs(text: string): number {
   return Math.round(parts.reduce((sum, [, count, unit]) => sum + Number(count) * unitMs[unit as 'ms'], 0));
 }
 
+/** In its largest unit alone, such as `12m`. */
+export function formatAge(ms: number): string {
+  const units = Object.entries({ d: 24 * unitMs.h, h: unitMs.h, m: unitMs.m });
+  const [unit, size] = units.find(([, size]) => ms >= 2 * size) ?? ['s', unitMs.s];
+  return `${Math.max(0, Math.floor(ms / size))}${unit}`;
+}
+
 export function sizeBytes(text: string): number {
   const [, count = '0', prefix, binary] = /^([\d.]+(?:e\d+)?)([mkKMGTPE])?(i)?$/.exec(text) ?? [];
   // The API server rewrites a size that is not a whole number of bytes in thousandths.

@@ -1,5 +1,15 @@
 import { z } from 'zod';
-import { type Custom, exactly, type Kind, objectName, readyColumn, removal, statusOf, withRule } from './fields.ts';
+import {
+  type Custom,
+  exactly,
+  type Kind,
+  objectName,
+  readyColumn,
+  removal,
+  sinceColumn,
+  statusOf,
+  withRule,
+} from './fields.ts';
 import { applicationName, endpointName, modelName } from './names.ts';
 
 const endpoint = z
@@ -56,6 +66,7 @@ export const relationKind: Kind = {
   status: relationStatus,
   columns: [
     readyColumn('Ready', 'status'),
+    sinceColumn,
     { name: 'Id', type: 'integer', jsonPath: '.status.id' },
     { name: 'Endpoints', type: 'string', jsonPath: '.spec.endpoints' },
     { name: 'Interface', type: 'string', jsonPath: '.status.interface', priority: 1 },

@@ -1,5 +1,5 @@
 import type { Condition } from './fields.ts';
-import { printable } from './text.ts';
+import { printable, someOf } from './text.ts';
 
 /** The three endings of any check: done, waiting for something named, or stuck until a person acts. */
 export interface Verdict {
@@ -61,6 +61,67 @@ export function worst(verdicts: (Verdict | undefined)[]): Verdict | undefined {
   return found && { ...found, recheckAt: earliest(verdicts.map((one) => one?.recheckAt)) };
 }
 
+/** These only say that work is under way, which is no news beside a fault. */
+const underWay = [
+  'NotObserved',
+  'CharmLoading',
+  'Scaling',
+  'ScalingDown',
+  'RollingOut',
+  'PodsNotReady',
+  'PodStarting',
+  'PodNotReady',
+  'WorkloadStarting',
+  'Held',
+  'HooksPending',
+  'Planning',
+  'Joining',
+  'NoLeader',
+  'Removing',
+  'Recovering',
+];
+
+export const isFault = (verdict: Verdict | undefined): verdict is Verdict =>
+  verdict !== undefined && verdict.kind !== 'ready' && !underWay.includes(verdict.reason);
+
+export const isCharmsWord = ({ reason }: Verdict): boolean => ['Blocked', 'Waiting', 'Maintenance'].includes(reason);
+
+/** A condition's message is cut at this length. */
+const longestMessage = 2048;
+
+/** `first`, with the words of each other fault after its own. A long one is cut, so that it crowds none out. */
+export function alongside(first: Verdict, others: (Verdict | undefined)[]): Verdict {
+  const messages = [first.message];
+  for (const { message } of others.filter(isFault)) {
+    if (!messages.some((told) => told.includes(message))) messages.push(message);
+  }
+  const separator = '; also ';
+  const joined = (room: number) => messages.map((message) => printable(message, room)).join(separator);
+  const whole = joined(Infinity);
+  return {
+    ...first,
+    message:
+      whole.length <= longestMessage ? whole : joined(Math.floor(longestMessage / messages.length) - separator.length),
+    recheckAt: earliest([first, ...others].map((one) => one?.recheckAt)),
+  };
+}
+
+/** The worst, without hiding any other fault. */
+export function allOf(verdicts: (Verdict | undefined)[]): Verdict | undefined {
+  const first = worst(verdicts);
+  return first && alongside(first, verdicts);
+}
+
+/** The worst of several objects' verdicts, a fault before mere progress, with the names of the others that wait. */
+export function worstAmong(objects: [subject: string, Verdict][]): Verdict | undefined {
+  const rank = ([, verdict]: [string, Verdict]) => Number(isFault(verdict)) + Number(verdict.kind === 'stalled');
+  const [first, ...rest] = objects.filter(([, { kind }]) => kind !== 'ready').sort((a, b) => rank(b) - rank(a));
+  if (!first) return undefined;
+  const told = about(...first);
+  const others = someOf(rest.map(([subject]) => subject));
+  return others ? { ...told, message: `${told.message}; also not ready: ${others}` } : told;
+}
+
 export const timestamp = (ms: number): string => new Date(ms).toISOString().replace(/\.\d+Z$/, 'Z');
 
 /** Ready is always there; Reconciling and Stalled only while true, and never together. */
@@ -69,7 +130,7 @@ export function conditionsFor(verdict: Verdict, generation: number, before: Cond
     type,
     status,
     reason: verdict.reason,
-    message: printable(verdict.message, 2048),
+    message: printable(verdict.message, longestMessage),
     observedGeneration: generation,
     lastTransitionTime:
       before.find((old) => old.type === type && old.status === status)?.lastTransitionTime ?? timestamp(now),
@@ -78,9 +139,9 @@ export function conditionsFor(verdict: Verdict, generation: number, before: Cond
   return [condition('Ready', 'False'), condition(verdict.kind === 'stalled' ? 'Stalled' : 'Reconciling', 'True')];
 }
 
-interface Observed {
+export interface Observed {
   metadata: { generation?: number; deletionTimestamp?: string };
-  status?: { observedGeneration: number; conditions?: Condition[] };
+  status?: { observedGeneration: number; conditions?: Condition[]; stateNamespace?: string };
 }
 
 /** Reads an object's verdict back from its status. The status of an older generation counts for nothing. */
@@ -93,3 +154,7 @@ export function verdictOf({ metadata, status }: Observed): Verdict {
   const kind = readiness.status === 'True' ? 'ready' : isStalled ? 'stalled' : 'waiting';
   return { kind, reason: readiness.reason, message: readiness.message };
 }
+
+/** Since when an object has not been Ready, if its status says so. */
+export const unreadySince = ({ status }: Observed): string | undefined =>
+  status?.conditions?.find(({ type, status }) => type === 'Ready' && status === 'False')?.lastTransitionTime;

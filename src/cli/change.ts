@@ -8,6 +8,7 @@ import { difference } from './merge-patch.ts';
 import { printData, printManifests } from './output.ts';
 import { type Manifest, requireValid } from './schemas.ts';
 import type { Options, Session } from './session.ts';
+import { standingOf, withAge } from './standing.ts';
 import { note, say } from './terminal.ts';
 import { interruptible, until } from './waiting.ts';
 
@@ -44,7 +45,7 @@ const refusals = /^(Invalid|Unsupported|UnmetAssumes|TrustNotAllowed|RelationInU
 
 const isRefusal = ({ kind, reason }: Verdict): boolean => kind === 'stalled' && refusals.test(reason);
 
-const undecided = ['NotObserved', 'CharmLoading', 'ApplicationLoading', 'ModelNotReady', 'Retrying'];
+const undecided = ['NotObserved', 'NoOperator', 'CharmLoading', 'ApplicationLoading', 'ModelNotReady', 'Retrying'];
 
 /** These will not clear by themselves, so they are worth a line even to someone who does not wait. */
 const noteworthy = /NotFound$|^(NotOffered|Paused|CharmUnavailable|ApplicationNotReady)$/;
@@ -90,7 +91,7 @@ async function takeBack<T extends Specified>({ kube }: Session, { resource, befo
 async function look<T extends Specified>({ kube }: Session, resource: Resource<T>, written: T): Promise<Verdict> {
   const object = await kube.get(resource, written.metadata);
   if (!object) throw new Error(`${subjectOf(resource, written)} was deleted meanwhile`);
-  return verdictOf(object);
+  return standingOf(kube, object);
 }
 
 /** Gives the operator's first word on a written spec, and throws if that is a refusal. */
@@ -131,7 +132,7 @@ export async function report<T extends Specified>(
     const last = await interruptible((signal) =>
       until(subject, () => look(session, resource, written), { ...options, signal }),
     );
-    if (last.kind === 'stalled') throw new Error(`${subject} is stalled: ${last.message}`);
+    if (last.kind === 'stalled') throw new Error(`${subject} is stalled: ${withAge(last)}`);
     tell(`${subject} is ready: ${last.message}`);
   } else if (noteworthy.test(verdict.reason)) {
     note(`${subject}: ${verdict.message}`);

@@ -1,12 +1,13 @@
 /** What `remove` and `destroy-model` share: Juju's flags as `spec.removal`, and following an object to its end. */
 import type { Removal } from '../api/fields.ts';
 import { plural } from '../api/quantities.ts';
-import { ready, verdictOf, waiting } from '../api/verdict.ts';
+import { ready, waiting } from '../api/verdict.ts';
 import type { Resource } from '../kube/resources.ts';
 import { type Change, manifestOf, type Specified, subjectOf, write } from './change.ts';
 import { difference, patched } from './merge-patch.ts';
 import { printManifests } from './output.ts';
 import type { Options, Session } from './session.ts';
+import { standingOf } from './standing.ts';
 import { say } from './terminal.ts';
 import { interruptible, until } from './waiting.ts';
 
@@ -73,7 +74,7 @@ async function follow({ kube }: Session, { resource, before }: Doomed, signal: A
   const look = async () => {
     const object = await kube.get(resource, before.metadata);
     if (!object || object.metadata.uid !== before.metadata.uid) return ready('Gone', '');
-    const verdict = verdictOf(object);
+    const verdict = await standingOf(kube, object);
     // Force is about to pass over what has stalled, and a status may not know of it yet.
     const isStuck = verdict.kind === 'stalled' && (!forced || verdict.reason === 'StorageDecisionRequired');
     return isStuck ? verdict : waiting(verdict.reason, verdict.message);

@@ -3,8 +3,8 @@ import type { Application } from '../api/application.ts';
 import type { Model } from '../api/model.ts';
 import type { Relation } from '../api/relation.ts';
 import type { Unit } from '../api/unit.ts';
-import { verdictOf } from '../api/verdict.ts';
 import { byName, jujuName } from './session.ts';
+import { lastStanding, type Standing, withAge } from './standing.ts';
 import { type Cell, table } from './terminal.ts';
 
 export interface ModelContents {
@@ -14,16 +14,29 @@ export interface ModelContents {
   applications: Application[];
   units: Unit[];
   relations: Relation[];
+  /** Set while no operator keeps their statuses true. */
+  outage?: Standing;
 }
 
-function readiness(object: Application | Unit | Relation | Model) {
-  const { kind, reason, message } = verdictOf(object);
-  return { ready: kind === 'ready', stalled: kind === 'stalled', reason, message };
+const readiness = ({ kind, reason, message, since }: Standing) => ({
+  ready: kind === 'ready',
+  stalled: kind === 'stalled',
+  reason,
+  message,
+  since,
+});
+
+type Readiness = ReturnType<typeof readiness>;
+
+/** The outage itself is told once, in the model's row. */
+function readinessOf(object: Application | Unit | Relation, outage: Standing | undefined): Readiness {
+  const last = lastStanding(object);
+  return readiness(outage ? { ...outage, message: `no operator is active; last heard: ${last.message}` } : last);
 }
 
-const applicationSummary = (app: Application) => ({
+const applicationSummary = (app: Application, outage?: Standing) => ({
   name: app.metadata.name,
-  ...readiness(app),
+  ...readinessOf(app, outage),
   workload: app.status?.workload,
   version: app.status?.version,
   scale: app.spec.scale,
@@ -34,9 +47,9 @@ const applicationSummary = (app: Application) => ({
   volumes: app.status?.volumes,
 });
 
-const unitSummary = (unit: Unit) => ({
+const unitSummary = (unit: Unit, outage?: Standing) => ({
   name: jujuName(unit),
-  ...readiness(unit),
+  ...readinessOf(unit, outage),
   leader: unit.status?.leader ?? false,
   workload: unit.status?.workload,
   agent: unit.status?.agent,
@@ -44,12 +57,12 @@ const unitSummary = (unit: Unit) => ({
   ports: unit.status?.ports ?? [],
 });
 
-function relationSummary(relation: Relation) {
+function relationSummary(relation: Relation, outage?: Standing) {
   const { endpoints, external } = relation.spec;
   const ends = relation.status?.endpoints ?? endpoints;
   return {
     name: relation.metadata.name,
-    ...readiness(relation),
+    ...readinessOf(relation, outage),
     id: relation.status?.id,
     endpoints: ends.slice(0, endpoints.length),
     external: external?.name,
@@ -58,18 +71,28 @@ function relationSummary(relation: Relation) {
 }
 
 export interface Summary {
-  model: { name: string } & Partial<ReturnType<typeof readiness>>;
+  model: { name: string } & Partial<Readiness>;
   applications: ReturnType<typeof applicationSummary>[];
   units: ReturnType<typeof unitSummary>[];
   relations: ReturnType<typeof relationSummary>[];
 }
 
-export const summarise = ({ name, model, applications, units, relations }: ModelContents): Summary => ({
-  model: { name, ...(model && readiness(model)) },
-  applications: applications.toSorted(byName).map(applicationSummary),
-  units: units.toSorted(byName).map(unitSummary),
-  relations: relations.toSorted(byName).map(relationSummary),
-});
+export function summarise({ name, model, applications, units, relations, outage }: ModelContents): Summary {
+  const own = outage ?? (model && lastStanding(model));
+  return {
+    model: { name, ...(own && readiness(own)) },
+    applications: applications.toSorted(byName).map((app) => applicationSummary(app, outage)),
+    units: units.toSorted(byName).map((unit) => unitSummary(unit, outage)),
+    relations: relations.toSorted(byName).map((relation) => relationSummary(relation, outage)),
+  };
+}
+
+/** Why it is not Ready, with whatever else the charm or the agent says, and for how long. */
+function explanation({ ready, message, since }: Readiness, words: (string | undefined)[], now: number): string {
+  if (ready) return words.find(Boolean) ?? '';
+  const unsaid = words.filter((text) => text && !message.includes(text));
+  return withAge({ message: [message, ...unsaid].join('; '), since }, now);
+}
 
 function state(text = 'unknown'): Cell {
   if (/^(active|idle|ready|joined)$/.test(text)) return { text, colour: 'green' };
@@ -79,7 +102,7 @@ function state(text = 'unknown'): Cell {
 const standing = ({ ready, stalled }: { ready?: boolean; stalled?: boolean }, done = 'ready'): Cell =>
   state(ready ? done : stalled ? 'stalled' : 'waiting');
 
-const applicationRow = (app: Summary['applications'][number]): Cell[] => [
+const applicationRow = (app: Summary['applications'][number], now: number): Cell[] => [
   app.name,
   app.version ?? '',
   app.workload ? state(app.workload.state) : standing(app),
@@ -88,40 +111,44 @@ const applicationRow = (app: Summary['applications'][number]): Cell[] => [
   app.charm?.channel ?? '',
   String(app.charm?.revision ?? ''),
   app.address ?? '',
-  app.ready ? (app.workload?.message ?? '') : app.message,
+  explanation(app, [app.workload?.message], now),
 ];
 
-function unitRow({ name, leader, workload, agent, address, ports }: Summary['units'][number]): Cell[] {
+function unitRow(unit: Summary['units'][number], now: number): Cell[] {
+  const { name, leader, workload, agent, address, ports } = unit;
   const hasFailed = agent?.state === 'error';
-  const agentSpeaks = hasFailed || agent?.state === 'allocating';
   return [
     leader ? `${name}*` : name,
     state(hasFailed ? 'error' : workload?.state),
     state(agent?.state ?? 'allocating'),
     address ?? '',
     ports.join(','),
-    (agentSpeaks ? agent.message : workload?.message || agent?.message) ?? '',
+    explanation(unit, [workload?.message, agent?.message], now),
   ];
 }
 
-const relationRow = (relation: Summary['relations'][number]): Cell[] => [
+const relationRow = (relation: Summary['relations'][number], now: number): Cell[] => [
   relation.name,
   String(relation.id ?? ''),
   [...relation.endpoints, ...(relation.external ? [`${relation.external} (external)`] : [])].join(' '),
   relation.interface ?? '',
   standing(relation, 'joined'),
-  relation.ready ? '' : relation.message,
+  explanation(relation, [], now),
 ];
 
-export function statusTables({ model, applications, units, relations }: Summary): string {
+export function statusTables({ model, applications, units, relations }: Summary, now = Date.now()): string {
+  const { message = '', since } = model;
   const sections: [string[], Cell[][]][] = [
-    [['Model', 'Status', 'Message'], [[model.name, model.reason ? standing(model) : state(), model.message ?? '']]],
+    [
+      ['Model', 'Status', 'Message'],
+      [[model.name, model.reason ? standing(model) : state(), withAge({ message, since }, now)]],
+    ],
     [
       ['App', 'Version', 'Status', 'Scale', 'Charm', 'Channel', 'Rev', 'Address', 'Message'],
-      applications.map(applicationRow),
+      applications.map((app) => applicationRow(app, now)),
     ],
-    [['Unit', 'Workload', 'Agent', 'Address', 'Ports', 'Message'], units.map(unitRow)],
-    [['Relation', 'Id', 'Endpoints', 'Interface', 'Status', 'Message'], relations.map(relationRow)],
+    [['Unit', 'Workload', 'Agent', 'Address', 'Ports', 'Message'], units.map((unit) => unitRow(unit, now))],
+    [['Relation', 'Id', 'Endpoints', 'Interface', 'Status', 'Message'], relations.map((one) => relationRow(one, now))],
   ];
   return sections.flatMap(([headings, rows]) => (rows.length > 0 ? table(headings, rows) : [])).join('\n');
 }

@@ -4,6 +4,7 @@ import { messageOf } from '../api/text.ts';
 import { type Verdict, waiting } from '../api/verdict.ts';
 import { pause } from '../kube/backoff.ts';
 import { ConnectionError, hasCode } from '../kube/errors.ts';
+import { type Standing, withAge } from './standing.ts';
 import { progress } from './terminal.ts';
 
 export class Interrupted extends Error {
@@ -41,7 +42,7 @@ function whileAway(error: unknown): Verdict {
  * Looks until the verdict is no longer `waiting`, and says why each time that the reason changes. It polls, so it needs
  * no right but `get`, and outlasts a restart of the API server.
  */
-export async function until(subject: string, look: () => Promise<Verdict>, patience: Patience): Promise<Verdict> {
+export async function until(subject: string, look: () => Promise<Standing>, patience: Patience): Promise<Standing> {
   const { timeout, signal = new AbortController().signal } = patience;
   const startedAt = Date.now();
   const deadline = (patience.since ?? startedAt) + (timeout === undefined ? Infinity : durationMs(timeout));
@@ -52,7 +53,8 @@ export async function until(subject: string, look: () => Promise<Verdict>, patie
     const waitedMs = Date.now() - startedAt;
     const isUnseen = verdict.reason === 'NotObserved';
     const why = isUnseen ? `${verdict.message}; is its controller running?` : verdict.message;
-    if (Date.now() >= deadline) throw new Error(`gave up waiting for ${subject} after ${timeout}: ${why}`);
+    if (Date.now() >= deadline)
+      throw new Error(`gave up waiting for ${subject} after ${timeout}: ${withAge({ ...verdict, message: why })}`);
     // Every change is unseen for a moment, which is not worth a line.
     if (!isUnseen || waitedMs > 3000) tell(`${subject}: ${why}`);
     await pause(Math.min(100 + waitedMs / 10, 1000, deadline - Date.now()), signal);

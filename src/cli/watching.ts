@@ -9,10 +9,13 @@ import { pause } from '../kube/backoff.ts';
 import { Cache } from '../kube/cache.ts';
 import { applications, models, type Resource, relations, units } from '../kube/resources.ts';
 import type { Session } from './session.ts';
+import { outageOf } from './standing.ts';
 import type { ModelContents } from './status-view.ts';
 import { progress } from './terminal.ts';
 
 const redrawMs = 250;
+/** An operator that stops changes nothing that is watched. */
+const outageCheckMs = 2000;
 
 export async function* changing({ kube, namespace }: Session, first: ModelContents): AsyncGenerator<ModelContents> {
   const log = pino({ enabled: false });
@@ -32,11 +35,20 @@ export async function* changing({ kube, namespace }: Session, first: ModelConten
     follow<Relation>(relations, { namespace }),
   ]);
   const warn = progress();
+  let { outage } = first;
+  let checkAt = Date.now() + outageCheckMs;
   for (const { signal } = new AbortController(); ; await pause(redrawMs, signal)) {
     if (!caches.every(({ healthy }) => healthy)) warn('the watch is broken, so this may be out of date; trying again');
+    if (Date.now() >= checkAt) {
+      const objects = [...(model?.list() ?? []), ...caches[0].list()];
+      // While the API server is away, the warning above is all that there is to say.
+      outage = await outageOf(kube, objects).catch(() => outage);
+      checkAt = Date.now() + outageCheckMs;
+      changed = true;
+    }
     if (!changed) continue;
     changed = false;
     const contents = { applications: caches[0].list(), units: caches[1].list(), relations: caches[2].list() };
-    yield { name: namespace, model: model?.list()[0], ...contents };
+    yield { name: namespace, model: model?.list()[0], ...contents, outage };
   }
 }

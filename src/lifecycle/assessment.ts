@@ -9,9 +9,9 @@ import { hookName } from './hook.ts';
 import { type Failure, type RelationRecord, splitKey, type UnitLedger } from './ledger.ts';
 import type { Link } from './link.ts';
 import { currentFailure, nextStep } from './scheduler.ts';
+import { charmVerdict, inWords, timed } from './workload-status.ts';
 
 const failuresUntilStalled = 5;
-const blockedUntilStalledMs = 10 * 60_000;
 
 export function describeFailure({ hook, exitCode, cause }: Failure): string {
   const whom = 'relation' in hook && hook.unit ? ` for ${hook.unit}` : '';
@@ -55,14 +55,7 @@ export function assessUnit(unit: UnitLedger, facts: Facts, pod: string, status: 
   const silent = Object.keys(facts.charm.containers).filter((name) => !unit.told.workloads.includes(name));
   if (silent.length > 0) return waiting('WorkloadStarting', `waiting for Pebble in container ${someOf(silent)}`);
 
-  const said = `${status.state}${status.message && `: ${status.message}`}`;
-  if (status.state === 'blocked') {
-    const stallsAt = (unit.status.state === 'blocked' ? unit.status.since : facts.now) + blockedUntilStalledMs;
-    return facts.now >= stallsAt ? stalled('Blocked', said) : waiting('Blocked', said, stallsAt);
-  }
-  if (status.state === 'waiting') return waiting('Waiting', said);
-  if (status.state === 'maintenance') return waiting('Maintenance', said);
-  return ready('Ready', said);
+  return charmVerdict(timed(unit.status, status, facts.now), facts.now) ?? ready('Ready', inWords(status));
 }
 
 /** The units at one end that have yet to enter, or to hear `joined` and `changed` for a member of the other. */

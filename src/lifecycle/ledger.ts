@@ -175,6 +175,8 @@ export interface ApplicationLedger {
   accepted: Accepted;
   /** The accepted revision, and older ones that pods still run. */
   revisions: Record<string, Revision>;
+  /** Uploaded charms that no pod runs any more, kept so that their specs can be put back. */
+  formerUploads?: Value[];
   /** Its units, by number. Dying ones are always the highest. */
   roster: Record<number, Member>;
   /** `STORE/UNIT`, in the order of their storage ids. */

@@ -56,6 +56,7 @@ export function valuesIn(ledger: ApplicationLedger | UnitLedger): Value[] {
     ...bagValues(ledger.bags),
     ledger.leaderSettings?.value,
     ...Object.values(ledger.revisions).map(({ archive }) => ('stored' in archive ? archive.stored : undefined)),
+    ...(ledger.formerUploads ?? []),
     ...Object.values(ledger.secrets).flatMap(({ revisions }) => Object.values(revisions).map(({ content }) => content)),
     ...Object.values(ledger.actions).flatMap(({ params, finished }) => [params, finished?.results]),
   ].filter((value) => value !== undefined);

@@ -1,4 +1,5 @@
 /** A workload's status: what the charm sets, and what Juju sets around certain hooks. */
+import { stalled, type Verdict, waiting } from '../api/verdict.ts';
 import type { Progress, WorkloadStatus } from '../protocol/requests.ts';
 import type { Task } from './hook.ts';
 import type { ApplicationLedger, TimedStatus, UnitLedger } from './ledger.ts';
@@ -35,4 +36,19 @@ export function applicationStatus(app: ApplicationLedger, units: WorkloadStatus[
   const [worst] = units.toSorted((a, b) => bySeverity.indexOf(a.state) - bySeverity.indexOf(b.state));
   const { state, message } = app.status ?? worst ?? { state: 'unknown', message: '' };
   return { state, message };
+}
+
+const blockedUntilStalledMs = 10 * 60_000;
+
+export const inWords = ({ state, message }: WorkloadStatus): string => `${state}${message && `: ${message}`}`;
+
+/** Undefined unless the charm says that it is not working. */
+export function charmVerdict(status: TimedStatus, now: number): Verdict | undefined {
+  const said = inWords(status);
+  if (status.state === 'blocked') {
+    const stallsAt = status.since + blockedUntilStalledMs;
+    return now >= stallsAt ? stalled('Blocked', said) : waiting('Blocked', said, stallsAt);
+  }
+  if (status.state === 'waiting') return waiting('Waiting', said);
+  return status.state === 'maintenance' ? waiting('Maintenance', said) : undefined;
 }

@@ -16,12 +16,18 @@ const patienceMs = 200;
 export class Background {
   readonly #jobs = new Map<string, Job>();
 
-  async run<T>(key: string, identity: string, work: () => Promise<T>, onDone: () => void): Promise<Progress<T>> {
+  async run<T>(
+    key: string,
+    identity: string,
+    work: () => Promise<T>,
+    onDone: () => void,
+    longestBackoffMs: number,
+  ): Promise<Progress<T>> {
     let job = this.#jobs.get(key);
     const previous = job?.identity === identity ? job : undefined;
     const failure = previous?.outcome && 'error' in previous.outcome ? previous.outcome : undefined;
     if (!job || !previous || (failure && Date.now() >= failure.retryAt)) {
-      job = this.#start(identity, work, previous?.failures ?? 0, failure?.error);
+      job = this.#start(identity, work, previous?.failures ?? 0, failure?.error, longestBackoffMs);
       this.#jobs.set(key, job);
       const { promise: timedOut, resolve } = Promise.withResolvers<void>();
       const timer = setTimeout(resolve, patienceMs);
@@ -37,14 +43,20 @@ export class Background {
     this.#jobs.delete(key);
   }
 
-  #start(identity: string, work: () => Promise<unknown>, failures: number, lastError: unknown): Job {
+  #start(
+    identity: string,
+    work: () => Promise<unknown>,
+    failures: number,
+    lastError: unknown,
+    longestBackoffMs: number,
+  ): Job {
     const job: Job = { identity, failures, lastError, settled: Promise.resolve() };
     job.settled = work().then(
       (value) => {
         job.outcome = { value };
       },
       (error: unknown) => {
-        job.outcome = { error, retryAt: Date.now() + Math.min(2000 * 2 ** job.failures++, 300_000) };
+        job.outcome = { error, retryAt: Date.now() + Math.min(2000 * 2 ** job.failures++, longestBackoffMs) };
       },
     );
     return job;

@@ -33,7 +33,8 @@ for (const signal of ['SIGTERM', 'SIGINT']) {
 try {
   const settings = parseSettings(process.env.HOOKLINE_SETTINGS);
   log.level = settings.logLevel;
-  if (process.argv[2] === 'check-uninstall') process.exit(await checkUninstall(settings));
+  const [command, namespace = '', name = ''] = process.argv.slice(2);
+  if (command === 'check-uninstall') process.exit(await checkUninstall(settings, { namespace, name }));
   const replica = {
     name: hostname(),
     ip: process.env.POD_IP ?? '127.0.0.1',

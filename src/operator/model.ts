@@ -3,10 +3,22 @@ import { randomUUID } from 'node:crypto';
 import type { KubeObject } from '../api/kubernetes.ts';
 import type { Model, ModelStatus } from '../api/model.ts';
 import { plural } from '../api/quantities.ts';
-import { about, ready, stalled, timestamp, type Verdict, verdictOf, waiting, worst } from '../api/verdict.ts';
+import {
+  about,
+  allOf,
+  ready,
+  stalled,
+  timestamp,
+  type Verdict,
+  verdictOf,
+  waiting,
+  worst,
+  worstAmong,
+} from '../api/verdict.ts';
 import type { Cache } from '../kube/cache.ts';
 import { actions, applications, models, type Resource, relations } from '../kube/resources.ts';
 import { applicationKey, type ModelLedger } from '../lifecycle/ledger.ts';
+import { byText } from '../lifecycle/records.ts';
 import { unitVerdicts } from './application/assess.ts';
 import { confine, together } from './application/children.ts';
 import { decisionRequired } from './application/teardown-status.ts';
@@ -30,29 +42,34 @@ function volumesIn(op: Operator, model: string): NonNullable<ModelStatus['volume
   return sum;
 }
 
-const verdictsIn = (op: Operator, model: string): Verdict[] =>
+/** The Applications and Relations that are not Ready, each as `KIND NAME` with its verdict. */
+const unreadyIn = (op: Operator, model: string): [string, Verdict][] =>
   [...op.cluster.applications.by('namespace', model), ...op.cluster.relations.by('namespace', model)]
-    .map((object) => ({ object, verdict: verdictOf(object) }))
-    .filter(({ verdict }) => verdict.kind !== 'ready')
-    .map(({ object, verdict }) => about(`${object.kind} ${object.metadata.name}`, verdict))
-    .sort((a, b) => (a.message < b.message ? -1 : 1));
+    .map((object): [string, Verdict] => [`${object.kind} ${object.metadata.name}`, verdictOf(object)])
+    .filter(([, { kind }]) => kind !== 'ready')
+    .sort(([a], [b]) => byText(a, b));
+
+const verdictsIn = (op: Operator, model: string): Verdict[] =>
+  unreadyIn(op, model).map(([subject, verdict]) => about(subject, verdict));
+
+function orphanIn(op: Operator, model: string): Verdict | undefined {
+  const orphan = liveApplications(op, model).find(
+    ({ name }) => !op.cluster.applications.get({ namespace: model, name }),
+  );
+  if (!orphan) return undefined;
+  const fix = 'apply the Application again, to keep it or to delete it with its hooks';
+  return waiting(
+    'ApplicationNotFound',
+    `${orphan.name} runs on, but its Application was deleted without its finalizer: ${fix}`,
+  );
+}
 
 function assess(op: Operator, model: Model): Verdict {
   const { name } = model.metadata;
   if (!op.cluster.namespaces.get({ name }))
-    return waiting('NamespaceNotFound', `waiting for namespace ${name}, which does not exist`);
-  const reported = worst(verdictsIn(op, name));
+    return waiting('NamespaceNotFound', `waiting for namespace ${name}, which does not exist: create it`);
+  const reported = allOf([worstAmong(unreadyIn(op, name)), orphanIn(op, name)]);
   if (reported) return reported;
-  const orphan = liveApplications(op, name).find(
-    (app) => !op.cluster.applications.get({ namespace: name, name: app.name }),
-  );
-  if (orphan) {
-    const fix = 'apply the Application again, to keep it or to delete it with its hooks';
-    return waiting(
-      'ApplicationNotFound',
-      `${orphan.name} runs on, but its Application was deleted without its finalizer: ${fix}`,
-    );
-  }
   // Each status was true when written, but one unit's last hook may since have given another a new one.
   const late =
     verdictOf(model).kind === 'ready'

@@ -56,7 +56,7 @@ export async function keepSecret(
   if (live.metadata.annotations?.[writtenFor] !== purposeOf(owner)) {
     throw new Refusal(
       'Conflict',
-      `Secret ${name} exists and is not this ${owner.kind}'s: delete it, or use another name`,
+      `Secret ${name} exists and is not this ${owner.kind}'s, so it is left alone: use another name`,
       'stalled',
       Date.now() + lookAgainMs,
     );

@@ -1,13 +1,14 @@
 /** The Relation reconciler. The model's relation plan does the relating; this holds the finalizer and reports. */
 import { formatEndpoint } from '../api/endpoint.ts';
-import { splitUnit } from '../api/names.ts';
+import { splitUnit, unitName } from '../api/names.ts';
 import type { Relation } from '../api/relation.ts';
 import { someOf } from '../api/text.ts';
-import { about, unlessRefused, type Verdict, waiting, worst } from '../api/verdict.ts';
+import { about, isCharmsWord, isFault, unlessRefused, type Verdict, waiting, worst } from '../api/verdict.ts';
 import { relations } from '../kube/resources.ts';
-import { assessRelation } from '../lifecycle/assessment.ts';
+import { assessRelation, unitsBehind } from '../lifecycle/assessment.ts';
 import { answersOf } from '../lifecycle/external.ts';
-import { type RelationRecord, splitKey } from '../lifecycle/ledger.ts';
+import { type RelationRecord, splitKey, type UnitLedger } from '../lifecycle/ledger.ts';
+import type { Link } from '../lifecycle/link.ts';
 import { isRecordOf, unitsIn } from '../lifecycle/relation-plan.ts';
 import { applicationsOf, refOf } from './cluster.ts';
 import { isPaused, type Operator, type RecheckAt } from './context.ts';
@@ -39,6 +40,31 @@ function breaking(op: Operator, namespace: string, record: RelationRecord): Verd
   return waiting('Breaking', units.length > 0 ? `breaking: waiting for the hooks of ${someOf(units)}` : 'breaking');
 }
 
+/** Why a unit at this end is not getting through its hooks. What its charm says holds up none. */
+function hindrance(op: Operator, link: Link): Verdict | undefined {
+  const app = op.books.application(link.application);
+  if (!app) return undefined;
+  const hasFailedHere = ({ failure }: UnitLedger) =>
+    failure && 'relation' in failure.hook && failure.hook.relation === link.id;
+  const failed = op.books.liveUnits(link.application).filter(hasFailedHere);
+  const behind = unitsBehind(op.books, link).flatMap((name) => splitUnit(name) ?? []);
+  for (const { number } of [...failed, ...behind].filter(({ number }) => app.roster[number])) {
+    const { verdict } = viewOf(op, app, number);
+    if (isFault(verdict) && !isCharmsWord(verdict)) return about(unitName(app.name, number), verdict);
+  }
+  return undefined;
+}
+
+/** It never stalls of its own: the unit's Application does, and this follows. */
+function joining(op: Operator, record: RelationRecord): Verdict {
+  const verdict = assessRelation(op.books, record);
+  const links = record.ends.flatMap(({ application }) => op.books.links(application));
+  const cause = worst(links.filter(({ id }) => id === record.id).map((link) => hindrance(op, link)));
+  if (!cause) return verdict;
+  if (verdict.kind !== 'ready') return { ...verdict, message: `${verdict.message}; ${cause.message}` };
+  return cause.reason === 'HookFailed' ? waiting('UnitFailed', cause.message) : verdict;
+}
+
 /** A pod that needs a key waits for it, so the Secret may well start out with none of them. */
 async function publishAnswers(op: Operator, relation: Relation, record: RelationRecord): Promise<void> {
   const name = relation.spec.external?.secretName;
@@ -64,7 +90,7 @@ async function steps(
   if (paused) return waiting('Paused', 'paused with its Model or one of its Applications');
   if (record && (record.dying || deletionTimestamp)) return breaking(op, namespace, record);
   if (!record) return op.unmet.get(namespace)?.get(name) ?? waiting('Planning', 'waiting to be given an id');
-  return (await unlessRefused(() => publishAnswers(op, relation, record))) ?? assessRelation(op.books, record);
+  return (await unlessRefused(() => publishAnswers(op, relation, record))) ?? joining(op, record);
 }
 
 export async function reconcileRelation(op: Operator, key: string): Promise<RecheckAt> {

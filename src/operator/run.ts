@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { isIPv6 } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
+import { leaseName } from '../api/names.ts';
 import { messageOf } from '../api/text.ts';
 import { CharmCache } from '../charm/sources/cache.ts';
 import { connect } from '../kube/connect.ts';
@@ -67,7 +68,7 @@ export async function runOperator(settings: Settings, replica: Replica, log: Log
   const elector = new Elector(kube, {
     log,
     namespace,
-    name: 'hookline',
+    name: leaseName,
     identity: `${replica.name}_${epoch}`,
     address,
     onLost: replica.onLeaseLost,
@@ -102,7 +103,7 @@ export async function runOperator(settings: Settings, replica: Replica, log: Log
     agents: new Agents(new Shares(settings.podShareMs)),
     queues: createQueues(() => op, log, metrics),
     events,
-    statuses: new StatusWriter(kube, events),
+    statuses: new StatusWriter(kube, events, namespace),
     metrics,
     caBundle: () => caBundle,
     unmet: new Map(),

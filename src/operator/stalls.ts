@@ -14,7 +14,15 @@ type Waiter = Application | Relation | Action;
 const derivedReason = 'DependencyStalled';
 
 /** The reasons for waiting that another object's progress can end. */
-const onOthers = ['WaitingFor', 'Blocked', 'Waiting', 'ApplicationNotFound', 'ApplicationNotReady', 'Joining'];
+const onOthers = [
+  'WaitingFor',
+  'Blocked',
+  'Waiting',
+  'ApplicationNotFound',
+  'ApplicationNotReady',
+  'Joining',
+  'UnitFailed',
+];
 
 const isRelation = (object: Waiter): object is Relation => 'endpoints' in object.spec;
 const isAction = (object: Waiter): object is Action => 'unit' in object.spec;

@@ -47,11 +47,13 @@ export interface WriteOptions {
 export class StatusWriter {
   readonly #kube: Kube;
   readonly #events: Recorder;
+  readonly #stateNamespace: string;
   readonly #pace = new StatusPace();
 
-  constructor(kube: Kube, events: Recorder) {
+  constructor(kube: Kube, events: Recorder, stateNamespace: string) {
     this.#kube = kube;
     this.#events = events;
+    this.#stateNamespace = stateNamespace;
   }
 
   /** Writes only on change. Gives the time at which the caller should come again. */
@@ -65,7 +67,7 @@ export class StatusWriter {
     const { namespace, name, uid = '', generation = 1 } = object.metadata;
     const now = Date.now();
     const conditions = conditionsFor(verdict, generation, object.status?.conditions ?? [], now);
-    const status = { ...fields, observedGeneration: generation, conditions };
+    const status = { ...fields, observedGeneration: generation, conditions, stateNamespace: this.#stateNamespace };
     if (sameJson(status, object.status)) {
       this.#pace.upToDate(uid);
       return verdict.recheckAt;

@@ -139,6 +139,8 @@ function followUserObjects(op: Operator): void {
       showAll(op, key);
     }
     if (!hasNewVerdict(now, before)) return;
+    for (const relation of cluster.relations.by('application', key))
+      queues.relations.add(objectKey(relation), statusDelayMs.relation);
     showActions(op, key);
     if (!op.books.named(namespace, name)) replan(op, key);
   });

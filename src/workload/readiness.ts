@@ -4,7 +4,7 @@
  */
 import type { Claim, ContainerStatus, KubeEvent, Pod, StatefulSet } from '../api/kubernetes.ts';
 import { splitUnit } from '../api/names.ts';
-import { plural } from '../api/quantities.ts';
+import { plural, sizeBytes } from '../api/quantities.ts';
 import { ready, type Verdict, waiting } from '../api/verdict.ts';
 
 export interface Surroundings {
@@ -35,7 +35,7 @@ function containerProblem(pod: string, { name, image, state, lastState }: Contai
   if (/^(ErrImage|ImagePullBackOff|InvalidImageName)/.test(reason)) {
     return waiting(
       'ImagePull',
-      `pod ${pod} cannot pull the image ${image} for container ${name}: ${message || reason}`,
+      `pod ${pod} cannot pull the image ${image} for container ${name}: ${message || reason}; check its name and the pull Secrets`,
     );
   }
   // For much of a back-off the kubelet shows the last exit, and not yet that it is backing off.
@@ -48,7 +48,10 @@ function containerProblem(pod: string, { name, image, state, lastState }: Contai
     );
   }
   if (/^(CreateContainer|RunContainer)/.test(reason)) {
-    return waiting('ContainerError', `container ${name} of pod ${pod} cannot start: ${message || reason}`);
+    return waiting(
+      'ContainerError',
+      `container ${name} of pod ${pod} cannot start: ${message || reason}; see kubectl describe pod ${pod}`,
+    );
   }
   return undefined;
 }
@@ -65,10 +68,13 @@ export function podProblem(pod: Pod, claims: Claim[] = []): Verdict | undefined 
       const storageClass = unbound.spec?.storageClassName ?? '(none)';
       return waiting(
         'UnboundClaim',
-        `pod ${name} waits for its claim ${unbound.metadata.name}, of storage class ${storageClass}, to be bound`,
+        `pod ${name} waits for its claim ${unbound.metadata.name}, of storage class ${storageClass}, to be bound; see kubectl describe pvc ${unbound.metadata.name}`,
       );
     }
-    return waiting('Unschedulable', `pod ${name} is unschedulable: ${scheduling.message ?? scheduling.reason}`);
+    return waiting(
+      'Unschedulable',
+      `pod ${name} is unschedulable: ${scheduling.message ?? scheduling.reason}; make room on a node, or ask less of one`,
+    );
   }
   const containers = [...(pod.status?.initContainerStatuses ?? []), ...(pod.status?.containerStatuses ?? [])];
   return containers.map((container) => containerProblem(name, container)).find(Boolean);
@@ -82,10 +88,9 @@ function creationRefusal(set: StatefulSet, events: KubeEvent[]): Verdict | undef
   const newest = Math.max(...creations.map(when));
   const message = creations.find((event) => event.reason === 'FailedCreate' && when(event) === newest)?.message;
   if (!message) return undefined;
-  return waiting(
-    /quota/.test(message) ? 'QuotaExceeded' : /PodSecurity/.test(message) ? 'PodSecurity' : 'PodRefused',
-    message,
-  );
+  if (/quota/.test(message)) return waiting('QuotaExceeded', `${message}; raise the quota, or ask for less`);
+  const fix = "change the pod, or ask whoever keeps the namespace's policy";
+  return waiting(/PodSecurity/.test(message) ? 'PodSecurity' : 'PodRefused', `${message}; ${fix}`);
 }
 
 /** Why fewer pods are ready than are wanted. */
@@ -97,15 +102,29 @@ export function obstacle(set: StatefulSet, { pods, claims, events = [] }: Surrou
   return problem ?? (pods.length < (set.spec?.replicas ?? 1) ? creationRefusal(set, events) : undefined);
 }
 
-/** The API server takes a larger size before the storage has tried it, so a failure shows only on the claim. */
-export function resizeFailure(claims: Claim[]): Verdict | undefined {
-  for (const { metadata, status } of claims) {
-    const failure = status?.conditions?.find(({ type, status }) => type.endsWith('ResizeError') && status === 'True');
-    if (failure)
-      return waiting('ResizeFailed', `cannot grow claim ${metadata.name}: ${failure.message ?? failure.type}`);
-  }
-  return undefined;
+function resizeFailure({ metadata, status }: Claim): Verdict | undefined {
+  const failure = status?.conditions?.find(({ type, status }) => type.endsWith('ResizeError') && status === 'True');
+  const step = status?.allocatedResourceStatuses?.storage;
+  const why = failure ? (failure.message ?? failure.type) : step && /Infeasible|Failed/.test(step) && step;
+  if (!why) return undefined;
+  const fix = `its data is safe, so make room in the storage, or ask for less, but more than ${status?.capacity?.storage}`;
+  return waiting('ResizeFailed', `cannot grow claim ${metadata.name}: ${why}; ${fix}`);
 }
+
+/** A file system grows only while it is mounted, so a claim that no pod uses is not waited for. */
+function growth({ metadata: { name }, spec, status }: Claim, pods: Pod[]): Verdict | undefined {
+  const [has, wanted] = [status?.capacity?.storage, spec?.resources?.requests?.storage];
+  const user = pods.find((pod) => pod.spec?.volumes?.some((one) => one.persistentVolumeClaim?.claimName === name));
+  if (!user || !has || !wanted || sizeBytes(has) >= sizeBytes(wanted)) return undefined;
+  const next = status?.conditions?.some(({ type, status }) => type === 'FileSystemResizePending' && status === 'True')
+    ? `its file system is left; if this storage grows none that is in use, restart pod ${user.metadata.name}`
+    : `if it lasts, see kubectl describe pvc ${name}`;
+  return waiting('Resizing', `claim ${name} is growing from ${has} to ${wanted}: ${next}`);
+}
+
+/** The API server takes a larger size before the storage has tried it, so only the claim's status says how it went. */
+export const resizing = ({ pods, claims = [] }: Surroundings): Verdict | undefined =>
+  claims.map(resizeFailure).find(Boolean) ?? claims.map((claim) => growth(claim, pods)).find(Boolean);
 
 export function statefulSetReadiness(set: StatefulSet, around: Surroundings = { pods: [] }): Verdict {
   if (set.metadata.deletionTimestamp) return waiting('Deleting', 'it is being deleted');

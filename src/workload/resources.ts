@@ -8,13 +8,13 @@ import type { ResourceRecord, Revision } from '../lifecycle/ledger.ts';
 import { mapValues, own } from '../lifecycle/records.ts';
 import { refuseUnknown } from './acceptance.ts';
 
-const fixedRevisions = ({ resources = {} }: ApplicationSpec): Record<string, number> =>
+const fixedRevisions = ({ resources = {} }: Pick<ApplicationSpec, 'resources'>): Record<string, number> =>
   Object.fromEntries(
     Object.entries(resources).flatMap(([name, { revision }]) => (revision === undefined ? [] : [[name, revision]])),
   );
 
 /** What decides which charm is meant. A channel is resolved again only when this changes. */
-export function sourceOf(spec: ApplicationSpec): string {
+export function sourceOf(spec: Pick<ApplicationSpec, 'charm' | 'resources'>): string {
   const { baseImage: _, ...source } = spec.charm;
   return fingerprint([source, fixedRevisions(spec)]);
 }

@@ -11,7 +11,7 @@ import { discard, inventory, volumesOf } from '../support/storage.ts';
 
 const checkout = join(import.meta.dirname, '../..');
 
-test.concurrent('helm uninstall refuses while a Model exists, says why, and keeps the state', async ({
+test.concurrent('helm uninstall refuses while a Model exists, says why, can still be upgraded, and keeps the state', async ({
   onTestFinished,
 }) => {
   const shard = `u${randomBytes(4).toString('hex')}`;
@@ -40,6 +40,17 @@ test.concurrent('helm uninstall refuses while a Model exists, says why, and keep
   const refused = await run('helm', ['uninstall', ...release]);
   expect(refused.code).toBe(1);
   expect(refused.stderr).toContain(`cannot uninstall Hookline while it serves 1 Model (${shard})`);
+  expect(JSON.parse(await succeed('helm', ['status', ...release, '-o=json'])).info.status).toBe('deployed');
+  await succeed('helm', ['upgrade', ...release, chart, '--reset-then-reuse-values']);
+
+  // The manual's way on, for a check that could not even start.
+  await kubectl('create', 'quota', 'none', '--hard=pods=0', '-n', shard);
+  expect((await run('helm', ['uninstall', ...release, '--timeout=1s'])).code).toBe(1);
+  await kubectl('delete', 'jobs,quota', '--all', '-n', shard);
+  const stuck = JSON.parse(await succeed('helm', ['status', ...release, '-o=json']));
+  expect(stuck.info.status).toBe('uninstalling');
+  await succeed('helm', ['rollback', ...release, String(stuck.version)]);
+  await succeed('helm', ['upgrade', ...release, chart, '--reset-then-reuse-values']);
 
   // The operator is still there to let go of it.
   await kubectl('delete', `model/${shard}`);

@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import type { StatefulSet } from '../../src/api/kubernetes.ts';
-import { statefulSetReadiness } from '../../src/workload/readiness.ts';
+import type { Claim, Pod, StatefulSet } from '../../src/api/kubernetes.ts';
+import { resizing, statefulSetReadiness } from '../../src/workload/readiness.ts';
 
 const setOf = (spec: object, status: object, generation = 2) =>
   ({
@@ -51,6 +51,26 @@ test.for<[string, object, object, string, string]>([
     reason,
     message: expect.stringContaining(message),
   });
+});
+
+const user = {
+  metadata: { name: 'db-0' },
+  spec: { volumes: [{ persistentVolumeClaim: { claimName: 'data' } }] },
+} as Pod;
+const small = { capacity: { storage: '1Gi' } };
+const failing = { ...small, conditions: [{ type: 'ControllerResizeError', status: 'True', message: 'pool is full' }] };
+
+test.for<[string, object, Pod[], string | undefined]>([
+  ['is not bound yet', {}, [user], undefined],
+  ['has its size in other units', { capacity: { storage: '2048Mi' } }, [user], undefined],
+  ['was given more', { capacity: { storage: '3Gi' } }, [user], undefined],
+  ['has yet to grow', small, [user], 'Resizing'],
+  ['has yet to grow, and is not mounted', small, [], undefined],
+  ['cannot grow, mounted or not', failing, [], 'ResizeFailed'],
+  ['never will', { ...small, allocatedResourceStatuses: { storage: 'NodeResizeInfeasible' } }, [user], 'ResizeFailed'],
+])('a claim that %s', ([, status, pods, reason]) => {
+  const claim = { metadata: { name: 'data' }, spec: { resources: { requests: { storage: '2Gi' } } }, status } as Claim;
+  expect(resizing({ pods, claims: [claim] })?.reason).toBe(reason);
 });
 
 const aCluster = fc.record({

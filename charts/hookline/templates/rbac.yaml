@@ -101,6 +101,32 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ $name }}}
 subjects:
   - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ quote .Release.Namespace }}}
 ---
+# Status is current only while the Lease is renewed, so whoever reads one may read the other. It outlives an uninstall,
+# as that is when it matters most.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: {{ $name }}-lease-reader
+  namespace: {{ quote .Values.stateNamespace }}
+  annotations:
+    {{- include "hookline.keep" . | nindent 4 }}
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [hookline]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: {{ $name }}-lease-reader
+  namespace: {{ quote .Values.stateNamespace }}
+  annotations:
+    {{- include "hookline.keep" . | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ $name }}-lease-reader}
+subjects:
+  - {apiGroup: rbac.authorization.k8s.io, kind: Group, name: "system:authenticated"}
+---
 # What a trusted charm is bound to: in its namespace, or with Cluster trust everywhere.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

@@ -25,7 +25,7 @@ spec:
         - name: check
           image: {{ include "hookline.image" . | quote }}
           imagePullPolicy: {{ .Values.image.pullPolicy }}
-          args: [check-uninstall]
+          args: [check-uninstall, {{ quote .Release.Namespace }}, {{ quote .Release.Name }}]
           env:
             - name: HOOKLINE_SETTINGS
               value: {{ include "hookline.settings" . | quote }}

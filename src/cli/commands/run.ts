@@ -12,6 +12,7 @@ import { runningCharm, type StateOptions } from '../ledgers.ts';
 import { patched } from '../merge-patch.ts';
 import { printData } from '../output.ts';
 import { find, findUnit, namespaceOf, type Options, openSession, type Session, sessionIfAny } from '../session.ts';
+import { standingOf } from '../standing.ts';
 import { note, say } from '../terminal.ts';
 import { Interrupted, interruptible, until } from '../waiting.ts';
 import { readMapping } from '../yaml-file.ts';
@@ -66,8 +67,9 @@ async function follow({ kube }: Session, created: Action, signal: AbortSignal): 
     if (!action) throw new Error(`${subject} was deleted, which cancelled it`);
     latest = action;
     printLog(action);
-    const verdict = verdictOf(action);
-    return action.status?.finishedAt ? verdict : waiting(verdict.reason, verdict.message);
+    if (action.status?.finishedAt) return verdictOf(action);
+    const { reason, message } = await standingOf(kube, action);
+    return waiting(reason, message);
   };
   await until(subject, look, { signal }).catch(async (error: unknown) => {
     if (!signal.aborted) throw error;

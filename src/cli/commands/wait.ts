@@ -1,36 +1,43 @@
 import type { KubeObject } from '../../api/kubernetes.ts';
-import { about, type Verdict, verdictOf, waiting, worst } from '../../api/verdict.ts';
+import { type Observed, waiting, worstAmong } from '../../api/verdict.ts';
+import type { Kube } from '../../kube/client.ts';
 import { applications, models, relations, statefulSets } from '../../kube/resources.ts';
 import { surroundingsOf } from '../../kube/surroundings.ts';
 import { statefulSetReadiness } from '../../workload/readiness.ts';
 import { ifAllowed, type Options, openSession, type Session } from '../session.ts';
+import { lastStanding, outageOf, type Standing, standingOf, withAge } from '../standing.ts';
 import { parseTarget } from '../target.ts';
 import { say } from '../terminal.ts';
 import { until } from '../waiting.ts';
 
 const missing = waiting('NotFound', 'it does not exist yet');
-const readBack = (object: Parameters<typeof verdictOf>[0] | undefined) => (object ? verdictOf(object) : missing);
+const readBack = (kube: Kube, object: Observed | undefined) => (object ? standingOf(kube, object) : missing);
 
 export const readinessOf = {
-  async statefulset({ kube, namespace }: Session, name: string): Promise<Verdict> {
+  async statefulset({ kube, namespace }: Session, name: string): Promise<Standing> {
     const set = await kube.get(statefulSets, { namespace, name });
     return set ? statefulSetReadiness(set, await surroundingsOf(kube, set)) : missing;
   },
-  async application({ kube, namespace }: Session, name: string): Promise<Verdict> {
-    return readBack(await kube.get(applications, { namespace, name }));
+  async application({ kube, namespace }: Session, name: string): Promise<Standing> {
+    return readBack(kube, await kube.get(applications, { namespace, name }));
   },
-  async relation({ kube, namespace }: Session, name: string): Promise<Verdict> {
-    return readBack(await kube.get(relations, { namespace, name }));
+  async relation({ kube, namespace }: Session, name: string): Promise<Standing> {
+    return readBack(kube, await kube.get(relations, { namespace, name }));
   },
   /** A Model's status trails that of its contents, so just after a change it alone would be wrong. */
-  async model({ kube }: Session, name: string): Promise<Verdict> {
+  async model({ kube }: Session, name: string): Promise<Standing> {
     const [model, ...contents] = await Promise.all([
       kube.get(models, { name }),
       ifAllowed(kube.list(applications, { namespace: name })),
       ifAllowed(kube.list(relations, { namespace: name })),
     ]);
-    const named = (object: KubeObject) => about(`${object.kind} ${object.metadata.name}`, verdictOf(object));
-    return (model && worst(contents.flatMap((objects) => objects?.map(named) ?? []))) ?? readBack(model);
+    if (!model) return missing;
+    const named = (object: KubeObject): [string, Standing] => [
+      `${object.kind} ${object.metadata.name}`,
+      lastStanding(object),
+    ];
+    const unready = worstAmong(contents.flatMap((objects) => objects?.map(named) ?? []));
+    return (await outageOf(kube, [model])) ?? unready ?? lastStanding(model);
   },
 };
 
@@ -41,7 +48,7 @@ export async function wait(options: Options & { timeout?: string }, names: strin
   for (const { kind, name } of targets) {
     const subject = `${kind}/${name}`;
     const verdict = await until(subject, () => readinessOf[kind](session, name), { ...options, since });
-    if (verdict.kind === 'stalled') throw new Error(`${subject} is stalled: ${verdict.message}`);
+    if (verdict.kind === 'stalled') throw new Error(`${subject} is stalled: ${withAge(verdict)}`);
     say(`${subject} is ready: ${verdict.message}`);
   }
 }

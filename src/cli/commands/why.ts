@@ -4,20 +4,25 @@ import type { Application } from '../../api/application.ts';
 import { parseEndpoint } from '../../api/endpoint.ts';
 import { splitUnit } from '../../api/names.ts';
 import type { Unit } from '../../api/unit.ts';
-import { type Verdict, verdictOf } from '../../api/verdict.ts';
+import { isCharmsWord, isFault, type Verdict, verdictOf } from '../../api/verdict.ts';
 import { applications, events, pods } from '../../kube/resources.ts';
 import { byText } from '../../lifecycle/records.ts';
 import { isPodReady } from '../../workload/readiness.ts';
 import { lastFailureOutput } from '../hook-log.ts';
 import { printData } from '../output.ts';
 import { byName, find, ifAllowed, jujuName, type Options, openSession, type Session } from '../session.ts';
+import { lastStanding, type Standing, withAge } from '../standing.ts';
 import type { ModelContents } from '../status-view.ts';
 import { say } from '../terminal.ts';
 import { contentsOf } from './status.ts';
 import { readinessOf } from './wait.ts';
 
-interface Finding extends Verdict {
+interface Finding extends Standing {
   subject: string;
+  /** The charm's own status, unless the message has it. */
+  charmSays?: string;
+  /** What to do, where the message cannot know. */
+  next?: string;
   /** A hook's or a container's output, or a pod's events. */
   evidence?: string[];
   causes?: Finding[];
@@ -27,6 +32,20 @@ interface Finding extends Verdict {
 const mostUnits = 5;
 
 const isAmiss = ({ kind }: Verdict): boolean => kind !== 'ready';
+
+function findingOf(subject: string, object: Application | Unit): Finding {
+  const standing = lastStanding(object);
+  const { state, message } = object.status?.workload ?? {};
+  const isNews = message && state !== 'error' && !standing.message.includes(message);
+  return { subject, ...standing, charmSays: isNews ? `${state}: ${message}` : undefined };
+}
+
+function nextStep({ namespace }: Session, name: string, verdict: Verdict): string | undefined {
+  const logs = `\`hookline logs -n ${namespace} ${name}\``;
+  if (verdict.reason === 'Blocked') return `do what the charm asks; ${logs} may say more`;
+  if (verdict.reason === 'RolloutPaused') return "go on with the charm's own upgrade steps, or put the old spec back";
+  return isCharmsWord(verdict) || !isFault(verdict) ? `wait; if it lasts, read ${logs}` : undefined;
+}
 
 /** A log that cannot be had is no reason to withhold the rest of the answer. */
 const logOf = ({ kube }: Session, { metadata }: Unit, container: string, tailLines: number, previous = false) =>
@@ -58,12 +77,12 @@ async function explainUnit(session: Session, unit: Unit): Promise<Finding> {
     verdict.reason === 'HookFailed' && failed
       ? lastFailureOutput(await logOf(session, unit, 'charm', 5000), failed.hook)
       : await podEvidence(session, unit);
-  return { subject: `unit ${jujuName(unit)}`, ...verdict, evidence };
+  return { ...findingOf(`unit ${jujuName(unit)}`, unit), evidence };
 }
 
 async function explain(session: Session, contents: ModelContents, app: Application, above: string[]): Promise<Finding> {
   const { name } = app.metadata;
-  const finding = { subject: `application ${name}`, ...verdictOf(app) };
+  const finding = findingOf(`application ${name}`, app);
   if (!isAmiss(finding) || above.includes(name)) return finding;
 
   const units = contents.units.filter(({ metadata }) => splitUnit(metadata.name)?.application === name);
@@ -84,26 +103,36 @@ async function explain(session: Session, contents: ModelContents, app: Applicati
   };
   const relations = contents.relations
     .filter(({ spec }) => spec.endpoints.some(isEnd))
-    .map((relation) => ({ subject: `relation ${relation.metadata.name}`, ...verdictOf(relation) }));
+    .map((relation) => ({ subject: `relation ${relation.metadata.name}`, ...lastStanding(relation) }));
   const model = contents.model && /^Model/.test(finding.reason) ? [contents.model] : [];
   const causes = [
-    ...model.map((one) => ({ subject: `model ${contents.name}`, ...verdictOf(one) })),
+    ...model.map((one) => ({ subject: `model ${contents.name}`, ...lastStanding(one) })),
     ...(await Promise.all([...dependencies, ...unready.slice(0, mostUnits).map((unit) => explainUnit(session, unit))])),
     ...relations,
   ];
-  return { ...finding, causes: causes.filter(isAmiss) };
+  return { ...finding, causes: causes.filter(isAmiss), next: nextStep(session, name, finding) };
 }
 
-function lines({ subject, kind, message, evidence = [], causes = [] }: Finding): string[] {
-  const below = [...evidence.map((line) => `| ${line}`), ...causes.flatMap(lines)];
+function lines(finding: Finding): string[] {
+  const { subject, kind, charmSays, evidence = [], causes = [], next } = finding;
+  const below = [
+    ...evidence.map((line) => `| ${line}`),
+    ...(charmSays ? [`its charm says ${charmSays}`] : []),
+    ...causes.flatMap(lines),
+    ...(next ? [`next: ${next}`] : []),
+  ];
   const standing = { ready: 'is ready', waiting: 'is not ready', stalled: 'is stalled' }[kind];
-  return [`${subject} ${standing}: ${message}`, ...below.map((line) => `  ${line}`)];
+  return [`${subject} ${standing}: ${withAge(finding)}`, ...below.map((line) => `  ${line}`)];
 }
 
 export async function why(options: Options, name: string): Promise<void> {
   const session = await openSession(options);
   const app = await find(session, applications, name.replace(/\/(\d+|leader)$/, ''));
-  const finding = await explain(session, await contentsOf(session), app, []);
+  const contents = await contentsOf(session);
+  const last = await explain(session, contents, app, []);
+  // What was amiss is worth knowing still, but nothing is known to be well.
+  const causes = isAmiss(last) ? [{ ...last, subject: `when last heard of, ${last.subject}` }] : [];
+  const finding = contents.outage ? { subject: last.subject, ...contents.outage, causes } : last;
   if (options.output) printData(finding, options.output);
   else say(lines(finding).join('\n'));
 }

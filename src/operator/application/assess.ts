@@ -4,12 +4,13 @@ import type { StatefulSet } from '../../api/kubernetes.ts';
 import { labels, unitName } from '../../api/names.ts';
 import { plural } from '../../api/quantities.ts';
 import { printable } from '../../api/text.ts';
-import { about, earliest, ready, timestamp, type Verdict, waiting, worst } from '../../api/verdict.ts';
+import { about, earliest, ready, timestamp, type Verdict, waiting } from '../../api/verdict.ts';
 import { eventsAbout } from '../../kube/surroundings.ts';
-import { type ApplicationLedger, applicationKey, archiveDigest } from '../../lifecycle/ledger.ts';
+import { type ApplicationLedger, applicationKey, archiveDigest, type TimedStatus } from '../../lifecycle/ledger.ts';
 import { dyingNumbers, unitNumbers } from '../../lifecycle/roster.ts';
-import { applicationStatus } from '../../lifecycle/workload-status.ts';
-import { isObserved, isRolledOut, obstacle, resizeFailure, statefulSetReadiness } from '../../workload/readiness.ts';
+import { applicationStatus, charmVerdict, timed } from '../../lifecycle/workload-status.ts';
+import { causeOf } from '../../workload/causes.ts';
+import { isObserved, isRolledOut, obstacle, resizing, statefulSetReadiness } from '../../workload/readiness.ts';
 import { awaitsUpdate, patienceMs } from '../../workload/rollout.ts';
 import { loadingFor, podOf } from '../agents/scene.ts';
 import type { Operator } from '../context.ts';
@@ -30,11 +31,23 @@ function unitVerdictsInRollout(op: Operator, app: ApplicationLedger, set: Statef
   const numbers = unitNumbers(app);
   return unitVerdicts(op, app).map((verdict, index) => {
     const pod = verdict.kind === 'stalled' ? podOf(op, app, numbers[index] ?? 0) : undefined;
-    return pod && awaitsUpdate(set, pod) ? { ...verdict, kind: 'waiting' } : verdict;
+    const isGoing = pod && (pod.metadata.deletionTimestamp || awaitsUpdate(set, pod));
+    return isGoing ? { ...verdict, kind: 'waiting' } : verdict;
   });
 }
 
-/** The most telling cause comes first: a failed hook, then a pod that cannot run, then what the charm says. */
+const leaderOf = ({ leader, roster }: ApplicationLedger): number | undefined =>
+  leader && roster[leader.unit] ? leader.unit : undefined;
+
+/** What the leader has set for the application, in a hook that still runs if need be. */
+function leadersWord(op: Operator, app: ApplicationLedger): TimedStatus | undefined {
+  const leader = leaderOf(app);
+  if (leader === undefined) return app.status;
+  const { running } = op.agents.get(applicationKey(app), leader, podOf(op, app, leader)?.metadata.uid) ?? {};
+  const live = running?.progress.applicationStatus;
+  return live ? timed(app.status, live, Date.now()) : app.status;
+}
+
 export async function assess(op: Operator, target: Target, app: ApplicationLedger): Promise<Verdict> {
   const set = op.cluster.statefulSets.get(target);
   if (!set) return waiting('PodStarting', 'waiting for its StatefulSet');
@@ -49,22 +62,24 @@ export async function assess(op: Operator, target: Target, app: ApplicationLedge
   const loading = loadingFor(op, app);
   const hasLeader =
     app.accepted.scale === 0 || (app.leader && app.roster[app.leader.unit]?.incarnation === app.leader.incarnation);
+  // With no unit left, nobody could take those words back.
+  const word = app.accepted.scale > 0 ? leadersWord(op, app) : undefined;
 
-  const cause = worst([
-    ...units.filter(({ reason }) => reason === 'HookFailed'),
-    obstacle(set, around),
-    resizeFailure(around.claims),
-    workload.reason === 'RolloutPaused' ? workload : undefined,
-    ...units.filter(({ reason }) => reason === 'Blocked'),
-    ...units,
-    workload,
-    unitNumbers(app).length === app.accepted.scale ? undefined : waiting('Scaling', `scaling to ${app.accepted.scale}`),
-    hasLeader ? undefined : waiting('NoLeader', 'waiting for a unit to take the lead'),
-    loading.length > 0 && app.accepted.scale > 0
-      ? waiting('Held', `waiting for the charm of ${loading.join(', ')} to load`)
-      : undefined,
-    target.object && untilModelFollows(op, target.object),
-  ]);
+  const cause =
+    causeOf({
+      units,
+      obstacles: [obstacle(set, around), resizing(around)],
+      statefulSet: workload,
+      pending: [
+        units.length === app.accepted.scale ? undefined : waiting('Scaling', `scaling to ${app.accepted.scale}`),
+        hasLeader ? undefined : waiting('NoLeader', 'waiting for a unit to take the lead'),
+        loading.length > 0 && app.accepted.scale > 0
+          ? waiting('Held', `waiting for the charm of ${loading.join(', ')} to load`)
+          : undefined,
+      ],
+      said: word && charmVerdict(word, Date.now()),
+    }) ??
+    (target.object && untilModelFollows(op, target.object));
   return cause
     ? { ...cause, recheckAt: earliest([cause.recheckAt, recheckAt]) }
     : ready('Ready', `${plural(units.length, 'unit')} ready`);
@@ -91,11 +106,7 @@ export function statusFields(
   const key = applicationKey(app);
   const views = unitNumbers(app).map((number) => viewOf(op, app, number));
   const workloads = views.flatMap(({ workload }) => workload ?? []);
-  const leader = app.leader && app.roster[app.leader.unit] ? app.leader.unit : undefined;
-  const live =
-    leader === undefined
-      ? undefined
-      : op.agents.get(key, leader, podOf(op, app, leader)?.metadata.uid)?.running?.progress.applicationStatus;
+  const leader = leaderOf(app);
   const version = [op.books.unit(key, leader ?? 0), ...op.books.liveUnits(key)].find(
     (unit) => unit?.workloadVersion,
   )?.workloadVersion;
@@ -107,7 +118,9 @@ export function statusFields(
     readyUnits: views.filter(({ verdict }) => verdict.kind === 'ready').length,
     leader: leader === undefined ? undefined : unitName(app.name, leader),
     address: op.cluster.services.get(target)?.spec?.clusterIP,
-    workload: shown(workloads.find(({ state }) => state === 'error') ?? live ?? applicationStatus(app, workloads)),
+    workload: shown(
+      workloads.find(({ state }) => state === 'error') ?? leadersWord(op, app) ?? applicationStatus(app, workloads),
+    ),
     version: version && printable(version, 128),
     charm: revision && {
       name: revision.charm.name,

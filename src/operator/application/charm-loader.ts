@@ -10,8 +10,9 @@ import { type Charm, CharmError } from '../../charm/charm.ts';
 import { readCharm } from '../../charm/read.ts';
 import { refuseInline } from '../../charm/sources/policy.ts';
 import { secrets } from '../../kube/resources.ts';
-import type { ApplicationLedger, Revision } from '../../lifecycle/ledger.ts';
+import { type ApplicationLedger, applicationKey, type Revision } from '../../lifecycle/ledger.ts';
 import { releaseOf, requestFor, sourceOf } from '../../workload/resources.ts';
+import { keptUpload } from '../../workload/revisions.ts';
 import { keyOf } from '../cluster.ts';
 import type { Operator } from '../context.ts';
 import { credentialsIn } from '../readable-secrets.ts';
@@ -24,6 +25,9 @@ export interface Loaded {
 
 export const loadingCharm = 'CharmLoading';
 
+/** Uploads are not watched, and whoever stores a missing one is waiting. A server gets more rest. */
+const longestBackoffMs = { upload: 4000, download: 300_000 };
+
 const recentCharms = new LRUCache<string, Charm>({ max: 16 });
 
 /** Many applications run the same charm, and reading one checks every file in it. */
@@ -33,7 +37,10 @@ async function charmIn(archivePath: string, digest: string): Promise<Charm> {
   return charm;
 }
 
-async function uploadedBytes(op: Operator, namespace: string, digest: string): Promise<Buffer> {
+async function uploadedBytes(op: Operator, namespace: string, name: string, digest: string): Promise<Buffer> {
+  const app = op.books.named(namespace, name);
+  const kept = app && keptUpload(app, digest);
+  if (kept && op.values.has(applicationKey(app), kept)) return op.values.bytes(applicationKey(app), kept);
   const stored = await op.kube.list(secrets, { namespace, labelSelector: `${labels.upload}=${uploadLabel(digest)}` });
   const parts = stored.map((_, part) => stored.find(({ metadata }) => metadata.name === uploadPartName(digest, part)));
   const bytes = Buffer.concat(parts.map((secret) => Buffer.from(secret?.data?.part ?? '', 'base64')));
@@ -41,7 +48,7 @@ async function uploadedBytes(op: Operator, namespace: string, digest: string): P
   throw new Error(`no whole upload ${digest} is in this namespace: store it with \`hookline deploy\``);
 }
 
-async function fetchCharm(op: Operator, { metadata: { namespace = '' }, spec }: Application): Promise<Loaded> {
+async function fetchCharm(op: Operator, { metadata: { namespace = '', name }, spec }: Application): Promise<Loaded> {
   const { files, upload = '', secretName } = spec.charm;
   const source = sourceOf(spec);
   const request = requestFor(spec);
@@ -54,7 +61,7 @@ async function fetchCharm(op: Operator, { metadata: { namespace = '' }, spec }: 
   }
   const forbidden = refuseInline(files ? 'files' : 'upload', op.settings.sources.allow);
   if (forbidden) throw new CharmError(forbidden);
-  const bytes = files ? await packFiles(files) : await uploadedBytes(op, namespace, upload.toLowerCase());
+  const bytes = files ? await packFiles(files) : await uploadedBytes(op, namespace, name, upload.toLowerCase());
   const stored = { digest: sha256(bytes), bytes: bytes.length };
   const charm = await charmIn(await op.charms.put(stored.digest, async () => bytes, namespace), stored.digest);
   return { revision: { charm, source, archive: { stored } }, bytes };
@@ -83,6 +90,7 @@ export async function loadCharm(
     `${source} ${credentials}`,
     () => fetchCharm(op, object),
     () => op.queues.applications.add(key),
+    longestBackoffMs[object.spec.charm.upload ? 'upload' : 'download'],
   );
   if ('value' in progress) return progress.value;
   if ('running' in progress) throw new Refusal(loadingCharm, 'loading its charm', 'waiting');

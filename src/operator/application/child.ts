@@ -33,7 +33,7 @@ export async function refusable<T>(
 export const conflict = (kind: string, name: string): Refusal =>
   new Refusal(
     'Conflict',
-    `${kind} ${name} already exists and is not this Application's: delete it, or rename the Application`,
+    `${kind} ${name} already exists and is not this Application's, so it is left alone: ask its owner to free the name`,
     'stalled',
     Date.now() + lookAgainMs,
   );

@@ -1,5 +1,5 @@
 /** The steps that make an application what its spec says. One that is refused does not keep the others from running. */
-import { earliest, unlessRefused, type Verdict, worst } from '../../api/verdict.ts';
+import { allOf, earliest, unlessRefused, type Verdict } from '../../api/verdict.ts';
 import { type ApplicationKey, type ApplicationLedger, applicationKey } from '../../lifecycle/ledger.ts';
 import type { Operator } from '../context.ts';
 import { ensureChildren } from './children.ts';
@@ -13,6 +13,8 @@ import { ensureWorkload } from './workload.ts';
 export interface Converged {
   /** What stands in the way, if anything. */
   obstacle?: Verdict;
+  /** The latest spec is not in force. */
+  isRefused?: boolean;
   recheckAt?: number;
 }
 
@@ -27,11 +29,11 @@ export async function converge(op: Operator, target: Target): Promise<Converged>
   const refusal =
     object && model && modelLedger && (await unlessRefused(() => acceptSpec(op, object, model, modelLedger.uuid)));
   const app = op.books.named(target.namespace, target.name);
-  if (!app) return { obstacle: refusal };
+  if (!app) return { obstacle: refusal, isRefused: true };
 
   const key = applicationKey(app);
   const leaversAt = await scaleDown(op, target, key);
-  const obstacle = worst([
+  const obstacle = allOf([
     refusal,
     await unlessRefused(() => scaleUp(op, key)),
     await unlessRefused(() => retainVolumes(op, current(op, key))),
@@ -42,5 +44,5 @@ export async function converge(op: Operator, target: Target): Promise<Converged>
     }),
     await awaitDependencies(op, target, current(op, key)),
   ]);
-  return { obstacle, recheckAt: earliest([leaversAt, obstacle?.recheckAt]) };
+  return { obstacle, isRefused: refusal !== undefined, recheckAt: earliest([leaversAt, obstacle?.recheckAt]) };
 }

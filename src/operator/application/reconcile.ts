@@ -1,7 +1,7 @@
 /** The Application reconciler: a thin pass that picks a path, and always ends by writing status. */
 import type { Application } from '../../api/application.ts';
 import { labels, podName } from '../../api/names.ts';
-import { earliest, stalled, type Verdict, waiting, worst } from '../../api/verdict.ts';
+import { allOf, alongside, earliest, stalled, type Verdict, waiting } from '../../api/verdict.ts';
 import { applications } from '../../kube/resources.ts';
 import { applicationKey } from '../../lifecycle/ledger.ts';
 import { unitNumbers } from '../../lifecycle/roster.ts';
@@ -12,7 +12,6 @@ import { allowDeletion, holdDeletion } from '../finalizers.ts';
 import { withStalledCause } from '../stalls.ts';
 import { reconcileUnit } from '../unit.ts';
 import { assess, statusFields } from './assess.ts';
-import { loadingCharm } from './charm-loader.ts';
 import { deleteChildren, together } from './children.ts';
 import { converge } from './converge.ts';
 import { revokeRights } from './rights.ts';
@@ -84,11 +83,11 @@ async function steps(op: Operator, target: Target): Promise<Verdict | undefined>
     return waiting('ModelRemoved', `Model ${target.namespace} is being deleted, and starts nothing new`);
 
   await holdDeletion(op.kube, applications, object);
-  const { obstacle, recheckAt } = await converge(op, target);
+  const { obstacle, isRefused, recheckAt } = await converge(op, target);
   const converged = op.books.named(target.namespace, target.name);
   const state = converged && (await assess(op, target, converged));
-  // What ails the old charm is no verdict on the one that is on its way.
-  const own = obstacle?.reason === loadingCharm ? obstacle : (worst([obstacle, state]) ?? state);
+  // What ails the old spec is told, but is no verdict on the one that is on its way.
+  const own = obstacle && isRefused ? alongside(obstacle, [state]) : (allOf([obstacle, state]) ?? state);
   const verdict = own && withStalledCause(op, object, own);
   return verdict && { ...verdict, recheckAt: earliest([verdict.recheckAt, recheckAt]) };
 }

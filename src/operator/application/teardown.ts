@@ -104,7 +104,15 @@ function storeProgress(
 ): Promise<unknown> {
   return op.ledgers.update(key, (app) => {
     if (removal) return markLeavers({ ...app, removal }, 0, target.policy, Date.now());
-    return { ...app, gone: true, leader: undefined, revisions: {}, actions: {}, recreation: undefined };
+    return {
+      ...app,
+      gone: true,
+      leader: undefined,
+      revisions: {},
+      formerUploads: undefined,
+      actions: {},
+      recreation: undefined,
+    };
   });
 }
 

@@ -1,12 +1,12 @@
 /** The StatefulSet, its rollout, and the charm revisions that its pods still need. */
 import type { OwnerReference, Pod, StatefulSet } from '../../api/kubernetes.ts';
 import { annotations, labels, splitUnit } from '../../api/names.ts';
-import { unlessRefused, type Verdict, worst } from '../../api/verdict.ts';
+import { allOf, unlessRefused, type Verdict } from '../../api/verdict.ts';
 import { pods, statefulSets } from '../../kube/resources.ts';
 import { type ApplicationLedger, applicationKey } from '../../lifecycle/ledger.ts';
-import { keepOnly } from '../../lifecycle/records.ts';
 import { isMarkedFor } from '../../workload/marks.ts';
 import { isRolledOut, ordinalOf } from '../../workload/readiness.ts';
+import { withRevisionsInUse } from '../../workload/revisions.ts';
 import { podToReplace, storeChangeHold } from '../../workload/rollout.ts';
 import { hasAcceptedStores, hasAcceptedTemplate, needsRecreation, statefulSet } from '../../workload/statefulset.ts';
 import type { Operator } from '../context.ts';
@@ -37,10 +37,7 @@ async function replaceStuckPod(op: Operator, target: Target, app: ApplicationLed
 async function pruneRevisions(op: Operator, app: ApplicationLedger, set: StatefulSet): Promise<void> {
   if (!isRolledOut(set) || !hasAcceptedTemplate(app, set) || Object.keys(app.revisions).length === 1) return;
   const inUse = childrenIn(op.cluster.pods, app).map(({ metadata }) => metadata.annotations?.[annotations.revision]);
-  await op.ledgers.update(applicationKey(app), (before) => {
-    const revisions = keepOnly(before.revisions, (_, key) => key === before.accepted.revision || inUse.includes(key));
-    return revisions === before.revisions ? before : { ...before, revisions };
-  });
+  await op.ledgers.update(applicationKey(app), (before) => withRevisionsInUse(before, inUse));
 }
 
 /** The accepted template mounts stores that this StatefulSet lacks, so it cannot be applied yet. */
@@ -86,7 +83,7 @@ export async function ensureWorkload(
   }
   const isOutgrown = live && !refusal && needsRecreation(app, live);
   const recreating = app.recreation || isOutgrown ? await recreateStatefulSet(op, app, owners) : undefined;
-  if (recreating) return worst([refusal, recreating]);
+  if (recreating) return allOf([refusal, recreating]);
 
   const applying = await unlessRefused(async () => {
     if (!op.cluster.statefulSets.get(target)) await checkNothingToAdopt(op, app);
@@ -97,5 +94,5 @@ export async function ensureWorkload(
     await replaceStuckPod(op, target, app, set);
     await pruneRevisions(op, app, set);
   });
-  return worst([refusal, applying]);
+  return allOf([refusal, applying]);
 }

@@ -20,6 +20,14 @@ async function hangServiceOn(model: TestModel, name: string): Promise<void> {
   await kube.create(services, { metadata, spec: { clusterIP: 'None' } });
 }
 
+/** Like the standard one, but nothing grows its volumes. */
+async function storageClass(name: string, allowVolumeExpansion: boolean): Promise<{ name: string } & AsyncDisposable> {
+  const { apiVersion, kind, provisioner } = JSON.parse(await kubectl('get', 'storageclass/standard', '-o=json'));
+  const object = { apiVersion, kind, metadata: { name }, provisioner, allowVolumeExpansion };
+  await succeed('kubectl', ['create', '-f', '-'], JSON.stringify(object));
+  return { name, [Symbol.asyncDispose]: async () => void (await kubectl('delete', `storageclass/${name}`)) };
+}
+
 const resources = { requests: { memory: '1Mi' } };
 const patchResources = (model: TestModel, name: string) =>
   patchAsCharm(model, name, { template: { spec: { containers: [{ name: 'charm', resources }] } } });
@@ -98,22 +106,10 @@ test.concurrent('a reworded store or a lower minimum is no change of storage, an
   expect(JSON.stringify(without.spec?.template)).not.toContain('/logs');
 });
 
-test.concurrent("a refused resize gives the API server's words, and harms nothing", async ({
-  model,
-  onTestFinished,
-}) => {
-  const fixed = `${model.name}-fixed`;
-  const { provisioner } = JSON.parse(await kubectl('get', 'storageclass/standard', '-o=json'));
-  const storageClass = {
-    apiVersion: 'storage.k8s.io/v1',
-    kind: 'StorageClass',
-    metadata: { name: fixed },
-    provisioner,
-  };
-  await succeed('kubectl', ['create', '-f', '-'], JSON.stringify(storageClass));
-  onTestFinished(async () => void (await kubectl('delete', `storageclass/${fixed}`)));
+test.concurrent("a refused resize gives the API server's words, and harms nothing", async ({ model }) => {
+  await using fixed = await storageClass(`${model.name}-fixed`, false);
   const resize = (size: string) => model.change('db', { storage: { data: { size } } });
-  await model.apply(model.application('db', withStore(), { storage: { data: { size: '10Mi', class: fixed } } }));
+  await model.apply(model.application('db', withStore(), { storage: { data: { size: '10Mi', class: fixed.name } } }));
   await model.ready();
   const [before, set] = [await model.podUids(), await model.get(statefulSets, 'db')];
 
@@ -137,6 +133,30 @@ test.concurrent("a refused resize gives the API server's words, and harms nothin
   await model.ready();
   expect(await model.podUids()).toEqual(before);
   expect((await model.get(statefulSets, 'db')).metadata.uid).toBe(set.metadata.uid);
+});
+
+test.concurrent('an application is not Ready until its disk has grown', async ({ model }) => {
+  await using slow = await storageClass(`${model.name}-slow`, true);
+  await model.apply(model.application('db', withStore(), { storage: { data: { size: '10Mi', class: slow.name } } }));
+  await model.ready();
+  const [{ metadata }] = await model.list(claims);
+  const report = (status: object) =>
+    kubectl(
+      'patch',
+      `pvc/${metadata.name}`,
+      '-n',
+      model.name,
+      '--subresource=status',
+      '-p',
+      JSON.stringify({ status }),
+    );
+
+  await model.change('db', { storage: { data: { size: '20Mi' } } });
+  await model.reaches(applications, 'db', { kind: 'waiting', reason: 'Resizing', message: 'from 10Mi to 20Mi' });
+  await report({ conditions: [{ type: 'FileSystemResizePending', status: 'True' }] });
+  await model.reaches(applications, 'db', { reason: 'Resizing', message: 'file system' });
+  await report({ conditions: null, capacity: { storage: '20Mi' } });
+  await model.ready();
 });
 
 test.concurrent('making the StatefulSet again resumes after a kill at each of its steps', async () => {

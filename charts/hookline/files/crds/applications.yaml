@@ -28,6 +28,9 @@ spec:
         - name: Ready
           type: string
           jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Since
+          type: date
+          jsonPath: .status.conditions[?(@.type=="Ready")].lastTransitionTime
         - name: Charm
           type: string
           jsonPath: .status.charm.name
@@ -413,6 +416,9 @@ spec:
                         type: string
                         format: date-time
                         description: When status last changed.
+                stateNamespace:
+                  description: Of the operator that wrote this. Status is current only while the Lease hookline there is renewed.
+                  type: string
                 replicas:
                   description: How many units exist, leaving ones included.
                   type: integer

@@ -24,6 +24,9 @@ spec:
         - name: Ready
           type: string
           jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Since
+          type: date
+          jsonPath: .status.conditions[?(@.type=="Ready")].lastTransitionTime
         - name: Applications
           type: integer
           jsonPath: .status.applications
@@ -154,6 +157,9 @@ spec:
                         type: string
                         format: date-time
                         description: When status last changed.
+                stateNamespace:
+                  description: Of the operator that wrote this. Status is current only while the Lease hookline there is renewed.
+                  type: string
                 uuid:
                   description: What charms see as JUJU_MODEL_UUID.
                   type: string

@@ -1,0 +1,22 @@
+import { expect, test } from 'vitest';
+import type { ApplicationLedger, Revision } from '../../src/lifecycle/ledger.ts';
+import { sourceOf } from '../../src/workload/resources.ts';
+import { keptUpload, withRevisionsInUse } from '../../src/workload/revisions.ts';
+
+/** Each name is an upload's digest, apart from `inline`. */
+function accepting(app: ApplicationLedger, name: string): ApplicationLedger {
+  const source = sourceOf({ charm: name === 'inline' ? { files: {} } : { upload: name } });
+  const revision = { source, archive: { stored: { digest: name, bytes: 1 } } } as Revision;
+  return { ...app, accepted: { ...app.accepted, revision: name }, revisions: { ...app.revisions, [name]: revision } };
+}
+
+test.for<[string, string[][], string[]]>([
+  ['the two before the latest', [['a'], ['b'], ['c'], ['d']], ['b', 'c', 'd']],
+  ['the last that rolled out, after many tries', [['a'], ['b', 'c', 'd', 'e']], ['a', 'd', 'e']],
+  ['as many after going back', [['a'], ['b'], ['c'], ['b']], ['a', 'b', 'c']],
+  ['none that is in its spec', [['a'], ['inline'], ['b'], ['c']], ['a', 'b', 'c']],
+])('of its uploads an application keeps %s', ([, rollouts, kept]) => {
+  let app = { revisions: {} } as ApplicationLedger;
+  for (const tries of rollouts) app = withRevisionsInUse(tries.reduce(accepting, app), []);
+  expect([...new Set(rollouts.flat())].filter((name) => keptUpload(app, name))).toEqual(kept);
+});
