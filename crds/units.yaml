@@ -189,3 +189,6 @@ spec:
                       exitCode:
                         description: Of a failed hook.
                         type: integer
+                      cause:
+                        description: "Why it failed, when no exit code tells: a signal, or `action-fail`."
+                        type: string

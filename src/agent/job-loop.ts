@@ -36,7 +36,6 @@ const quietMs = 10_000;
 export class JobLoop {
   readonly #parts: LoopParts;
   readonly #boot = randomUUID();
-  #terminating = false;
   #finished: Finished | undefined;
   #held: { news: string; hangUp: AbortController } | undefined;
 
@@ -46,7 +45,7 @@ export class JobLoop {
   }
 
   terminate(): void {
-    this.#terminating = true;
+    this.#parts.runner.terminating = true;
     this.#reconsider();
   }
 
@@ -74,8 +73,8 @@ export class JobLoop {
 
   /** What the operator must hear at once. */
   #news(): Pick<Poll, 'workloadEvent' | 'execWaiting' | 'terminating'> {
-    const { events, execs } = this.#parts;
-    return { workloadEvent: events.next, execWaiting: execs.waiting, terminating: this.#terminating };
+    const { events, execs, runner } = this.#parts;
+    return { workloadEvent: events.next, execWaiting: execs.waiting, terminating: runner.terminating };
   }
 
   #reconsider(): void {

@@ -32,6 +32,8 @@ export class JobRunner {
   readonly #downloads: Downloads;
   readonly #launcher: Launcher;
   #running: HookContext | undefined;
+  /** The pod is going, so a signal that ends a hook is no fault of the charm's. */
+  terminating = false;
 
   constructor(pod: Pod, operator: OperatorClient, log: Log) {
     this.#pod = pod;
@@ -125,7 +127,7 @@ export class JobRunner {
   async #launch(command: Command, context: HookContext, kill: AbortSignal): Promise<Ending> {
     this.#running = context;
     try {
-      return endingOf(await this.#launcher.run(command, context.services.log, kill));
+      return endingOf(await this.#launcher.run(command, context.services.log, kill), this.terminating);
     } catch (error) {
       const name = command.file.includes('/') ? relative(this.#pod.charmDir, command.file) : command.file;
       return { outcome: 'failed', cause: `cannot execute ${name}: ${explainSpawnError(error)}` };
@@ -162,9 +164,9 @@ function findExecutable(charmDir: string, ownFile: string): string | undefined {
     .find((path) => lstatSync(path, { throwIfNoEntry: false }));
 }
 
-function endingOf(exit: Exit): Ending {
+function endingOf(exit: Exit, terminating: boolean): Ending {
   if ('code' in exit) return { outcome: exit.code === 0 ? 'succeeded' : 'failed', exitCode: exit.code };
-  const stopped = exit.signal === 'SIGTERM' || exit.signal === 'SIGKILL';
+  const stopped = terminating && (exit.signal === 'SIGTERM' || exit.signal === 'SIGKILL');
   return { outcome: stopped ? 'interrupted' : 'failed', cause: `killed by ${exit.signal}` };
 }
 

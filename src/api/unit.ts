@@ -9,6 +9,7 @@ const run = z.object({
   durationMs: z.int().describe('How long it ran.'),
   outcome: z.enum(['succeeded', 'failed', 'skipped']).describe('Skipped: passed over by force, or by resolve.'),
   exitCode: z.int().optional().describe('Of a failed hook.'),
+  cause: z.string().optional().describe('Why it failed, when no exit code tells: a signal, or `action-fail`.'),
 });
 export type HookRun = z.infer<typeof run>;
 

@@ -18,7 +18,7 @@ export function parseHookLine(line: string): HookLine | undefined {
 export function lastFailureOutput(log: string, hook: string, most = 15): string[] {
   const lines = log.split('\n').flatMap((line) => parseHookLine(line) ?? []);
   const own = lines.filter(({ job }) => job === hook);
-  const end = own.findLastIndex(({ source, text }) => source === 'agent' && text.startsWith('ended outcome=failed'));
+  const end = own.findLastIndex(({ source, text }) => source === 'agent' && /^ended outcome=(?!succeeded)/.test(text));
   const before = own.slice(0, Math.max(end, 0));
   const start = before.findLastIndex(({ source, text }) => source === 'agent' && text === 'started');
   const output = before.slice(start + 1).filter(({ level }) => level !== 'DEBUG' && level !== 'TRACE');

@@ -160,8 +160,7 @@ function withFailure(
 }
 
 function actionFailure({ outcome, action, cause, exitCode }: Ending): string | undefined {
-  if (outcome === 'succeeded') return action?.failure;
-  return cause ?? (outcome === 'interrupted' ? 'it was killed' : `exit status ${exitCode}`);
+  return outcome === 'succeeded' ? action?.failure : (cause ?? `exit status ${exitCode}`);
 }
 
 function withActionEnded(
@@ -208,8 +207,16 @@ export function taskName(app: ApplicationLedger, task: Ticket['task']): string {
   return task.kind === 'exec' ? 'juju-exec' : `action ${own(app.actions, task.action)?.name ?? task.action}`;
 }
 
+/** An action that calls `action-fail` exits 0, and has failed all the same. */
+export function outcomeOf(ending: Ending): Ending['outcome'] | 'skipped' {
+  if (ending.skipped) return 'skipped';
+  return ending.action?.failure === undefined ? ending.outcome : 'failed';
+}
+
 function hookRun(app: ApplicationLedger, { task }: Ticket, ending: Ending): HookRun | undefined {
-  if (ending.outcome === 'interrupted' || task.kind === 'exec') return undefined;
+  const outcome = outcomeOf(ending);
+  if (outcome === 'interrupted' || task.kind === 'exec') return undefined;
+  const cause = ending.cause ?? ending.action?.failure;
   const relationHook = task.kind === 'hook' && 'relation' in task.hook ? task.hook : undefined;
   return {
     hook: taskName(app, task),
@@ -217,7 +224,8 @@ function hookRun(app: ApplicationLedger, { task }: Ticket, ending: Ending): Hook
     remoteUnit: relationHook?.unit,
     startedAt: new Date(Math.min(ending.startedAt, 253402300799000)).toISOString(),
     durationMs: ending.durationMs,
-    outcome: ending.skipped ? 'skipped' : ending.outcome,
+    outcome,
     exitCode: ending.outcome === 'failed' ? ending.exitCode : undefined,
+    cause: outcome === 'failed' && cause ? printable(cause, 200) : undefined,
   };
 }

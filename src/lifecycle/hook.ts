@@ -53,4 +53,6 @@ export interface Ticket {
   seq: number;
   task: Task;
   seen: Seen;
+  /** When it was handed out. */
+  at?: number;
 }

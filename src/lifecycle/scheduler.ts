@@ -38,7 +38,16 @@ export function nextStep(unit: UnitLedger, facts: Facts): Step {
   }
   if (told.queued) return run({ kind: told.queued });
   if (told.startedBoot !== undefined && told.startedBoot !== facts.boot) return run({ kind: 'start' });
-  return facts.dying ? whileDying(told, facts) : whileAlive(told, facts);
+  const eventAt = eventRetryAt(unit, facts);
+  const due = eventAt === undefined ? facts : { ...facts, workloadEvent: undefined };
+  const step = facts.dying ? whileDying(told, due) : whileAlive(told, due);
+  return step.kind === 'wait' ? { ...step, until: earliest([step.until, eventAt]) } : step;
+}
+
+/** Until when a Pebble event whose hook has just failed is put off. An agent may offer it again at once. */
+function eventRetryAt({ workloadFailure: failure }: UnitLedger, { workloadEvent, now }: Facts): number | undefined {
+  const isRepeat = failure && 'id' in failure.hook && failure.hook.id === workloadEvent?.id;
+  return isRepeat && now < retryAt(failure) ? retryAt(failure) : undefined;
 }
 
 function whileAlive(told: Told, facts: Facts): Step {

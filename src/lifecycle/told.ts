@@ -21,7 +21,9 @@ export function toldAfter(told: Told, hook: Hook, seen: Seen, now: number): Told
       return {
         ...told,
         pod: seen.pod,
-        queued: 'config-changed',
+        // A unit that never started goes on with its set-up, which ends in the same two hooks.
+        queued: told.started ? 'config-changed' : undefined,
+        config: told.started ? told.config : undefined,
         startedBoot: undefined,
         stopped: undefined,
         workloads: [],

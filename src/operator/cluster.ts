@@ -41,7 +41,7 @@ const inNamespace = ({ metadata }: KubeObject): string[] => [metadata.namespace 
 function slimPod({ apiVersion, kind, metadata, spec, status }: Pod): Pod {
   const slimContainers = (statuses: NonNullable<Pod['status']>['containerStatuses']) =>
     statuses
-      ?.filter(({ state }) => state?.waiting || state?.terminated?.exitCode)
+      ?.filter(({ state, lastState }) => state?.waiting || (state?.terminated ?? lastState?.terminated)?.exitCode)
       .map((container) => ({ ...container, volumeMounts: undefined }));
   const { name, namespace, uid, resourceVersion, creationTimestamp, deletionTimestamp, finalizers } = metadata;
   const revision = { [annotations.revision]: metadata.annotations?.[annotations.revision] ?? '' };

@@ -23,7 +23,7 @@ export const shown = ({ state, message }: WorkloadStatus): WorkloadStatus => ({ 
 
 /** `update-status` comes for ever, and a settled model must stay silent. */
 function visibleJob({ presence }: UnitScene) {
-  const task = presence?.running?.task;
+  const task = presence?.running?.ticket.task;
   return task && task.kind !== 'exec' && !(task.kind === 'hook' && task.hook.kind === 'update-status')
     ? presence.running
     : undefined;
@@ -45,7 +45,7 @@ function agentStatus(scene: UnitScene, verdict: Verdict): UnitStatus['agent'] {
   const { app, unit, facts } = scene;
   const [job, failure] = [visibleJob(scene), shownFailure(unit, facts)];
   if (failure) return { state: 'error', message: printable(describeFailure(failure)) };
-  if (job) return { state: 'executing', message: `running ${taskName(app, job.task)}` };
+  if (job) return { state: 'executing', message: `running ${taskName(app, job.ticket.task)}` };
   if (unit.told.pod !== facts.pod) return { state: 'allocating', message: printable(verdict.message) };
   return { state: 'idle', message: verdict.reason === 'Held' ? verdict.message : '' };
 }
@@ -63,7 +63,7 @@ export function viewOf(op: Operator, app: ApplicationLedger, number: number): Un
   const scene = sceneOf(op, app, unit);
   const { facts, pod } = scene;
   const job = visibleJob(scene);
-  const workload = job ? statusDuring(unit, job.task, job.progress) : unit.status;
+  const workload = job ? statusDuring(unit, job.ticket.task, job.progress) : unit.status;
   const assessed = assessUnit(unit, facts, podName(app.name, number), workload);
   // A failed hook is often why a workload crashes, so it is told first.
   const verdict = assessed.reason === 'HookFailed' ? assessed : (podVerdict(op, scene) ?? assessed);

@@ -95,7 +95,7 @@ const result = z.object({
   ticket,
   startedAt: time,
   durationMs: z.int().nonnegative(),
-  /** `interrupted`: killed by SIGTERM or SIGKILL, or on the operator's word. A hook then runs again, with no error. */
+  /** `interrupted`: killed from outside. The operator judges whether that is a failure. */
   outcome: z.enum(['succeeded', 'failed', 'interrupted']),
   exitCode: z.int().optional(),
   /** The agent's own words, when an exit code does not tell: "cannot execute dispatch: …", "timed out after 10m". */

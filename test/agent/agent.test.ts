@@ -59,8 +59,8 @@ describe('hooks', () => {
 
   test.each([
     ['exit 3', { outcome: 'failed', exitCode: 3 }],
-    ['kill -TERM $$', { outcome: 'interrupted', cause: 'killed by SIGTERM' }],
-    ['kill -KILL $$', { outcome: 'interrupted', cause: 'killed by SIGKILL' }],
+    ['kill -TERM $$', { outcome: 'failed', cause: 'killed by SIGTERM' }],
+    ['kill -KILL $$', { outcome: 'failed', cause: 'killed by SIGKILL' }],
     ['kill -USR1 $$', { outcome: 'failed', cause: 'killed by SIGUSR1' }],
   ])('after `%s` the status stays and the writes do not', async (ending, expected) => {
     const pod = await TestPod.start();
@@ -275,6 +275,16 @@ describe("the container's life", () => {
     expect((await pod.run('', { run: { kind: 'hook', name: 'stop' } })).outcome).toBe('succeeded');
     await pod.operator.reply({ next: 'exit' });
     expect(await pod.exited).toEqual([0, null]);
+  });
+
+  test('a hook that is killed as its pod goes has not failed', async () => {
+    const pod = await TestPod.start();
+    const ticket = await pod.begin(`echo waiting; ${waitFor('go')}; kill -TERM $$`);
+    await pod.logged('stdout: waiting');
+    pod.init.kill('SIGTERM');
+    await pod.logged('terminating');
+    pod.signal('go');
+    expect(await pod.result(ticket)).toMatchObject({ outcome: 'interrupted', cause: 'killed by SIGTERM' });
   });
 
   test('a terminating agent gives up on an operator that is away', async () => {

@@ -44,3 +44,30 @@ test('a new pod runs no hook until the volume of an added store is safe', () => 
   expect(nextStep(unit, { ...facts, held: 'its volume' })).toEqual({ kind: 'wait', why: 'its volume' });
   expect(nextStep(unit, facts)).toEqual({ kind: 'hook', hook: { kind: 'upgrade-charm' } });
 });
+
+test.each([1, 2, 3, 4, 5])(
+  'a pod that is replaced after %i hooks leaves none of the set-up until after start',
+  (count) => {
+    const metadata = 'name: sql\npeers: {replicas: sql}\nstorage: {data: {type: filesystem}}';
+    const world = new World({ sql: charmOf({ 'metadata.yaml': metadata }) });
+    world.accept('sql', { scale: 1 });
+    world.reconcile('sql');
+    world.planRelations();
+    const work = (most: number) => {
+      const agent = world.agents.get('sql/0') as Agent;
+      for (world.ask(agent); agent.running && world.committed.length < most; world.ask(agent))
+        world.finish(agent, 'succeeded');
+    };
+    work(count);
+    world.replacePod({ application: 'sql', number: 0 });
+    work(Infinity);
+    const setUp = ['install', 'replicas-relation-created', 'leader-elected', 'data-storage-attached'];
+    expect(world.committed.map(({ hook }) => hook)).toEqual([
+      ...[...setUp, 'config-changed'].slice(0, count),
+      'upgrade-charm',
+      ...setUp.slice(count),
+      'config-changed',
+      'start',
+    ]);
+  },
+);

@@ -78,9 +78,9 @@ function after(before: State, call: SeenHook): State {
   } else if (hook === 'install') state.installed = true;
   else if (hook.startsWith('leader-')) state.heardOfLeader = true;
   else if (hook === 'upgrade-charm')
-    Object.assign(state, { next: 'config-changed', stopped: false, configured: false });
+    Object.assign(state, { next: state.started ? 'config-changed' : undefined, stopped: false, configured: false });
   else if (hook === 'config-changed') {
-    must(state.heardOfLeader || before.next === hook, 'a leadership hook comes before the first config-changed');
+    must(state.heardOfLeader, 'a leadership hook comes before the first config-changed');
     Object.assign(state, { next: state.configured ? undefined : 'start', configured: true });
   } else if (hook === 'start') {
     must(state.configured, 'start comes after config-changed');

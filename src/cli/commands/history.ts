@@ -5,13 +5,18 @@ import { type Cell, table } from '../terminal.ts';
 
 const colours = { succeeded: 'green', failed: 'red', skipped: 'yellow' } as const;
 
-const row = ({ startedAt, hook, relation, remoteUnit, durationMs, outcome, exitCode }: HookRun): Cell[] => [
+function outcomeCell({ outcome, exitCode, cause }: Pick<HookRun, 'outcome' | 'exitCode' | 'cause'>): Cell {
+  const why = cause ?? (exitCode === undefined ? undefined : `exit code ${exitCode}`);
+  return { text: why ? `${outcome} (${why})` : outcome, colour: colours[outcome] };
+}
+
+const row = ({ startedAt, hook, relation, remoteUnit, durationMs, ...ending }: HookRun): Cell[] => [
   startedAt,
   hook,
   String(relation ?? ''),
   remoteUnit ?? '',
   durationMs < 1000 ? `${durationMs}ms` : `${(durationMs / 1000).toFixed(1)}s`,
-  { text: exitCode === undefined ? outcome : `${outcome} (exit code ${exitCode})`, colour: colours[outcome] },
+  outcomeCell(ending),
 ];
 
 export async function history(options: Options, name: string): Promise<void> {

@@ -5,6 +5,7 @@ import { hasCode } from '../../kube/errors.ts';
 import { latestLog } from '../../lifecycle/commit.ts';
 import type { Written } from '../../lifecycle/effects.ts';
 import type { Ticket } from '../../lifecycle/hook.ts';
+import { withdrawals } from '../../lifecycle/interruptions.ts';
 import { leaderTerm } from '../../lifecycle/leadership.ts';
 import { own } from '../../lifecycle/records.ts';
 import { readSecret } from '../../lifecycle/secret-access.ts';
@@ -23,8 +24,6 @@ interface InJob extends Written {
   ticket: Ticket;
   leads: boolean;
 }
-
-const ended = 'this job has been abandoned';
 
 /** Undefined when the ticket is of no job that still counts. */
 async function inJob<T>(
@@ -54,7 +53,7 @@ function whyAbort(op: Operator, { app, unit, ticket: { task } }: InJob): string 
     relation !== undefined &&
     op.books.model(app.model) &&
     !op.books.links(unit.application).some(({ id }) => id === relation);
-  return isGone ? 'its relation was removed by force' : undefined;
+  return isGone ? withdrawals.relationGone : undefined;
 }
 
 export async function answerHeartbeat(
@@ -68,8 +67,9 @@ export async function answerHeartbeat(
     const presence = op.agents.arrive(unit.application, unit.number, caller.uid);
     const applicationStatus = leads ? progress.applicationStatus : undefined;
     const actionLog = progress.actionLog && latestLog(progress.actionLog);
-    const running = { task, progress: { ...progress, applicationStatus, actionLog } };
-    if (!sameJson(presence.running, running)) {
+    const running = { ticket: job.ticket, progress: { ...progress, applicationStatus, actionLog } };
+    const isLate = job.ticket.at !== undefined && job.ticket.at === presence.lastEnded;
+    if (!isLate && !sameJson(presence.running, running)) {
       presence.running = running;
       showUnit(op, app.model, podName(app.name, unit.number));
       if (task.kind === 'action') op.queues.actions.add(keyOf(app.model, task.action), statusDelayMs.unit);
@@ -79,7 +79,7 @@ export async function answerHeartbeat(
     if (leads) await op.ledgers.claim(app);
     return { leader: leads, abort: whyAbort(op, job) };
   });
-  return reply ?? { leader: false, abort: ended };
+  return reply ?? { leader: false, abort: withdrawals.abandoned };
 }
 
 export async function answerLeaderSet(
@@ -122,5 +122,5 @@ export async function answerSecretRead(
       return { error: `the stored content of secret ${reading.id} has vanished` };
     }
   });
-  return reply ?? { error: ended };
+  return reply ?? { error: withdrawals.abandoned };
 }

@@ -1,5 +1,6 @@
 /** The long poll: "here is my last result, what next?". */
 import { podName } from '../../api/names.ts';
+import { judged, lostWithContainer } from '../../lifecycle/interruptions.ts';
 import type { ApplicationKey } from '../../lifecycle/ledger.ts';
 import type { PollReply } from '../../protocol/job.ts';
 import { pollHoldMs, pollSilenceMs } from '../../protocol/limits.ts';
@@ -10,7 +11,7 @@ import { type Caller, keyFor, ledgersOf } from './caller.ts';
 import { newTick, type Presence } from './presence.ts';
 import { commitJob } from './results.ts';
 import { sceneOf } from './scene.ts';
-import { openTicket } from './tickets.ts';
+import { isOpen, openTicket } from './tickets.ts';
 import { type Turn, takeTurn } from './turn.ts';
 
 /** An agent whose pod is no unit has nothing to be woken for. */
@@ -33,17 +34,28 @@ async function takeResult(
   caller: Caller,
   presence: Presence,
   result: Result,
+  terminating: boolean,
 ): Promise<string | undefined> {
   const ledgers = ledgersOf(op, caller);
   const ticket = ledgers && openTicket(ledgers.app, ledgers.unit, caller.uid, result.ticket);
   if (!ledgers || !ticket) return undefined;
-  const refused = await commitJob(op, caller, ledgers, ticket, result);
+  const refused = await commitJob(op, caller, ledgers, ticket, judged(ticket.task, result, terminating));
+  presence.lastEnded = ticket.at;
   const { facts } = sceneOf(op, ledgers.app, ledgers.unit, caller.pod);
   // Any hook that ends while update-status is due uses up that tick.
   const isTick = ticket.task.kind === 'hook' && ticket.task.hook.kind === 'update-status';
   if (isTick || (ticket.task.kind === 'hook' && facts.now >= (facts.updateStatusAt ?? Infinity)))
     presence.tick = newTick();
   return refused;
+}
+
+/** The hook that an earlier run of this agent was in has failed. Its actions are failed at the next turn. */
+async function failLostHook(op: Operator, caller: Caller, { running }: Presence, boot: string): Promise<void> {
+  if (running?.ticket.task.kind !== 'hook' || running.ticket.seen.boot === boot) return;
+  const { ticket, progress } = running;
+  const ledgers = ledgersOf(op, caller);
+  if (ledgers && isOpen(ticket, ledgers.unit, caller.uid))
+    await commitJob(op, caller, ledgers, ticket, lostWithContainer(ticket, progress, caller.pod, Date.now()));
 }
 
 /** Ends at `until`, when woken, or when the agent hangs up. Armed before the turn, so that no wake-up is missed. */
@@ -92,7 +104,7 @@ async function awaitJob(
       // A later poll of the same agent has taken this one's place.
       if (!report || presence.report !== report || signal.aborted) return undefined;
       const turn = await takeTurn(op, caller, report);
-      if (turn.task) presence.running = { task: turn.task, progress: {} };
+      if (turn.ticket) presence.running = { ticket: turn.ticket, progress: {} };
       const isOver = turn.next !== 'idle' || turn.ready !== report.ready || !holdsOn(turn);
       // Under the lock, so that leadership cannot move between the decision and the promise.
       if (turn.leads) op.agents.toldLeader(key);
@@ -120,13 +132,14 @@ export async function answerPoll(
 
   const presence = op.agents.arrive(key, caller.unit, caller.uid);
   if (!presence.report && op.books.unit(key, caller.unit)?.told.pod === caller.uid) op.agents.noteReturn();
-  const was = presence.running?.task;
+  const was = presence.running?.ticket.task;
   const isNews =
     presence.report?.boot !== report.boot || presence.report.workloadEvent?.id !== report.workloadEvent?.id;
   presence.report = report;
   presence.wake?.();
   const refused = await op.ledgers.locked(key, async () => {
-    const refused = result && (await takeResult(op, caller, presence, result));
+    await failLostHook(op, caller, presence, report.boot);
+    const refused = result && (await takeResult(op, caller, presence, result, report.terminating));
     if (presence.report === report) presence.running = undefined;
     return refused;
   });

@@ -1,12 +1,12 @@
 /** What the operator has heard from its agents. None of it is stored: a new operator hears it again at the next poll. */
-import type { Task } from '../../lifecycle/hook.ts';
+import type { Ticket } from '../../lifecycle/hook.ts';
 import type { ApplicationKey } from '../../lifecycle/ledger.ts';
 import { longestRetryMs } from '../../protocol/limits.ts';
 import type { Poll, Progress } from '../../protocol/requests.ts';
 import type { Shares } from './shares.ts';
 
 export interface Running {
-  task: Task;
+  ticket: Ticket;
   progress: Progress;
 }
 
@@ -15,6 +15,8 @@ export interface Presence {
   /** Its latest poll. */
   report?: Omit<Poll, 'result'>;
   running?: Running;
+  /** When the last job that has ended was handed out. A heartbeat of it may still be on its way. */
+  lastEnded?: number;
   /** When the current wait for `update-status` began, and how long it is as a share of the interval. */
   tick: { from: number; share: number };
   /** Ends the wait of its parked poll. */

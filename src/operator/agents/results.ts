@@ -3,7 +3,7 @@ import { podName, unitName } from '../../api/names.ts';
 import { printable } from '../../api/text.ts';
 import { hasCode } from '../../kube/errors.ts';
 import { describeFailure } from '../../lifecycle/assessment.ts';
-import { type Commit, commit, type Ending, taskName } from '../../lifecycle/commit.ts';
+import { type Commit, commit, type Ending, outcomeOf, taskName } from '../../lifecycle/commit.ts';
 import { valuesTouched, type Written, withAddresses } from '../../lifecycle/effects.ts';
 import type { Ticket } from '../../lifecycle/hook.ts';
 import type { ApplicationLedger, UnitLedger } from '../../lifecycle/ledger.ts';
@@ -55,7 +55,7 @@ function report(
   refused?: string,
 ): void {
   const name = taskName(app, task);
-  const outcome = ending.skipped ? 'skipped' : refused ? 'failed' : ending.outcome;
+  const outcome = refused ? 'failed' : outcomeOf(ending);
   op.metrics.jobRan(task.kind === 'hook' ? task.hook.kind : task.kind, outcome, ending.durationMs);
   const fields = {
     model: app.model,

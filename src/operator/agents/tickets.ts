@@ -11,13 +11,15 @@ export function signTicket(app: ApplicationLedger, unit: UnitLedger, ticket: Tic
   return `${body}.${signature(app, unit, body).toString('base64url')}`;
 }
 
-/** Undefined unless it is genuine, was given to this pod, and its job is not yet committed. */
+/** Whether it was given to this pod, and its job is not yet committed. */
+export const isOpen = (ticket: Ticket, unit: UnitLedger, pod: string): boolean =>
+  ticket.incarnation === unit.incarnation && ticket.seq === unit.seq && ticket.seen.pod === pod;
+
+/** Undefined unless it is genuine and open. */
 export function openTicket(app: ApplicationLedger, unit: UnitLedger, pod: string, text: string): Ticket | undefined {
   const [body = '', given = ''] = text.split('.');
   const [expected, actual] = [signature(app, unit, body), Buffer.from(given, 'base64url')];
   if (actual.length !== expected.length || !timingSafeEqual(actual, expected)) return undefined;
   const ticket: Ticket = JSON.parse(Buffer.from(body, 'base64url').toString());
-  return ticket.incarnation === unit.incarnation && ticket.seq === unit.seq && ticket.seen.pod === pod
-    ? ticket
-    : undefined;
+  return isOpen(ticket, unit, pod) ? ticket : undefined;
 }

@@ -20,7 +20,7 @@ import { sceneOf, type UnitScene } from './scene.ts';
 import { signTicket } from './tickets.ts';
 
 export interface Turn extends Pick<PollReply, 'next' | 'ready'> {
-  task?: Task;
+  ticket?: Ticket;
   leads?: boolean;
   /** When time alone may bring a job. */
   until?: number;
@@ -73,6 +73,7 @@ const ticketFor = ({ unit, facts }: UnitScene, task: Task): Ticket => ({
   seq: unit.seq,
   task,
   seen: seenBy(task, facts),
+  at: facts.now,
 });
 
 async function jobFor(op: Operator, scene: UnitScene, task: Task): Promise<Job> {
@@ -129,7 +130,7 @@ export async function takeTurn(op: Operator, caller: Caller, report: Omit<Poll, 
     }
     const state = { ready: passesProbe(unit, caller.uid), leads: facts.term !== undefined };
     if (step.kind === 'exit') return { ...state, next: 'exit' };
-    if (step.kind !== 'wait') return { ...state, next: await jobFor(op, scene, step), task: step };
+    if (step.kind !== 'wait') return { ...state, next: await jobFor(op, scene, step), ticket: ticketFor(scene, step) };
     const lapse = move?.kind === 'stay' && move.recheckInMs !== undefined ? facts.now + move.recheckInMs : undefined;
     return { ...state, next: 'idle', until: earliest([step.until, lapse]) };
   }

@@ -76,7 +76,7 @@ function activity(op: Operator, app: ApplicationLedger): string | undefined {
   if (app.removal?.step === 'claims') return 'Kubernetes keeps a claim while any pod mounts it';
   if (app.removal?.step !== 'units') return undefined;
   for (const number of unitNumbers(app)) {
-    const task = op.agents.get(applicationKey(app), number, podOf(op, app, number)?.metadata.uid)?.running?.task;
+    const task = op.agents.get(applicationKey(app), number, podOf(op, app, number)?.metadata.uid)?.running?.ticket.task;
     if (task) return `${unitName(app.name, number)} is running ${taskName(app, task)}`;
   }
   return undefined;
