@@ -4,6 +4,8 @@ import type { ClientRequest, IncomingMessage } from 'node:http';
 import { Agent, request } from 'node:https';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { parseJson } from '../api/json.ts';
+import { exactIntegersHeader } from '../protocol/job.ts';
 import { handshakeMs, longestRetryMs } from '../protocol/limits.ts';
 import type { Log } from './log.ts';
 import { messageOf } from './text.ts';
@@ -76,7 +78,7 @@ export class OperatorClient {
 
   /** `body` is called for each attempt, so that a repeat carries the latest facts. */
   post<T>(path: string, body: () => unknown, options: RequestOptions): Promise<Answer<T>> {
-    return this.#persist(path, body, options, async (response) => JSON.parse(await readText(response)) as T);
+    return this.#persist(path, body, options, async (response) => parseJson<T>(await readText(response)));
   }
 
   /** `consume` starts afresh for each attempt. What it throws is final, unless the connection broke. */
@@ -142,6 +144,7 @@ export class OperatorClient {
         headers: {
           authorization: `Bearer ${token}`,
           'content-type': 'application/json',
+          [exactIntegersHeader]: 'true',
           // A TLS connection keeps a buffer the size of its largest write for as long as it lives.
           ...(body && body.length > largeBody && { connection: 'close' }),
         },

@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import { withDigits } from './json.ts';
 
 export const sha256 = (data: string | Uint8Array): string => hash('sha256', data);
 
@@ -7,7 +8,7 @@ export const canonical = (value: unknown): string =>
   JSON.stringify(value, (_, part) =>
     part && typeof part === 'object' && !Array.isArray(part)
       ? Object.fromEntries(Object.entries(part).sort(([a], [b]) => (a < b ? -1 : 1)))
-      : part,
+      : withDigits(part),
   ) ?? 'null';
 
 const isPlainObject = (value: unknown): value is Record<string, unknown> =>

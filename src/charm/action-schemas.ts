@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { type Charm, CharmError } from './charm.ts';
 import { isReserved } from './metadata.ts';
 import { conform, named, nameLike } from './shape.ts';
-import { isRecord, parseYaml } from './yaml.ts';
+import { isRecord, parseYaml, valueAt } from './yaml.ts';
 
 const file = 'actions.yaml';
 
@@ -23,7 +23,15 @@ const holdsNamedSchemas = new Set(['properties', 'patternProperties', 'dependenc
 
 /** The schema of each action's parameters. A fault inside one shows when that action is run, and spares the rest. */
 export function parseActions(text: string, charmName: string): Charm['actions'] {
-  const actions = conform(file, schema, parseYaml(file, text) ?? {});
+  const data = parseYaml(file, text);
+  // A string's default and choices are what was typed, even if they look like something else: `1.10`, `no`, `0755`.
+  const isText = (path: readonly string[]) =>
+    path.some((keyword, at) => {
+      if (keyword !== 'default' && keyword !== 'enum') return false;
+      const inside = path.slice(keyword === 'enum' ? at + 2 : at + 1);
+      return allowsOnly('string', valueAt(data, path.slice(0, at)), inside);
+    });
+  const actions = conform(file, schema, parseYaml(file, text, isText) ?? {});
   return Object.fromEntries(
     Object.entries(actions).map(([name, action]) => {
       if (isReserved(charmName, name))
@@ -54,4 +62,19 @@ function keywordsOf(schema: Record<string, unknown>, action: string): Record<str
     }
   }
   return kept;
+}
+
+/** The part of a schema that describes one field or item of its value. */
+function schemaOf(schema: unknown, key: string): unknown {
+  if (!isRecord(schema)) return undefined;
+  const { properties, items, additionalProperties } = schema;
+  if (isRecord(properties) && Object.hasOwn(properties, key)) return properties[key];
+  return Array.isArray(items) ? items[Number(key)] : (items ?? additionalProperties);
+}
+
+/** Whether the schema wants that type at the path, and no other that a bare word could be. */
+export function allowsOnly(type: 'string' | 'integer', schema: unknown, path: readonly string[]): boolean {
+  const declared = [valueAt(path.reduce(schemaOf, schema), ['type'])].flat();
+  const scalars = ['string', 'integer', 'number', 'boolean'].filter((one) => declared.includes(one));
+  return scalars.length === 1 && scalars[0] === type;
 }

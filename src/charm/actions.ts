@@ -2,11 +2,13 @@ import { runInNewContext } from 'node:vm';
 import type { ErrorObject } from 'ajv';
 import AjvDraft04 from 'ajv-draft-04';
 import { RE2JS } from 're2js';
+import { parseJson, toJson } from '../api/json.ts';
+import { allowsOnly } from './action-schemas.ts';
 import { type Charm, CharmError, type Option } from './charm.ts';
-import { coerce } from './coerce.ts';
+import { coerce, hasType, typeNames } from './coerce.ts';
 import { listOf, printable, quote } from './quote.ts';
 import { suggest } from './suggest.ts';
-import { isRecord } from './yaml.ts';
+import { isRecord, pathsWhere } from './yaml.ts';
 
 type Fields = Record<string, unknown>;
 
@@ -35,18 +37,25 @@ export function checkParams(
   });
   const filled = withDefaults(schema, { ...params, ...Object.fromEntries(secret) });
 
-  let error: ErrorObject | undefined;
+  let fault: string | undefined;
   try {
-    error = runInNewContext('check()', { check: () => firstError(schema, filled) }, { timeout: deadlineMs });
+    fault = runInNewContext('check()', { check: () => firstFault(schema, filled) }, { timeout: deadlineMs });
   } catch (cause) {
     const { code, message } = cause as NodeJS.ErrnoException;
     const problem =
       code === 'ERR_SCRIPT_EXECUTION_TIMEOUT' ? 'takes too long to check' : `is invalid: ${printable(message)}`;
     throw refuse(`its schema in actions.yaml ${problem}`);
   }
-  if (error) throw refuse(describe(error, [...declared.keys()]));
+  if (fault) throw refuse(fault);
   return filled;
 }
+
+/** Kubernetes has made a float of such an integer by now, and its last digits are lost. */
+const isOversized = (value: unknown): boolean =>
+  (typeof value === 'bigint' || Number.isInteger(value)) && !hasType('int', value);
+
+/** The validator knows no `bigint`, so it judges the nearest float. What runs is still the exact value. */
+const approximate = (value: Fields): Fields => JSON.parse(toJson(value));
 
 /** Patterns run on RE2, as they do in Juju: the syntax is Go's, and none can backtrack for ever. */
 const regExp = Object.assign(
@@ -58,7 +67,10 @@ const regExp = Object.assign(
   { code: 'RE2JS' },
 );
 
-function firstError(schema: Fields, params: Fields): ErrorObject | undefined {
+function firstFault(schema: Fields, params: Fields): string | undefined {
+  const [oversized] = pathsWhere(params, (value, path) => isOversized(value) && allowsOnly('integer', schema, path));
+  if (oversized) return `parameter ${quote(oversized.join('.'))} must be ${typeNames.int}`;
+
   // An instance keeps whatever it compiles, so each check has its own.
   const ajv = new AjvDraft04.default({
     strict: false,
@@ -68,8 +80,9 @@ function firstError(schema: Fields, params: Fields): ErrorObject | undefined {
     logger: false,
     code: { regExp },
   });
-  const validate = ajv.compile(schema);
-  return validate(params) ? undefined : validate.errors?.at(-1);
+  const validate = ajv.compile(approximate(schema));
+  const error = validate(approximate(params)) ? undefined : validate.errors?.at(-1);
+  return error && describe(error, [...propertiesOf(schema).keys()]);
 }
 
 function describe({ keyword, instancePath, params, message }: ErrorObject, declared: string[]): string {
@@ -108,10 +121,10 @@ function withDefaults(schema: Fields, given: Fields): Fields {
   return Object.fromEntries(filled);
 }
 
-const scalarTypes = new Map<unknown, Option['type']>([
-  ['integer', 'int'],
-  ['number', 'float'],
-  ['boolean', 'boolean'],
+const scalarTypes = new Map<unknown, Option['type'][]>([
+  ['integer', ['int']],
+  ['number', ['int', 'float']],
+  ['boolean', ['boolean']],
 ]);
 
 /** A Secret holds only text. Text that fits none of the declared types is left for the validator to refuse. */
@@ -119,8 +132,8 @@ function asDeclared(text: string, declared: unknown): unknown {
   const types = [declared ?? 'string'].flat();
   if (types.includes('string')) return text;
   for (const type of types) {
-    const scalar = scalarTypes.get(type);
-    const value = scalar ? coerce(scalar, text) : jsonIn(text);
+    const readings = scalarTypes.get(type)?.map((scalar) => coerce(scalar, text)) ?? [jsonIn(text)];
+    const value = readings.find((reading) => reading !== undefined);
     if (value !== undefined) return value;
   }
   return text;
@@ -128,7 +141,7 @@ function asDeclared(text: string, declared: unknown): unknown {
 
 function jsonIn(text: string): unknown {
   try {
-    return JSON.parse(text);
+    return parseJson(text);
   } catch {
     return undefined;
   }

@@ -3,7 +3,15 @@ import { lstat, readdir, readFile, readlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { deflateSync } from 'fflate';
 import { CharmError } from './charm.ts';
-import { checkTotals, cleanPath, contentsOf, type Entry, isEntryPoint, missingMetadata } from './contents.ts';
+import {
+  checkTotals,
+  cleanPath,
+  contentsOf,
+  type Entry,
+  isEntryPoint,
+  missingHooks,
+  missingMetadata,
+} from './contents.ts';
 import { quote } from './quote.ts';
 import { writeZip, type ZipItem } from './zip-writer.ts';
 
@@ -28,6 +36,8 @@ export async function packFolder(dir: string): Promise<Buffer> {
     throw new CharmError(`cannot pack ${quote(dir)}: there is no such folder`, { cause });
   });
   if (!names.includes('metadata.yaml')) throw missingMetadata(names.includes('charmcraft.yaml'));
+  // Before the walk, which in a source tree may stumble over a virtual environment and blame that.
+  if (!names.includes('dispatch') && !names.includes('hooks')) throw missingHooks();
 
   const entries: Entry[] = [];
   for await (const entry of walk(dir, '')) checkTotals(entries.push(entry), entry.size);

@@ -1,9 +1,10 @@
+import { compact, fitsInt64 } from '../api/json.ts';
 import type { ConfigValue } from '../protocol/job.ts';
 import type { Option } from './charm.ts';
 
 export const typeNames: Record<Option['type'], string> = {
   string: 'a string (quote it)',
-  int: 'a whole number',
+  int: 'a whole number, of sixty-four bits at most',
   float: 'a number',
   boolean: 'true or false',
   secret: 'a secret URI (secret:...)',
@@ -14,9 +15,10 @@ export function hasType(type: Option['type'], value: unknown): value is ConfigVa
     case 'string':
       return typeof value === 'string';
     case 'int':
-      return Number.isSafeInteger(value);
+      return typeof value === 'bigint' ? fitsInt64(value) : Number.isSafeInteger(value);
     case 'float':
-      return Number.isFinite(value);
+      // JSON does not tell a large float from an integer.
+      return typeof value === 'bigint' || Number.isFinite(value);
     case 'boolean':
       return typeof value === 'boolean';
     case 'secret':
@@ -26,14 +28,15 @@ export function hasType(type: Option['type'], value: unknown): value is ConfigVa
 
 /** The value as that type, or undefined unless there is just one thing that it can mean. */
 export function coerce(type: Option['type'], value: unknown): ConfigValue | undefined {
+  if (type === 'float' && typeof value === 'bigint') return coerce(type, Number(value));
   if (hasType(type, value)) return value;
   // Not fractions: by now, YAML has turned the version 1.10 into 1.1.
-  if (type === 'string') return typeof value === 'boolean' || Number.isSafeInteger(value) ? String(value) : undefined;
+  if (type === 'string') return typeof value === 'boolean' || hasType('int', value) ? String(value) : undefined;
   if (typeof value !== 'string') return undefined;
   // Values from Secrets often end in a newline.
   const text = value.trim();
-  const parsed = type === 'secret' ? text : type === 'boolean' ? booleanIn(text) : decimalIn(text);
-  return hasType(type, parsed) ? parsed : undefined;
+  if (type === 'secret') return hasType(type, text) ? text : undefined;
+  return coerce(type, type === 'boolean' ? booleanIn(text) : decimalIn(text));
 }
 
 function booleanIn(text: string): boolean | undefined {
@@ -42,6 +45,7 @@ function booleanIn(text: string): boolean | undefined {
 }
 
 /** No leading zeros, since 0755 may or may not be meant as octal. */
-function decimalIn(text: string): number | undefined {
+function decimalIn(text: string): number | bigint | undefined {
+  if (/^[-+]?[1-9]\d{0,18}$/.test(text)) return compact(BigInt(text));
   return /^[-+]?((0|[1-9]\d*)(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i.test(text) ? Number(text) : undefined;
 }

@@ -26,6 +26,9 @@ export function checkConfig(charm: Charm, given: Record<string, unknown>): Recor
   return Object.fromEntries(values);
 }
 
+/** Whether the charm takes the option's value as text. */
+export const isTextOption = ({ options }: Charm, name: string): boolean => options[name]?.type === 'string';
+
 /**
  * Every option of this charm, null when unset. During an upgrade an old pod runs an old revision against values that
  * were checked for the new one, so values that do not fit are passed over rather than refused.

@@ -55,6 +55,19 @@ export function missingMetadata(hasCharmcraftYaml: boolean): CharmError {
   );
 }
 
+/** Whether any hook would run. A README or a `.gitkeep` in `hooks` is no hook. */
+export function hasHooks({ files, links }: Omit<Contents<Entry>, 'folders'>): boolean {
+  const folder = follow(links, 'hooks');
+  const isHook = (path: string) => posix.dirname(path) === folder && /^[a-z][a-z0-9_-]*$/.test(posix.basename(path));
+  return [...files.keys(), ...links.keys()].some((path) => path === 'dispatch' || isHook(path));
+}
+
+export function missingHooks(): CharmError {
+  return new CharmError(
+    'the charm has no dispatch and no hooks, so it would run nothing: if it is source, pack it first with `charmcraft pack`',
+  );
+}
+
 /** The path without `./` or doubled slashes, and with Windows' backslashes read as slashes. */
 export function cleanPath(path: string): string {
   const segments = path.split(/[/\\]/).filter((segment) => segment !== '' && segment !== '.');

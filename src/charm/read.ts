@@ -1,9 +1,10 @@
 import { isUtf8 } from 'node:buffer';
 import { z } from 'zod';
+import { toJson } from '../api/json.ts';
 import { parseActions } from './action-schemas.ts';
 import { type Charm, CharmError, type Option } from './charm.ts';
 import { coerce, typeNames } from './coerce.ts';
-import { follow, missingMetadata } from './contents.ts';
+import { follow, hasHooks, missingHooks, missingMetadata } from './contents.ts';
 import { charmLimits, formatBytes } from './limits.ts';
 import { parseMetadata } from './metadata.ts';
 import { printable } from './quote.ts';
@@ -31,6 +32,7 @@ export async function readCharm(archivePath: string): Promise<Charm> {
     for (const entry of files.values()) {
       for await (const _ of entry.chunks()); // Reading an entry checks its size and checksum.
     }
+    if (!hasHooks({ files, links })) throw missingHooks();
     return charm;
   });
 }
@@ -45,7 +47,7 @@ export function parseCharm(files: ReadonlyMap<string, string>): Charm {
     actions: parseActions(files.get('actions.yaml') ?? '', metadata.name),
     bases: parseBases(files.get('manifest.yaml') ?? ''),
   };
-  if (Buffer.byteLength(JSON.stringify(charm)) > charmLimits.model) {
+  if (Buffer.byteLength(toJson(charm)) > charmLimits.model) {
     throw new CharmError(
       `the charm's endpoints, options and actions come to more than the limit of ${formatBytes(charmLimits.model)}, not counting descriptions`,
     );

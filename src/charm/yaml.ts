@@ -14,6 +14,7 @@ import {
   type Scalar,
   type YAMLMap,
 } from 'yaml';
+import { compact } from '../api/json.ts';
 import { CharmError } from './charm.ts';
 import { charmLimits, formatBytes } from './limits.ts';
 import { printable } from './quote.ts';
@@ -113,7 +114,27 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-export function scalarValue(node: Scalar, keepText: boolean): string | number | boolean | null {
+/** The path to each value, other than a mapping or a list, that matches. `path` is only lent to `matches`. */
+export function* pathsWhere(
+  value: unknown,
+  matches: (leaf: unknown, path: readonly string[]) => boolean,
+  path: string[] = [],
+): Generator<string[], undefined> {
+  if (typeof value !== 'object' || value === null) {
+    if (matches(value, path)) yield [...path];
+    return;
+  }
+  for (const [key, inner] of Object.entries(value)) {
+    path.push(key);
+    yield* pathsWhere(inner, matches, path);
+    path.pop();
+  }
+}
+
+export const valueAt = (value: unknown, path: readonly (string | number)[]): unknown =>
+  path.reduce((outer, key) => (outer as Record<string, unknown> | null | undefined)?.[key], value);
+
+export function scalarValue(node: Scalar, keepText: boolean): string | number | bigint | boolean | null {
   const text = String(node.value ?? '');
   if (node.type !== 'PLAIN' || node.tag === 'tag:yaml.org,2002:str') return text;
   if (/^(~|null|Null|NULL|)$/.test(text)) return null;
@@ -123,11 +144,14 @@ export function scalarValue(node: Scalar, keepText: boolean): string | number | 
   return numberIn(text) ?? text;
 }
 
-function numberIn(text: string): number | undefined {
+function numberIn(text: string): number | bigint | undefined {
   if (!/^[-+.\d]/.test(text)) return undefined;
-  const digits = text.replaceAll('_', '').replace(/^[-+]/, '');
-  if (!/^\.?\d/.test(digits)) return undefined;
-  const magnitude = /^0[0-7]+$/.test(digits) ? Number.parseInt(digits, 8) : Number(digits);
-  if (!Number.isFinite(magnitude)) return undefined;
-  return text.startsWith('-') ? 0 - magnitude : magnitude;
+  const digits = text
+    .replaceAll('_', '')
+    .replace(/^[-+]/, '')
+    .replace(/^0(?=[0-7]+$)/, '0o');
+  if (!/^\.?\d/.test(digits) || !Number.isFinite(Number(digits))) return undefined;
+  const isNegative = text.startsWith('-');
+  if (/^(\d+$|0[box])/i.test(digits)) return compact(isNegative ? -BigInt(digits) : BigInt(digits));
+  return isNegative ? 0 - Number(digits) : Number(digits);
 }

@@ -1,10 +1,12 @@
 /** Checks an object as the API server would, so that `--dry-run` and `check` need no cluster. */
 import { z } from 'zod';
 import { exactly, type Kind, objectName } from '../api/fields.ts';
+import { isRoundedByKubernetes } from '../api/json.ts';
 import { kinds } from '../api/kinds.ts';
 import type { KubeObject } from '../api/kubernetes.ts';
 import { apiVersion } from '../api/names.ts';
 import { suggest } from '../charm/suggest.ts';
+import { pathsWhere } from '../charm/yaml.ts';
 
 export interface Manifest extends KubeObject {
   spec?: unknown;
@@ -38,6 +40,12 @@ function specFaults(schema: z.ZodType, spec: unknown): Fault[] {
   });
 }
 
+const roundingFaults = (spec: unknown): Fault[] =>
+  Array.from(pathsWhere({ spec }, isRoundedByKubernetes), (path) => ({
+    path,
+    message: `${path.join('.')}: Kubernetes would round an integer of more than 64 bits; give it as text`,
+  }));
+
 function nameFault({ name: rule }: Kind, name: string): string | undefined {
   if (rule) return name.length <= rule.maxLength && exactly(rule.pattern).test(name) ? undefined : rule.message;
   return objectName.safeParse(name).success ? undefined : 'a name is lower-case letters, digits, hyphens and dots';
@@ -62,6 +70,7 @@ export function faultsIn(object: Manifest): Fault[] {
         message: `${JSON.stringify(key)} is no top-level field; indent it under its parent`,
       })),
     ...(kind.spec ? specFaults(kind.spec, object.spec) : []),
+    ...roundingFaults(object.spec),
   ];
 }
 

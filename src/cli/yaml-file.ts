@@ -6,13 +6,13 @@ import { type Document, isNode, LineCounter, parseAllDocuments, visit } from 'ya
 import { messageOf } from '../api/text.ts';
 import { formatBytes } from '../charm/limits.ts';
 import { isRecord, pastingFault, scalarValue } from '../charm/yaml.ts';
+import type { Reading } from './reading.ts';
 
 const sizeLimit = 256 * 1024 ** 2;
 
-export interface YamlDocument {
+export interface YamlDocument extends Reading {
   /** Its nodes know where in the file's text they are. */
   tree: Document.Parsed;
-  value: unknown;
 }
 
 export interface YamlFile {
@@ -41,10 +41,10 @@ export function encode(text: string, encoding: Encoding): Buffer {
   return encoding === 'utf-16le' ? Buffer.from(text, 'utf16le') : Buffer.from(text, 'utf16le').swap16();
 }
 
-function plainData(tree: Document.Parsed): unknown {
+function plainData(tree: Document.Parsed, keepText: boolean): unknown {
   visit(tree, {
     Scalar(place, scalar) {
-      if (place !== 'key') scalar.value = scalarValue(scalar, false);
+      if (place !== 'key') scalar.value = scalarValue(scalar, keepText);
     },
   });
   return tree.toJS({ maxAliasCount: 10_000 });
@@ -60,7 +60,7 @@ export function parseYamlFile(path: string, text: string, encoding: Encoding = '
     const [error] = tree.errors;
     if (error) throw new Error(`${at(error.pos[0])}: invalid YAML: ${pastingFault(text) ?? error.message}`);
     try {
-      return { tree, value: plainData(tree) };
+      return { tree, asTyped: plainData(tree, true), value: plainData(tree, false) };
     } catch (cause) {
       throw new Error(`${at(tree.contents?.range[0])}: invalid YAML: ${messageOf(cause)}`, { cause });
     }
@@ -95,9 +95,9 @@ export async function readYamlFile(path: string): Promise<YamlFile> {
 }
 
 /** A file of `NAME: VALUE` lines. */
-export async function readMapping(path: string): Promise<Record<string, unknown>> {
+export async function readMapping(path: string): Promise<Reading> {
   const file = await readYamlFile(path);
-  const [{ value = {} } = {}, another] = file.documents;
-  if (isRecord(value) && !another) return value;
+  const [{ value = {}, asTyped = {} } = {}, another] = file.documents;
+  if (isRecord(value) && !another) return { value, asTyped };
   throw new Error(`cannot read ${file.path}: it must hold one mapping of NAME: VALUE`);
 }

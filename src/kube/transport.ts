@@ -5,6 +5,7 @@
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { urlToHttpOptions } from 'node:url';
+import { escapeControls, parseJson, toJson } from '../api/json.ts';
 import { messageOf } from '../api/text.ts';
 import { backoffMs, pause } from './backoff.ts';
 import { ApiError, ConnectionError, hasCode, isFateUnknown } from './errors.ts';
@@ -84,7 +85,7 @@ export class Transport {
 
   json<T>(request: ApiRequest): Promise<T> {
     const lane = this.#lanes.get(request.resource) ?? this.#mainLane;
-    return lane.run(() => this.#call(request, async (response) => parseJson<T>(await readText(response))));
+    return lane.run(() => this.#call(request, async (response) => parseAnswer<T>(await readText(response))));
   }
 
   /** For watches and logs, which wait for no turn and have a deadline only for their headers. */
@@ -129,7 +130,7 @@ export class Transport {
     signal: AbortSignal,
   ): Promise<{ value: T } | { error: Error; retryAfterMs: number }> {
     const credentials = await this.#currentCredentials();
-    const body = request.body === undefined ? undefined : JSON.stringify(request.body);
+    const body = bodyOf(request);
     request.beforeSend?.();
     const startedAt = performance.now();
     let sent = false;
@@ -197,6 +198,12 @@ export class Transport {
   }
 }
 
+function bodyOf({ verb, body }: ApiRequest): string | undefined {
+  if (body === undefined) return undefined;
+  // The server reads an apply as YAML.
+  return verb === 'apply' ? escapeControls(toJson(body)) : toJson(body);
+}
+
 function mayRetry(request: ApiRequest, error: Error, tries: number): boolean {
   if (hasCode(error, 429)) return true;
   if (hasCode(error, 401)) return tries === 1;
@@ -213,9 +220,9 @@ async function readText(response: IncomingMessage): Promise<string> {
 }
 
 /** A `SyntaxError` would quote the text, which may be a Secret. */
-export function parseJson<T>(text: string): T {
+export function parseAnswer<T>(text: string): T {
   try {
-    return JSON.parse(text) as T;
+    return parseJson<T>(text);
   } catch {
     throw new Error('the answer is not JSON');
   }

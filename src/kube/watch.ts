@@ -1,6 +1,6 @@
 import type { Readable } from 'node:stream';
 import { ApiError } from './errors.ts';
-import { parseJson } from './transport.ts';
+import { parseAnswer } from './transport.ts';
 
 export interface WatchEvent<T> {
   type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK';
@@ -21,7 +21,7 @@ export async function* readEvents<T>(stream: Readable): AsyncGenerator<WatchEven
     partial = lines.pop() ?? '';
     for (const line of lines) {
       if (line === '') continue;
-      const { type, object } = parseJson<WatchEvent<T> | WatchFailure>(line);
+      const { type, object } = parseAnswer<WatchEvent<T> | WatchFailure>(line);
       if (type === 'ERROR') throw new ApiError(object.code, object.reason ?? 'Unknown', object.message);
       yield { type, object };
     }

@@ -1,5 +1,6 @@
 /** How ledgers and large values are laid out in Secrets. The command line reads them too. */
 import { gunzipSync, gzipSync } from 'node:zlib';
+import { parseJson, toJson } from '../api/json.ts';
 import type { Secret } from '../api/kubernetes.ts';
 import { labels } from '../api/names.ts';
 import type { Value } from '../protocol/job.ts';
@@ -13,7 +14,7 @@ const text = (encoded = ''): string => Buffer.from(encoded, 'base64').toString()
 
 /** `epoch` names the run of the operator that wrote it. */
 export function ledgerSecret(ledger: Ledger, namespace: string, epoch: string): Secret {
-  const json = JSON.stringify(ledger);
+  const json = toJson(ledger);
   const body: Record<string, string> =
     json.length > gzipAbove
       ? { 'ledger.json.gz': gzipSync(json, { level: 1 }).toString('base64') }
@@ -41,7 +42,7 @@ export function readLedger({ metadata, data = {} }: Secret): Ledger {
   }
   try {
     const packed = data['ledger.json.gz'];
-    const ledger: Ledger = JSON.parse(
+    const ledger = parseJson<Ledger>(
       packed ? gunzipSync(Buffer.from(packed, 'base64')).toString() : text(data['ledger.json']),
     );
     if (ledgerName(ledger) === metadata.name) return ledger;

@@ -1,6 +1,7 @@
 /** The Action reconciler. An action lives in its application's ledger from acceptance until its object is deleted. */
 import type { Action, ActionStatus } from '../api/action.ts';
 import type { Application } from '../api/application.ts';
+import { toJson } from '../api/json.ts';
 import { unitName } from '../api/names.ts';
 import { durationMs } from '../api/quantities.ts';
 import { printable } from '../api/text.ts';
@@ -93,7 +94,7 @@ async function enqueue(op: Operator, action: Action, known: ApplicationLedger): 
   const { metadata, spec } = action;
   const key = applicationKey(known);
   const unit = unitOf(action);
-  const params = JSON.stringify(paramsOf(op, action, known));
+  const params = toJson(paramsOf(op, action, known));
   await holdDeletion(op.kube, actions, action);
   await op.ledgers.update(key, async (app) => {
     if (own(app.actions, metadata.name)) return app;
@@ -249,7 +250,8 @@ export async function reconcileAction(op: Operator, key: string): Promise<Rechec
   );
   const recheckAt = await op.statuses.write(actions, action, fields, withStalledCause(op, action, verdict));
   const ttl = action.spec.ttlSecondsAfterFinished;
-  const expiresAt = fields.finishedAt && ttl !== undefined ? Date.parse(fields.finishedAt) + ttl * 1000 : undefined;
+  const expiresAt =
+    fields.finishedAt && ttl !== undefined ? Date.parse(fields.finishedAt) + Number(ttl) * 1000 : undefined;
   if (expiresAt === undefined || Date.now() < expiresAt) return earliest([recheckAt, expiresAt]);
   await op.kube.remove(actions, action.metadata, { uid: action.metadata.uid });
   return undefined;

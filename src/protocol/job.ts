@@ -1,4 +1,4 @@
-/** What the operator sends an agent. Types only. Agents outlive operator upgrades, so fields may only be added. */
+/** What the operator sends an agent. Agents outlive operator upgrades, so fields may only be added. */
 import type { WorkloadStatus } from './requests.ts';
 
 /**
@@ -11,7 +11,11 @@ export interface Value {
   text?: string;
 }
 
-export type ConfigValue = string | number | boolean;
+/** A `bigint` is an integer that a `number` cannot hold. In JSON it is a number like any other. */
+export type ConfigValue = string | number | bigint | boolean;
+
+/** By this request header an agent says that it reads integers of 64 bits without rounding them. */
+export const exactIntegersHeader = 'hookline-exact-integers';
 
 export interface RelationSnapshot {
   id: number;

@@ -2,6 +2,7 @@
 import type { Application, ApplicationSpec } from '../api/application.ts';
 import { fingerprint, sameJson } from '../api/digest.ts';
 import { type Trust, trustLevels } from '../api/fields.ts';
+import { toJson } from '../api/json.ts';
 import type { Model } from '../api/model.ts';
 import { annotations } from '../api/names.ts';
 import { formatSize, sizeBytes } from '../api/quantities.ts';
@@ -90,7 +91,7 @@ function configFor({
   });
   try {
     const config = checkConfig(charm, { ...spec.config, ...fromSecrets, ...Object.fromEntries(uris) });
-    if (Buffer.byteLength(JSON.stringify(config)) <= configLimit) return config;
+    if (Buffer.byteLength(toJson(config)) <= configLimit) return config;
     throw new CharmError(`the config is over the limit of ${formatSize(configLimit)}: move large values to a resource`);
   } catch (error) {
     throw error instanceof CharmError ? new Refusal('InvalidConfig', error.message) : error;

@@ -1,6 +1,7 @@
 /** A charm's resources: from the spec where it names them, otherwise from the Charmhub release. */
 import type { ApplicationSpec } from '../api/application.ts';
 import { fingerprint } from '../api/digest.ts';
+import { escapeControls } from '../api/json.ts';
 import { Refusal } from '../api/verdict.ts';
 import { mirrored } from '../charm/sources/mirrors.ts';
 import type { Resolved, SourceRequest } from '../charm/sources/source.ts';
@@ -40,7 +41,7 @@ export function imageResource(
   { image, username = '', password = '' }: ResourceRecord & { type: 'oci-image' },
   mirrors: Record<string, string>,
 ): string {
-  return JSON.stringify({ registrypath: mirrored(image, mirrors), username, password });
+  return escapeControls(JSON.stringify({ registrypath: mirrored(image, mirrors), username, password }));
 }
 
 export function withResources(revision: Omit<Revision, 'resources'>, spec: ApplicationSpec): Revision {

@@ -1,6 +1,7 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { canonical, sameJson } from '../../src/api/digest.ts';
+import { canonical, fingerprint, sameJson } from '../../src/api/digest.ts';
+import { parseJson } from '../../src/api/json.ts';
 
 // From few parts, so that two values are often equal, or nearly.
 const { value } = fc.letrec((tie) => ({
@@ -18,4 +19,12 @@ test('two values are the same exactly when their canonical texts are', async () 
     expect(sameJson(a, JSON.parse(canonical(a)))).toBe(true);
   });
   await fc.assert(agrees, { numRuns: 5000 });
+});
+
+test('a large float has one digest, whether it is read back as a number or as a bigint', () => {
+  const stored = '{"ratio":1234567890123456800}';
+  expect(parseJson(stored)).toEqual({ ratio: 1234567890123456800n });
+  expect(fingerprint(parseJson(stored))).toBe(fingerprint(JSON.parse(stored)));
+  expect(sameJson(parseJson(stored), JSON.parse(stored))).toBe(true);
+  expect(fingerprint(2n ** 53n + 1n)).not.toBe(fingerprint(2n ** 53n));
 });

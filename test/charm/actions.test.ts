@@ -79,3 +79,28 @@ test('a check that would take minutes is ended', async () => {
   const items = Array.from({ length: 200_000 }, (_, n) => ({ n }));
   expect(await refusal(() => checkParams(charm, 'slow', { items }))).toContain('takes too long to check');
 });
+
+const exact = charmOf({
+  'actions.yaml': `seek:
+  params:
+    id: {type: integer, minimum: 1, default: 9007199254740993}
+    offset: {type: number}
+    ids: {type: array, items: {type: integer}}
+    version: {type: string, default: 1.10, enum: [1.10, no]}
+    modes: {type: array, items: {type: string}, default: [0755]}
+`,
+});
+
+test('defaults and choices are as the charm wrote them', () => {
+  expect(checkParams(exact, 'seek', {})).toEqual({ id: 9007199254740993n, version: '1.10', modes: ['0755'] });
+  expect(checkParams(exact, 'seek', { version: 'no' })).toMatchObject({ version: 'no' });
+});
+
+test('an integer keeps its 64 bits, from a Secret too, and a larger one is refused', async () => {
+  const [id, text] = [1234567890123456789n, '1234567890123456789'];
+  const params = { id, offset: id, ids: [id] };
+  expect(checkParams(exact, 'seek', params)).toMatchObject(params);
+  expect(checkParams(exact, 'seek', {}, { id: text, offset: text, ids: `[${text}]` })).toMatchObject(params);
+  expect(await refusal(() => checkParams(exact, 'seek', { id: -id }))).toContain('must be >= 1');
+  expect(await refusal(() => checkParams(exact, 'seek', { ids: [2 ** 64] }))).toMatch(/"ids.0" .* sixty-four bits/);
+});

@@ -34,7 +34,9 @@ test.each([
   ['port', 80.5],
   ['port', '0755'],
   ['port', '1,000'],
-  ['port', '9007199254740993'],
+  ['port', '9223372036854775808'],
+  ['port', 2 ** 63],
+  ['title', 2 ** 64],
   ['port', ' '],
   ['ratio', '1e999'],
   ['debug', 1],
@@ -45,6 +47,25 @@ test.each([
   const message = await refusal(() => checkConfig(charm, { [name]: given }));
   expect(message).toMatch(new RegExp(`^option "${name}" has the type \\w+, so its value must be \\D+$`));
   expect(message).not.toContain('hunter');
+});
+
+test.for([
+  ['port', '9007199254740993', 9007199254740993n],
+  ['port', '-9223372036854775808\n', -9223372036854775808n],
+  ['port', 9223372036854775807n, 9223372036854775807n],
+  ['title', 1234567890123456789n, '1234567890123456789'],
+  ['ratio', 1234567890123456789n, 1.2345678901234568e18],
+  ['ratio', '18446744073709551616', 2 ** 64],
+] as const)('a large integer for %s is exact, unless a float is wanted, case %#', ([name, given, value]) => {
+  expect(checkConfig(charm, { [name]: given })).toEqual({ [name]: value });
+});
+
+test('a default keeps its 64 bits, in any base', () => {
+  const defaults = ['9223372036854775807', '0x7fff_ffff_ffff_ffff', '0777777777777777777777', '"9223372036854775807"'];
+  for (const text of defaults) {
+    const large = charmOf({ 'config.yaml': `options: {id: {type: int, default: ${text}}}` });
+    expect(effectiveConfig(large, {})).toEqual({ id: 2n ** 63n - 1n });
+  }
 });
 
 test('null leaves an option unset', () => {

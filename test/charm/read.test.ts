@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { parseCharm, readCharm } from '../../src/charm/read.ts';
-import { writeZip } from '../../src/charm/zip-writer.ts';
+import { writeZip, type ZipItem } from '../../src/charm/zip-writer.ts';
 import { charmOf, file, link, refusal, saved } from './fixtures.ts';
 
 const blog = {
@@ -271,4 +271,28 @@ test.for([
 ] as const)('a store with the range %s is mounted where Juju mounts it', ([range, store]) => {
   const storage = `storage: {disk: {type: filesystem, location: /data, multiple: {range: "${range}"}}}`;
   expect(charmOf({ 'metadata.yaml': `name: web\n${storage}` }).storage.disk).toEqual(store);
+});
+
+describe('a charm must have something to run', () => {
+  const source = [file('metadata.yaml', 'name: web'), file('src/charm.py')];
+  const read = (...items: ZipItem[]) => readCharm(saved(writeZip([...source, ...items])));
+
+  test.for<[string, ZipItem[]]>([
+    ['charmcraft.yaml', [file('charmcraft.yaml')]],
+    ['nothing else', []],
+    ['no hook in hooks', [file('hooks/.gitkeep'), file('hooks/README.md'), file('hooks/lib/common')]],
+    ['a dispatch further down', [file('tests/dispatch'), file('dispatch/notes')]],
+    ['only actions', [file('actions/backup')]],
+  ])('source with %s is refused', async ([, items]) => {
+    expect(await refusal(() => read(...items))).toContain('pack it first');
+  });
+
+  test.for<[string, ZipItem[]]>([
+    ['a dispatch', [file('dispatch'), file('charmcraft.yaml')]],
+    ['a linked dispatch', [link('dispatch', 'src/charm.py')]],
+    ['one linked hook', [link('hooks/install', '../src/charm.py')]],
+    ['a linked folder of hooks', [link('hooks', 'bin'), file('bin/start')]],
+  ])('%s is enough', async ([, items]) => {
+    expect(await read(...items)).toMatchObject({ name: 'web' });
+  });
 });

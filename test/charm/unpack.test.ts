@@ -13,6 +13,7 @@ import { writeZip, type ZipItem } from '../../src/charm/zip-writer.ts';
 import { file, link, refusal, saved, scratch, transientFailure } from './fixtures.ts';
 
 const metadata = file('metadata.yaml', 'name: web');
+const dispatch = file('dispatch');
 const MiB = 1024 * 1024;
 const run = (dir: string, path: string) => execFileSync(join(dir, path), { encoding: 'utf8' });
 const deflated = (item: ZipItem): ZipItem => ({ ...item, deflated: deflateRawSync(item.data) });
@@ -29,11 +30,12 @@ describe('charms as people save them', () => {
     const dir = await unpacked([
       file('web/', '', 0o040755),
       file('web/metadata.yaml', 'name: web'),
+      file('web/dispatch'),
       file('web/tests/metadata.yaml', 'name: other'),
       file('__MACOSX/web/._metadata.yaml'),
       file('.DS_Store'),
     ]);
-    expect(readdirSync(dir).sort()).toEqual(['metadata.yaml', 'tests']);
+    expect(readdirSync(dir).sort()).toEqual(['dispatch', 'metadata.yaml', 'tests']);
   });
 
   test('a zip made on Windows, with backslashes, no modes, CRLF and a byte-order mark, runs', async () => {
@@ -80,6 +82,7 @@ describe('charms as people save them', () => {
   test("a virtual environment's links to the system Python are kept", async () => {
     const dir = await unpacked([
       metadata,
+      dispatch,
       link('venv/bin/python', '/usr/bin/python3'),
       link('venv/bin/python3', 'python'),
       link('venv/lib64', 'lib'),
@@ -92,6 +95,7 @@ describe('charms as people save them', () => {
     const small = Array.from({ length: 5000 }, (_, n) => file(`venv/${n % 50}/${n}.py`, `n = ${n}`));
     const dir = await unpacked([
       metadata,
+      dispatch,
       file('stored', large),
       deflated(file('packed', large)),
       deflated(file('empty')),
@@ -104,7 +108,7 @@ describe('charms as people save them', () => {
 });
 
 test('set-uid bits are dropped', async () => {
-  const dir = await unpacked([metadata, file('tool', 'x', 0o106777)]);
+  const dir = await unpacked([metadata, dispatch, file('tool', 'x', 0o106777)]);
   expect(statSync(join(dir, 'tool')).mode & 0o7122).toBe(0o100);
 });
 

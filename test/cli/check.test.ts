@@ -31,9 +31,34 @@ test.for<[string, string[], RegExp]>([
   ['an unknown endpoint', [relation('web:cache, sql'), web(), sql], /^FILE:5: error: relation\/web-db: .*cache/],
   ['an application that its model lacks', [relation('web, sql'), web(), model], /^FILE:1: error: .*sql/],
   ['an unknown action', [manifest('Action', 'a', 'unit: web/0\nname: bakup'), web()], /^FILE:1: error: .*"backup"/],
+  [
+    'source that was not packed',
+    [application('web', { 'metadata.yaml': 'name: web', 'src/charm.py': '' })],
+    /^FILE:5: error: .*pack it first/,
+  ],
+  [
+    'text that kubectl reads as a number',
+    [web('config: {title: 0755}')],
+    /^FILE:6: error: .*config.title is text.*quote it/,
+  ],
+  [
+    'text that kubectl reads as a boolean',
+    [manifest('Action', 'a', 'unit: web/0\nname: backup\nparams: {n: 1}'), web('config: {title: off}')],
+    /^FILE:5: error: .*key n as false: quote it\nFILE:14: error: .*config.title is text/,
+  ],
+  [
+    'an integer that Kubernetes would round',
+    [web('config: {title: 18446744073709551615}')],
+    /^FILE:6: error: .*more than 64 bits/,
+  ],
   ['an object written twice', [web(), web()], /^FILE:7: error: .*also at FILE:1/],
 ])('%s is an error at its line', async ([, documents, expected]) => {
   expect(await check(documents.join('---\n'))).toEqual({ code: 1, text: expect.stringMatching(expected) });
+});
+
+test('values that arrive as they were typed are sound', async () => {
+  const config = 'config: {title: 1234567890123456789, port: 0x7fffffffffffffff, tls: yes}';
+  expect(await check(web(config))).toEqual({ code: 0, text: 'checked 1 object: 0 errors, 0 warnings\n' });
 });
 
 test('without the Model, what is missing may be elsewhere, so it is only a warning', async () => {

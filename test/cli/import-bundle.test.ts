@@ -111,6 +111,31 @@ test('local charms are carried as uploads, so that the result passes check', asy
   expect(await printed('check', '-f', result())).toBe('checked 4 objects: 0 errors, 0 warnings\n');
 });
 
+test('options keep every digit, and a number that may be text is named', async () => {
+  const options = '{id: 1234567890123456789, serial: 18446744073709551615, small: 1e-07, mode: 0755}';
+  const { code, stdout, stderr } = await convert(
+    `name: shop\nservices: {web: {charm: web, channel: 1.10, scale: 1, options: ${options}}}`,
+    '--strict',
+  );
+  expect(stdout).toContain('channel: "1.10"');
+  expect(stdout.replace(/\s+/g, ' ')).toContain(
+    'id: 1234567890123456789 serial: "18446744073709551615" small: 1.0e-7 mode: 493',
+  );
+  expect({ code, stderr }).toEqual({
+    code: 0,
+    stderr: 'warning: applications.web.options.mode: 0755 is the number 493; quote it if it is text\n',
+  });
+});
+
+test("a local charm's text options are as they were typed, through overlays", async () => {
+  const charm = JSON.stringify(folderOf(webCharm)());
+  const overlay = 'applications: {web: {options: {title: 1.10}}}';
+  const { stdout, stderr } = await convert(
+    `name: shop\napplications: {web: {charm: ${charm}, scale: 1, options: {title: no, port: 0x50}}}\n---\n${overlay}`,
+  );
+  expect([specsIn(stdout)['Application/web'].config, stderr]).toEqual([{ title: '1.10', port: 80 }, '']);
+});
+
 test.for<[string, RegExp]>([
   ['name: shop', /no Juju bundle/],
   ['applications: {web: {charm: web}}', /name the model with -n/],

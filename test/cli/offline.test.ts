@@ -1,4 +1,5 @@
 // What the commands that write do with no cluster: dry runs, and refusing bad arguments.
+import { symlinkSync } from 'node:fs';
 import { beforeAll, expect, test, vi } from 'vitest';
 import { webCharm } from './fixtures.ts';
 import { folderOf, objectsIn, printed, refusal } from './hookline.ts';
@@ -53,7 +54,27 @@ test("run reads parameters as Juju's does, over those of a file", async () => {
   });
 });
 
+test('run and deploy keep every digit', async () => {
+  const id = '1234567890123456789';
+  const file = folderOf({ 'params.yaml': `from: -${id}` })('params.yaml');
+  const run = ['run', 'sql/0', 'backup', `id=${id}`, `ids=[${id}]`, '--params', file, '--dry-run'];
+  expect(await printed(...run)).toContain(`params:\n    from: -${id}\n    id: ${id}\n    ids:\n      - ${id}\n`);
+  expect(await printed(...run, '-o', 'json')).toContain(`"id": ${id},`);
+  expect(await printed('deploy', folderOf(webCharm)(), '--config', `port=${id}`, '--dry-run')).toContain(
+    `port: ${id}\n`,
+  );
+});
+
+test('source is to be packed first, whatever else lies in its folder', async () => {
+  const at = folderOf({ 'metadata.yaml': 'name: web', 'charmcraft.yaml': '', 'src/charm.py': '' });
+  symlinkSync('/opt/python/bin/python3', at('python'));
+  expect(await refusal('deploy', at(), '--dry-run')).toContain('pack it first');
+  const bundle = folderOf({ 'bundle.yaml': `name: shop\napplications: {web: {charm: ${at()}}}` });
+  expect(await refusal('import-bundle', bundle())).toContain('pack it first');
+});
+
 test.for<[string, RegExp]>([
+  ['run web/0 seek id=18446744073709551615 --dry-run', /params.id: Kubernetes would round/],
   ['status', /cannot find a kubeconfig .*set KUBECONFIG/],
   ['status -o wide', /Choose one of json, yaml/],
   ['scale web two', /Write a whole number/],

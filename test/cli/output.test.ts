@@ -1,11 +1,12 @@
 import { stripVTControlCharacters } from 'node:util';
 import * as fc from 'fast-check';
 import { afterEach, expect, test, vi } from 'vitest';
+import { toYaml } from '../../src/api/yaml.ts';
 import { mermaid } from '../../src/cli/commands/graph.ts';
 import { reportFailure } from '../../src/cli/failure.ts';
 import { lastFailureOutput } from '../../src/cli/hook-log.ts';
 import { difference, patched } from '../../src/cli/merge-patch.ts';
-import { printData, toYaml } from '../../src/cli/output.ts';
+import { printData } from '../../src/cli/output.ts';
 import type { Summary } from '../../src/cli/status-view.ts';
 import { harmless, table } from '../../src/cli/terminal.ts';
 import { Interrupted } from '../../src/cli/waiting.ts';

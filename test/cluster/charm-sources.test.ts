@@ -211,6 +211,7 @@ test.concurrent('a charm works as people save it, or its status names the file a
     [writeZip([metadata, file('config.yaml', 'options:\n\tport: {}')]), /config\.yaml.*[Tt]ab/],
     [writeZip([metadata, file('actions.yaml', '#'.repeat(600_000))]), /actions\.yaml.*512 KiB/],
     [writeZip([file('charmcraft.yaml', 'name: web')]), /charmcraft pack/],
+    [writeZip([metadata, file('charmcraft.yaml'), file('src/charm.py')]), /no dispatch .*pack it first/],
     [Buffer.from('<html>Please log in</html>'), /not a zip/],
   ] as const;
   for (const [archive, message] of faults) {

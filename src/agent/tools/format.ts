@@ -1,10 +1,11 @@
 /** Juju's output formats. Maps keyed by a charm's own words are `Map`s, so that no key is special. */
+import { escapeControls, withDigits } from '../../api/json.ts';
 
 export type Format = 'smart' | 'json' | 'yaml';
 
 /** With sorted keys, as Go prints a map. */
 export function toJson(value: unknown): string {
-  if (typeof value !== 'object' || value === null) return JSON.stringify(value ?? null);
+  if (typeof value !== 'object' || value === null) return JSON.stringify(withDigits(value ?? null));
   if (Array.isArray(value)) return `[${value.map(toJson).join(',')}]`;
   const entries: [string, unknown][] = value instanceof Map ? [...value] : Object.entries(value);
   const members = entries
@@ -15,20 +16,13 @@ export function toJson(value: unknown): string {
 }
 
 export async function formatValue(value: unknown, format: Format): Promise<string> {
-  if (format === 'json') return `${toJson(value)}\n`;
+  if (format === 'json') return `${escapeControls(toJson(value))}\n`;
   if (value === undefined || value === null) return '';
   const plain = format === 'smart' ? plainText(value) : undefined;
   if (plain !== undefined) return plain && `${plain}\n`;
   // `ops` asks only for JSON, so most agents never pay for loading this.
-  const { stringify } = await import('yaml');
-  // Charms read this with YAML 1.1 parsers, to which a bare `yes` or `1:30` is not a string.
-  return stringify(value, {
-    compat: 'yaml-1.1',
-    sortMapEntries: true,
-    indentSeq: false,
-    lineWidth: 0,
-    aliasDuplicateObjects: false,
-  });
+  const { toYaml } = await import('../../api/yaml.ts');
+  return toYaml(value, { sortMapEntries: true, indentSeq: false });
 }
 
 function plainText(value: unknown): string | undefined {

@@ -4,6 +4,7 @@ import type { LookupFunction } from 'node:net';
 import { getCACertificates } from 'node:tls';
 import { type Dispatcher, EnvHttpProxyAgent, request } from 'undici';
 import type { z } from 'zod';
+import { toJson } from '../../api/json.ts';
 import { CharmError } from '../charm.ts';
 import { formatBytes } from '../limits.ts';
 import { printable } from '../quote.ts';
@@ -98,7 +99,7 @@ export class Http {
         authorization,
         'content-type': json ? 'application/json' : undefined,
       },
-      ...(json ? { method: 'POST', body: JSON.stringify(json) } : {}),
+      ...(json ? { method: 'POST', body: toJson(json) } : {}),
     });
     // Destroying a body raises an error on it, which a reader sees for itself and nobody else needs.
     body.on('error', () => {});

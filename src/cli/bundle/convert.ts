@@ -1,25 +1,31 @@
 /** A bundle as manifests. No I/O. Whatever has no counterpart is named, never dropped in silence. */
 import type { ApplicationSpec } from '../../api/application.ts';
+import { isRoundedByKubernetes } from '../../api/json.ts';
 import { apiVersion } from '../../api/names.ts';
 import { messageOf } from '../../api/text.ts';
+import { isTextOption } from '../../charm/config.ts';
 import { keepOnly, own } from '../../lifecycle/records.ts';
 import { withoutNulls } from '../merge-patch.ts';
 import { nameFrom } from '../object-name.ts';
+import { partOf, respelled, withText } from '../reading.ts';
 import type { Manifest } from '../schemas.ts';
 import { binarySize, parseStore } from '../store-directive.ts';
+import type { LocalCharm } from '../upload.ts';
 import type { Bundle, BundleApplication } from './read.ts';
 
 export interface Target {
   model: string;
   /** What `trust: true` becomes. */
   trust: 'Namespace' | 'Cluster';
-  /** The digest of each local charm, by its path. */
-  uploads: Map<string, string>;
+  /** By their paths. */
+  locals: Map<string, LocalCharm>;
 }
 
 export interface Conversion {
   manifests: Manifest[];
   notCarried: string[];
+  /** Carried over as Juju reads them, which may not be what was meant. */
+  doubts: string[];
 }
 
 type Lose = (field: string, why: string) => void;
@@ -30,7 +36,7 @@ const carried = {
   bundle: ['applications', 'relations', 'saas', 'default-base', 'series', ...prose],
   application: [
     ...['charm', 'channel', 'revision', 'base', 'series', 'scale', 'num_units', 'trust', 'options', 'resources'],
-    ...['storage', 'constraints', 'placement', 'to', 'offers'],
+    ...['storage', 'constraints', 'placement', 'to', 'offers', 'optionsAsTyped'],
   ],
 };
 const explanations: Record<string, string> = {
@@ -63,8 +69,8 @@ function baseFor(app: BundleApplication, bundle: Bundle, lose: Lose): string | u
   return base;
 }
 
-function charmFor(app: BundleApplication, bundle: Bundle, { uploads }: Target, lose: Lose): ApplicationSpec['charm'] {
-  const upload = uploads.get(app.charm ?? '');
+function charmFor(app: BundleApplication, bundle: Bundle, { locals }: Target, lose: Lose): ApplicationSpec['charm'] {
+  const upload = locals.get(app.charm ?? '')?.digest;
   if (upload) return { upload };
   const [, name, numbered] = /^(?:ch:)?(?:[\w.-]+\/){0,2}([a-z][a-z0-9-]*?)(?:-(\d+))?$/.exec(app.charm ?? '') ?? [];
   if (!name)
@@ -131,12 +137,38 @@ function podFor(app: BundleApplication, lose: Lose): ApplicationSpec['pod'] {
   return unlessEmpty(withoutNulls({ nodeSelector: unlessEmpty(nodeSelector), containers }));
 }
 
+const optionsIn = ({ options, optionsAsTyped }: BundleApplication) => ({
+  value: options ?? {},
+  asTyped: optionsAsTyped,
+});
+
+function optionsFor(app: BundleApplication, { locals }: Target): Record<string, unknown> {
+  const charm = locals.get(app.charm ?? '')?.charm;
+  const wantsText = ([option = '']: readonly string[]) =>
+    (charm !== undefined && isTextOption(charm, option)) || isRoundedByKubernetes(app.options?.[option]);
+  return withText(optionsIn(app), wantsText) as Record<string, unknown>;
+}
+
+/** Numbers such as `1.10` and `0755`, where no charm is at hand to say whether they are text. */
+function doubtsIn({ applications }: Bundle, { locals }: Target): string[] {
+  return present(applications)
+    .filter(([, app]) => !locals.has(app.charm ?? ''))
+    .flatMap(([name, app]) =>
+      respelled(optionsIn(app)).flatMap((path) => {
+        const { value, asTyped } = partOf(optionsIn(app), path);
+        // A signed exponent is how Juju exports a float.
+        if (typeof value === 'boolean' || /e[-+]/.test(`${asTyped}`) || isRoundedByKubernetes(value)) return [];
+        return `applications.${name}.options.${path.join('.')}: ${asTyped} is the number ${value}; quote it if it is text`;
+      }),
+    );
+}
+
 function specFor(app: BundleApplication, bundle: Bundle, target: Target, lose: Lose): Partial<ApplicationSpec> {
   const charm = charmFor(app, bundle, target, lose);
   const offered = present(app.offers).flatMap(([, offer]) => offer.endpoints ?? []);
   if (offered.length > 0) lose('offers', 'who may use them; list those models in spec.offers');
   if (app.scale === undefined || app.scale === null) lose('scale', 'none is given; it gets 1 unit');
-  const config = keepOnly(app.options ?? {}, (value, option) => {
+  const config = keepOnly(optionsFor(app, target), (value, option) => {
     const isSecret = typeof value === 'string' && /^secret:\S+$/.test(value);
     if (isSecret)
       lose(`options.${option}`, "a Juju secret's id; put its content in a Secret, and name that in spec.configFrom");
@@ -211,5 +243,5 @@ export function convertBundle(bundle: Bundle, target: Target): Conversion {
     ...applications,
     ...relationsFor(bundle, names, model, loseUnder('')),
   ];
-  return { manifests, notCarried };
+  return { manifests, notCarried, doubts: doubtsIn(bundle, target) };
 }

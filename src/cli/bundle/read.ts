@@ -3,14 +3,13 @@
 import { isUtf8 } from 'node:buffer';
 import { stat } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
-import { isScalar } from 'yaml';
 import { z } from 'zod';
-import { isRecord } from '../../charm/yaml.ts';
-import { keepOnly, own } from '../../lifecycle/records.ts';
+import { isRecord, type KeepText, valueAt } from '../../charm/yaml.ts';
+import { keepOnly, mapValues, own } from '../../lifecycle/records.ts';
+import { withText } from '../reading.ts';
 import { readBytes, readYamlFile, type YamlDocument, type YamlFile } from '../yaml-file.ts';
 
-/** Juju reads `channel: 8` as text too. A fraction has lost its zeros by now, and is recovered from the file. */
-const text = z.union([z.string(), z.number(), z.boolean()], 'must be text').transform(String);
+const text = z.string('must be text');
 const map = <T extends z.ZodType>(value: T) => z.record(z.string(), value.nullable(), 'must be a mapping').nullish();
 const whole = z.int('must be a whole number').nonnegative().nullish();
 
@@ -24,6 +23,8 @@ const application = z.looseObject({
   num_units: whole,
   trust: z.boolean('must be true or false').nullish(),
   options: map(z.unknown()),
+  /** Ours. Only the charm can say whether `1.10` is text, so both readings go through the overlays. */
+  optionsAsTyped: map(z.unknown()),
   resources: map(z.union([z.int(), z.string()], 'must be a revision or an image')),
   storage: map(text),
   constraints: text.nullish(),
@@ -48,6 +49,17 @@ export type Bundle = z.infer<typeof part>;
 
 export const isLocalCharm = (charm: string): boolean => /^[./]|\.charm$/.test(charm);
 
+const textFields = {
+  bundle: ['name', 'series', 'default-base', 'relations'],
+  application: ['charm', 'channel', 'base', 'series', 'storage', 'constraints', 'placement', 'to', 'offers'],
+};
+
+/** Juju reads `channel: 1.10` as it was typed. */
+const wantsText: KeepText = ([top = '', , field = '']) =>
+  top === 'applications' || top === 'services'
+    ? textFields.application.includes(field)
+    : textFields.bundle.includes(top);
+
 async function included(value: unknown, folder: string): Promise<unknown> {
   const [, form, path] = (typeof value === 'string' && /^include-(file|base64):\/\/(.+)$/s.exec(value)) || [];
   if (!path) return value;
@@ -59,7 +71,7 @@ async function included(value: unknown, folder: string): Promise<unknown> {
 
 /** Paths are relative to the file that they are written in, so they are settled before any merge. */
 async function readPart(file: YamlFile, document: YamlDocument): Promise<Bundle> {
-  const { value, tree } = document;
+  const value = withText(document, wantsText);
   const legacy = isRecord(value) && 'services' in value && !('applications' in value);
   const parsed = part.safeParse(legacy ? { ...value, applications: value.services, services: undefined } : value);
   if (!parsed.success) {
@@ -69,8 +81,6 @@ async function readPart(file: YamlFile, document: YamlDocument): Promise<Bundle>
   const folder = dirname(file.path);
   for (const [name, app] of Object.entries(parsed.data.applications ?? {})) {
     if (!app) continue;
-    const channel = tree.getIn(['applications', name, 'channel'], true);
-    if (isScalar(channel) && typeof channel.value === 'number') app.channel = channel.source;
     if (app.charm && isLocalCharm(app.charm)) app.charm = resolve(folder, app.charm);
     if (typeof app.scale === 'number' && typeof app.num_units === 'number') {
       throw new Error(
@@ -79,7 +89,12 @@ async function readPart(file: YamlFile, document: YamlDocument): Promise<Bundle>
     }
     if ('num_units' in app) app.scale ??= app.num_units;
     const options = Object.entries(app.options ?? {}).map(async ([key, one]) => [key, await included(one, folder)]);
-    if (app.options) app.options = Object.fromEntries(await Promise.all(options));
+    if (!app.options) continue;
+    app.options = Object.fromEntries(await Promise.all(options));
+    const typed = valueAt(document.asTyped, [legacy ? 'services' : 'applications', name, 'options']);
+    app.optionsAsTyped = mapValues(app.options ?? {}, (one, key) =>
+      typeof one === 'string' ? one : valueAt(typed, [key]),
+    );
   }
   return parsed.data;
 }

@@ -14,6 +14,7 @@ import {
 import { printData } from '../output.ts';
 import { admit } from '../plan/admission.ts';
 import { loadCharms } from '../plan/charms.ts';
+import { misreadings } from '../plan/misreadings.ts';
 import { failOnErrors, obstacleProblems } from '../plan/problems.ts';
 import { World } from '../plan/world.ts';
 import type { Options } from '../session.ts';
@@ -53,7 +54,11 @@ export async function problemsIn(entries: Entry[], options: CheckOptions): Promi
   const { kubernetesVersion: kubernetes, arch: architecture } = options;
   const obstacles = admit({ world, books, charms, kubernetes, architecture, offline: true, now: Date.now() });
   const isComplete = (model: string) => described.has(model) && invalid.size === 0;
-  return [...[...invalid.values()].flat(), ...obstacleProblems(valid, obstacles, isComplete)];
+  return [
+    ...[...invalid.values()].flat(),
+    ...obstacleProblems(valid, obstacles, isComplete),
+    ...misreadings(valid, books),
+  ];
 }
 
 export async function check(options: CheckOptions): Promise<void> {

@@ -1,6 +1,7 @@
 import type { Application } from '../../api/application.ts';
+import { toJson } from '../../api/json.ts';
 import type { Charm } from '../../charm/charm.ts';
-import { checkConfig } from '../../charm/config.ts';
+import { checkConfig, isTextOption } from '../../charm/config.ts';
 import { suggest } from '../../charm/suggest.ts';
 import { isRecord } from '../../charm/yaml.ts';
 import { applications } from '../../kube/resources.ts';
@@ -10,8 +11,9 @@ import { makeChange, type WriteOptions } from '../change.ts';
 import { runningCharm, type StateOptions } from '../ledgers.ts';
 import { patched } from '../merge-patch.ts';
 import { printData } from '../output.ts';
+import { partOf, type Reading, respelled, withText } from '../reading.ts';
 import { find, openSession } from '../session.ts';
-import { say, table } from '../terminal.ts';
+import { passOn, table } from '../terminal.ts';
 import { readMapping } from '../yaml-file.ts';
 
 interface ConfigOptions extends WriteOptions, StateOptions {
@@ -48,31 +50,39 @@ function show(app: Application, charm: Charm | undefined, names: string[], { out
     const lacks = charm ? 'has no option' : 'does not set the option';
     throw new Error(`${app.metadata.name} ${lacks} ${JSON.stringify(name)}; ${suggest(name, [...all.keys()])}`);
   });
-  const text = ({ value }: Setting) => (typeof value === 'string' ? value : (JSON.stringify(value) ?? ''));
+  const text = ({ value }: Setting) => (typeof value === 'string' ? value : (toJson(value) ?? ''));
   const [only] = names.length === 1 ? chosen : [];
   const rows = chosen.map(([name, one]) => [name, one.type ?? '', one.source, text(one)]);
   if (output) printData(Object.fromEntries(chosen), output);
-  else if (only) say(text(only[1]));
+  else if (only) passOn(`${text(only[1])}\n`);
   else process.stdout.write(table(['Option', 'Type', 'Source', 'Value'], rows));
 }
 
 /** Juju's files put the options under the application's name. */
-async function fromFile(path: string, application: string): Promise<Record<string, unknown>> {
+async function fromFile(path: string, application: string): Promise<Reading> {
   const mapping = await readMapping(path);
-  const nested = own(mapping, application);
-  return isRecord(nested) ? nested : mapping;
+  const nested = partOf(mapping, [application]);
+  return isRecord(nested.value) ? nested : mapping;
+}
+
+/** Without the charm, what may be text is sent as text, which the operator reads as the option's type. */
+function valuesFor(charm: Charm | undefined, written: Reading): Record<string, unknown> {
+  const doubtful = respelled(written).map(([option]) => option);
+  const isText = (option: string) => (charm ? isTextOption(charm, option) : doubtful.includes(option));
+  return withText(written, ([option = '']) => isText(option)) as Record<string, unknown>;
 }
 
 export async function config(options: ConfigOptions, name: string, words: string[]): Promise<void> {
   const { reset = [], file } = options;
   const isSetting = reset.length > 0 || file !== undefined || words.some((word) => word.includes('='));
   const typed = Object.fromEntries(isSetting ? assignments(words, 'OPTION=VALUE') : []);
-  const given = { ...(file !== undefined && (await fromFile(file, name))), ...typed };
+  const written = file === undefined ? undefined : await fromFile(file, name);
   const session = await openSession(options);
   const before = await find(session, applications, name);
   const charm = await runningCharm(session, before, options);
   if (!isSetting) return show(before, charm, words, options);
 
+  const given = { ...(written && valuesFor(charm, written)), ...typed };
   const both = reset.find((option) => Object.hasOwn(given, option));
   if (both) throw new Error(`${both} is both set and reset: keep one`);
   const nulls = (names: string[]) => Object.fromEntries(names.map((option) => [option, null]));

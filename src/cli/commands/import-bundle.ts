@@ -27,8 +27,7 @@ export async function importBundle(options: ImportOptions, path: string): Promis
   const model = options.namespace ?? bundle.name;
   if (typeof model !== 'string') throw new Error('the bundle has no name, so name the model with -n');
   const locals = await localCharms(bundle);
-  const uploads = new Map([...locals].map(([file, { digest }]) => [file, digest]));
-  const { manifests, notCarried } = convertBundle(bundle, { model, trust: options.trust, uploads });
+  const { manifests, notCarried, doubts } = convertBundle(bundle, { model, trust: options.trust, locals });
   for (const manifest of manifests.filter(isOurs)) requireValid(manifest);
 
   const distinct = new Map([...locals.values()].map((local) => [local.digest, local]));
@@ -37,5 +36,6 @@ export async function importBundle(options: ImportOptions, path: string): Promis
     options.output,
   );
   for (const line of notCarried) note(`not carried over: ${line}`);
+  for (const line of doubts) note(`warning: ${line}`);
   if (options.strict && notCarried.length > 0) process.exitCode = 1;
 }

@@ -19,6 +19,7 @@ import { difference } from '../merge-patch.ts';
 import { printData } from '../output.ts';
 import { loadCharms } from '../plan/charms.ts';
 import { forecast } from '../plan/forecast.ts';
+import { misreadings } from '../plan/misreadings.ts';
 import { failOnErrors, obstacleProblems } from '../plan/problems.ts';
 import { homeOf, survey } from '../plan/survey.ts';
 import { type ObjectChange, type Plan, planText } from '../plan/view.ts';
@@ -124,6 +125,7 @@ export async function plan(options: PlanOptions): Promise<void> {
   const stage = { world, books, charms, kubernetes, architecture: options.arch, offline: false, now };
   const { obstacles, units, volumes } = forecast(stage, sets, claims);
   problems.push(...obstacleProblems(entries, obstacles, () => false), ...pauseWarnings(world, entries));
+  problems.push(...misreadings(entries, books));
 
   const result: Plan = { objects, units, volumes, problems };
   failOnErrors(problems);

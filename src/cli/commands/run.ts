@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { Action } from '../../api/action.ts';
 import { splitUnit, unitName } from '../../api/names.ts';
 import { verdictOf, waiting } from '../../api/verdict.ts';
+import { allowsOnly } from '../../charm/action-schemas.ts';
 import { suggest } from '../../charm/suggest.ts';
 import { actions, applications, secrets } from '../../kube/resources.ts';
 import { own } from '../../lifecycle/records.ts';
@@ -11,6 +12,7 @@ import { printDryRun, write } from '../change.ts';
 import { runningCharm, type StateOptions } from '../ledgers.ts';
 import { patched } from '../merge-patch.ts';
 import { printData } from '../output.ts';
+import { withText } from '../reading.ts';
 import { find, findUnit, namespaceOf, type Options, openSession, type Session, sessionIfAny } from '../session.ts';
 import { standingOf } from '../standing.ts';
 import { note, say } from '../terminal.ts';
@@ -31,7 +33,9 @@ const keptSeconds = { followed: 600, detached: 86_400 };
 
 async function specFor(unit: string, name: string, words: string[], schema: unknown, options: RunOptions) {
   const typed = paramsFrom(assignments(words, 'PARAMETER=VALUE'), schema, options.stringArgs);
-  const params = patched(options.params === undefined ? {} : await readMapping(options.params), typed) as object;
+  const file = options.params === undefined ? undefined : await readMapping(options.params);
+  const isText = (path: readonly string[]) => allowsOnly('string', schema, path);
+  const params = patched(file ? withText(file, isText) : {}, typed) as object;
   const fromSecrets = assignments(options.paramFrom, 'PARAMETER=SECRET[:KEY]').map(([parameter, text]) => {
     const [secretName, key] = text.split(':');
     return [parameter, { secretName, key }];

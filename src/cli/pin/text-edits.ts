@@ -1,9 +1,9 @@
 /** Sets fields in a YAML or JSON file by splicing its text, so that every other byte stays as its author left it. */
 import { type Document, isAlias, isMap, isScalar, isSeq, type Node, type YAMLMap } from 'yaml';
 import { sameJson } from '../../api/digest.ts';
-import { isRecord } from '../../charm/yaml.ts';
+import { toYaml } from '../../api/yaml.ts';
+import { isRecord, valueAt } from '../../charm/yaml.ts';
 import type { FieldPath } from '../manifests.ts';
-import { toYaml } from '../output.ts';
 import { parseYamlFile, type YamlDocument, type YamlFile } from '../yaml-file.ts';
 
 export interface Setting {
@@ -88,9 +88,6 @@ function spliceFor(file: YamlFile, tree: Document, path: FieldPath, value: unkno
   }
   return replacing(file.text, node, value);
 }
-
-const valueAt = (value: unknown, path: FieldPath): unknown =>
-  path.reduce((outer, key) => (outer as Record<string, unknown> | undefined)?.[key], value);
 
 /** Throws, rather than give a text that reads back as anything but the old values with these settings. */
 export function withSettings(original: YamlFile, settings: Setting[]): string {

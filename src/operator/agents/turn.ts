@@ -1,5 +1,6 @@
 /** One look at a unit that is between jobs: settle what needs no hook, then pick its next job. Under the lock. */
 import { sha256 } from '../../api/digest.ts';
+import { parseJson } from '../../api/json.ts';
 import { unitName } from '../../api/names.ts';
 import { earliest } from '../../api/verdict.ts';
 import { skipped } from '../../lifecycle/commit.ts';
@@ -60,7 +61,7 @@ async function runFor(op: Operator, { app, unit, facts }: UnitScene, task: Task)
   }
   const action = own(app.actions, task.action);
   if (!action) throw new Error(`action ${task.action} is not in the ledger`);
-  const params = JSON.parse(await op.values.text(unit.application, action.params));
+  const params = parseJson<Record<string, unknown>>(await op.values.text(unit.application, action.params));
   if (!action.started) {
     const started = { at: facts.now, unit: unit.number, boot: facts.boot };
     await op.ledgers.write(app, { ...app, actions: { ...app.actions, [task.action]: { ...action, started } } });

@@ -1,7 +1,9 @@
-/** Reads what an agent sends. It may be the charm's own work, so what it can cost is bounded before it is parsed. */
+/** Requests and replies as bytes. A request may be the charm's own work, so its cost is bounded before it is parsed. */
 import { once } from 'node:events';
-import type { IncomingMessage } from 'node:http';
+import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import type { z } from 'zod';
+import { losesDigits, toJson, withDigits } from '../../api/json.ts';
+import { exactIntegersHeader } from '../../protocol/job.ts';
 import { counts, limits } from '../../protocol/limits.ts';
 import { HttpError } from './http-error.ts';
 
@@ -64,4 +66,10 @@ export function parseBody<Schema extends z.ZodType>(schema: Schema, body: Buffer
   const [issue] = parsed.error.issues;
   const where = issue?.path.slice(0, 3).join('.') || 'its top';
   throw new HttpError(400, `the request is not valid at ${where}: ${issue?.message}`);
+}
+
+/** An agent that would round a large integer gets its digits as text, so that no charm is handed another number. */
+export function replyText(reply: unknown, headers: IncomingHttpHeaders): string {
+  if (headers[exactIntegersHeader]) return toJson(reply);
+  return toJson(reply, (integer) => (losesDigits(integer) ? String(integer) : withDigits(integer)));
 }

@@ -18,7 +18,7 @@ import { Allowance } from '../agents/shares.ts';
 import type { Operator } from '../context.ts';
 import { ValueMissing } from '../state/value-store.ts';
 import { Authenticator } from './authenticator.ts';
-import { declaredSize, parseBody, readBody } from './bodies.ts';
+import { declaredSize, parseBody, readBody, replyText } from './bodies.ts';
 import { HttpError } from './http-error.ts';
 import { Budget, Connections } from './throttle.ts';
 
@@ -98,7 +98,7 @@ export class Routes {
     // An operator that was frozen must not hand out what it decided before it lost the lease.
     if (!this.#isActive()) throw new HttpError(503, 'this operator is not the active one');
     this.#op.agents.shares.charge(caller, () => {
-      const text = JSON.stringify(reply);
+      const text = replyText(reply, request.headers);
       // Most agents are idle most of the time, and wait at less cost on a new connection.
       const renews = Date.now() - began >= pollHoldMs && this.#connections.isSwollen(request.socket);
       if (!response.headersSent)

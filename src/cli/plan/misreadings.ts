@@ -1,0 +1,56 @@
+/** Text in a manifest that kubectl would take for a number or a boolean. The operator never sees what was typed. */
+import { isNode, isScalar, visit } from 'yaml';
+import type { Action } from '../../api/action.ts';
+import { allowsOnly } from '../../charm/action-schemas.ts';
+import { isTextOption } from '../../charm/config.ts';
+import { type KeepText, scalarValue } from '../../charm/yaml.ts';
+import type { Books } from '../../lifecycle/books.ts';
+import { acceptedRevision } from '../../lifecycle/ledger.ts';
+import { own } from '../../lifecycle/records.ts';
+import { type Entry, isOurs, type Problem, problemAt } from '../manifests.ts';
+import { partOf, respelled } from '../reading.ts';
+
+/** The field of the spec that its charm describes, and which places in it want text. */
+function describedField({ object }: Entry, books: Books): [field: string, wantsText: KeepText] | undefined {
+  const { namespace = '', name } = object.metadata;
+  const action = object.kind === 'Action' ? (object as Action).spec : undefined;
+  const app = books.named(namespace, action?.unit.split('/')[0] ?? name);
+  if (!app) return undefined;
+  const { charm } = acceptedRevision(app);
+  if (action) return ['params', (path) => allowsOnly('string', own(charm.actions, action.name), path)];
+  return ['config', ([option = '']) => isTextOption(charm, option)];
+}
+
+/** A value may be a password, so no message repeats one. */
+function misreadValues(entry: Entry, books: Books): Problem[] {
+  const [field, wantsText] = describedField(entry, books) ?? [];
+  if (!field || !wantsText) return [];
+  return respelled(partOf(entry.document, [...entry.path, 'spec', field]))
+    .filter((path) => wantsText(path))
+    .map((path) => ['spec', field, ...path])
+    .map((path) => problemAt(entry, path, `${path.join('.')} is text, which kubectl would change: quote it`));
+}
+
+/** kubectl makes text of a key again, so `n` becomes `false`. */
+function misreadKeys(entry: Entry): Problem[] {
+  const spec = entry.document.tree.getIn([...entry.path, 'spec'], true);
+  const problems: Problem[] = [];
+  if (!isNode(spec)) return problems;
+  visit(spec, {
+    Pair(_, { key }) {
+      // A merge key has a symbol for its value.
+      if (!isScalar(key) || typeof key.value !== 'string') return;
+      const read = String(scalarValue(key, false));
+      if (read === key.value) return;
+      problems.push(problemAt(entry, ['spec'], `kubectl would read the key ${key.value} as ${read}: quote it`));
+    },
+  });
+  return problems;
+}
+
+/** `books` are those that the manifests lead to, so that each object is held against the charm that it would meet. */
+export function misreadings(entries: Entry[], books: Books): Problem[] {
+  return entries
+    .filter(({ object }) => isOurs(object))
+    .flatMap((entry) => [...misreadKeys(entry), ...misreadValues(entry, books)]);
+}
