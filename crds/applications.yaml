@@ -132,6 +132,10 @@ spec:
                       type: string
                       maxLength: 253
                       pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                    switchFrom:
+                      description: The name of the charm that runs now, to replace it with one of another name on the same data.
+                      type: string
+                      maxLength: 253
                     baseImage:
                       description: The charm container's image. By default the chart's for the charm's base.
                       type: string

@@ -65,6 +65,7 @@ export class JobLoop {
     if (reply.refused !== undefined) this.#refused(reply.refused);
     this.#finished?.exec?.release();
     this.#finished = undefined;
+    if (reply.execRefused !== undefined) this.#parts.execs.refuseAll(reply.execRefused);
     if (reply.next === 'exit') return 'exit';
     if (reply.next === 'idle') return carriedResult ? 'busy' : 'idle';
     await this.#runJob(reply.next, sentAt + reply.heldMs);

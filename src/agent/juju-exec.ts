@@ -66,6 +66,10 @@ export class ExecRequest {
     if (result.outcome !== 'succeeded' || Object.keys(result.effects).length === 0) this.release();
   }
 
+  refuse(reason: string): void {
+    this.#caller.exit({ code: 1, stderr: `ERROR cannot run the command: ${reason}\n` });
+  }
+
   /** Lets the caller exit. Only the first call counts. */
   release(refusal?: string): void {
     const problem = refusal === undefined ? this.#result?.cause : `cannot commit the changes: ${refusal}`;
@@ -124,6 +128,11 @@ export class ExecQueue {
     this.#requests.add(request);
     caller.onGone(() => this.#requests.delete(request) && this.onChange());
     this.onChange();
+  }
+
+  refuseAll(reason: string): void {
+    for (const request of this.#requests) request.refuse(reason);
+    this.#requests.clear();
   }
 
   finish(request: ExecRequest, result: Result): void {

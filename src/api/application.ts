@@ -60,6 +60,11 @@ const charm = urlWithDigest(
       oci: image.optional().describe('An OCI artifact whose layer is the .charm file.'),
       upload: sha256.optional().describe('The SHA-256 of a charm that `hookline deploy` stored in this namespace.'),
       secretName: secretName.optional().describe('A readable Secret with credentials for url or oci.'),
+      switchFrom: z
+        .string()
+        .max(253)
+        .optional()
+        .describe('The name of the charm that runs now, to replace it with one of another name on the same data.'),
       baseImage: image.optional().describe("The charm container's image. By default the chart's for the charm's base."),
     }),
     ['files', 'url', 'charmhub', 'oci', 'upload'],

@@ -7,7 +7,7 @@ import type { Kube } from '../kube/client.ts';
 import { hasCode } from '../kube/errors.ts';
 import { secrets } from '../kube/resources.ts';
 import { Books } from '../lifecycle/books.ts';
-import { type ApplicationKey, acceptedRevision, type Ledger, splitKey } from '../lifecycle/ledger.ts';
+import { type ApplicationKey, type Ledger, splitKey } from '../lifecycle/ledger.ts';
 import { joinValue, readLedger } from '../lifecycle/ledger-format.ts';
 import type { Value } from '../protocol/job.ts';
 import { sourceOf } from '../workload/resources.ts';
@@ -63,6 +63,6 @@ export async function runningCharm(
   const app = ledgers
     ?.filter((one) => one.kind === 'application')
     .find((one) => one.name === metadata.name && !one.gone);
-  const revision = app && acceptedRevision(app);
+  const revision = app?.revisions[app.accepted.revision];
   return revision?.source === sourceOf(spec) ? revision.charm : undefined;
 }

@@ -112,7 +112,8 @@ command(
   .option('--channel <channel>', 'a Charmhub channel, such as 14/stable')
   .option('--revision <number>', 'a Charmhub revision', count)
   .option('--base <base>', 'which Charmhub build, such as ubuntu@24.04')
-  .option('--base-image <image>', "the charm container's image");
+  .option('--base-image <image>', "the charm container's image")
+  .option('--switch', 'replace a charm of another name, which gets its volumes and secrets');
 
 command(
   'config <application> [option[=value]...]',

@@ -92,7 +92,7 @@ export class Books {
     return this.#shelves.get(key)?.units.get(number);
   }
 
-  /** Dead ones too: their databags stay readable while their relations last. */
+  /** Dead ones too: their databags stay readable until everyone has seen them depart. */
   units(key: ApplicationKey): UnitLedger[] {
     return [...(this.#shelves.get(key)?.units.values() ?? [])];
   }

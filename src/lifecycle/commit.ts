@@ -1,4 +1,5 @@
 /** A job's result becomes one new unit ledger: its effects and the fact that it ran, together or not at all. */
+
 import { sameJson } from '../api/digest.ts';
 import { printable } from '../api/text.ts';
 import type { HookRun } from '../api/unit.ts';
@@ -9,6 +10,7 @@ import { applyEffects, type Written, withAddresses } from './effects.ts';
 import { type Hook, hookName, type Ticket } from './hook.ts';
 import { leaderTerm } from './leadership.ts';
 import type { ApplicationLedger, Failure, Outbox, UnitLedger } from './ledger.ts';
+import { lostNearby } from './losses.ts';
 import { keepOnly, mapValues, own } from './records.ts';
 import { readableSecret } from './secret-access.ts';
 import { type Author, secretsAfterHook } from './secret-changes.ts';
@@ -116,7 +118,8 @@ function withHookDone(
   const heard = (id: string) => hook.kind === 'secret-changed' && hook.secret === id;
   const stillThere = keepOnly(
     unit.tracking,
-    (_, id) => id in app.secrets || readableSecret(books, unit, id) !== undefined,
+    (_, id) =>
+      id in app.secrets || readableSecret(books, unit, id) !== undefined || !!lostNearby(books, unit.application),
   );
   const tracking =
     hook.kind === 'secret-changed'

@@ -1,6 +1,7 @@
 /** What is true now for one unit: the scheduler's second input, beside what the unit has been told. */
+
 import { fingerprint } from '../api/digest.ts';
-import { unitName } from '../api/names.ts';
+import { splitUnit, unitName } from '../api/names.ts';
 import type { Charm } from '../charm/charm.ts';
 import { effectiveConfig } from '../charm/config.ts';
 import type { WorkloadEvent } from '../protocol/requests.ts';
@@ -8,6 +9,7 @@ import type { Books } from './books.ts';
 import { leaderTerm } from './leadership.ts';
 import type { Accepted, ApplicationLedger, Bag, UnitLedger } from './ledger.ts';
 import type { Link } from './link.ts';
+import { isUnaccountedFor } from './losses.ts';
 import { isOverdue, type RemovalPolicy } from './policy.ts';
 import { own } from './records.ts';
 import { type SecretDuties, secretDuties } from './secret-duties.ts';
@@ -77,6 +79,13 @@ export function relationFacts(books: Books, link: Link, self: UnitLedger): Relat
       members.set(unitName(remote.name, number), { incarnation, version: own(bags, remote.bagKey)?.version ?? 0 });
     }
   }
+  // Where a ledger is lost, what this unit was last told stands.
+  const known = self.told.relations[id];
+  for (const [name, { incarnation, version = 0 }] of Object.entries(known?.members ?? {})) {
+    if (!members.has(name) && isUnaccountedFor(books, remote.application ?? '', splitUnit(name)?.number ?? 0))
+      members.set(name, { incarnation, version });
+  }
+  const isLost = remote.application !== undefined && !books.application(remote.application);
   return {
     id,
     endpoint,
@@ -85,7 +94,7 @@ export function relationFacts(books: Books, link: Link, self: UnitLedger): Relat
     dying: record.dying !== undefined,
     forced: record.dying?.forcedAt !== undefined,
     members,
-    applicationVersion: remoteApplicationBag(books, link)?.version,
+    applicationVersion: isLost ? known?.applicationVersion : remoteApplicationBag(books, link)?.version,
     link,
   };
 }

@@ -1,5 +1,6 @@
 /** Builds what an agent needs to run a task: its environment, and the snapshot that the hook tools answer from. */
-import { unitName } from '../api/names.ts';
+
+import { splitUnit, unitName } from '../api/names.ts';
 import { timestamp } from '../api/verdict.ts';
 import { effectiveConfig } from '../charm/config.ts';
 import { jujuVersion } from '../charm/version.ts';
@@ -9,10 +10,11 @@ import { type Facts, remoteApplicationBag } from './facts.ts';
 import { type Hook, hookName, type RelationHook, type Task } from './hook.ts';
 import type { ApplicationKey, ApplicationLedger, Bags, SecretRecord, UnitLedger } from './ledger.ts';
 import type { Link } from './link.ts';
+import { isUnaccountedFor } from './losses.ts';
 import { byText, own } from './records.ts';
 import { isOwnedBy, readableSecret, secretUri } from './secret-access.ts';
 import { pendingStorageIds, storageId } from './storage-instances.ts';
-import { emptyValue } from './values.ts';
+import { emptyValue, inline } from './values.ts';
 import { applicationStatus, statusDuring } from './workload-status.ts';
 
 export interface Scene {
@@ -128,6 +130,19 @@ export function readableBags(
   ];
 }
 
+/** No JSON, so that an agent which does not know `lost` fails to read it too. */
+const lostValue = inline('ledger lost');
+
+/** The databags that are in lost ledgers. Shown as empty, they would tell a charm that its client wants nothing. */
+function lostBags(books: Books, { remote }: Link, members: string[], readable: Readable[]): string[] {
+  const { application, name } = remote;
+  if (!application) return [];
+  const isLost = (member: string) =>
+    !readable.some((bag) => bag.name === member) &&
+    isUnaccountedFor(books, application, splitUnit(member)?.number ?? 0);
+  return [...(books.application(application) ? [] : [name]), ...members.filter(isLost)];
+}
+
 function relationSnapshots({ books, app, unit, facts }: Scene, hook: RelationHook | undefined): RelationSnapshot[] {
   return facts.relations.flatMap(({ id, endpoint, peer, dying, silent, link }) => {
     const told = unit.told.relations[id];
@@ -138,6 +153,7 @@ function relationSnapshots({ books, app, unit, facts }: Scene, hook: RelationHoo
     const isBroken = hook?.relation === id && hook.kind === 'relation-broken';
     const isEmptied = dying && !peer && Object.keys(told.members).length === 0;
     const bags = readableBags(books, app, unit, link, facts.term !== undefined);
+    const lost = lostBags(books, link, [...members], bags);
     return {
       id,
       endpoint,
@@ -146,18 +162,24 @@ function relationSnapshots({ books, app, unit, facts }: Scene, hook: RelationHoo
       remoteModelUuid: link.remote.modelUuid,
       listed: !isBroken && !isEmptied,
       members: [...members].sort(byText),
-      bags: Object.fromEntries(bags.map(({ name, value }) => [name, value])),
+      bags: Object.fromEntries([
+        ...bags.map(({ name, value }) => [name, value]),
+        ...lost.map((name) => [name, lostValue]),
+      ]),
+      lost: lost.length > 0 ? lost : undefined,
     };
   });
 }
 
-function unitGoals(books: Books, key: ApplicationKey, name: string): Record<string, Goal> {
-  const roster = books.application(key)?.roster ?? {};
-  const goals = books.units(key).flatMap(({ number, dead, status }) => {
-    const member = roster[number];
-    if (!member || dead) return [];
-    const goal = member.dying ? goalOf('dying', member.dying.since) : goalOf(status.state, status.since);
-    return [[unitName(name, number), goal] as const];
+/** A unit whose ledger is lost is still planned, and so are the units of an application whose ledger is. */
+function unitGoals(books: Books, key: ApplicationKey, name: string, now: number): Record<string, Goal> {
+  const roster = books.application(key)?.roster;
+  const numbers = roster ? Object.keys(roster).map(Number) : books.units(key).map(({ number }) => number);
+  const goals = numbers.flatMap((number) => {
+    const [unit, dying] = [books.unit(key, number), roster?.[number]?.dying];
+    if (unit?.dead) return [];
+    const { state, since } = dying ? { state: 'dying', ...dying } : (unit?.status ?? { state: 'waiting', since: now });
+    return [[unitName(name, number), goalOf(state, since)] as const];
   });
   return Object.fromEntries(goals);
 }
@@ -174,10 +196,10 @@ function goalState({ books, app, unit, facts }: Scene): Snapshot['goalState'] {
       [remote.name]: record.dying
         ? goalOf('dying', record.dying.since)
         : goalOf('joined', unit.told.installedAt ?? facts.now),
-      ...(remote.application && !record.foreign && unitGoals(books, remote.application, remote.name)),
+      ...(remote.application && !record.foreign && unitGoals(books, remote.application, remote.name, facts.now)),
     });
   }
-  return { units: unitGoals(books, unit.application, app.name), relations: Object.fromEntries(relations) };
+  return { units: unitGoals(books, unit.application, app.name, facts.now), relations: Object.fromEntries(relations) };
 }
 
 function ownedSecret(id: string, secret: SecretRecord, app: ApplicationLedger, links: Link[]): OwnedSecret {

@@ -49,7 +49,7 @@ export function readLedger({ metadata, data = {} }: Secret): Ledger {
   } catch {
     // Reported below, without the parser's excerpt.
   }
-  throw new Error(`cannot read ledger ${metadata.name}: it is damaged; restore it from a backup`);
+  throw new Error(`cannot read ledger ${metadata.name}: it is damaged; put it back with \`hookline restore FILE\``);
 }
 
 export const valueName = (owner: ApplicationKey, { digest }: Pick<Value, 'digest'>, part: number): string =>

@@ -93,6 +93,8 @@ export interface StoreRequest {
 /** The last spec that passed every check. It keeps running while a later one is refused. */
 export interface Accepted {
   revision: string;
+  /** The name of the charm that this one replaced. Going back to that needs no word in the spec. */
+  switchedFrom?: string;
   scale: number;
   config: Record<string, ConfigValue>;
   trust: Trust;
@@ -179,6 +181,8 @@ export interface ApplicationLedger {
   formerUploads?: Value[];
   /** Its units, by number. Dying ones are always the highest. */
   roster: Record<number, Member>;
+  /** The highest incarnation among the units whose ledgers have been deleted. */
+  forgottenIncarnation?: number;
   /** `STORE/UNIT`, in the order of their storage ids. */
   storageIds: string[];
   /** Its `waitFor` has been met once. */
@@ -198,6 +202,8 @@ export interface ApplicationLedger {
   removal?: RemovalProgress;
   /** Removed, and kept only for the other side of its relations, or with its released volumes. */
   gone?: true;
+  /** The real ledger was lost, and this one only records a forced removal. */
+  writtenOff?: true;
 }
 
 /** What a hook changed for the whole application. It rides in the unit's commit, and is rolled forward from there. */

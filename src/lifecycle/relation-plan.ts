@@ -2,13 +2,15 @@
  * Plans all of a model's relations at once: which begin, which start dying, and which are over. One function over the
  * whole model makes ids, limits and duplicates come out the same in whatever order the objects arrived.
  */
+
 import { sameJson } from '../api/digest.ts';
 import type { Removal } from '../api/fields.ts';
 import { unitName } from '../api/names.ts';
 import type { Relation } from '../api/relation.ts';
 import { earliest, Refusal, type Verdict } from '../api/verdict.ts';
 import type { Books } from './books.ts';
-import { applicationKey, type ModelLedger, type RelationEnd, type RelationRecord, splitKey } from './ledger.ts';
+import { applicationKey, type ModelLedger, type RelationRecord, splitKey } from './ledger.ts';
+import { lostUnits } from './losses.ts';
 import { deadline, isOverdue, notingForce, type RemovalPolicy, removalPolicy, startDying } from './policy.ts';
 import { byText, own } from './records.ts';
 import { aliasFor, offersTo, type RelationWorld, recordFor, stillBreaking } from './relation-request.ts';
@@ -35,14 +37,14 @@ export interface RelationPlan {
   recheckAt?: number;
 }
 
-/** The units of this model that have yet to leave. */
+/** The units of this model that have yet to leave. One whose ledger is lost may be among them. */
 export const unitsIn = (books: Books, { id, ends }: RelationRecord): string[] =>
-  ends.flatMap(({ application }) =>
-    books
-      .units(application)
-      .filter(({ dead, told }) => !dead && told.relations[id])
-      .map(({ number }) => unitName(splitKey(application).name, number)),
-  );
+  ends.flatMap(({ application }) => {
+    const app = books.application(application);
+    const entered = books.units(application).filter(({ dead, told }) => !dead && told.relations[id]);
+    const numbers = [...entered.map(({ number }) => number), ...(app && !app.gone ? lostUnits(books, app) : [])];
+    return numbers.map((number) => unitName(splitKey(application).name, number));
+  });
 
 export const isRecordOf = (record: RelationRecord, relation: Relation): boolean =>
   record.object?.name === relation.metadata.name && sameJson(record.object.endpoints, relation.spec.endpoints);
@@ -58,19 +60,19 @@ function counterpart(books: Books, record: RelationRecord): RelationRecord | und
   return mirror?.record;
 }
 
+/** Only what is stored ends a relation. Where a ledger is missing, the relation stays as it is. */
 function isEnding(record: RelationRecord, object: Relation | undefined, { books, ledger }: RelationInputs): boolean {
-  const isLeaving = ({ application }: RelationEnd) =>
-    !books.application(application) || books.application(application)?.removal;
-  if (record.ends.some(isLeaving)) return true;
+  const { ends, foreign } = record;
+  if ([...ends, ...(foreign ? [foreign] : [])].some(({ application }) => books.application(application)?.removal))
+    return true;
   if (record.object && (!object || object.metadata.deletionTimestamp)) return true;
-  if (!record.foreign) return false;
+  if (!foreign) return false;
+  const far = books.application(foreign.application);
+  if (record.object && far && !offersTo(far, foreign.endpoint, ledger.name)) return true;
+  if (books.model(splitKey(foreign.application).model)?.uuid !== foreign.modelUuid) return false;
   const other = counterpart(books, record);
-  if (!record.object) return !other || other.dying !== undefined;
-  const far = books.application(record.foreign.application);
-  const wasMirrored = record.foreign.id !== undefined;
-  return (
-    !far || far.removal !== undefined || !offersTo(far, record.foreign.endpoint, ledger.name) || (wasMirrored && !other)
-  );
+  const wasMirrored = foreign.id !== undefined;
+  return record.object ? wasMirrored && !other : !other || other.dying !== undefined;
 }
 
 /** An offer is the offering side's to withdraw, whatever state the other model is in. */
@@ -106,10 +108,10 @@ function advanced(
   return withExternalData(linked, object);
 }
 
-/** A peer relation never breaks. It lasts while any pod's charm declares it. */
-function peersLast({ ends: [end] }: RelationRecord, books: Books): boolean {
+/** A peer relation never breaks. It lasts while any pod's charm declares it, or while nobody can tell. */
+function peersLast({ ends: [end] }: RelationRecord, { books, closed }: RelationInputs): boolean {
   const app = end && books.application(end.application);
-  if (!app || app.gone) return false;
+  if (!app) return !closed;
   return Object.values(app.revisions).some(({ charm }) => own(charm.endpoints, end.endpoint)?.role === 'peers');
 }
 
@@ -158,7 +160,7 @@ export function planRelations(inputs: RelationInputs): RelationPlan {
 
   for (const before of ledger.relations) {
     if (before.peer) {
-      if (peersLast(before, books)) records.push(before);
+      if (peersLast(before, inputs)) records.push(before);
       continue;
     }
     const named = objects.get(before.object?.name ?? '');

@@ -22,6 +22,8 @@ export type Absence = 'missing' | 'loading' | 'failed';
 export interface RelationWorld {
   books: Books;
   absence(model: string, application: string): Absence;
+  /** For one that runs, and whose spec names another charm: whether that is on its way, or was refused. */
+  nextCharm?(app: ApplicationLedger): Exclude<Absence, 'missing'> | undefined;
 }
 
 export const loadingReason = 'ApplicationLoading';
@@ -37,7 +39,16 @@ interface Party extends Side {
   key: ApplicationKey;
 }
 
-function partyFor(ref: EndpointRef, home: string, { books, absence }: RelationWorld): Party {
+function notYet(application: string, absence: Absence): Refusal {
+  const [reason, why] = {
+    missing: ['ApplicationNotFound', 'does not exist'],
+    loading: [loadingReason, 'is loading its charm'],
+    failed: ['ApplicationNotReady', 'cannot start its charm; see its status'],
+  }[absence] as [string, string];
+  return new Refusal(reason, `waiting for Application ${application}, which ${why}`, 'waiting');
+}
+
+function partyFor(ref: EndpointRef, home: string, { books, absence, nextCharm }: RelationWorld): Party {
   const application = formatEndpoint({ ...ref, endpoint: undefined }, home);
   const app = books.named(ref.model, ref.application);
   // One answer for all cases, so that a tenant learns nothing of another model but what it is offered.
@@ -47,15 +58,9 @@ function partyFor(ref: EndpointRef, home: string, { books, absence }: RelationWo
     const message = `waiting for ${formatEndpoint(ref, home)} to be offered to model ${home} in its Application's spec.offers`;
     throw new Refusal(reason, message, 'waiting');
   }
-  if (!app) {
-    const [reason, why] = {
-      missing: ['ApplicationNotFound', 'does not exist'],
-      loading: [loadingReason, 'is loading its charm'],
-      failed: ['ApplicationNotReady', 'cannot start; see its status'],
-    }[absence(ref.model, ref.application)] as [string, string];
-    throw new Refusal(reason, `waiting for Application ${application}, which ${why}`, 'waiting');
-  }
+  if (!app) throw notYet(application, absence(ref.model, ref.application));
   if (app.removal) throw new Refusal('ApplicationRemoved', `Application ${application} is being removed`, 'waiting');
+  if (nextCharm?.(app) === 'loading') throw notYet(application, 'loading');
 
   const { charm } = acceptedRevision(app);
   const visible = Object.entries(charm.endpoints).filter(([name]) => ref.model === home || offered.includes(name));
@@ -63,11 +68,14 @@ function partyFor(ref: EndpointRef, home: string, { books, absence }: RelationWo
   return { app, key: applicationKey(app), application, charm: shown, endpoint: ref.endpoint };
 }
 
-function matched<T>(match: () => T): T {
+function endpointsOf(first: Party, second: Party | undefined, { nextCharm }: RelationWorld): string[] {
   try {
-    return match();
+    return second ? matchEndpoints(first, second) : [matchExternal(first)];
   } catch (error) {
-    throw error instanceof CharmError ? new Refusal('InvalidEndpoints', error.message) : error;
+    if (!(error instanceof CharmError)) throw error;
+    // The endpoint may be one of a charm that has yet to be accepted.
+    const changing = [first, second].find((party) => party && nextCharm?.(party.app));
+    throw changing ? notYet(changing.application, 'failed') : new Refusal('InvalidEndpoints', error.message);
   }
 }
 
@@ -138,7 +146,7 @@ export function recordFor(
       `cannot relate ${first.application} to itself; peer relations need no Relation`,
     );
   }
-  const names = matched(() => (second ? matchEndpoints(first, second) : [matchExternal(first)]));
+  const names = endpointsOf(first, second, world);
   const sides = parties.map((party, index) => ({ party, endpoint: names[index] ?? '' }));
   const far = sides.find(({ party }) => party.app.model !== home);
   if (far && !offersTo(far.party.app, far.endpoint, home)) {

@@ -42,6 +42,8 @@ export interface RemovalInputs {
   progress: RemovalProgress | undefined;
   policy: RemovalPolicy;
   namespaceTerminating: boolean;
+  /** Its Application is gone, as somebody took the finalizer off. */
+  orphaned?: boolean;
   remains: Remains;
   now: number;
 }
@@ -102,10 +104,20 @@ function workFor(step: RemovalStep, remains: Remains, storage: StorageDecision |
 
 const storageSteps = ['claims', 'volumes'] as const;
 
-export function planRemoval({ progress, policy, namespaceTerminating, remains, now }: RemovalInputs): RemovalMove {
-  const storage = policy.storage ?? progress?.storage ?? (namespaceTerminating ? 'Release' : undefined);
+/**
+ * Only what the specs say now destroys anything, so a decision that is taken back is undecided again. Where nobody can
+ * be asked any more, the volumes are kept.
+ */
+function decisionOf({ progress, policy, namespaceTerminating, orphaned }: RemovalInputs): StorageDecision | undefined {
+  if (orphaned && progress?.storage === 'Release') return 'Release';
+  return policy.storage ?? (namespaceTerminating || (orphaned && progress) ? 'Release' : undefined);
+}
+
+export function planRemoval(inputs: RemovalInputs): RemovalMove {
+  const { progress, policy, namespaceTerminating, remains, now } = inputs;
+  const storage = decisionOf(inputs);
   const volumes = countVolumes(remains);
-  if (!storage && volumes > 0) return { kind: 'undecided', volumes };
+  if (!storage && volumes > 0 && !progress?.storage) return { kind: 'undecided', volumes };
   if (!progress)
     return { kind: 'store', progress: { ...startDying(policy, now), step: 'units', stepSince: now, storage } };
   const noted = notingForce(progress, policy, now);

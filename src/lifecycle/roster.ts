@@ -42,7 +42,7 @@ export function newUnit(
     kind: 'unit',
     application: applicationKey(app),
     number,
-    incarnation: (before?.incarnation ?? 0) + 1,
+    incarnation: Math.max(before?.incarnation ?? 0, app.forgottenIncarnation ?? 0) + 1,
     seq: 0,
     told: nothingTold,
     bags: {},
@@ -52,6 +52,12 @@ export function newUnit(
     tracking: {},
     history: [],
   };
+}
+
+/** In place of a lost ledger, for force to mark dead. It counts as installed, so nothing but force excuses its hooks. */
+export function standInFor(app: ApplicationLedger, number: number, now: number): UnitLedger {
+  const unit = newUnit(app, number, undefined, now);
+  return { ...unit, incarnation: app.roster[number]?.incarnation ?? 0, told: { ...unit.told, installedAt: now } };
 }
 
 export function withMembers(app: ApplicationLedger, units: UnitLedger[]): ApplicationLedger {

@@ -1,8 +1,10 @@
 /** Who may read a secret, and which revision they get. */
+
 import type { Value } from '../protocol/job.ts';
 import type { SecretRead } from '../protocol/requests.ts';
 import type { Books } from './books.ts';
 import type { ApplicationKey, ApplicationLedger, SecretRecord, UnitLedger } from './ledger.ts';
+import { lostNearby } from './losses.ts';
 
 export const secretUri = (modelUuid: string, id: string): string => `secret://${modelUuid}/${id}`;
 
@@ -69,6 +71,8 @@ export function readSecret(
   if (!id) return { error: `consumer label ${JSON.stringify(request.label)} not found` };
   const found = readableSecret(books, unit, id);
   if (!found) {
+    // Neither "not found" nor "permission denied": a charm takes those for a secret that was removed or revoked.
+    if (lostNearby(books, unit.application)) return { error: `cannot read secret ${id} while a ledger is lost` };
     return { error: existsNearby(books, app, unit, id) ? 'permission denied' : `secret "secret:${id}" not found` };
   }
   const { owner, secret, latest } = found;

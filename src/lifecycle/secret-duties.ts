@@ -1,9 +1,11 @@
 /** Which secret hooks a unit is due. Derived from what exists, so a deleted secret or revision has none. */
+
 import { earliest } from '../api/verdict.ts';
 import type { Books } from './books.ts';
 import type { SecretHook } from './hook.ts';
 import { leaderTerm } from './leadership.ts';
 import type { ApplicationKey, ApplicationLedger, SecretRevision, UnitLedger } from './ledger.ts';
+import { lostNearby } from './losses.ts';
 import { isManagedBy, readableSecret } from './secret-access.ts';
 
 /** How soon a hook comes again when the charm has neither rotated a due secret nor removed an expired revision. */
@@ -20,13 +22,12 @@ export interface SecretDuties {
 const expiryDueAt = ({ expiresAt, remindedAt }: SecretRevision): number | undefined =>
   expiresAt === undefined || remindedAt === undefined ? expiresAt : Math.max(expiresAt, remindedAt + reminderMs);
 
+/** A reader whose ledger is lost may be tracking any revision. */
 export function isTracked(books: Books, owner: ApplicationKey, id: string, revision: number): boolean {
   const readers = [owner, ...books.linksTo(owner).map(({ application }) => application)];
-  return readers.some((key) =>
-    books
-      .units(key)
-      .some((unit) => !unit.dead && unit.tracking[id]?.revision === revision && readableSecret(books, unit, id)),
-  );
+  const tracks = (unit: UnitLedger) =>
+    !unit.dead && unit.tracking[id]?.revision === revision && readableSecret(books, unit, id);
+  return readers.some((key) => books.units(key).some(tracks)) || lostNearby(books, owner) !== undefined;
 }
 
 export function secretDuties(books: Books, app: ApplicationLedger, unit: UnitLedger, now: number): SecretDuties {

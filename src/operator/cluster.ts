@@ -11,7 +11,7 @@ import { Cache, type CacheOptions } from '../kube/cache.ts';
 import type { Kube } from '../kube/client.ts';
 import * as resources from '../kube/resources.ts';
 import type { Books } from '../lifecycle/books.ts';
-import { applicationKey } from '../lifecycle/ledger.ts';
+import { applicationKey, splitKey } from '../lifecycle/ledger.ts';
 
 /** The key of a namespaced object in a queue or an index. */
 export const keyOf = (namespace: string | undefined, name: string): string => `${namespace}/${name}`;
@@ -110,7 +110,13 @@ export function watchCluster(kube: Kube, log: Logger, books: Books) {
     claims: ours(resources.claims),
     volumes: all(resources.volumes, {
       labelSelector: `${labels.managedBy}=${manager}`,
-      indexes: { ledger: (volume) => [ledgerOfVolume(volume) ?? ''] },
+      indexes: {
+        ledger: (volume) => [ledgerOfVolume(volume) ?? ''],
+        application: (volume) => {
+          const { model, name } = splitKey(ledgerOfVolume(volume) ?? '');
+          return [keyOf(model, name)];
+        },
+      },
     }),
   };
 }

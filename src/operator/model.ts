@@ -1,4 +1,5 @@
 /** The Model reconciler. */
+
 import { randomUUID } from 'node:crypto';
 import type { KubeObject } from '../api/kubernetes.ts';
 import type { Model, ModelStatus } from '../api/model.ts';
@@ -25,6 +26,7 @@ import { decisionRequired } from './application/teardown-status.ts';
 import { volumeCount } from './application/volumes.ts';
 import { isPaused, isTerminating, type Operator, type RecheckAt } from './context.ts';
 import { allowDeletion, hasFinalizer, holdDeletion } from './finalizers.ts';
+import { ledgerMissing } from './losses.ts';
 import { sweep } from './sweeper.ts';
 
 const liveApplications = (op: Operator, model: string) => op.books.applicationsIn(model).filter(({ gone }) => !gone);
@@ -79,13 +81,14 @@ function assess(op: Operator, model: Model): Verdict {
   return ready('Ready', `${plural(op.cluster.applications.count('namespace', name), 'application')} ready`);
 }
 
-async function ensureLedger(op: Operator, name: string): Promise<Verdict | undefined> {
+async function ensureLedger(op: Operator, { metadata: { name }, status }: Model): Promise<Verdict | undefined> {
   if (op.books.model(name)) return undefined;
-  const hasRun = liveApplications(op, name).length > 0 || op.cluster.statefulSets.by('namespace', name).length > 0;
-  const problem =
-    op.ledgers.problemWith(name) ??
-    (hasRun && `its ledger model.${name} is missing from ${op.settings.stateNamespace}: restore it from a backup`);
-  if (problem) return { ...stalled('LedgerMissing', problem), recheckAt: Date.now() + 5000 };
+  // With a new UUID, the model would be a stranger to all that it has, released volumes too.
+  const hasRun =
+    op.books.applicationsIn(name).some(({ gone, modelUuid }) => !gone || modelUuid === status?.uuid) ||
+    op.cluster.statefulSets.by('namespace', name).length > 0;
+  if (hasRun || op.ledgers.problemWith(name))
+    return { ...ledgerMissing(op, `model.${name}`), recheckAt: Date.now() + 5000 };
   await op.ledgers.write(undefined, { kind: 'model', name, uuid: randomUUID(), nextRelationId: 0, relations: [] });
   return undefined;
 }
@@ -160,7 +163,7 @@ async function steps(op: Operator, model: Model): Promise<Verdict | undefined> {
   await holdDeletion(op.kube, models, model);
   // A restore brings the ledger while the Model is paused, so none is made meanwhile.
   if (isPaused(model)) return paused;
-  return (await ensureLedger(op, model.metadata.name)) ?? assess(op, model);
+  return (await ensureLedger(op, model)) ?? assess(op, model);
 }
 
 export async function reconcileModel(op: Operator, name: string): Promise<RecheckAt> {
@@ -169,7 +172,7 @@ export async function reconcileModel(op: Operator, name: string): Promise<Rechec
   const report = (verdict: Verdict) => {
     const ledger = op.books.model(name);
     const fields = {
-      uuid: ledger?.uuid,
+      uuid: ledger?.uuid ?? model.status?.uuid,
       applications: op.cluster.applications.count('namespace', name),
       volumes: volumesIn(op, name),
       operation: ledger?.dying && { kind: 'Remove', step: 'applications', since: timestamp(ledger.dying.since) },

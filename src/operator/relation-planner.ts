@@ -1,10 +1,12 @@
 /** Runs the relation plan of one model, and stores it in one write. */
+
 import { sameJson } from '../api/digest.ts';
 import { someOf } from '../api/text.ts';
 import { verdictOf } from '../api/verdict.ts';
-import { applicationKey, type ModelLedger } from '../lifecycle/ledger.ts';
+import { type ApplicationLedger, acceptedRevision, applicationKey, type ModelLedger } from '../lifecycle/ledger.ts';
 import { planRelations } from '../lifecycle/relation-plan.ts';
 import type { Absence } from '../lifecycle/relation-request.ts';
+import { sourceOf } from '../workload/resources.ts';
 import { loadingCharm } from './application/charm-loader.ts';
 import { applicationsOf, keyOf, refOf } from './cluster.ts';
 import { isPaused, isTerminating, type Operator, type RecheckAt } from './context.ts';
@@ -15,6 +17,12 @@ const stillLoading = ['NotObserved', 'ModelNotFound', 'ModelNotReady', 'Retrying
 function absence(op: Operator, namespace: string, name: string): Absence {
   const object = op.cluster.applications.get({ namespace, name });
   if (!object || object.metadata.deletionTimestamp) return 'missing';
+  return stillLoading.includes(verdictOf(object).reason) ? 'loading' : 'failed';
+}
+
+function nextCharm(op: Operator, app: ApplicationLedger): 'loading' | 'failed' | undefined {
+  const object = op.cluster.applications.get({ namespace: app.model, name: app.name });
+  if (!object || sourceOf(object.spec) === acceptedRevision(app).source) return undefined;
   return stillLoading.includes(verdictOf(object).reason) ? 'loading' : 'failed';
 }
 
@@ -59,6 +67,7 @@ export async function reconcileRelationPlan(op: Operator, name: string): Promise
     closed: model.metadata.deletionTimestamp !== undefined,
     namespaceTerminating,
     absence: (namespace, application) => absence(op, namespace, application),
+    nextCharm: (app) => nextCharm(op, app),
     now: Date.now(),
   });
   await op.ledgers.write(ledger, plan.ledger);

@@ -1,4 +1,5 @@
 /** The Relation reconciler. The model's relation plan does the relating; this holds the finalizer and reports. */
+
 import { formatEndpoint } from '../api/endpoint.ts';
 import { splitUnit, unitName } from '../api/names.ts';
 import type { Relation } from '../api/relation.ts';
@@ -9,10 +10,12 @@ import { assessRelation, unitsBehind } from '../lifecycle/assessment.ts';
 import { answersOf } from '../lifecycle/external.ts';
 import { type RelationRecord, splitKey, type UnitLedger } from '../lifecycle/ledger.ts';
 import type { Link } from '../lifecycle/link.ts';
+import { lostLedger } from '../lifecycle/losses.ts';
 import { isRecordOf, unitsIn } from '../lifecycle/relation-plan.ts';
 import { applicationsOf, refOf } from './cluster.ts';
 import { isPaused, type Operator, type RecheckAt } from './context.ts';
 import { allowDeletion, holdDeletion } from './finalizers.ts';
+import { ledgerMissing } from './losses.ts';
 import { dropOtherSecrets, keepSecret } from './owned-secret.ts';
 import { withStalledCause } from './stalls.ts';
 import { viewOf } from './unit-view.ts';
@@ -77,6 +80,17 @@ async function publishAnswers(op: Operator, relation: Relation, record: Relation
   await keepSecret(op, relation, app.modelUuid, name, answers);
 }
 
+/** What is lost in another model is not named, as that is not this tenant's to read. */
+function lossIn(op: Operator, namespace: string, record: RelationRecord | undefined): Verdict | undefined {
+  if (!record && op.books.applicationsIn(namespace).some(({ gone }) => !gone) && !op.books.model(namespace))
+    return ledgerMissing(op, `model.${namespace}`);
+  const near = record?.ends.map(({ application }) => lostLedger(op.books, application)).find(Boolean);
+  if (near) return about('frozen as it was', ledgerMissing(op, near));
+  const far = record?.dying ? undefined : record?.foreign?.application;
+  if (!far || !lostLedger(op.books, far)) return undefined;
+  return waiting('LedgerMissing', `frozen as it was, until model ${splitKey(far).model} has its ledgers back`);
+}
+
 async function steps(
   op: Operator,
   relation: Relation,
@@ -88,6 +102,8 @@ async function steps(
     return waiting('ModelNotFound', `waiting for Model ${namespace}, which does not exist`);
   await holdDeletion(op.kube, relations, relation);
   if (paused) return waiting('Paused', 'paused with its Model or one of its Applications');
+  const lost = lossIn(op, namespace, record);
+  if (lost) return lost;
   if (record && (record.dying || deletionTimestamp)) return breaking(op, namespace, record);
   if (!record) return op.unmet.get(namespace)?.get(name) ?? waiting('Planning', 'waiting to be given an id');
   return (await unlessRefused(() => publishAnswers(op, relation, record))) ?? joining(op, record);

@@ -109,6 +109,7 @@ function everythingIn(op: Operator, model: string): void {
   const keys = [
     ...op.cluster.applications.by('namespace', model).map(objectKey),
     ...ledgers.map(({ name }) => keyOf(model, name)),
+    ...op.cluster.statefulSets.by('namespace', model).map(objectKey),
   ];
   for (const key of new Set(keys)) {
     stir(op, key, 0);
@@ -142,7 +143,10 @@ function followUserObjects(op: Operator): void {
     for (const relation of cluster.relations.by('application', key))
       queues.relations.add(objectKey(relation), statusDelayMs.relation);
     showActions(op, key);
-    if (!op.books.named(namespace, name)) replan(op, key);
+    const isAwaited = cluster.relations
+      .by('application', key)
+      .some(({ metadata }) => op.unmet.get(metadata.namespace ?? '')?.has(metadata.name));
+    if (isAwaited || !op.books.named(namespace, name)) replan(op, key);
   });
   onChange(cluster.relations, (relation, now, before) => {
     const { namespace = '' } = relation.metadata;
@@ -214,6 +218,8 @@ function followChildren(op: Operator): void {
 
 function modelLedgerChanged(op: Operator, name: string, now?: ModelLedger, before?: ModelLedger): void {
   if (!now || !before || now.dying !== before.dying) everythingIn(op, name);
+  if (!before) for (const app of op.books.applicationsIn(name)) op.agents.toldLeader(applicationKey(app));
+  if (!now || !before) for (const { application } of op.books.foreignLinksTo(name)) stir(op, nameKey(application));
   showModel(op, name);
   const [is, was] = [new Set(now?.relations), new Set(before?.relations)];
   for (const record of is.symmetricDifference(was)) {
@@ -246,8 +252,11 @@ function applicationLedgerChanged(
     }
   }
   if (differs('actions', 'roster', 'leader')) showActions(op, name);
+  // While its ledger was lost, nobody could tell its leader that it leads.
+  if (!before && now?.leader) op.agents.toldLeader(key);
   if (differs('gone', 'removal')) showModel(op, app.model);
   if (now?.gone) op.queues.sweeps.add(key);
+  else if (differs('roster')) op.queues.sweeps.add(key, sweepDelayMs);
 }
 
 function unitLedgerChanged(op: Operator, unit: UnitLedger, now?: UnitLedger, before?: UnitLedger): void {
@@ -260,10 +269,17 @@ function unitLedgerChanged(op: Operator, unit: UnitLedger, now?: UnitLedger, bef
   const hasNews =
     now?.bags !== before?.bags || now?.tracking !== before?.tracking || (now?.outbox && now.outbox !== before?.outbox);
   if (hasMoved || hasNews) stirWithRelated(op, key);
+  const members = (one?: UnitLedger) =>
+    Object.values(one?.told.relations ?? {}).reduce((sum, told) => sum + Object.keys(told.members).length, 0);
+  // It may have been the last to know a unit that has left.
+  if (members(now) < members(before))
+    for (const { remote } of op.books.links(key))
+      if (remote.application) op.queues.sweeps.add(remote.application, sweepDelayMs);
   for (const relation of op.cluster.relations.by('application', keyOf(model, name))) {
     op.queues.relations.add(objectKey(relation), statusDelayMs.relation);
   }
-  if (hasMoved && op.books.links(key).some(({ record }) => record.dying)) op.queues.relationPlans.add(model);
+  if ((hasMoved || !before) && op.books.links(key).some(({ record }) => record.dying))
+    op.queues.relationPlans.add(model);
   if (now?.dead) showActions(op, keyOf(model, name));
 }
 
@@ -278,7 +294,16 @@ function followLedgers(op: Operator): void {
       op.queues.sweeps.add(ledger.kind === 'unit' ? ledger.application : applicationKey(ledger), sweepDelayMs);
     }
   });
-  op.values.onAdded((owner) => op.queues.sweeps.add(owner, sweepDelayMs));
+  op.ledgers.onDamage((model) => everythingIn(op, model));
+  op.values.onChange((owner, added) => {
+    if (added) op.queues.sweeps.add(owner, sweepDelayMs);
+    // Values come and go all the time. Only one that is lost, or that was, changes any status.
+    const app = op.books.application(owner);
+    const object = app && op.cluster.applications.get({ namespace: app.model, name: app.name });
+    if (!object || (added && verdictOf(object).kind === 'ready')) return;
+    op.queues.applications.add(nameKey(owner), statusDelayMs.application);
+    showAll(op, nameKey(owner));
+  });
 }
 
 export function followChanges(op: Operator): void {

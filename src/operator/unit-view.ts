@@ -1,17 +1,20 @@
 /** One unit as people should see it: its ledger, its pod, and what its agent is doing right now. */
+
 import { podName } from '../api/names.ts';
 import { printable } from '../api/text.ts';
 import type { UnitStatus } from '../api/unit.ts';
-import { stalled, type Verdict, waiting } from '../api/verdict.ts';
+import { type Verdict, waiting } from '../api/verdict.ts';
 import { assessUnit, describeFailure, shownFailure } from '../lifecycle/assessment.ts';
 import { taskName } from '../lifecycle/commit.ts';
 import { type ApplicationLedger, applicationKey } from '../lifecycle/ledger.ts';
+import { memberLedger } from '../lifecycle/losses.ts';
 import { statusDuring } from '../lifecycle/workload-status.ts';
 import type { WorkloadStatus } from '../protocol/requests.ts';
 import { isPodReady, podProblem } from '../workload/readiness.ts';
 import { sceneOf, type UnitScene } from './agents/scene.ts';
 import { keyOf } from './cluster.ts';
 import type { Operator } from './context.ts';
+import { ledgerMissing, valueMissing } from './losses.ts';
 
 export interface UnitView {
   verdict: Verdict;
@@ -52,21 +55,17 @@ function agentStatus(scene: UnitScene, verdict: Verdict): UnitStatus['agent'] {
 
 export function viewOf(op: Operator, app: ApplicationLedger, number: number): UnitView {
   const key = applicationKey(app);
-  const unit = op.books.unit(key, number);
-  if (!unit || unit.incarnation !== app.roster[number]?.incarnation) {
-    const lost = `its ledger unit.${key}.${number} is missing from ${op.settings.stateNamespace}: restore it from a backup`;
-    return {
-      verdict: stalled('LedgerMissing', op.ledgers.problemWith(app.model, app.name) ?? lost),
-      fields: () => ({}),
-    };
-  }
+  const unit = memberLedger(op.books, app, number);
+  if (!unit) return { verdict: ledgerMissing(op, `unit.${key}.${number}`), fields: () => ({}) };
+  if (!op.books.model(app.model)) return { verdict: ledgerMissing(op, `model.${app.model}`), fields: () => ({}) };
   const scene = sceneOf(op, app, unit);
   const { facts, pod } = scene;
   const job = visibleJob(scene);
   const workload = job ? statusDuring(unit, job.ticket.task, job.progress) : unit.status;
   const assessed = assessUnit(unit, facts, podName(app.name, number), workload);
   // A failed hook is often why a workload crashes, so it is told first.
-  const verdict = assessed.reason === 'HookFailed' ? assessed : (podVerdict(op, scene) ?? assessed);
+  const verdict =
+    valueMissing(op, app, unit) ?? (assessed.reason === 'HookFailed' ? assessed : (podVerdict(op, scene) ?? assessed));
   const isUp = verdict.kind !== 'ready' || (pod && isPodReady(pod));
   const final = isUp ? verdict : waiting('PodNotReady', `pod ${pod?.metadata.name} is not ready`);
   const version = job?.progress.workloadVersion ?? unit.workloadVersion;

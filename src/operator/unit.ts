@@ -11,6 +11,7 @@ import { type ApplicationLedger, applicationKey } from '../lifecycle/ledger.ts';
 import { labelsOf } from '../workload/marks.ts';
 import * as objects from '../workload/objects.ts';
 import { ownersFor } from './application/children.ts';
+import { lossOf, lossVerdict } from './application/lost-ledger.ts';
 import { refOf } from './cluster.ts';
 import { isTerminating, type Operator, type RecheckAt } from './context.ts';
 import { viewOf } from './unit-view.ts';
@@ -61,7 +62,8 @@ async function steps(op: Operator, key: string, when?: 'now'): Promise<RecheckAt
   if (!app?.roster[number]) {
     const live = op.cluster.units.get(ref);
     if (live && app) await op.kube.remove(units, ref, { uid: live.metadata.uid });
-    return undefined;
+    const loss = live && !app && lossOf(op, ref.namespace, application);
+    return loss ? op.statuses.write(units, live, {}, lossVerdict(op, loss)) : undefined;
   }
   const object = await ensureUnit(op, app, ref.name);
   if (!object) return undefined;

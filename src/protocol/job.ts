@@ -29,6 +29,8 @@ export interface RelationSnapshot {
   members: string[];
   /** Every databag that this unit may read, by unit or application name. Its own unit's is always here. */
   bags: Record<string, Value>;
+  /** Those of `bags` whose ledger is lost. Reading one fails. */
+  lost?: string[];
 }
 
 export interface Grant {
@@ -109,6 +111,8 @@ export interface Job {
 }
 
 export interface PollReply {
+  /** Why the `juju-exec` commands that wait will get no turn. */
+  execRefused?: string;
   /** `idle`: ask again. `exit`: the pod is terminating and has nothing left to run. */
   next: Job | 'idle' | 'exit';
   /** Whether the readiness probe should pass: from the end of `start` in this pod until `stop`. */

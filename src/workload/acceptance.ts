@@ -130,6 +130,18 @@ function checkRelations({ revision: { charm }, related }: Proposal): void {
   }
 }
 
+/** A charm of another name would run `upgrade-charm` on this one's volumes, with its passwords. */
+function switchedFrom({ application: { spec }, revision: { charm }, related, before }: Proposal): string | undefined {
+  const running = related?.charm.name ?? charm.name;
+  if (running === charm.name) return before?.switchedFrom;
+  if (spec.charm.switchFrom === running || before?.switchedFrom === charm.name) return running;
+  const fix = `name that one again, or set spec.charm.switchFrom to ${running} to hand its volumes and secrets over`;
+  throw new Refusal(
+    'DifferentCharm',
+    `the spec names the charm ${charm.name}, but this application runs ${running}: ${fix}`,
+  );
+}
+
 function templateFor({ application, identity, revision, before, images }: Proposal): Accepted['template'] {
   const { spec, metadata } = application;
   const containers = ['charm', 'charm-init', ...Object.keys(revision.charm.containers)];
@@ -153,11 +165,13 @@ export function accept(proposal: Proposal): Accepted {
   const unmet = unmetAssumption(revision.charm, { kubernetes: proposal.kubernetes });
   if (unmet) throw new Refusal('UnmetAssumes', unmet);
   checkRights(spec, proposal.model);
+  const switched = switchedFrom(proposal);
   checkRelations(proposal);
   const offerable = Object.keys(keepOnly(revision.charm.endpoints, ({ role }) => role !== 'peers'));
   refuseUnknown('spec.offers', spec.offers, [...offerable, 'juju-info'], 'InvalidOffer');
   const accepted = {
     revision: revisionKey(revision),
+    ...(switched && { switchedFrom: switched }),
     scale: spec.scale,
     config: configFor(proposal),
     trust: spec.trust,

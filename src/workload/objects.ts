@@ -82,6 +82,12 @@ export function service(app: Identity, owners: OwnerReference[], opened: string[
   };
 }
 
+/** The ports that units have opened on this Service, such as `80/tcp`. */
+export const openedOn = (live: Service | undefined): string[] =>
+  (live?.spec?.ports ?? [])
+    .filter(({ name }) => name?.startsWith('juju-'))
+    .map(({ port, protocol = 'TCP' }) => `${port}/${protocol.toLowerCase()}`);
+
 export const headlessService = (app: Identity, owners: OwnerReference[]): Service => ({
   apiVersion: 'v1',
   kind: 'Service',

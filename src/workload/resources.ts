@@ -16,7 +16,7 @@ const fixedRevisions = ({ resources = {} }: Pick<ApplicationSpec, 'resources'>):
 
 /** What decides which charm is meant. A channel is resolved again only when this changes. */
 export function sourceOf(spec: Pick<ApplicationSpec, 'charm' | 'resources'>): string {
-  const { baseImage: _, ...source } = spec.charm;
+  const { baseImage: _, switchFrom: __, ...source } = spec.charm;
   return fingerprint([source, fixedRevisions(spec)]);
 }
 

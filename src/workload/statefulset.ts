@@ -12,6 +12,10 @@ import { isRolledOut } from './readiness.ts';
 /** On the StatefulSet: which of the user's choices its template was rendered from. */
 const inputsAnnotation = `${group}/inputs`;
 
+const instanceAnnotation = 'app.juju.is/uuid';
+
+export const instanceOf = ({ metadata }: StatefulSet): string => metadata.annotations?.[instanceAnnotation] ?? '';
+
 export const requestedBytes = (claim: Pick<ClaimTemplate, 'spec'>): number =>
   sizeBytes(claim.spec?.resources?.requests?.storage ?? '0');
 
@@ -108,7 +112,11 @@ export function statefulSet(
     kind: 'StatefulSet',
     metadata: {
       ...metadataFor(app, app.name, owners),
-      annotations: { 'app.juju.is/uuid': app.instance, 'model.juju.is/id': app.modelUuid, [inputsAnnotation]: inputs },
+      annotations: {
+        [instanceAnnotation]: app.instance,
+        'model.juju.is/id': app.modelUuid,
+        [inputsAnnotation]: inputs,
+      },
     },
     spec: {
       replicas,

@@ -116,6 +116,6 @@ test('a ledger from a later release, or a damaged one, is refused without its co
   const withData = (data: object) => () => readLedger({ ...secret, data: { ...secret.data, ...data } });
   expect(withData({ format: btoa('99') })).toThrow(`its format is "99", and this version of Hookline knows`);
   expect(withData({ 'ledger.json': btoa('{"password": hunter2') })).toThrow(
-    /: it is damaged; restore it from a backup$/,
+    /: it is damaged; put it back with `hookline restore FILE`$/,
   );
 });

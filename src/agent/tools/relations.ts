@@ -44,6 +44,7 @@ function bagOwner(named: string | undefined, wantsApplication: boolean, { env }:
 
 async function checkReadable(relation: RelationSnapshot, owner: string, context: HookContext): Promise<void> {
   if (owner === context.application && !relation.peer) return context.requireLeader('permission denied');
+  if (relation.lost?.includes(owner)) throw new Error(`cannot read the databag of ${owner} while its ledger is lost`);
   if (Object.hasOwn(relation.bags, owner) || owner === relation.remoteApp || relation.members.includes(owner)) return;
   if (applicationOf(owner) !== relation.remoteApp) throw new Error('permission denied');
   const where = quote(`${relation.endpoint}:${relation.id}`);

@@ -28,6 +28,7 @@ interface DeployOptions extends WriteOptions {
   base?: string;
   baseImage?: string;
   charmhubUrl?: string;
+  switch?: boolean;
   arch: string;
 }
 
@@ -52,9 +53,9 @@ function specFor(
   source: string,
   local: LocalCharm | undefined,
   before: ApplicationSpec | undefined,
-  options: DeployOptions,
+  options: DeployOptions & { switchFrom?: string },
 ) {
-  const { scale, trust, baseImage = before?.charm.baseImage } = options;
+  const { scale, trust, switchFrom, baseImage = before?.charm.baseImage } = options;
   const charm = local ? { upload: local.digest } : charmhubSource(source, before, options);
   const config = Object.fromEntries(assignments(options.config, 'OPTION=VALUE'));
   const stores = assignments(options.storage, 'STORE=SIZE[,CLASS]').map(([name, text]) => [name, parseStore(text)]);
@@ -72,7 +73,7 @@ function specFor(
   return patched(
     { ...before, charm: undefined, resources: undefined },
     {
-      charm: { ...charm, baseImage },
+      charm: { ...charm, baseImage, switchFrom },
       scale,
       trust,
       config: unlessEmpty(local ? checkConfig(local.charm, config) : config),
@@ -128,11 +129,14 @@ export async function deploy(options: DeployOptions, argument: string, given: st
   const session = options.dryRun ? await sessionIfAny(options) : await openSession(options);
   const before = await session?.kube.get(applications, metadata);
   const [running, coming] = [before?.status?.charm?.name, local?.charm.name ?? source];
-  if (given === undefined && running && running !== coming) {
-    throw new Error(`application ${metadata.name} runs charm ${running}: give a name, this one to replace that charm`);
+  const switchFrom = running === coming ? undefined : running;
+  if (switchFrom && !options.switch) {
+    const fix = `give another name, or add --switch to hand its volumes and secrets to ${coming}`;
+    throw new Error(`application ${metadata.name} runs charm ${running}: ${fix}`);
   }
 
-  const spec = await followingChannel(specFor(source, local, before?.spec, options), before, options.arch);
+  const wanted = specFor(source, local, before?.spec, { ...options, switchFrom });
+  const spec = await followingChannel(wanted, before, options.arch);
   const change = { resource: applications, before, after: { metadata: before?.metadata ?? metadata, spec } };
   if (options.dryRun || !session)
     return printDryRun(change, options, local ? uploadParts(local, metadata.namespace) : []);

@@ -7,7 +7,7 @@ import { packFiles } from '../../charm/archive.ts';
 import { readCharm } from '../../charm/read.ts';
 import type { CharmCache } from '../../charm/sources/cache.ts';
 import type { Books } from '../../lifecycle/books.ts';
-import { acceptedRevision, type Revision } from '../../lifecycle/ledger.ts';
+import type { Revision } from '../../lifecycle/ledger.ts';
 import { releaseOf, requestFor, sourceOf } from '../../workload/resources.ts';
 import { credentialsFor } from '../sources.ts';
 import { joinUpload, readPacked } from '../upload.ts';
@@ -54,7 +54,7 @@ export async function loadCharms(world: World, books: Books, changed: Set<Applic
   const charms: Charms = new Map();
   const load = async (object: Application) => {
     const app = books.named(object.metadata.namespace ?? '', object.metadata.name);
-    const known = app && acceptedRevision(app);
+    const known = app?.revisions[app.accepted.revision];
     if (known?.source === sourceOf(object.spec)) return charms.set(object, known);
     if (!changed.has(object)) return charms;
     const refused = (error: unknown) =>

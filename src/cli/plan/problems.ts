@@ -6,6 +6,7 @@ import { keyFor } from './world.ts';
 const fields: Record<string, string> = {
   InvalidCharm: 'charm',
   CharmUnavailable: 'charm',
+  DifferentCharm: 'charm',
   InvalidConfig: 'config',
   InvalidResource: 'resources',
   InvalidStorage: 'storage',

@@ -7,7 +7,7 @@ import { pollHoldMs, pollSilenceMs } from '../../protocol/limits.ts';
 import type { Poll, Result } from '../../protocol/requests.ts';
 import type { Operator } from '../context.ts';
 import { showUnit } from '../show.ts';
-import { type Caller, keyFor, ledgersOf } from './caller.ts';
+import { type Caller, keyFor, ledgersOf, whyFrozen } from './caller.ts';
 import { newTick, type Presence } from './presence.ts';
 import { commitJob } from './results.ts';
 import { sceneOf } from './scene.ts';
@@ -125,9 +125,11 @@ export async function answerPoll(
 ): Promise<PollReply> {
   const began = Date.now();
   const key = keyFor(op, caller);
-  if (!key) {
+  const frozen = whyFrozen(op, caller);
+  if (!key || frozen) {
     if (!report.terminating) await alarm(undefined, line.signal)(began + strangerHoldMs);
-    return { next: report.terminating ? 'exit' : 'idle', ready: report.ready, heldMs: 0 };
+    const execRefused = frozen ?? 'this pod is no unit of a running application';
+    return { next: report.terminating ? 'exit' : 'idle', ready: report.ready, heldMs: 0, execRefused };
   }
 
   const presence = op.agents.arrive(key, caller.unit, caller.uid);

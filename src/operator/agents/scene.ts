@@ -45,7 +45,7 @@ function whyPaused(op: Operator, app: ApplicationLedger, address: string): strin
   if (isPaused(model) || isPaused(object)) return 'paused';
   if (isTerminating(op, app.model)) return 'its namespace is being deleted';
   if (app.removal) return undefined;
-  if (!model || !op.books.model(app.model) || !object) return 'waiting for its Model and its Application';
+  if (!model || !object) return 'waiting for its Model and its Application';
   return address ? undefined : 'waiting for its Service';
 }
 

@@ -1,4 +1,6 @@
 /** From a spec's charm source to a charm that has been fetched and read. */
+
+import { readFile } from 'node:fs/promises';
 import { LRUCache } from 'lru-cache';
 import type { Application } from '../../api/application.ts';
 import { sha256 } from '../../api/digest.ts';
@@ -11,6 +13,7 @@ import { readCharm } from '../../charm/read.ts';
 import { refuseInline } from '../../charm/sources/policy.ts';
 import { secrets } from '../../kube/resources.ts';
 import { type ApplicationLedger, applicationKey, type Revision } from '../../lifecycle/ledger.ts';
+import type { Value } from '../../protocol/job.ts';
 import { releaseOf, requestFor, sourceOf } from '../../workload/resources.ts';
 import { keptUpload } from '../../workload/revisions.ts';
 import { keyOf } from '../cluster.ts';
@@ -19,8 +22,8 @@ import { credentialsIn } from '../readable-secrets.ts';
 
 export interface Loaded {
   revision: Omit<Revision, 'resources'>;
-  /** Of an archive that the operator has yet to store. */
-  bytes?: Buffer;
+  /** Reads an archive that the operator has yet to store. It waits on disk, since its spec may be refused for long. */
+  read?: () => Promise<Buffer>;
 }
 
 export const loadingCharm = 'CharmLoading';
@@ -48,6 +51,11 @@ async function uploadedBytes(op: Operator, namespace: string, name: string, dige
   throw new Error(`no whole upload ${digest} is in this namespace: store it with \`hookline deploy\``);
 }
 
+async function putOnDisk(op: Operator, bytes: Buffer, namespace: string): Promise<{ stored: Value; path: string }> {
+  const stored = { digest: sha256(bytes), bytes: bytes.length };
+  return { stored, path: await op.charms.put(stored.digest, async () => bytes, namespace) };
+}
+
 async function fetchCharm(op: Operator, { metadata: { namespace = '', name }, spec }: Application): Promise<Loaded> {
   const { files, upload = '', secretName } = spec.charm;
   const source = sourceOf(spec);
@@ -61,10 +69,10 @@ async function fetchCharm(op: Operator, { metadata: { namespace = '', name }, sp
   }
   const forbidden = refuseInline(files ? 'files' : 'upload', op.settings.sources.allow);
   if (forbidden) throw new CharmError(forbidden);
-  const bytes = files ? await packFiles(files) : await uploadedBytes(op, namespace, name, upload.toLowerCase());
-  const stored = { digest: sha256(bytes), bytes: bytes.length };
-  const charm = await charmIn(await op.charms.put(stored.digest, async () => bytes, namespace), stored.digest);
-  return { revision: { charm, source, archive: { stored } }, bytes };
+  const load = () => (files ? packFiles(files) : uploadedBytes(op, namespace, name, upload.toLowerCase()));
+  const { stored, path } = await putOnDisk(op, await load(), namespace);
+  const read = async () => readFile(await op.charms.put(stored.digest, load, namespace));
+  return { revision: { charm: await charmIn(path, stored.digest), source, archive: { stored } }, read };
 }
 
 /** Throws a Refusal while the charm is on its way, and when it cannot be had. The download goes on in the background. */

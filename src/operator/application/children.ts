@@ -1,10 +1,12 @@
 /** An application's objects, other than its StatefulSet and its claims. */
+
 import { sameJson } from '../../api/digest.ts';
 import type { KubeObject, OwnerReference, RoleBinding } from '../../api/kubernetes.ts';
 import { labels } from '../../api/names.ts';
 import type { Cache } from '../../kube/cache.ts';
 import * as resources from '../../kube/resources.ts';
 import { type ApplicationLedger, applicationKey } from '../../lifecycle/ledger.ts';
+import { lostUnits } from '../../lifecycle/losses.ts';
 import { anchorName, type Identity, isMarkedFor } from '../../workload/marks.ts';
 import * as objects from '../../workload/objects.ts';
 import { keyOf } from '../cluster.ts';
@@ -81,7 +83,13 @@ export async function ensureChildren(op: Operator, app: ApplicationLedger): Prom
   );
   const owners = ownersFor(op, app);
   if (!owners) throw new Error(`the anchor of ${app.name} has vanished`);
-  const ports = op.books.units(applicationKey(app)).flatMap((unit) => (unit.dead ? [] : Object.keys(unit.ports)));
+  const ports = [
+    ...op.books.units(applicationKey(app)).flatMap((unit) => (unit.dead ? [] : Object.keys(unit.ports))),
+    // A unit whose ledger is lost has closed nothing.
+    ...(lostUnits(op.books, app).length > 0
+      ? objects.openedOn(cluster.services.get({ namespace: app.model, name: app.name }))
+      : []),
+  ];
   const pullSecrets = objects.pullSecrets(app, owners, settings.registryMirrors);
   await together([
     removeSurplus(op, app, [resources.secrets, cluster.secrets], pullSecrets),

@@ -2,6 +2,7 @@
 import { allOf, earliest, unlessRefused, type Verdict } from '../../api/verdict.ts';
 import { type ApplicationKey, type ApplicationLedger, applicationKey } from '../../lifecycle/ledger.ts';
 import type { Operator } from '../context.ts';
+import { valueMissing } from '../losses.ts';
 import { ensureChildren } from './children.ts';
 import { bindImports, scaleDown, scaleUp } from './scale.ts';
 import { acceptSpec } from './spec.ts';
@@ -34,6 +35,7 @@ export async function converge(op: Operator, target: Target): Promise<Converged>
   const key = applicationKey(app);
   const leaversAt = await scaleDown(op, target, key);
   const obstacle = allOf([
+    valueMissing(op, app),
     refusal,
     await unlessRefused(() => scaleUp(op, key)),
     await unlessRefused(() => retainVolumes(op, current(op, key))),

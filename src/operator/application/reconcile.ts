@@ -1,7 +1,8 @@
 /** The Application reconciler: a thin pass that picks a path, and always ends by writing status. */
+
 import type { Application } from '../../api/application.ts';
-import { labels, podName } from '../../api/names.ts';
-import { allOf, alongside, earliest, stalled, type Verdict, waiting } from '../../api/verdict.ts';
+import { podName } from '../../api/names.ts';
+import { allOf, alongside, earliest, type Verdict, waiting } from '../../api/verdict.ts';
 import { applications } from '../../kube/resources.ts';
 import { applicationKey } from '../../lifecycle/ledger.ts';
 import { unitNumbers } from '../../lifecycle/roster.ts';
@@ -9,11 +10,13 @@ import { policyFor } from '../agents/scene.ts';
 import { keyOf, refOf } from '../cluster.ts';
 import { isPaused, isTerminating, type Operator, type RecheckAt } from '../context.ts';
 import { allowDeletion, holdDeletion } from '../finalizers.ts';
+import { ledgerMissing } from '../losses.ts';
 import { withStalledCause } from '../stalls.ts';
 import { reconcileUnit } from '../unit.ts';
 import { assess, statusFields } from './assess.ts';
-import { deleteChildren, together } from './children.ts';
+import { together } from './children.ts';
 import { converge } from './converge.ts';
+import { lossOf, lossVerdict, writeOff } from './lost-ledger.ts';
 import { revokeRights } from './rights.ts';
 import type { Target } from './target.ts';
 import { tearDown } from './teardown.ts';
@@ -35,24 +38,6 @@ function targetFor(op: Operator, key: string): Target {
   };
 }
 
-/** Objects that run with no ledger: starting afresh would run `install` on live data. */
-async function withoutLedger(op: Operator, target: Target, leaving: boolean): Promise<Verdict | undefined> {
-  const unreadable = op.ledgers.problemWith(target.namespace, target.name);
-  const set = op.cluster.statefulSets.get(target);
-  const modelUuid = set?.metadata.deletionTimestamp ? undefined : set?.metadata.labels?.[labels.modelUuid];
-  const isRunning = modelUuid !== undefined && modelUuid === (target.modelLedger?.uuid ?? modelUuid);
-  if (!unreadable && !isRunning) return undefined;
-  if (leaving && (target.policy.force || target.namespaceTerminating)) {
-    if (modelUuid) await deleteChildren(op, { model: target.namespace, name: target.name, modelUuid });
-    return undefined;
-  }
-  const lost = `its ledger is missing from ${op.settings.stateNamespace}: restore it from a backup`;
-  return stalled(
-    'LedgerMissing',
-    `${unreadable ?? lost}, or delete the Application with spec.removal.force, which keeps its volumes`,
-  );
-}
-
 const pausedVerdict = waiting(
   'Paused',
   'paused: no hooks, repairs or leader changes until spec.paused and the hookline.dev/paused annotation are unset, here and on the Model',
@@ -68,7 +53,10 @@ async function steps(op: Operator, target: Target): Promise<Verdict | undefined>
       modelLedger?.dying ||
       ((object ?? app) && namespaceTerminating),
   );
-  const lost = app ? undefined : await withoutLedger(op, target, leaving);
+  const loss = app ? undefined : lossOf(op, target.namespace, target.name);
+  if (loss && leaving && (policy.force || namespaceTerminating))
+    return tearDown(op, target, applicationKey(await writeOff(op, target, loss)));
+  const lost = loss && lossVerdict(op, loss);
   if (leaving || target.paused || !object) await revokeRights(op, target);
   if (leaving && !lost) {
     if (app && target.paused && !policy.force && !namespaceTerminating) return pausedVerdict;
@@ -78,6 +66,7 @@ async function steps(op: Operator, target: Target): Promise<Verdict | undefined>
   if (!model) return waiting('ModelNotFound', `waiting for Model ${target.namespace}, which does not exist`);
   if (target.paused) return pausedVerdict;
   if (lost) return lost;
+  if (!modelLedger && app) return ledgerMissing(op, `model.${target.namespace}`);
   if (!modelLedger) return waiting('ModelNotReady', `waiting for Model ${target.namespace}; see its status`);
   if (!app && model.metadata.deletionTimestamp)
     return waiting('ModelRemoved', `Model ${target.namespace} is being deleted, and starts nothing new`);

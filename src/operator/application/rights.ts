@@ -2,6 +2,7 @@ import { applicationKey } from '../../lifecycle/ledger.ts';
 import { withinRights } from '../../workload/acceptance.ts';
 import type { Operator } from '../context.ts';
 import { removeSurplusBindings } from './children.ts';
+import { confirmCurrent } from './confirm.ts';
 import type { Target } from './target.ts';
 
 /**
@@ -11,9 +12,11 @@ import type { Target } from './target.ts';
 export async function revokeRights(op: Operator, { namespace, name, object, model }: Target): Promise<void> {
   const known = op.books.named(namespace, name);
   if (!known || !model) return;
-  const app = await op.ledgers.update(applicationKey(known), (before) => {
+  const app = await op.ledgers.update(applicationKey(known), async (before) => {
     const accepted = withinRights(before.accepted, object?.spec ?? before.accepted, model.spec);
-    return accepted === before.accepted ? before : { ...before, accepted };
+    if (accepted === before.accepted) return before;
+    await confirmCurrent(op, object, model);
+    return { ...before, accepted };
   });
   await removeSurplusBindings(op, app);
 }

@@ -1,4 +1,5 @@
 /** Brings the roster to the accepted scale. Units go first, by their hooks; replicas are lowered afterwards. */
+
 import { podName, unitName } from '../../api/names.ts';
 import { someOf } from '../../api/text.ts';
 import { earliest, Refusal } from '../../api/verdict.ts';
@@ -10,6 +11,7 @@ import {
   applicationKey,
   type UnitLedger,
 } from '../../lifecycle/ledger.ts';
+import { memberLedger } from '../../lifecycle/losses.ts';
 import { deadline, isOverdue } from '../../lifecycle/policy.ts';
 import {
   asDead,
@@ -19,6 +21,7 @@ import {
   missingNumbers,
   newUnit,
   replicasFor,
+  standInFor,
   unitNumbers,
   withMembers,
   withoutLeavers,
@@ -32,9 +35,11 @@ import { together } from './children.ts';
 import { bindImport, type Import, pendingImports } from './import.ts';
 import type { Target } from './target.ts';
 
-/** A unit whose ledger is lost has no hooks that we could run. */
-export const isDead = (op: Operator, key: ApplicationKey, number: number): boolean =>
-  op.books.unit(key, number)?.dead ?? !op.books.unit(key, number);
+/** A unit whose ledger is lost is not: it has hooks to run once that is back. */
+export function isDead(op: Operator, key: ApplicationKey, number: number): boolean {
+  const app = op.books.application(key);
+  return app !== undefined && memberLedger(op.books, app, number)?.dead === true;
+}
 
 export const wantedReplicas = (op: Operator, app: ApplicationLedger): number =>
   replicasFor(app, (number) => isDead(op, applicationKey(app), number));
@@ -45,15 +50,14 @@ export function endLeavers(op: Operator, target: Target, key: ApplicationKey, wh
     const app = op.books.application(key);
     if (!app) return;
     const endings = dyingNumbers(app).flatMap((number) => {
-      const unit = op.books.unit(key, number);
+      const unit = memberLedger(op.books, app, number) ?? standInFor(app, number, Date.now());
       const busy = op.agents.get(key, number, podOf(op, app, number)?.metadata.uid)?.running !== undefined;
       const why =
-        unit &&
         !unit.dead &&
         (endWithoutHooks(app, { unit, busy }, target.policy, Date.now()) ?? (which === 'all' && 'told-to'));
-      return unit && why ? [{ unit, why }] : [];
+      return why ? [{ unit, why }] : [];
     });
-    await together(endings.map(({ unit }) => op.ledgers.write(unit, asDead(unit))));
+    await together(endings.map(({ unit }) => op.ledgers.write(op.books.unit(key, unit.number), asDead(unit))));
     const abandoned = endings
       .filter(({ why }) => why === 'abandoned')
       .map(({ unit }) => unitName(app.name, unit.number));

@@ -1,11 +1,11 @@
 /** Takes an Application's spec into its ledger, whole or not at all. */
+
 import { randomBytes } from 'node:crypto';
 import type { Application } from '../../api/application.ts';
 import { sameJson, sha256 } from '../../api/digest.ts';
 import type { Model } from '../../api/model.ts';
 import { Refusal, unlessRefused } from '../../api/verdict.ts';
 import { CharmError } from '../../charm/charm.ts';
-import { ApiError } from '../../kube/errors.ts';
 import { CommitRefused } from '../../lifecycle/commit-refused.ts';
 import {
   type Accepted,
@@ -16,7 +16,7 @@ import {
 } from '../../lifecycle/ledger.ts';
 import { markLeavers, withStorageIds } from '../../lifecycle/roster.ts';
 import { withUserSecrets } from '../../lifecycle/user-secrets.ts';
-import { valuesIn } from '../../lifecycle/values.ts';
+import { type Values, valuesIn } from '../../lifecycle/values.ts';
 import { accept, narrowed } from '../../workload/acceptance.ts';
 import type { Identity } from '../../workload/marks.ts';
 import { withResources } from '../../workload/resources.ts';
@@ -25,6 +25,11 @@ import type { Operator } from '../context.ts';
 import { readableData, readableValue } from '../readable-secrets.ts';
 import { loadCharm } from './charm-loader.ts';
 import { ensureChildren } from './children.ts';
+import { confirmCurrent } from './confirm.ts';
+
+/** From the UID, so that a write whose reply was lost is repeated under the same name. */
+export const firstInstance = (object: Application | undefined): string =>
+  sha256(object?.metadata.uid ?? '').slice(0, 8);
 
 export function newLedger(identity: Identity, accepted: Accepted, object: Application): ApplicationLedger {
   return {
@@ -60,13 +65,6 @@ function configSources(op: Operator, { metadata: { namespace = '' }, spec }: App
   return { fromSecrets: Object.fromEntries(single), whole };
 }
 
-/** A stalled watch, or a standby's cache, could hold an older spec. Acting on it could start a teardown. */
-async function confirmSpec(op: Operator, { metadata }: Application): Promise<void> {
-  const live = (await op.cluster.applications.refresh(metadata))?.metadata;
-  if (live?.uid === metadata.uid && live?.generation === metadata.generation) return;
-  throw new ApiError(409, 'Conflict', `Application ${metadata.name} has changed since it was read`);
-}
-
 /** A file is fetched only when a hook asks for it, but an address that may not be used is refused now. */
 async function checkFileAddresses(op: Operator, { spec }: Application): Promise<void> {
   for (const [name, { url, sha256 = '' }] of Object.entries(spec.resources ?? {})) {
@@ -87,19 +85,16 @@ async function bindNewRights(op: Operator, before: ApplicationLedger, after: App
 }
 
 async function acceptWhole(op: Operator, object: Application, model: Model, modelUuid: string): Promise<void> {
-  const { namespace = '', name, uid = '' } = object.metadata;
+  const { namespace = '', name } = object.metadata;
   const existing = op.books.named(namespace, name);
-  // From the UID only so that a write whose reply was lost is repeated under the same name. Nothing reads it back.
-  const identity: Identity = existing ?? { model: namespace, modelUuid, name, instance: sha256(uid).slice(0, 8) };
+  const identity: Identity = existing ?? { model: namespace, modelUuid, name, instance: firstInstance(object) };
   const key = applicationKey(identity);
   const loaded = await loadCharm(op, object, existing);
   const revision = withResources(loaded.revision, object.spec);
   await checkFileAddresses(op, object);
   const { fromSecrets, whole } = configSources(op, object);
 
-  await op.ledgers.locked(key, async () => {
-    const before = op.books.application(key);
-    if (before?.gone) return;
+  const ledgerAfter = (before: ApplicationLedger | undefined, values: Values): ApplicationLedger => {
     const accepted = accept({
       application: object,
       identity,
@@ -111,18 +106,28 @@ async function acceptWhole(op: Operator, object: Application, model: Model, mode
       kubernetes: op.kubernetesVersion,
       images: op.images,
     });
-    const values = await op.values.draft(key, []);
     const app = withAccepted(before ?? newLedger(identity, accepted, object), accepted, revision);
     // In the same write, so that a unit which is to leave never hears of the new config.
     const staying = markLeavers(app, accepted.scale, policyFor(op, app), Date.now());
-    const after = withUserSecrets(op.books, staying, whole, values);
-    if (after === before) return;
-    if (before) await confirmSpec(op, object);
-    if (before) await bindNewRights(op, before, after);
-    if (loaded.bytes) values.keepBytes(loaded.bytes);
-    await values.save(valuesIn(after));
-    await op.ledgers.write(before, after);
-  });
+    return withUserSecrets(op.books, staying, whole, values);
+  };
+  const commit = () =>
+    op.ledgers.locked(key, async () => {
+      const before = op.books.application(key);
+      if (before?.gone) return;
+      const values = await op.values.draft(key, []);
+      const after = ledgerAfter(before, values);
+      if (after === before) return;
+      if (before) await confirmCurrent(op, object, model);
+      if (before) await bindNewRights(op, before, after);
+      await values.save(valuesIn(after));
+      await op.ledgers.write(before, after);
+    });
+
+  if (!loaded.read || !('stored' in revision.archive)) return commit();
+  // A trial first, so that a spec that is refused stores no charm.
+  ledgerAfter(op.books.application(key), await op.values.draft(key, []));
+  await op.values.storeAhead(key, revision.archive.stored, loaded.read, commit);
 }
 
 /** Throws a Refusal, after taking away whatever rights the spec or the Model no longer gives. */
@@ -134,7 +139,9 @@ export async function acceptSpec(op: Operator, object: Application, model: Model
     if (app) {
       await op.ledgers.update(applicationKey(app), async (before) => {
         const accepted = narrowed(before.accepted, object.spec, model.spec);
-        const after = accepted === before.accepted ? before : { ...before, accepted };
+        if (accepted === before.accepted) return before;
+        await confirmCurrent(op, object, model);
+        const after = { ...before, accepted };
         await bindNewRights(op, before, after);
         return after;
       });

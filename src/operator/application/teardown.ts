@@ -83,7 +83,9 @@ async function performAll(
   app: ApplicationLedger,
   writes: RemovalWrite[],
 ): Promise<string | undefined> {
-  if (writes.some(({ kind }) => kind === 'destroy-volume')) await confirmDecision(op, target, app);
+  // Deleting a claim destroys its volume too, if that is already set to go.
+  const mayDestroy = writes.some(({ kind }) => kind === 'destroy-volume' || kind === 'delete-claim');
+  if (mayDestroy && app.removal?.storage === 'Destroy') await confirmDecision(op, target, app);
   // The StatefulSet goes before its pods, or it would make them again.
   const first = writes.filter(({ kind }) => kind === 'delete-statefulset');
   let problem: string | undefined;
@@ -147,11 +149,14 @@ function reportAbandoned(op: Operator, { object, policy }: Target, what: string,
 /** Undefined when nothing is left. */
 export async function tearDown(op: Operator, target: Target, key: ApplicationKey): Promise<Verdict | undefined> {
   for (let app = current(op, key); !app.gone; app = current(op, key)) {
-    const { policy, namespaceTerminating } = target;
+    const { namespaceTerminating } = target;
+    // Nobody can tell what is on the volumes of a lost ledger.
+    const policy = app.writtenOff ? { ...target.policy, storage: 'Release' as const } : target.policy;
     const move = planRemoval({
       progress: app.removal,
       policy,
       namespaceTerminating,
+      orphaned: !target.object,
       remains: remainsOf(op, app),
       now: Date.now(),
     });

@@ -10,7 +10,7 @@ import { messageOf } from '../../api/text.ts';
 import { isConflict } from '../../kube/errors.ts';
 import { counts, limits, pollHoldMs, requestRate } from '../../protocol/limits.ts';
 import * as requests from '../../protocol/requests.ts';
-import type { Caller } from '../agents/caller.ts';
+import { type Caller, whyFrozen } from '../agents/caller.ts';
 import { type Content, charmFor, isPermanent, resourceFor, valueFor } from '../agents/downloads.ts';
 import { answerHeartbeat, answerLeaderSet, answerSecretRead } from '../agents/mid-hook.ts';
 import { answerPoll, type Line } from '../agents/poll.ts';
@@ -65,6 +65,7 @@ export class Routes {
       known = caller;
       this.#connections.note(caller.uid, request.socket);
       this.#admit(caller);
+      if (request.url !== '/v1/next') this.#holdIfFrozen(caller);
       await this.#requests.using(caller.uid, 1, () =>
         request.method === 'GET' ? this.#get(caller, request, response) : this.#post(caller, request, response, signal),
       );
@@ -87,6 +88,12 @@ export class Routes {
       throw new HttpError(429, `over the limit of ${requestRate.perSecond} requests a second`);
     const spent = this.#op.agents.shares.spentBy(caller);
     if (spent) throw new HttpError(429, `this ${spent} has used up its share of the operator's time`);
+  }
+
+  /** An agent repeats a request that gets this answer, so a running hook and its result outlast a lost ledger. */
+  #holdIfFrozen(caller: Caller): void {
+    const why = whyFrozen(this.#op, caller);
+    if (why) throw new HttpError(503, why);
   }
 
   async #post(caller: Caller, request: IncomingMessage, response: ServerResponse, signal: AbortSignal): Promise<void> {
@@ -120,7 +127,11 @@ export class Routes {
     const op = this.#op;
     const as = <Schema extends z.ZodType>(schema: Schema) =>
       op.agents.shares.charge(caller, () => parseBody(schema, body));
-    if (path === '/v1/next') return answerPoll(op, caller, as(requests.poll), line);
+    if (path === '/v1/next') {
+      const poll = as(requests.poll);
+      if (poll.result && !poll.terminating) this.#holdIfFrozen(caller);
+      return answerPoll(op, caller, poll, line);
+    }
     if (path === '/v1/heartbeat') return answerHeartbeat(op, caller, as(requests.heartbeat));
     if (path === '/v1/leader-set') return answerLeaderSet(op, caller, as(requests.leaderSet));
     if (path === '/v1/secret') return answerSecretRead(op, caller, as(requests.secretRead));

@@ -52,6 +52,7 @@ export class LedgerStore {
   /** Writes in flight. Keeping the very object that was written lets listeners tell what changed by identity. */
   readonly #writing = new Map<string, { ledger: Ledger; data: Secret['data'] }>();
   readonly #listeners: ((now: Ledger | undefined, before: Ledger | undefined) => void)[] = [];
+  #onDamage: (model: string) => void = () => {};
 
   constructor(kube: Kube, log: Logger, options: LedgerStoreOptions) {
     this.#kube = kube;
@@ -67,6 +68,7 @@ export class LedgerStore {
       if (now?.ledger) this.books.put(now.ledger);
       else if (before?.ledger) this.books.drop(before.ledger);
       if (now?.problem) log.error({ problem: now.problem }, 'unreadable ledger');
+      if (now?.problem !== before?.problem) this.#onDamage((now ?? before)?.metadata.labels?.[labels.model] ?? '');
       if (now?.ledger !== before?.ledger) for (const listener of this.#listeners) listener(now?.ledger, before?.ledger);
     });
   }
@@ -79,10 +81,25 @@ export class LedgerStore {
     this.#listeners.push(listener);
   }
 
+  /** For when one of a model's ledgers becomes unreadable, or stops being so. */
+  onDamage(listener: (model: string) => void): void {
+    this.#onDamage = listener;
+  }
+
   /** Why a ledger of this model, or of one application in it, cannot be read. */
   problemWith(model: string, application?: string): string | undefined {
     const isIt = ({ metadata }: Opened) => metadata.name.split('.')[2] === application;
     return this.#cache.by('unreadable', model).find(isIt)?.problem;
+  }
+
+  /** Why the ledger of this name cannot be read, if its Secret is there. */
+  problemOf(name: string): string | undefined {
+    return this.#cache.get({ namespace: this.#options.namespace, name })?.problem;
+  }
+
+  unreadableApplications(model: string): ApplicationKey[] {
+    const names = this.#cache.by('unreadable', model).map(({ metadata }) => metadata.name);
+    return names.filter((name) => name.startsWith('application.')).map((name) => name.slice('application.'.length));
   }
 
   createdAt(ledger: Ledger): number {
@@ -139,6 +156,14 @@ export class LedgerStore {
   async remove(ledger: Ledger): Promise<void> {
     const metadata = this.#entry(ledger)?.metadata;
     if (metadata) await this.#kube.remove(secrets, metadata, { resourceVersion: metadata.resourceVersion });
+  }
+
+  /** Deletes the damaged ledgers of an application's units. */
+  async removeUnreadableUnits(key: ApplicationKey): Promise<void> {
+    for (const { metadata } of this.#cache.by('unreadable', splitKey(key).model)) {
+      if (metadata.name.startsWith(`unit.${key}.`))
+        await this.#kube.remove(secrets, metadata, { resourceVersion: metadata.resourceVersion });
+    }
   }
 
   #entry(ledger: Ledger): Opened | undefined {

@@ -27,7 +27,6 @@ export class ValueMissing extends Error {
 
 /** `Values` for one change. `save` stores those that the changed ledgers point to, and must come before their write. */
 export interface Draft extends Values {
-  keepBytes(bytes: Buffer): Value;
   save(...needed: Value[][]): Promise<void>;
 }
 
@@ -40,6 +39,12 @@ export class ValueStore {
     sizeCalculation: (bytes) => bytes.length + 256,
   });
   readonly #loading = new Map<string, Promise<Buffer>>();
+  /** By the name of their part 0, which is there: values that have lost another part, or that did not load. */
+  readonly #broken = new Set<string>();
+  #listener: (owner: ApplicationKey, added: boolean) => void = () => {};
+  /** Values that `storeAhead` has stored, and that no ledger points to yet. */
+  readonly #ahead = new Map<ApplicationKey, Value>();
+  readonly #sweeps = new KeyedMutex();
   readonly #heavyByModel = new KeyedMutex();
   readonly #heavy = new Semaphore(2);
 
@@ -56,14 +61,28 @@ export class ValueStore {
         model: ({ metadata }) => [metadata.labels?.[labels.model] ?? ''],
       },
     });
+    this.#index.onChange((now, before) => {
+      const { owner, digestStart, part } = splitValueName((now ?? before)?.metadata.name ?? '');
+      const first = valueName(owner, { digest: digestStart }, 0);
+      if (!now && part > 0 && this.#index.get({ namespace, name: first })) this.#broken.add(first);
+      else this.#broken.delete(first);
+      this.#listener(owner, now !== undefined);
+    });
   }
 
   start(): Promise<void> {
     return this.#index.start();
   }
 
-  onAdded(listener: (owner: ApplicationKey) => void): void {
-    this.#index.onChange((now, before) => now && !before && listener(splitValueName(now.metadata.name).owner));
+  /** For when a value's Secret comes or goes, or is found damaged. */
+  onChange(listener: (owner: ApplicationKey, added: boolean) => void): void {
+    this.#listener = listener;
+  }
+
+  /** The name of the first of these values that cannot be had. */
+  firstLost(owner: ApplicationKey, values: Value[]): string | undefined {
+    const lost = values.find((value) => !this.has(owner, value));
+    return lost && valueName(owner, lost, 0);
   }
 
   ownersIn(model: string): ApplicationKey[] {
@@ -71,10 +90,9 @@ export class ValueStore {
   }
 
   has(owner: ApplicationKey, value: Value): boolean {
-    return (
-      value.text !== undefined ||
-      this.#index.get({ namespace: this.#namespace, name: valueName(owner, value, 0) }) !== undefined
-    );
+    if (value.text !== undefined) return true;
+    const name = valueName(owner, value, 0);
+    return this.#index.get({ namespace: this.#namespace, name }) !== undefined && !this.#broken.has(name);
   }
 
   async bytes(owner: ApplicationKey, value: Value): Promise<Buffer> {
@@ -108,7 +126,7 @@ export class ValueStore {
   ): Promise<Draft> {
     const texts = new Map<string, string>();
     for (const value of needed) texts.set(value.digest, await this.text(owner, value));
-    const apart = new Map<string, string | Buffer>();
+    const apart = new Map<string, string>();
     let used = ledgers.flatMap(valuesIn).reduce((sum, { text }) => sum + (text?.length ?? 0), 0);
     return {
       textOf(value) {
@@ -126,19 +144,34 @@ export class ValueStore {
         apart.set(digest, text);
         return { digest, bytes };
       },
-      keepBytes(bytes) {
-        const digest = sha256(bytes);
-        apart.set(digest, bytes);
-        return { digest, bytes: bytes.length };
-      },
       save: async (...lists) => {
         for (const value of lists.flat()) {
           const content = value.text === undefined ? apart.get(value.digest) : undefined;
-          if (content !== undefined)
-            await this.#store(owner, value, typeof content === 'string' ? Buffer.from(content) : content);
+          if (content !== undefined) await this.#store(owner, value, Buffer.from(content));
         }
       },
     };
+  }
+
+  /**
+   * Stores a value of many parts before its owner's lock is taken, as heartbeats need that lock. The sweeper spares the
+   * value until `commit`, which points a ledger to it, has ended.
+   */
+  async storeAhead(
+    owner: ApplicationKey,
+    value: Value,
+    read: () => Promise<Buffer>,
+    commit: () => Promise<void>,
+  ): Promise<void> {
+    await this.#sweeps.run(owner, async () => this.#ahead.set(owner, value));
+    try {
+      if (!this.has(owner, value))
+        await this.inTurn(owner, [value], async () => this.#store(owner, value, await read()));
+      await commit();
+    } finally {
+      this.#ahead.delete(owner);
+      this.#listener(owner, true);
+    }
   }
 
   /** Gives `to` its own copy of those of `values` that `from` stores. */
@@ -149,17 +182,19 @@ export class ValueStore {
   }
 
   /** Under the owner's lock. Part 0 goes first, so that no broken value looks whole. */
-  async removeAllBut(owner: ApplicationKey, kept: Value[]): Promise<void> {
-    const digests = new Set(kept.map(({ digest }) => digest.slice(0, 32)));
-    const unused = this.#index
-      .by('owner', owner)
-      .map(({ metadata }) => ({ metadata, ...splitValueName(metadata.name) }))
-      .filter(({ digestStart }) => !digests.has(digestStart))
-      .sort((a, b) => a.part - b.part);
-    for (const { metadata } of unused) {
-      this.#recent.delete(metadata.name);
-      await this.#kube.remove(secrets, metadata, { uid: metadata.uid });
-    }
+  removeAllBut(owner: ApplicationKey, kept: Value[]): Promise<void> {
+    return this.#sweeps.run(owner, async () => {
+      const digests = new Set([...kept, this.#ahead.get(owner)].map((value) => value?.digest.slice(0, 32)));
+      const unused = this.#index
+        .by('owner', owner)
+        .map(({ metadata }) => ({ metadata, ...splitValueName(metadata.name) }))
+        .filter(({ digestStart }) => !digests.has(digestStart))
+        .sort((a, b) => a.part - b.part);
+      for (const { metadata } of unused) {
+        this.#recent.delete(metadata.name);
+        await this.#kube.remove(secrets, metadata, { uid: metadata.uid });
+      }
+    });
   }
 
   async #store(owner: ApplicationKey, value: Value, bytes: Buffer): Promise<void> {
@@ -184,7 +219,13 @@ export class ValueStore {
     );
     const bytes = gzipped && (await promisify(gunzip)(gzipped).catch(() => undefined));
     if (!bytes || sha256(bytes) !== value.digest) {
-      throw new ValueMissing(`the stored value ${name} is missing or damaged: restore it from a backup`);
+      if (this.has(owner, value)) {
+        this.#broken.add(name);
+        this.#listener(owner, false);
+      }
+      throw new ValueMissing(
+        `the stored value ${name} is missing or damaged: put it back with \`hookline restore FILE\``,
+      );
     }
     this.#recent.set(name, bytes);
     return bytes;

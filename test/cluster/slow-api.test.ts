@@ -1,0 +1,60 @@
+// An API server whose watches lag, or whose writes take long.
+import { expect } from 'vitest';
+import { applications, relations, secrets } from '../../src/kube/resources.ts';
+import { until } from '../support/cluster.ts';
+import { sql, test, web } from '../support/model.ts';
+import { Shard } from '../support/operator.ts';
+import { Replicas } from '../support/replicas.ts';
+
+test.concurrent('a spec from a stale cache withdraws no offer', async () => {
+  await using replicas = await Replicas.create();
+  const { shard } = replicas;
+  const proxy = await shard.newProxy();
+  const first = await replicas.add();
+  const [home, away] = [await shard.newModel(), await shard.newModel()];
+  const charm = { ...sql, options: { motd: { type: 'string' } } };
+  const spec = { scale: 0, configFrom: { motd: { secretName: 'motd', key: 'text' } } };
+  await home.apply(home.readableSecret('motd', { text: 'one' }), home.application('sql', charm, spec));
+  await away.apply(away.application('web', web, { scale: 0 }), away.relation('db', ['web', `${home.name}/sql`]));
+  await home.ready();
+
+  // The standby has listed the Application as it is now, and never hears of its offer.
+  const standby = await replicas.add({ kubeconfig: proxy.kubeconfig });
+  await until(() => expect(proxy.openWatches({ resource: 'applications' })).toBe(1));
+  proxy.hideEvents({ resource: 'applications' });
+  await home.change('sql', { offers: { db: { models: [away.name] } } });
+  await away.ready();
+  const { id } = (await away.get(relations, 'db')).status ?? {};
+
+  await first.process.stop('SIGTERM');
+  await standby.process.serving;
+  await until(() => expect(proxy.count({ verb: 'get', resource: 'applications', name: 'sql' })).toBeGreaterThan(0));
+  const writes = proxy.writes.length;
+  await home.patch(secrets, 'motd', { stringData: { text: 'two' } });
+  await until(() => expect(proxy.writes.slice(writes).map(({ name }) => name?.split('.')[2])).toContain('sql'));
+  await away.ready();
+  expect((await away.get(relations, 'db')).status?.id).toBe(id);
+});
+
+test.concurrent('a unit goes on working while its next charm is stored, and a refused spec stores none', async () => {
+  await using shard = await Shard.create();
+  const proxy = await shard.newProxy();
+  shard.start({ kubeconfig: proxy.kubeconfig });
+  const model = await shard.newModel();
+  await model.apply(model.application('web'));
+  await model.ready();
+  const storing = { verb: 'create', resource: 'secrets', namespace: shard.stateNamespace } as const;
+  const stored = proxy.count(storing);
+
+  await model.apply(model.application('web', { revision: 2 }, { config: { unknown: 1 } }));
+  await model.reaches(applications, 'web', { reason: 'InvalidConfig' });
+  expect(proxy.count(storing)).toBe(stored);
+
+  const letThrough = proxy.holdReply(storing);
+  await model.apply(model.application('web', { revision: 2 }));
+  await until(() => expect(proxy.count(storing)).toBe(stored + 1));
+  expect(await model.exec('web/0', 'state-set seen=yes; is-leader')).toBe('True');
+  expect(proxy.count(storing)).toBe(stored + 1);
+  letThrough();
+  expect((await model.ran('web/0', 'upgrade-charm')).env.REVISION).toBe('2');
+});
