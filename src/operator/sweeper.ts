@@ -36,7 +36,7 @@ function graceUntil(op: Operator, app: ApplicationLedger): number {
 async function forgetLeavers(op: Operator, app: ApplicationLedger): Promise<void> {
   const runningOn = ({ application, number }: UnitLedger) => {
     const owner = op.books.application(application);
-    return owner && op.agents.get(application, number, podOf(op, owner, number)?.metadata.uid)?.running?.task;
+    return owner && op.agents.get(application, number, podOf(op, owner, number)?.metadata.uid)?.running?.ticket.task;
   };
   const leavers = forgettable(op.books, app, runningOn);
   const highest = Math.max(0, ...leavers.map(({ incarnation }) => incarnation));
