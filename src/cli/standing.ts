@@ -57,4 +57,4 @@ export const standingOf = async (kube: Kube, object: Observed): Promise<Standing
   (await outageOf(kube, [object])) ?? lastStanding(object);
 
 export const withAge = ({ message, since }: Pick<Standing, 'message' | 'since'>, now = Date.now()): string =>
-  since ? `${message} (for ${formatAge(now - Date.parse(since))})` : message;
+  since ? `${message} (not ready for ${formatAge(now - Date.parse(since))})` : message;

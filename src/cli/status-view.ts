@@ -28,6 +28,9 @@ const readiness = ({ kind, reason, message, since }: Standing) => ({
 
 type Readiness = ReturnType<typeof readiness>;
 
+/** During an outage, in place of a state such as `active`, which nobody vouches for. */
+const unknown = { state: 'unknown', message: '' };
+
 /** The outage itself is told once, in the model's row. */
 function readinessOf(object: Application | Unit | Relation, outage: Standing | undefined): Readiness {
   const last = lastStanding(object);
@@ -37,7 +40,7 @@ function readinessOf(object: Application | Unit | Relation, outage: Standing | u
 const applicationSummary = (app: Application, outage?: Standing) => ({
   name: app.metadata.name,
   ...readinessOf(app, outage),
-  workload: app.status?.workload,
+  workload: outage ? unknown : app.status?.workload,
   version: app.status?.version,
   scale: app.spec.scale,
   readyUnits: app.status?.readyUnits ?? 0,
@@ -51,8 +54,8 @@ const unitSummary = (unit: Unit, outage?: Standing) => ({
   name: jujuName(unit),
   ...readinessOf(unit, outage),
   leader: unit.status?.leader ?? false,
-  workload: unit.status?.workload,
-  agent: unit.status?.agent,
+  workload: outage ? unknown : unit.status?.workload,
+  agent: outage ? unknown : unit.status?.agent,
   address: unit.status?.address,
   ports: unit.status?.ports ?? [],
 });

@@ -230,7 +230,7 @@ function leadersView({ books, app, unit }: Scene): Snapshot['applicationStatus']
     .filter(({ dead }) => !dead)
     .map(({ number, status: { state, message } }) => [unitName(app.name, number), { state, message }] as const);
   const units = Object.fromEntries(statuses);
-  return { ...applicationStatus(app, Object.values(units)), units, ...(!app.status && { derived: true }) };
+  return { ...applicationStatus(app.status, Object.values(units)), units, ...(!app.status && { derived: true }) };
 }
 
 export function snapshotFor(scene: Scene, task: Task): Omit<Snapshot, 'resources' | 'publicAddress'> {

@@ -41,7 +41,7 @@ interface Party extends Side {
 
 function notYet(application: string, absence: Absence): Refusal {
   const [reason, why] = {
-    missing: ['ApplicationNotFound', 'does not exist'],
+    missing: ['ApplicationNotFound', 'does not exist: apply it, or correct the name'],
     loading: [loadingReason, 'is loading its charm'],
     failed: ['ApplicationNotReady', 'cannot start its charm; see its status'],
   }[absence] as [string, string];
@@ -152,7 +152,7 @@ export function recordFor(
   if (far && !offersTo(far.party.app, far.endpoint, home)) {
     throw new Refusal(
       'NotOffered',
-      `waiting for ${far.party.application}:${far.endpoint} to be offered to model ${home}`,
+      `waiting for ${far.party.application}:${far.endpoint} to be offered to model ${home} in its Application's spec.offers`,
       'waiting',
     );
   }

@@ -2,7 +2,7 @@
 import { stalled, type Verdict, waiting } from '../api/verdict.ts';
 import type { Progress, WorkloadStatus } from '../protocol/requests.ts';
 import type { Task } from './hook.ts';
-import type { ApplicationLedger, TimedStatus, UnitLedger } from './ledger.ts';
+import type { TimedStatus, UnitLedger } from './ledger.ts';
 
 const maintenance = (message: string): WorkloadStatus => ({ state: 'maintenance', message });
 
@@ -32,9 +32,9 @@ export function timed(before: TimedStatus | undefined, { state, message }: Workl
 const bySeverity = ['error', 'blocked', 'maintenance', 'waiting', 'active', 'terminated', 'unknown'];
 
 /** What the leader has set, or else the worst of the units'. */
-export function applicationStatus(app: ApplicationLedger, units: WorkloadStatus[]): WorkloadStatus {
+export function applicationStatus(said: WorkloadStatus | undefined, units: WorkloadStatus[]): WorkloadStatus {
   const [worst] = units.toSorted((a, b) => bySeverity.indexOf(a.state) - bySeverity.indexOf(b.state));
-  const { state, message } = app.status ?? worst ?? { state: 'unknown', message: '' };
+  const { state, message } = said ?? worst ?? { state: 'unknown', message: '' };
   return { state, message };
 }
 

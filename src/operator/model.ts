@@ -70,7 +70,13 @@ function assess(op: Operator, model: Model): Verdict {
   const { name } = model.metadata;
   if (!op.cluster.namespaces.get({ name }))
     return waiting('NamespaceNotFound', `waiting for namespace ${name}, which does not exist: create it`);
-  const reported = allOf([worstAmong(unreadyIn(op, name)), orphanIn(op, name)]);
+  const ending = isTerminating(op, name)
+    ? waiting(
+        'NamespaceTerminating',
+        `namespace ${name} is being deleted; if it lasts, see kubectl describe ns ${name}`,
+      )
+    : undefined;
+  const reported = allOf([ending, worstAmong(unreadyIn(op, name)), orphanIn(op, name)]);
   if (reported) return reported;
   // Each status was true when written, but one unit's last hook may since have given another a new one.
   const late =

@@ -17,7 +17,7 @@ import { isPaused, type Operator, type RecheckAt } from './context.ts';
 import { allowDeletion, holdDeletion } from './finalizers.ts';
 import { ledgerMissing } from './losses.ts';
 import { dropOtherSecrets, keepSecret } from './owned-secret.ts';
-import { withStalledCause } from './stalls.ts';
+import { modelNotFound, withStalledCause } from './stalls.ts';
 import { viewOf } from './unit-view.ts';
 
 function recordOf(op: Operator, relation: Relation): RelationRecord | undefined {
@@ -98,10 +98,9 @@ async function steps(
   paused: boolean,
 ): Promise<Verdict> {
   const { namespace = '', name, deletionTimestamp } = relation.metadata;
-  if (!op.cluster.models.get({ name: namespace }))
-    return waiting('ModelNotFound', `waiting for Model ${namespace}, which does not exist`);
+  if (!op.cluster.models.get({ name: namespace })) return modelNotFound(namespace);
   await holdDeletion(op.kube, relations, relation);
-  if (paused) return waiting('Paused', 'paused with its Model or one of its Applications');
+  if (paused) return waiting('Paused', 'paused with its Model or one of its Applications: unpause that to go on');
   const lost = lossIn(op, namespace, record);
   if (lost) return lost;
   if (record && (record.dying || deletionTimestamp)) return breaking(op, namespace, record);

@@ -24,6 +24,9 @@ const onOthers = [
   'UnitFailed',
 ];
 
+export const modelNotFound = (name: string): Verdict =>
+  waiting('ModelNotFound', `waiting for Model ${name}, which does not exist: have an administrator apply it`);
+
 const isRelation = (object: Waiter): object is Relation => 'endpoints' in object.spec;
 const isAction = (object: Waiter): object is Action => 'unit' in object.spec;
 

@@ -54,8 +54,11 @@ export async function loadCharms(world: World, books: Books, changed: Set<Applic
   const charms: Charms = new Map();
   const load = async (object: Application) => {
     const app = books.named(object.metadata.namespace ?? '', object.metadata.name);
-    const known = app?.revisions[app.accepted.revision];
-    if (known?.source === sourceOf(object.spec)) return charms.set(object, known);
+    const accepted = app?.revisions[app.accepted.revision];
+    // An upload's Secrets are gone once no spec names it, but its pods may run on.
+    const atHand = object.spec.charm.upload ? Object.values(app?.revisions ?? {}) : [accepted];
+    const known = atHand.find((revision) => revision?.source === sourceOf(object.spec));
+    if (known) return charms.set(object, known);
     if (!changed.has(object)) return charms;
     const refused = (error: unknown) =>
       error instanceof Refusal ? error : new Refusal('InvalidCharm', messageOf(error));

@@ -41,6 +41,8 @@ const leaderOf = ({ leader, roster }: ApplicationLedger): number | undefined =>
 
 /** What the leader has set for the application, in a hook that still runs if need be. */
 function leadersWord(op: Operator, app: ApplicationLedger): TimedStatus | undefined {
+  // With no unit left, nobody could take those words back.
+  if (unitNumbers(app).length === 0) return undefined;
   const leader = leaderOf(app);
   if (leader === undefined) return app.status;
   const { running } = op.agents.get(applicationKey(app), leader, podOf(op, app, leader)?.metadata.uid) ?? {};
@@ -62,8 +64,7 @@ export async function assess(op: Operator, target: Target, app: ApplicationLedge
   const loading = loadingFor(op, app);
   const hasLeader =
     app.accepted.scale === 0 || (app.leader && app.roster[app.leader.unit]?.incarnation === app.leader.incarnation);
-  // With no unit left, nobody could take those words back.
-  const word = app.accepted.scale > 0 ? leadersWord(op, app) : undefined;
+  const word = leadersWord(op, app);
 
   const cause =
     causeOf({
@@ -119,7 +120,7 @@ export function statusFields(
     leader: leader === undefined ? undefined : unitName(app.name, leader),
     address: op.cluster.services.get(target)?.spec?.clusterIP,
     workload: shown(
-      workloads.find(({ state }) => state === 'error') ?? leadersWord(op, app) ?? applicationStatus(app, workloads),
+      workloads.find(({ state }) => state === 'error') ?? applicationStatus(leadersWord(op, app), workloads),
     ),
     version: version && printable(version, 128),
     charm: revision && {

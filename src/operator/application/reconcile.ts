@@ -11,7 +11,7 @@ import { keyOf, refOf } from '../cluster.ts';
 import { isPaused, isTerminating, type Operator, type RecheckAt } from '../context.ts';
 import { allowDeletion, holdDeletion } from '../finalizers.ts';
 import { ledgerMissing } from '../losses.ts';
-import { withStalledCause } from '../stalls.ts';
+import { modelNotFound, withStalledCause } from '../stalls.ts';
 import { reconcileUnit } from '../unit.ts';
 import { assess, statusFields } from './assess.ts';
 import { together } from './children.ts';
@@ -63,8 +63,8 @@ async function steps(op: Operator, target: Target): Promise<Verdict | undefined>
     return app && tearDown(op, target, applicationKey(app));
   }
   if (!object) return undefined;
-  if (!model) return waiting('ModelNotFound', `waiting for Model ${target.namespace}, which does not exist`);
-  if (target.paused) return pausedVerdict;
+  if (!model) return modelNotFound(target.namespace);
+  if (target.paused) return alongside(pausedVerdict, [lost, app && (await assess(op, target, app))]);
   if (lost) return lost;
   if (!modelLedger && app) return ledgerMissing(op, `model.${target.namespace}`);
   if (!modelLedger) return waiting('ModelNotReady', `waiting for Model ${target.namespace}; see its status`);

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { expect } from 'vitest';
 import { sha256 } from '../../../src/api/digest.ts';
 import { packFolder } from '../../../src/charm/archive.ts';
-import { applications, models, relations, roleBindings, roles } from '../../../src/kube/resources.ts';
+import { applications, configMaps, models, relations, roleBindings, roles } from '../../../src/kube/resources.ts';
 import { kube, kubectl, run, until } from '../../support/cluster.ts';
 import { sql, type TestModel, test, web } from '../../support/model.ts';
 import { Shard } from '../../support/operator.ts';
@@ -40,17 +40,24 @@ test.concurrent("what the leader says of its application counts, and is shown be
   await model.reaches(applications, 'db', { kind: 'waiting', reason: 'Blocked', message: 'Run resume-refresh' });
   await model.reaches(models, model.name, { kind: 'waiting', message: /Application db: .*Run resume-refresh/ });
 
+  await model.change('db', { paused: true });
+  await model.reaches(applications, 'db', { reason: 'Paused', message: /^paused.*Run resume-refresh/ });
+  await model.change('db', { paused: null });
+
   await setPartition(model, 'db', 1);
   await model.apply(model.application('db', { revision: 2 }));
   const both = /paused at 1.*Run resume-refresh on leader/;
   await model.reaches(applications, 'db', { reason: 'RolloutPaused', message: both });
-  expect(await printed(model, 'status')).toMatch(/^db +blocked .*paused at 1.*Run resume-refresh.* \(for \d+[sm]\)$/m);
+  expect(await printed(model, 'status')).toMatch(
+    /^db +blocked .*paused at 1.*Run resume-refresh.* \(not ready for \d+[sm]\)$/m,
+  );
   expect(await printed(model, 'why db')).toMatch(both);
 
   // With no unit left, nobody could take those words back.
   await setPartition(model, 'db', 0);
   await model.change('db', { scale: 0 });
   await model.ready();
+  expect((await model.get(applications, 'db')).status?.workload?.state).toBe('unknown');
 });
 
 test.concurrent('a failed hook does not hide a charm that cannot be had, and neither fails the fix', async ({
@@ -80,6 +87,9 @@ test.concurrent('the spec of an earlier upload can be put back, in a rollout and
   await printed(model, `deploy ${first.path} --wait`);
   await printed(model, `deploy ${broken.path}`);
   await model.reaches(applications, 'db', { reason: 'HookFailed' });
+  const manifest = join(dir.path, 'old.json');
+  writeFileSync(manifest, JSON.stringify({ ...model.application('db'), spec: { charm: { upload: first.upload } } }));
+  expect(await printed(model, `plan -f ${manifest}`)).not.toContain('not at hand');
   await putBack();
 
   await printed(model, `deploy ${third.path} --wait`);
@@ -101,6 +111,15 @@ test.concurrent('a Relation names the fault that holds it up, and is not Ready w
   await model.reaches(models, model.name, { message: /^Application web: .*; also not ready: Relation r$/ });
   mendAgain();
   await model.ready();
+});
+
+test.concurrent('a Model is not Ready while its namespace is being deleted', async ({ model }) => {
+  const metadata = { namespace: model.name, name: 'held', finalizers: ['example.org/hold'] };
+  await kube.create(configMaps, { metadata });
+  await model.ready();
+  await kubectl('delete', `namespace/${model.name}`, '--wait=false');
+  await model.reaches(models, model.name, { kind: 'waiting', reason: 'NamespaceTerminating' });
+  await kube.patch(configMaps, metadata, { metadata: { finalizers: null } });
 });
 
 test.concurrent('with no active operator nothing reads as ready, for a tenant either', async () => {
@@ -141,7 +160,7 @@ test.concurrent('with no active operator nothing reads as ready, for a tenant ei
   expect(await printed(model, `status ${asTenant}`)).toMatch(absent);
   expect(JSON.parse(await printed(model, 'status -o json'))).toMatchObject({
     model: { ready: false, reason: 'NoOperator' },
-    applications: [{ ready: false, reason: 'NoOperator' }],
+    applications: [{ ready: false, reason: 'NoOperator', workload: { state: 'unknown' } }],
   });
 
   operator = shard.start();
