@@ -1,9 +1,12 @@
 /** Writes a spec, and stays until the operator has taken it. What the operator refuses is taken back. */
+import type { Application } from '../api/application.ts';
 import { sameJson } from '../api/digest.ts';
 import type { Condition } from '../api/fields.ts';
 import type { KubeObject } from '../api/kubernetes.ts';
+import { lastAppliedAnnotation } from '../api/last-applied.ts';
 import { ready, type Verdict, verdictOf, waiting } from '../api/verdict.ts';
 import type { Resource } from '../kube/resources.ts';
+import { mapValues } from '../lifecycle/records.ts';
 import { difference } from './merge-patch.ts';
 import { printData, printManifests } from './output.ts';
 import { type Manifest, requireValid } from './schemas.ts';
@@ -28,16 +31,28 @@ export interface Change<T extends Specified> {
 }
 
 export function manifestOf({ apiVersion, kind }: Resource<KubeObject>, { metadata, spec }: Manifest): Manifest {
-  const { 'kubectl.kubernetes.io/last-applied-configuration': _, ...annotations } = metadata.annotations ?? {};
+  const { [lastAppliedAnnotation]: _, ...annotations } = metadata.annotations ?? {};
   const { name, namespace, labels } = metadata;
   const own = Object.keys(annotations).length > 0 ? annotations : undefined;
   return { apiVersion, kind, metadata: { name, namespace, labels, annotations: own }, spec };
 }
 
-export function printDryRun({ resource, after }: Change<Specified>, options: Options, first: object[] = []): void {
+/** `kubectl apply` rounds a large integer that it changes. As text it is safe, and is read as the option's type. */
+function fitForApply(manifest: Manifest): Manifest {
+  const spec = manifest.kind === 'Application' ? (manifest as Application).spec : undefined;
+  if (!spec?.config) return manifest;
+  const config = mapValues(spec.config, (value) => (typeof value === 'bigint' ? String(value) : value));
+  return { ...manifest, spec: { ...spec, config } };
+}
+
+export function printDryRun(
+  { resource, before, after }: Change<Specified>,
+  options: Options,
+  first: object[] = [],
+): void {
   const manifest = manifestOf(resource, after);
   requireValid(manifest);
-  printManifests([...first, manifest], options.output);
+  printManifests([...first, before ? fitForApply(manifest) : manifest], options.output);
 }
 
 /** The reasons that are about the spec itself, rather than about what runs. */

@@ -3,6 +3,7 @@ import type { Application, ApplicationSpec } from '../api/application.ts';
 import { fingerprint, sameJson } from '../api/digest.ts';
 import { type Trust, trustLevels } from '../api/fields.ts';
 import { toJson } from '../api/json.ts';
+import { roundedByApply } from '../api/last-applied.ts';
 import type { Model } from '../api/model.ts';
 import { annotations } from '../api/names.ts';
 import { formatSize, sizeBytes } from '../api/quantities.ts';
@@ -70,12 +71,15 @@ function checkRights(spec: ApplicationSpec, model: Model['spec']): void {
   }
 }
 
-function configFor({
-  application: { spec },
-  identity,
-  revision: { charm },
-  fromSecrets,
-}: Proposal): Accepted['config'] {
+function configFor({ application, identity, revision: { charm }, fromSecrets }: Proposal): Accepted['config'] {
+  const { spec } = application;
+  const rounded = roundedByApply(application).find((option) => own(charm.options, option)?.type !== 'float');
+  if (rounded !== undefined) {
+    throw new Refusal(
+      'InvalidConfig',
+      `kubectl apply has rounded the integer of option ${JSON.stringify(rounded)}: quote it, and apply again`,
+    );
+  }
   const uris = Object.entries(spec.configFrom ?? {}).flatMap(([option, { key }]) => {
     if (own(spec.config ?? {}, option) !== undefined) {
       throw new Refusal('InvalidConfig', `option ${JSON.stringify(option)} is in both config and configFrom: keep one`);

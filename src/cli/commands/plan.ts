@@ -19,7 +19,7 @@ import { difference } from '../merge-patch.ts';
 import { printData } from '../output.ts';
 import { loadCharms } from '../plan/charms.ts';
 import { forecast } from '../plan/forecast.ts';
-import { misreadings } from '../plan/misreadings.ts';
+import { misreadings, roundedChanges } from '../plan/misreadings.ts';
 import { failOnErrors, obstacleProblems } from '../plan/problems.ts';
 import { homeOf, survey } from '../plan/survey.ts';
 import { type ObjectChange, type Plan, planText } from '../plan/view.ts';
@@ -112,7 +112,7 @@ export async function plan(options: PlanOptions): Promise<void> {
   const merged = written.map((entry) => ({ ...entry, object: world.merged(entry.object) }));
   const invalid = schemaProblems(merged);
   const entries = merged.filter((entry) => !invalid.has(entry));
-  const problems = [...invalid.values()].flat();
+  const problems = [...[...invalid.values()].flat(), ...roundedChanges(entries, world)];
   const now = Date.now();
   const objects = [...layOver(world, entries, problems), ...(options.prune ? prune(world, written, now) : [])];
 

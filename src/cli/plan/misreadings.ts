@@ -1,6 +1,7 @@
-/** Text in a manifest that kubectl would take for a number or a boolean. The operator never sees what was typed. */
+/** Values in a manifest that kubectl would change on the way. The operator never sees what was typed. */
 import { isNode, isScalar, visit } from 'yaml';
 import type { Action } from '../../api/action.ts';
+import type { Application } from '../../api/application.ts';
 import { allowsOnly } from '../../charm/action-schemas.ts';
 import { isTextOption } from '../../charm/config.ts';
 import { type KeepText, scalarValue } from '../../charm/yaml.ts';
@@ -9,6 +10,7 @@ import { acceptedRevision } from '../../lifecycle/ledger.ts';
 import { own } from '../../lifecycle/records.ts';
 import { type Entry, isOurs, type Problem, problemAt } from '../manifests.ts';
 import { partOf, respelled } from '../reading.ts';
+import type { World } from './world.ts';
 
 /** The field of the spec that its charm describes, and which places in it want text. */
 function describedField({ object }: Entry, books: Books): [field: string, wantsText: KeepText] | undefined {
@@ -53,4 +55,18 @@ export function misreadings(entries: Entry[], books: Books): Problem[] {
   return entries
     .filter(({ object }) => isOurs(object))
     .flatMap((entry) => [...misreadKeys(entry), ...misreadValues(entry, books)]);
+}
+
+/** A client-side apply compares and patches in floats, so it rounds a change to a large integer, or misses it. */
+export function roundedChanges(entries: Entry[], live: World): Problem[] {
+  return entries.flatMap((entry) => {
+    const before = entry.object.kind === 'Application' && live.get('Application', entry.object.metadata);
+    if (!before) return [];
+    return Object.entries((entry.object as Application).spec.config ?? {})
+      .filter(([option, value]) => typeof value === 'bigint' && value !== own(before.spec.config ?? {}, option))
+      .map(([option]) => {
+        const message = `spec.config.${option} is an integer that kubectl apply may round: quote it, or use --server-side`;
+        return problemAt(entry, ['spec', 'config', option], message, 'warning');
+      });
+  });
 }

@@ -1,7 +1,9 @@
 /** The objects that a plan reasons about: the cluster's, with a change laid over them. */
+
 import type { Action } from '../../api/action.ts';
 import type { Application } from '../../api/application.ts';
 import type { KubeObject, Secret } from '../../api/kubernetes.ts';
+import { lastAppliedAnnotation } from '../../api/last-applied.ts';
 import type { Model } from '../../api/model.ts';
 import type { Relation } from '../../api/relation.ts';
 import { isRecord } from '../../charm/yaml.ts';
@@ -88,7 +90,7 @@ function withoutEmptied(value: unknown, removals: unknown): unknown {
  */
 export function afterApply(live: Manifest, written: Manifest): Manifest {
   const { annotations, managedFields = [] } = live.metadata;
-  const lastApplied = annotations?.['kubectl.kubernetes.io/last-applied-configuration'];
+  const lastApplied = annotations?.[lastAppliedAnnotation];
   // kubectl always sends annotations, its own being one, so it never removes the whole map.
   const sent = { ...written, metadata: { annotations: {}, ...written.metadata } };
   const removals = [
