@@ -87,17 +87,20 @@ export class JobRunner {
     if (over.signal.aborted) ending = over.signal.reason as Ending;
     over.abort(ended);
 
+    // As in Juju, a command's exit code is its caller's business, and its changes count whatever that is.
+    const outcome = run.kind === 'exec' && ending.exitCode !== undefined ? 'succeeded' : ending.outcome;
     const result: Result = {
       ticket: job.ticket,
       startedAt,
       durationMs: Math.round(performance.now() - began),
       ...ending,
+      outcome,
       ...(ending.cause !== undefined && { cause: truncate(ending.cause, limits.message) }),
       progress: context.progress.report(),
-      effects: ending.outcome === 'succeeded' ? context.effects() : {},
+      effects: outcome === 'succeeded' ? context.effects() : {},
       ...(run.kind === 'action' && { action: actionReport(context, output, ending) }),
     };
-    log.ended(result);
+    log.ended({ ...result, outcome: ending.outcome });
     return result;
   }
 

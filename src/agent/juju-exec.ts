@@ -62,7 +62,7 @@ export class ExecRequest {
 
   finish(result: Result): void {
     this.#result = result;
-    // Exit 0 promises that the changes are stored, so with any the caller waits for the operator's answer.
+    // Its own exit code promises that the changes are stored, so with any the caller waits for the operator's answer.
     if (result.outcome !== 'succeeded' || Object.keys(result.effects).length === 0) this.release();
   }
 

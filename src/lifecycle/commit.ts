@@ -210,10 +210,10 @@ export function taskName(app: ApplicationLedger, task: Ticket['task']): string {
   return task.kind === 'exec' ? 'juju-exec' : `action ${own(app.actions, task.action)?.name ?? task.action}`;
 }
 
-/** An action that calls `action-fail` exits 0, and has failed all the same. */
+/** An action that calls `action-fail`, and a command that exits non-zero, commit but have failed all the same. */
 export function outcomeOf(ending: Ending): Ending['outcome'] | 'skipped' {
   if (ending.skipped) return 'skipped';
-  return ending.action?.failure === undefined ? ending.outcome : 'failed';
+  return ending.action?.failure === undefined && !ending.exitCode ? ending.outcome : 'failed';
 }
 
 function hookRun(app: ApplicationLedger, { task }: Ticket, ending: Ending): HookRun | undefined {

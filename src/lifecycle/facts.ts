@@ -3,11 +3,11 @@
 import { fingerprint } from '../api/digest.ts';
 import { splitUnit, unitName } from '../api/names.ts';
 import type { Charm } from '../charm/charm.ts';
-import { effectiveConfig } from '../charm/config.ts';
 import type { WorkloadEvent } from '../protocol/requests.ts';
 import type { Books } from './books.ts';
+import { configFor } from './kept-config.ts';
 import { leaderTerm } from './leadership.ts';
-import type { Accepted, ApplicationLedger, Bag, UnitLedger } from './ledger.ts';
+import type { Accepted, ApplicationLedger, Bag, Revision, UnitLedger } from './ledger.ts';
 import type { Link } from './link.ts';
 import { isUnaccountedFor } from './losses.ts';
 import { isOverdue, type RemovalPolicy } from './policy.ts';
@@ -21,6 +21,7 @@ export interface Circumstances {
   boot: string;
   /** The revision that this pod was made with. */
   charm: Charm;
+  keptConfig?: Revision['keptConfig'];
   address: string;
   removal: RemovalPolicy;
   retryHooks: boolean;
@@ -107,11 +108,12 @@ function declaresJujuInfo(books: Books, { application }: Link): boolean {
 // Asked at every turn of every unit, for objects that seldom change.
 const configDigests = new WeakMap<Accepted, WeakMap<Charm, string>>();
 
-function configDigest(accepted: Accepted, charm: Charm): string {
+function configDigest(accepted: Accepted, around: Circumstances): string {
+  const { charm } = around;
   const byCharm = configDigests.get(accepted) ?? new WeakMap();
   const digest =
     byCharm.get(charm) ??
-    fingerprint([effectiveConfig(charm, accepted.config), accepted.trust, accepted.clusterRoles.toSorted()]);
+    fingerprint([configFor(around, accepted), accepted.trust, accepted.clusterRoles.toSorted()]);
   configDigests.set(accepted, byCharm.set(charm, digest));
   return digest;
 }
@@ -143,7 +145,7 @@ export function factsFor(books: Books, app: ApplicationLedger, unit: UnitLedger,
     abandoned: member?.dying !== undefined && isOverdue(member.dying, around.removal, around.now),
     term,
     leaderSettings: app.leaderSettings?.version ?? 0,
-    config: `${configDigest(app.accepted, around.charm)}@${around.address}`,
+    config: `${configDigest(app.accepted, around)}@${around.address}`,
     relations: links.map((link) => relationFacts(books, link, unit)),
     secrets: secretDuties(books, app, unit, around.now),
     action: waitingAction(app, unit.number, term !== undefined, around.boot),

@@ -2,9 +2,9 @@
 
 import { splitUnit, unitName } from '../api/names.ts';
 import { timestamp } from '../api/verdict.ts';
-import { effectiveConfig } from '../charm/config.ts';
 import { jujuVersion } from '../charm/version.ts';
 import type { Goal, OwnedSecret, RelationSnapshot, Snapshot, Value } from '../protocol/job.ts';
+import { configFor } from './kept-config.ts';
 import type { Books } from './books.ts';
 import { type Facts, remoteApplicationBag } from './facts.ts';
 import { type Hook, hookName, type RelationHook, type Task } from './hook.ts';
@@ -241,7 +241,7 @@ export function snapshotFor(scene: Scene, task: Task): Omit<Snapshot, 'resources
     unit: unitName(app.name, unit.number),
     modelUuid: app.modelUuid,
     leader,
-    config: effectiveConfig(charm, app.accepted.config),
+    config: configFor(facts, app.accepted),
     bindings: [...Object.keys(charm.endpoints), ...charm.extraBindings, 'juju-info'],
     ingressAddress: facts.address,
     relations: relationSnapshots(scene, task.kind === 'hook' && 'relation' in task.hook ? task.hook : undefined),

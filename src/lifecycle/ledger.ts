@@ -79,6 +79,8 @@ export interface Revision {
   /** `resources` are those of the release, for whichever the spec does not name. */
   charmhub?: { revision?: number; channel?: string; resources: Record<string, ResourceRecord> };
   base?: string;
+  /** Once superseded: the last values of its options that the accepted charm lacks, or has with another type. */
+  keptConfig?: Record<string, ConfigValue | null>;
 }
 
 export interface StoreRequest {

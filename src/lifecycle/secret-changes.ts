@@ -1,6 +1,7 @@
 /** Applies what a hook did to its application's secrets, checking each change as the charm's own claim. */
 import { sha256 } from '../api/digest.ts';
 import { splitUnit } from '../api/names.ts';
+import { earliest } from '../api/verdict.ts';
 import { counts, limits } from '../protocol/limits.ts';
 import type { SecretChange } from '../protocol/requests.ts';
 import { CommitRefused } from './commit-refused.ts';
@@ -62,7 +63,9 @@ function withFields(before: SecretRecord, change: Change<'add' | 'set'>, author:
     newest && expiresAt !== undefined
       ? { ...secret.revisions, [secret.latest]: { ...newest, expiresAt, remindedAt: undefined } }
       : secret.revisions;
-  const rotatesAt = rotate === before.rotate ? before.rotatesAt : nextRotation(rotate, author.now);
+  // A new policy may bring the next rotation forward, and only `never` puts it off.
+  const byPolicy = nextRotation(rotate, author.now);
+  const rotatesAt = rotate === before.rotate ? before.rotatesAt : byPolicy && earliest([before.rotatesAt, byPolicy]);
   return { ...secret, label, description, rotate, rotatesAt, revisions };
 }
 

@@ -1,6 +1,7 @@
 /** `configFrom` without a key: a Kubernetes Secret, followed as a Juju user secret. */
 import { sha256 } from '../api/digest.ts';
 import type { Books } from './books.ts';
+import { isKeptOption } from './kept-config.ts';
 import { type ApplicationLedger, applicationKey, type SecretRecord } from './ledger.ts';
 import { keepOnly } from './records.ts';
 import { withContent } from './secret-changes.ts';
@@ -18,7 +19,8 @@ export function withUserSecrets(
   values: Values,
 ): ApplicationLedger {
   const key = applicationKey(app);
-  let secrets = keepOnly(app.secrets, ({ owner, option = '' }) => owner !== 'user' || contents.has(option));
+  const isInUse = (option: string) => contents.has(option) || isKeptOption(app, option);
+  let secrets = keepOnly(app.secrets, ({ owner, option = '' }) => owner !== 'user' || isInUse(option));
   for (const [option, content] of contents) {
     const id = userSecretId(app.instance, option);
     // An option that comes back keeps its id, so it must not repeat a revision number that a unit still remembers.

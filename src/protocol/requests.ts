@@ -95,7 +95,10 @@ const result = z.object({
   ticket,
   startedAt: time,
   durationMs: z.int().nonnegative(),
-  /** `interrupted`: killed from outside. The operator judges whether that is a failure. */
+  /**
+   * `succeeded`: its effects count, as those of a `juju-exec` command do whatever its exit code.
+   * `interrupted`: killed from outside. The operator judges whether that is a failure.
+   */
   outcome: z.enum(['succeeded', 'failed', 'interrupted']),
   exitCode: z.int().optional(),
   /** The agent's own words, when an exit code does not tell: "cannot execute dispatch: …", "timed out after 10m". */

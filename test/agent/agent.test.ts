@@ -320,6 +320,16 @@ describe('juju-exec', () => {
     expect((await second.caller).code).toBe(0);
   });
 
+  test('a command that exits 1 keeps its changes, and one that is killed does not', async () => {
+    const pod = await TestPod.start();
+    const exited = await turn(pod, ['state-set a=1; exit 1']);
+    expect(exited.result).toMatchObject({ outcome: 'succeeded', exitCode: 1, effects: { state: [['a', '1']] } });
+    await pod.operator.reply({});
+    expect(await exited.caller).toEqual({ code: 1, stdout: '', stderr: '' });
+    const killed = await turn(pod, ['state-set a=2; kill -KILL $$']);
+    expect([killed.result.outcome, killed.result.effects]).toEqual(['failed', {}]);
+  });
+
   test('a caller waits for its commit, however late it comes, and hears of a refusal', async () => {
     const pod = await TestPod.start();
     const { caller } = await turn(pod, ['state-set a=1']);

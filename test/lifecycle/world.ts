@@ -159,7 +159,8 @@ export class World {
 
   /** Ends the running hook. Says whether it committed. */
   finish(agent: Agent, outcome: Ending['outcome'], effects: Effects = {}): boolean {
-    return this.#commit(agent, { startedAt: this.now, durationMs: 1, outcome, exitCode: 1, progress: {}, effects });
+    const exitCode = outcome === 'failed' ? 1 : undefined;
+    return this.#commit(agent, { startedAt: this.now, durationMs: 1, outcome, exitCode, progress: {}, effects });
   }
 
   skipFailedHook(agent: Agent) {

@@ -102,6 +102,7 @@ export function sceneOf(
     // Until the agent says otherwise, it is the one that last ran `start`.
     boot: presence?.report?.boot ?? unit.told.startedBoot ?? '',
     charm: revision.charm,
+    keptConfig: revision.keptConfig,
     address,
     removal: policyFor(op, app),
     retryHooks: model?.spec.retryHooks ?? true,

@@ -15,6 +15,7 @@ import {
   type Revision,
 } from '../../lifecycle/ledger.ts';
 import { markLeavers, withStorageIds } from '../../lifecycle/roster.ts';
+import { revisionsWith } from '../../lifecycle/kept-config.ts';
 import { withUserSecrets } from '../../lifecycle/user-secrets.ts';
 import { type Values, valuesIn } from '../../lifecycle/values.ts';
 import { accept, narrowed } from '../../workload/acceptance.ts';
@@ -52,7 +53,7 @@ export function newLedger(identity: Identity, accepted: Accepted, object: Applic
 
 export function withAccepted(app: ApplicationLedger, accepted: Accepted, revision: Revision): ApplicationLedger {
   if (accepted === app.accepted && sameJson(app.revisions[accepted.revision], revision)) return app;
-  return withStorageIds({ ...app, accepted, revisions: { ...app.revisions, [accepted.revision]: revision } });
+  return withStorageIds({ ...app, accepted, revisions: revisionsWith(app, accepted.revision, revision) });
 }
 
 function configSources(op: Operator, { metadata: { namespace = '' }, spec }: Application) {
