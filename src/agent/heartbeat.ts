@@ -15,7 +15,7 @@ export interface HeartbeatOptions {
   /** When the operator vouched for the job's snapshot, by `performance.now()`. */
   vouchedAt: number;
   progress: () => Progress;
-  abort: (reason: string) => void;
+  abort: (reason: string, fails?: boolean) => void;
   /** Ends the heartbeats. */
   signal: AbortSignal;
 }
@@ -77,7 +77,7 @@ export class Heartbeats {
       const { reply, sentAt } = await this.#operator.post<HeartbeatReply>('/v1/heartbeat', body, { silenceMs, signal });
       this.#leader &&= reply.leader;
       this.#vouchedAt = sentAt;
-      if (reply.abort !== undefined) abort(reply.abort);
+      if (reply.abort !== undefined) abort(reply.abort, reply.fails);
     } catch (error) {
       if (signal.aborted) return;
       this.#leader = false;

@@ -58,7 +58,7 @@ export class JobRunner {
       job,
       vouchedAt,
       progress: () => context.progress.report(),
-      abort: (cause) => over.abort({ outcome: 'interrupted', cause } satisfies Ending),
+      abort: (cause, fails) => over.abort({ outcome: fails ? 'failed' : 'interrupted', cause } satisfies Ending),
       signal: over.signal,
     });
     const env = hookEnvironment(this.#pod, job);

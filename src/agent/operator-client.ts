@@ -96,6 +96,7 @@ export class OperatorClient {
     options: RequestOptions,
     read: (response: IncomingMessage) => Promise<T>,
   ): Promise<Answer<T>> {
+    let sourceProblem: string | undefined;
     for (let failures = 0; ; failures++) {
       const sentAt = performance.now();
       let [notBeforeMs, silent] = [0, false];
@@ -112,7 +113,11 @@ export class OperatorClient {
         const reason = reasonIn(await readText(response));
         if ([400, 413, ...(options.final ?? [])].includes(status)) throw new Refusal(status, reason);
         notBeforeMs = retryAfterMs(response.headers['retry-after']);
-        this.#failed(`${path} answered ${status}: ${reason}`);
+        if (status !== 502) this.#failed(`${path} answered ${status}: ${reason}`);
+        else if (reason !== sourceProblem) {
+          sourceProblem = reason;
+          this.#log.agent('WARNING', `${reason}; still trying`);
+        }
       } catch (error) {
         options.signal.throwIfAborted();
         if (error instanceof Refusal) throw error;

@@ -28,6 +28,8 @@ export const labels = {
 export const annotations = {
   paused: `${group}/paused`,
   resolve: `${group}/resolve`,
+  /** On a Unit: ends the job that it is running. */
+  interrupt: `${group}/interrupt`,
   /** On an Application: a new value rolls its pods onto the current agent. */
   roll: `${group}/roll`,
   /** On a pod: the key of the charm revision that it was made with. */

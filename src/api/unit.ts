@@ -18,11 +18,19 @@ const unitStatus = statusOf({
   workload: workloadStatus.optional().describe('What the charm says of this unit.'),
   agent: z
     .object({
-      state: z.enum(['allocating', 'executing', 'idle', 'error']).describe("As in Juju's status."),
+      state: z.enum(['allocating', 'executing', 'idle', 'error', 'lost']).describe("As in Juju's status."),
       message: z.string().describe('What it runs or waits for, or what failed.'),
+      silentSince: time.optional().describe('Of a lost agent.'),
     })
     .optional()
     .describe('What Hookline says of this unit.'),
+  running: z
+    .object({
+      hook: z.string().describe("The hook's name, `action NAME` or `juju-exec`."),
+      startedAt: time.describe('When it started.'),
+    })
+    .optional()
+    .describe('What it is running now. An update-status or a juju-exec command shows only after 10 s.'),
   dying: z.boolean().optional().describe('It is being removed.'),
   address: z.string().optional().describe("The pod's IP."),
   ports: z.array(z.string()).optional().describe('The ports that the charm has opened.'),
@@ -42,7 +50,7 @@ export const unitKind: Kind = {
   shortNames: ['cunit'],
   scope: 'Namespaced',
   description:
-    'A Unit shows one unit of an Application, and is named like its pod. The operator writes it. The annotation hookline.dev/resolve: retry or skip resolves a failed hook.',
+    'A Unit shows one unit of an Application, and is named like its pod. The operator writes it. The annotation hookline.dev/resolve: retry or skip resolves a failed hook, and hookline.dev/interrupt: retry or skip ends one that hangs.',
   status: unitStatus,
   columns: [
     readyColumn('Ready', 'status'),

@@ -166,6 +166,14 @@ command('resolve <unit>', 'run a failed hook again now', async () => (await impo
   .option('--timeout <duration>', 'give up waiting after this long', duration, '10m');
 
 command(
+  'interrupt <unit>',
+  'end a hook that hangs, and keep the pod',
+  async () => (await import('./commands/interrupt.ts')).interrupt,
+)
+  .option('--skip', 'count it as done, instead of as failed')
+  .option('--timeout <duration>', 'give up waiting after this long', duration, '1m');
+
+command(
   'remove <application-or-kind/name...>',
   'remove applications, relations or actions',
   async () => (await import('./commands/remove.ts')).remove,

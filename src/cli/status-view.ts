@@ -99,7 +99,7 @@ function explanation({ ready, message, since }: Readiness, words: (string | unde
 
 function state(text = 'unknown'): Cell {
   if (/^(active|idle|ready|joined)$/.test(text)) return { text, colour: 'green' };
-  return { text, colour: /^(error|blocked|stalled)$/.test(text) ? 'red' : 'yellow' };
+  return { text, colour: /^(error|blocked|stalled|lost)$/.test(text) ? 'red' : 'yellow' };
 }
 
 const standing = ({ ready, stalled }: { ready?: boolean; stalled?: boolean }, done = 'ready'): Cell =>

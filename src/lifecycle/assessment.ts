@@ -53,9 +53,28 @@ export function assessUnit(unit: UnitLedger, facts: Facts, pod: string, status: 
   if (step.kind !== 'wait' && facts.paused === 'paused') return waiting('Paused', 'paused, with hooks to run');
   if (step.kind !== 'wait') return waiting('HooksPending', 'has hooks to run');
   const silent = Object.keys(facts.charm.containers).filter((name) => !unit.told.workloads.includes(name));
-  if (silent.length > 0) return waiting('WorkloadStarting', `waiting for Pebble in container ${someOf(silent)}`);
+  if (silent.length > 0)
+    return waiting(
+      'WorkloadStarting',
+      `waiting for Pebble in container ${someOf(silent)}; if it lasts, see kubectl logs ${pod} -c ${silent[0]}`,
+    );
 
   return charmVerdict(timed(unit.status, status, facts.now), facts.now) ?? ready('Ready', inWords(status));
+}
+
+/** With its agent or its node lost, nothing else about a unit can change. What already stalls it still does. */
+export const withLoss = (verdict: Verdict, loss: Verdict): Verdict =>
+  verdict.kind === 'stalled' ? { ...verdict, message: `${loss.message}; before that, ${verdict.message}` } : loss;
+
+/** Every unit passes through these, and each new message costs a write. */
+const passingReasons = ['HooksPending', 'PodStarting', 'Removing'];
+
+/** Whatever else keeps a unit from being Ready, its charm may know more. */
+export function withCharmsWords(verdict: Verdict, { state, message }: WorkloadStatus): Verdict {
+  const isNews = state !== 'active' && message !== '' && !verdict.message.includes(`${state}: ${message}`);
+  return isNews && verdict.kind !== 'ready' && !passingReasons.includes(verdict.reason)
+    ? { ...verdict, message: `${verdict.message}; its charm says ${state}: ${message}` }
+    : verdict;
 }
 
 /** The units at one end that have yet to enter, or to hear `joined` and `changed` for a member of the other. */

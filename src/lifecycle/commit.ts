@@ -4,10 +4,12 @@ import { sameJson } from '../api/digest.ts';
 import { printable } from '../api/text.ts';
 import type { HookRun } from '../api/unit.ts';
 import type { Result } from '../protocol/requests.ts';
+import { isRoutine } from './activity.ts';
 import type { Books } from './books.ts';
 import { CommitRefused } from './commit-refused.ts';
 import { applyEffects, type Written, withAddresses } from './effects.ts';
 import { type Hook, hookName, type Ticket } from './hook.ts';
+import { byHand } from './interruptions.ts';
 import { leaderTerm } from './leadership.ts';
 import type { ApplicationLedger, Failure, Outbox, UnitLedger } from './ledger.ts';
 import { lostNearby } from './losses.ts';
@@ -79,8 +81,7 @@ function conclude(
 
   const outbox = outboxFor(before.app, after.app);
   // Only these leave no trace when they change nothing, so that a settled model writes nothing.
-  const isRoutine = task.kind === 'exec' || (task.kind === 'hook' && task.hook.kind === 'update-status');
-  const leavesNoTrace = isRoutine || ending.outcome === 'interrupted';
+  const leavesNoTrace = isRoutine(task) || ending.outcome === 'interrupted';
   if (leavesNoTrace && !outbox && sameJson(after.unit, before.unit)) return before.unit;
 
   const run = hookRun(before.app, ticket, ending);
@@ -155,7 +156,7 @@ function withFailure(
     const before = last?.pod === seen.pod && hookName(last.hook) === hookName(hook) ? last : undefined;
     const count = before?.config === seen.config ? before.count + 1 : 1;
     // A skip that came while this retry ran still stands.
-    const resolution = before?.resolution === 'skip' ? 'skip' : undefined;
+    const resolution = before?.resolution === 'skip' || cause === byHand.skip ? 'skip' : undefined;
     return { hook, pod: seen.pod, at: now, config: seen.config, count, exitCode, cause, resolution };
   };
   if ('container' in hook) return { ...unit, workloadFailure: after(unit.workloadFailure) };

@@ -112,8 +112,7 @@ function configDigest(accepted: Accepted, around: Circumstances): string {
   const { charm } = around;
   const byCharm = configDigests.get(accepted) ?? new WeakMap();
   const digest =
-    byCharm.get(charm) ??
-    fingerprint([configFor(around, accepted), accepted.trust, accepted.clusterRoles.toSorted()]);
+    byCharm.get(charm) ?? fingerprint([configFor(around, accepted), accepted.trust, accepted.clusterRoles.toSorted()]);
   configDigests.set(accepted, byCharm.set(charm, digest));
   return digest;
 }

@@ -1,13 +1,18 @@
 /** Jobs that end without exiting: killed by a signal, stopped by the operator, or lost with their container. */
 import type { Pod } from '../api/kubernetes.ts';
-import type { Ending } from './commit.ts';
+import type { Result } from '../protocol/requests.ts';
 import type { Task, Ticket } from './hook.ts';
+
+type Ending = Omit<Result, 'ticket'>;
 
 /** Why the operator stops a job through no fault of the charm's. The agent hands the words back as the cause. */
 export const withdrawals = {
   abandoned: 'this job has been abandoned',
   relationGone: 'its relation was removed by force',
 };
+
+/** Why it stops one on a person's word, by what is to become of a hook. The job has then failed. */
+export const byHand = { retry: 'interrupted by hand', skip: 'interrupted by hand, to be skipped' };
 
 /**
  * An interrupted hook runs again at once and leaves no trace, which is right only if we withdrew it or its pod is

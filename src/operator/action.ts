@@ -138,7 +138,9 @@ function pending(op: Operator, app: ApplicationLedger, action: Action): Verdict 
   if (number === undefined || !app.roster[number])
     return waiting('UnitNotFound', `waiting for unit ${action.spec.unit}, which does not exist`);
   const { verdict } = viewOf(op, app, number);
-  const isHeld = verdict.reason === 'Held' || !podOf(op, app, number)?.status?.podIP;
+  const isHeld =
+    ['Held', 'HookRunning', 'CharmUnavailable', 'AgentLost', 'NodeLost'].includes(verdict.reason) ||
+    !podOf(op, app, number)?.status?.podIP;
   return waiting(
     'Pending',
     `waiting for its turn on ${unitName(app.name, number)}${isHeld ? `: ${verdict.message}` : ''}`,

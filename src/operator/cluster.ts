@@ -38,12 +38,16 @@ export const targetOf = ({ metadata, spec }: Action): string =>
 const inNamespace = ({ metadata }: KubeObject): string[] => [metadata.namespace ?? ''];
 
 /** Thousands are held, and little of each is read. */
-function slimPod({ apiVersion, kind, metadata, spec, status }: Pod): Pod {
+export function slimPod({ apiVersion, kind, metadata, spec, status }: Pod): Pod {
   const slimContainers = (statuses: NonNullable<Pod['status']>['containerStatuses']) =>
     statuses
-      ?.filter(({ state, lastState }) => state?.waiting || (state?.terminated ?? lastState?.terminated)?.exitCode)
+      ?.filter(
+        ({ name, ready, state, lastState }) =>
+          state?.waiting || (state?.terminated ?? lastState?.terminated)?.exitCode || (name === 'charm' && !ready),
+      )
       .map((container) => ({ ...container, volumeMounts: undefined }));
   const { name, namespace, uid, resourceVersion, creationTimestamp, deletionTimestamp, finalizers } = metadata;
+  const isReady = status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True');
   const revision = { [annotations.revision]: metadata.annotations?.[annotations.revision] ?? '' };
   return {
     apiVersion,
@@ -59,11 +63,18 @@ function slimPod({ apiVersion, kind, metadata, spec, status }: Pod): Pod {
       labels: metadata.labels,
       annotations: revision,
     },
-    spec: { containers: [], volumes: spec?.volumes?.filter((volume) => volume.persistentVolumeClaim) },
+    spec: {
+      containers: [],
+      nodeName: spec?.nodeName,
+      volumes: spec?.volumes?.filter((volume) => volume.persistentVolumeClaim),
+    },
     status: {
       podIP: status?.podIP,
       conditions: status?.conditions?.filter(
-        ({ type, status }) => type === 'Ready' || (type === 'PodScheduled' && status === 'False'),
+        ({ type, status }) =>
+          type === 'Ready' ||
+          (type === 'PodScheduled' && status === 'False') ||
+          (type === 'ContainersReady' && !isReady),
       ),
       containerStatuses: slimContainers(status?.containerStatuses),
       initContainerStatuses: slimContainers(status?.initContainerStatuses),

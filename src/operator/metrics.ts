@@ -42,7 +42,7 @@ export class Metrics {
   /** A counter that first appears with its first failure hides that failure from `rate`. */
   startCounting(queues: string[]): void {
     for (const queue of queues) this.#errors.inc({ queue }, 0);
-    for (const code of [400, 401, 413, 429, 503]) this.#refusals.inc({ code }, 0);
+    for (const code of [400, 401, 413, 429, 502, 503]) this.#refusals.inc({ code }, 0);
   }
 
   reconcileFailed(queue: string): void {

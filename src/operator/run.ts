@@ -12,6 +12,7 @@ import { Recorder } from '../kube/events.ts';
 import { Elector } from '../kube/lease.ts';
 import { Agents } from './agents/presence.ts';
 import { Shares } from './agents/shares.ts';
+import { watchSilence } from './agents/silence.ts';
 import { Background } from './background.ts';
 import { keyOf, watchCluster } from './cluster.ts';
 import { isTerminating, type Operator } from './context.ts';
@@ -138,6 +139,7 @@ export async function runOperator(settings: Settings, replica: Replica, log: Log
     // The longest list and the busiest watch, and only a copy for people to read: no agent need wait for it.
     await units.start();
     for (const queue of Object.values(op.queues)) queue.start();
+    watchSilence(op, stopping);
     log.info({ kubernetes: op.kubernetesVersion }, 'serving');
     for (;;) {
       await sleep(Math.min(certificateMs / 30, dayMs), undefined, { signal: stopping });

@@ -1,17 +1,20 @@
 /** One unit as people should see it: its ledger, its pod, and what its agent is doing right now. */
-
-import { podName } from '../api/names.ts';
+import { podName, unitName } from '../api/names.ts';
 import { printable } from '../api/text.ts';
 import type { UnitStatus } from '../api/unit.ts';
-import { type Verdict, waiting } from '../api/verdict.ts';
-import { assessUnit, describeFailure, shownFailure } from '../lifecycle/assessment.ts';
+import { timestamp, type Verdict, waiting } from '../api/verdict.ts';
+import { type Activity, describeActivity, isRoutine, shownAge, slowMs, withActivity } from '../lifecycle/activity.ts';
+import { assessUnit, describeFailure, shownFailure, withCharmsWords, withLoss } from '../lifecycle/assessment.ts';
 import { taskName } from '../lifecycle/commit.ts';
 import { type ApplicationLedger, applicationKey } from '../lifecycle/ledger.ts';
 import { memberLedger } from '../lifecycle/losses.ts';
 import { statusDuring } from '../lifecycle/workload-status.ts';
 import type { WorkloadStatus } from '../protocol/requests.ts';
 import { isPodReady, podProblem } from '../workload/readiness.ts';
+import { agentUpSince, lostAgent, lostNode } from '../workload/silence.ts';
+import type { Running } from './agents/presence.ts';
 import { sceneOf, type UnitScene } from './agents/scene.ts';
+import { silentSince } from './agents/silence.ts';
 import { keyOf } from './cluster.ts';
 import type { Operator } from './context.ts';
 import { ledgerMissing, valueMissing } from './losses.ts';
@@ -24,12 +27,33 @@ export interface UnitView {
 
 export const shown = ({ state, message }: WorkloadStatus): WorkloadStatus => ({ state, message: printable(message) });
 
-/** `update-status` comes for ever, and a settled model must stay silent. */
-function visibleJob({ presence }: UnitScene) {
-  const task = presence?.running?.ticket.task;
-  return task && task.kind !== 'exec' && !(task.kind === 'hook' && task.hook.kind === 'update-status')
-    ? presence.running
-    : undefined;
+function visibleJob({ presence }: UnitScene): Running | undefined {
+  const running = presence?.running;
+  return running && (!isRoutine(running.ticket.task) || running.ageMs >= slowMs) ? running : undefined;
+}
+
+function activityOf(op: Operator, scene: UnitScene): Activity | undefined {
+  const { app, pod, presence, facts } = scene;
+  const job = visibleJob(scene);
+  if (job)
+    return { name: taskName(app, job.ticket.task), since: job.since, ageMs: job.ageMs, fetching: presence?.fetching };
+  // Until this operator hears the agent, a job that the last one showed still runs.
+  const last = pod && !presence ? op.cluster.units.get(pod.metadata)?.status?.running : undefined;
+  const since = Date.parse(last?.startedAt ?? '');
+  const isOfThisAgent = last && pod && since >= (agentUpSince(pod) ?? Infinity);
+  return isOfThisAgent ? { name: last.hook, since, ageMs: shownAge(facts.now - since) } : undefined;
+}
+
+interface Loss {
+  verdict: Verdict;
+  silentSince?: number;
+}
+
+function lossOf(op: Operator, { app, unit, pod, facts }: UnitScene): Loss | undefined {
+  if (!pod) return undefined;
+  const since = unit.dead ? undefined : silentSince(op, app, unit.number, pod);
+  const verdict = lostNode(pod, facts.now) ?? (since === undefined ? undefined : lostAgent(pod, since));
+  return verdict && { verdict, silentSince: since };
 }
 
 function podVerdict(op: Operator, { app, unit, pod, presence, facts }: UnitScene): Verdict | undefined {
@@ -44,11 +68,20 @@ function podVerdict(op: Operator, { app, unit, pod, presence, facts }: UnitScene
   return problem ?? (hasNeverCalled ? waiting('PodStarting', `waiting for pod ${name} to start`) : undefined);
 }
 
-function agentStatus(scene: UnitScene, verdict: Verdict): UnitStatus['agent'] {
-  const { app, unit, facts } = scene;
-  const [job, failure] = [visibleJob(scene), shownFailure(unit, facts)];
+const podNotReady = (name: string): Verdict =>
+  waiting('PodNotReady', `pod ${name} is not ready; if it lasts, see kubectl describe pod ${name}`);
+
+function agentStatus(
+  { unit, facts }: UnitScene,
+  verdict: Verdict,
+  activity?: Activity,
+  loss?: Loss,
+): UnitStatus['agent'] {
+  if (loss?.silentSince)
+    return { state: 'lost', message: loss.verdict.message, silentSince: timestamp(loss.silentSince) };
+  const failure = shownFailure(unit, facts);
   if (failure) return { state: 'error', message: printable(describeFailure(failure)) };
-  if (job) return { state: 'executing', message: `running ${taskName(app, job.ticket.task)}` };
+  if (activity) return { state: 'executing', message: describeActivity(activity) };
   if (unit.told.pod !== facts.pod) return { state: 'allocating', message: printable(verdict.message) };
   return { state: 'idle', message: verdict.reason === 'Held' ? verdict.message : '' };
 }
@@ -66,8 +99,13 @@ export function viewOf(op: Operator, app: ApplicationLedger, number: number): Un
   // A failed hook is often why a workload crashes, so it is told first.
   const verdict =
     valueMissing(op, app, unit) ?? (assessed.reason === 'HookFailed' ? assessed : (podVerdict(op, scene) ?? assessed));
-  const isUp = verdict.kind !== 'ready' || (pod && isPodReady(pod));
-  const final = isUp ? verdict : waiting('PodNotReady', `pod ${pod?.metadata.name} is not ready`);
+  const known =
+    verdict.kind === 'ready' && !(pod && isPodReady(pod)) ? podNotReady(podName(app.name, number)) : verdict;
+  const loss = lossOf(op, scene);
+  const activity = loss?.silentSince ? undefined : activityOf(op, scene);
+  const busy = activity ? withActivity(known, activity, unitName(app.name, number), podName(app.name, number)) : known;
+  const told = loss ? withLoss(busy, loss.verdict) : busy;
+  const final = unit.charmSetStatus || job?.progress.status ? withCharmsWords(told, workload) : told;
   const version = job?.progress.workloadVersion ?? unit.workloadVersion;
   return {
     verdict: final,
@@ -78,7 +116,8 @@ export function viewOf(op: Operator, app: ApplicationLedger, number: number): Un
     fields: () => ({
       leader: facts.term !== undefined,
       workload: shown(workload),
-      agent: agentStatus(scene, final),
+      agent: agentStatus(scene, final, activity, loss),
+      running: activity && { hook: activity.name, startedAt: timestamp(activity.since) },
       dying: facts.dying || undefined,
       address: pod?.status?.podIP,
       ports: Object.keys(unit.ports).length > 0 ? Object.keys(unit.ports).sort() : undefined,

@@ -1,15 +1,18 @@
-/** The Unit reconciler. A Unit is a copy for people to read; the one thing read back from it is its resolve annotation. */
+/** The Unit reconciler. A Unit is a copy for people to read; only its annotations are acted on. */
 
 import { sameJson } from '../api/digest.ts';
 import { annotations, splitUnit } from '../api/names.ts';
 import type { Unit } from '../api/unit.ts';
-import { type Verdict, verdictOf } from '../api/verdict.ts';
+import { timestamp, type Verdict, verdictOf } from '../api/verdict.ts';
 import { isConflict } from '../kube/errors.ts';
 import { KeyedMutex } from '../kube/mutex.ts';
 import { units } from '../kube/resources.ts';
+import { byHand } from '../lifecycle/interruptions.ts';
 import { type ApplicationLedger, applicationKey } from '../lifecycle/ledger.ts';
+import { own } from '../lifecycle/records.ts';
 import { labelsOf } from '../workload/marks.ts';
 import * as objects from '../workload/objects.ts';
+import { podOf } from './agents/scene.ts';
 import { ownersFor } from './application/children.ts';
 import { lossOf, lossVerdict } from './application/lost-ledger.ts';
 import { refOf } from './cluster.ts';
@@ -30,6 +33,24 @@ async function takeResolution(op: Operator, app: ApplicationLedger, number: numb
   });
   if (ignored) op.events.record(object, 'Warning', 'NothingResolved', `ignored ${annotations.resolve}: ${ignored}`);
   await op.kube.patch(units, object.metadata, { metadata: { annotations: { [annotations.resolve]: null } } });
+}
+
+/** Kept in memory, for one job alone: a restart may lose the word, but cannot turn it on another hook. */
+async function takeInterruption(op: Operator, app: ApplicationLedger, number: number, object: Unit): Promise<void> {
+  const word = object.metadata.annotations?.[annotations.interrupt];
+  if (word === undefined) return;
+  const presence = op.agents.get(applicationKey(app), number, podOf(op, app, number)?.metadata.uid);
+  // The agent has yet to call this operator.
+  if (!presence && object.status?.running) return;
+  const [cause, since, shown] = [own(byHand, word), presence?.running?.since, object.status?.running];
+  const isMeant = since !== undefined && (!shown || shown.startedAt === timestamp(since));
+  await op.kube.patch(units, object.metadata, { metadata: { annotations: { [annotations.interrupt]: null } } });
+  if (presence && isMeant && cause) presence.interruption = { since, cause };
+  else {
+    const gone = shown ? `${shown.hook} has ended already` : 'this unit is running nothing';
+    const why = cause ? gone : 'its value must be retry or skip';
+    op.events.record(object, 'Warning', 'NothingInterrupted', `ignored ${annotations.interrupt}: ${why}`);
+  }
 }
 
 async function ensureUnit(op: Operator, app: ApplicationLedger, name: string): Promise<Unit | undefined> {
@@ -68,6 +89,7 @@ async function steps(op: Operator, key: string, when?: 'now'): Promise<RecheckAt
   const object = await ensureUnit(op, app, ref.name);
   if (!object) return undefined;
   await takeResolution(op, app, number, object);
+  await takeInterruption(op, app, number, object);
   const latest = op.books.named(ref.namespace, application);
   if (!latest?.roster[number]) return undefined;
   const view = viewOf(op, latest, number);

@@ -127,6 +127,8 @@ export interface HeartbeatReply {
   leader: boolean;
   /** Kill the running job, for this reason. */
   abort?: string;
+  /** With `abort`: the job has failed, so a Pebble event is not to be offered again at once. */
+  fails?: boolean;
 }
 
 /** A refusal that the charm should see comes as `error`, in Juju's words. */

@@ -39,6 +39,21 @@ spec:
           for: 10m
           labels: {severity: warning}
           annotations: {summary: Hooks keep failing; see kubectl get cunit -A.}
+        - alert: HooklineHookHung
+          expr: max(hookline_longest_running_seconds{ {{- $job -}} ,kind="hook"}) > 600
+          for: 1m
+          labels: {severity: warning}
+          annotations: {summary: "A hook has run for over ten minutes; see kubectl get cunit -A, then hookline interrupt."}
+        - alert: HooklineRequestHung
+          expr: max(hookline_longest_running_seconds{ {{- $job -}} ,kind="request"}) > 7200
+          for: 1m
+          labels: {severity: warning}
+          annotations: {summary: An action or a command has held up its unit's hooks for two hours; see kubectl get cunit -A.}
+        - alert: HooklineAgentsLost
+          expr: sum(hookline_units{ {{- $job -}} ,agent="lost"}) > 0
+          for: 5m
+          labels: {severity: warning}
+          annotations: {summary: Agents or their nodes have gone silent; see kubectl get cunit -A.}
         - alert: HooklineApplicationsStalled
           expr: sum(hookline_applications{ {{- $job -}} ,state="stalled"}) > 0
           for: 10m

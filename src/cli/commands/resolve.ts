@@ -29,7 +29,9 @@ async function outcome(session: Session, before: Unit, hook: string, skip = fals
   const runs = (of: Unit | undefined): HookRun[] => (of?.status?.history ?? []).filter((run) => run.hook === hook);
   const since = runs(before).at(-1)?.startedAt ?? '';
   const later = runs(unit).filter(({ startedAt }) => startedAt > since);
-  const pending = waiting('Resolving', `waiting for it to get past ${hook}`);
+  const hint =
+    unit && verdictOf(unit).message.includes('hookline interrupt') ? '; if it hangs, use `hookline interrupt`' : '';
+  const pending = waiting('Resolving', `waiting for it to get past ${hook}${hint}`);
   if (!isInError(unit)) return (await isStillBlamed(session, before)) ? pending : ready('Resolved', '');
   // Then it is another hook that has failed.
   if (later.some((run) => run.outcome !== 'failed')) return ready('Resolved', `; now ${unit?.status?.agent?.message}`);
@@ -41,6 +43,9 @@ export async function resolve(options: ResolveOptions, name: string): Promise<vo
   const unit = await findUnit(session, name);
   const subject = jujuName(unit);
   const hook = isInError(unit) ? /"(.+?)"/.exec(unit.status?.agent?.message ?? '')?.[1] : undefined;
+  const running = unit.status?.running?.hook;
+  if (!hook && running)
+    throw new Error(`${subject} is still running ${running}: if that hangs, use \`hookline interrupt\``);
   if (!hook) throw new Error(`${subject} has no failed hook, so there is nothing to resolve`);
   if (/-pebble-(ready|custom-notice|check-\w+)$/.test(hook)) {
     throw new Error(`${subject} retries ${hook} by itself, and cannot skip it: fix the charm or its config`);

@@ -1,19 +1,48 @@
 /** What an agent may fetch: its own pod's charm and resources, and the large values of its snapshot. */
 
+import { messageOf, printable } from '../../api/text.ts';
 import { Refusal } from '../../api/verdict.ts';
 import { CharmError } from '../../charm/charm.ts';
+import type { Fetching } from '../../lifecycle/activity.ts';
 import { readableBags } from '../../lifecycle/job.ts';
 import { leaderTerm } from '../../lifecycle/leadership.ts';
-import { applicationKey } from '../../lifecycle/ledger.ts';
+import { applicationKey, type Download } from '../../lifecycle/ledger.ts';
 import { own } from '../../lifecycle/records.ts';
 import { imageResource } from '../../workload/resources.ts';
 import type { Operator } from '../context.ts';
 import { credentialsIn } from '../readable-secrets.ts';
-import { type Caller, ledgersOf } from './caller.ts';
+import { showUnit } from '../show.ts';
+import { type Caller, keyFor, ledgersOf } from './caller.ts';
 import { revisionOf } from './scene.ts';
 
 /** Bytes, or the path of a file. Undefined for what does not exist, and for what the caller may not have. */
 export type Content = Buffer | { path: string } | undefined;
+
+export class SourceUnavailable extends Error {}
+
+/** The job waits for this, so its unit's status tells how it goes. */
+async function fetchFromSource(
+  op: Operator,
+  caller: Caller,
+  what: Fetching['what'],
+  download: Download,
+): Promise<Content> {
+  const presence = op.agents.get(keyFor(op, caller) ?? '', caller.unit, caller.uid);
+  const note = (fetching: Fetching | undefined) => {
+    if (!presence) return;
+    if (presence.fetching?.problem !== fetching?.problem) showUnit(op, caller.model, caller.pod.metadata.name);
+    presence.fetching = fetching;
+  };
+  if (presence?.fetching?.what !== what) note({ what });
+  try {
+    const path = await op.charms.fetch(download, credentialsIn(op, caller.model, download.secretName));
+    note(undefined);
+    return { path };
+  } catch (error) {
+    note(isPermanent(error) ? undefined : { what, problem: printable(messageOf(error), 512) });
+    throw isPermanent(error) ? error : new SourceUnavailable(`cannot fetch ${what}: ${messageOf(error)}`);
+  }
+}
 
 export async function charmFor(op: Operator, caller: Caller): Promise<Content> {
   const app = ledgersOf(op, caller)?.app;
@@ -28,7 +57,7 @@ export async function charmFor(op: Operator, caller: Caller): Promise<Content> {
       ),
     };
   }
-  return { path: await op.charms.fetch(archive.download, credentialsIn(op, app.model, archive.download.secretName)) };
+  return fetchFromSource(op, caller, 'its charm', archive.download);
 }
 
 export async function resourceFor(op: Operator, caller: Caller, name: string): Promise<Content> {
@@ -36,7 +65,7 @@ export async function resourceFor(op: Operator, caller: Caller, name: string): P
   const resource = app && own(revisionOf(app, caller.pod).resources, name);
   if (!app || !resource) return undefined;
   if (resource.type === 'oci-image') return Buffer.from(imageResource(resource, op.images.mirrors));
-  return { path: await op.charms.fetch(resource.download, credentialsIn(op, app.model, resource.download.secretName)) };
+  return fetchFromSource(op, caller, `resource ${name}`, resource.download);
 }
 
 export const isPermanent = (error: unknown): boolean => error instanceof CharmError || error instanceof Refusal;

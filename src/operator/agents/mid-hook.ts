@@ -2,6 +2,7 @@
 import { sameJson } from '../../api/digest.ts';
 import { podName } from '../../api/names.ts';
 import { hasCode } from '../../kube/errors.ts';
+import { shownAge, slowMs } from '../../lifecycle/activity.ts';
 import { latestLog } from '../../lifecycle/commit.ts';
 import type { Written } from '../../lifecycle/effects.ts';
 import type { Ticket } from '../../lifecycle/hook.ts';
@@ -67,7 +68,10 @@ export async function answerHeartbeat(
     const presence = op.agents.arrive(unit.application, unit.number, caller.uid);
     const applicationStatus = leads ? progress.applicationStatus : undefined;
     const actionLog = progress.actionLog && latestLog(progress.actionLog);
-    const running = { ticket: job.ticket, progress: { ...progress, applicationStatus, actionLog } };
+    // The ticket of an older operator has no time.
+    const since = job.ticket.at ?? presence.running?.since ?? Date.now();
+    const ageMs = shownAge(Date.now() - since);
+    const running = { ticket: job.ticket, progress: { ...progress, applicationStatus, actionLog }, since, ageMs };
     const isLate = job.ticket.at !== undefined && job.ticket.at === presence.lastEnded;
     if (!isLate && !sameJson(presence.running, running)) {
       presence.running = running;
@@ -77,6 +81,9 @@ export async function answerHeartbeat(
     // A unit that was made leader after this job began is not told so, but it is alive.
     if (leaderTerm(app, unit) !== undefined) op.agents.toldLeader(unit.application);
     if (leads) await op.ledgers.claim(app);
+    // Only a slow job is ended, lest the word strike the one after a hook that has just got through.
+    if (presence.interruption?.since === since && ageMs >= slowMs)
+      return { leader: leads, abort: presence.interruption.cause, fails: true };
     return { leader: leads, abort: whyAbort(op, job) };
   });
   return reply ?? { leader: false, abort: withdrawals.abandoned };

@@ -104,7 +104,8 @@ async function awaitJob(
       // A later poll of the same agent has taken this one's place.
       if (!report || presence.report !== report || signal.aborted) return undefined;
       const turn = await takeTurn(op, caller, report);
-      if (turn.ticket) presence.running = { ticket: turn.ticket, progress: {} };
+      const { ticket } = turn;
+      if (ticket) presence.running = { ticket, progress: {}, since: ticket.at ?? Date.now(), ageMs: 0 };
       const isOver = turn.next !== 'idle' || turn.ready !== report.ready || !holdsOn(turn);
       // Under the lock, so that leadership cannot move between the decision and the promise.
       if (turn.leads) op.agents.toldLeader(key);
@@ -142,7 +143,7 @@ export async function answerPoll(
   const refused = await op.ledgers.locked(key, async () => {
     await failLostHook(op, caller, presence, report.boot);
     const refused = result && (await takeResult(op, caller, presence, result, report.terminating));
-    if (presence.report === report) presence.running = undefined;
+    if (presence.report === report) presence.running = presence.fetching = undefined;
     return refused;
   });
   const show = () => showUnit(op, caller.model, podName(caller.application, caller.unit));
@@ -150,7 +151,11 @@ export async function answerPoll(
   if (presence.report !== report) return { next: 'idle', ready: report.ready, heldMs: 0, refused };
 
   const answersAtOnce = line.isLarge || refused !== undefined || (result && was?.kind !== 'hook');
-  const reply = await awaitJob(op, caller, key, presence, answersAtOnce ? 0 : began + pollHoldMs, line);
+  presence.polls.held++;
+  const reply = await awaitJob(op, caller, key, presence, answersAtOnce ? 0 : began + pollHoldMs, line).finally(() => {
+    presence.polls.held--;
+    presence.polls.endedAt = Date.now();
+  });
   if (typeof reply.next === 'object') show();
   return { ...reply, heldMs: Date.now() - began, refused };
 }

@@ -1,4 +1,5 @@
 /** What the operator has heard from its agents. None of it is stored: a new operator hears it again at the next poll. */
+import type { Fetching } from '../../lifecycle/activity.ts';
 import type { Ticket } from '../../lifecycle/hook.ts';
 import type { ApplicationKey } from '../../lifecycle/ledger.ts';
 import { longestRetryMs } from '../../protocol/limits.ts';
@@ -8,13 +9,23 @@ import type { Shares } from './shares.ts';
 export interface Running {
   ticket: Ticket;
   progress: Progress;
+  since: number;
+  /** At its last heartbeat, as `shownAge` gives it. */
+  ageMs: number;
 }
 
 export interface Presence {
   pod: string;
+  /** When its latest request came. */
+  heardAt: number;
+  /** How many of its polls are being held, and when the last one ended. It has no cause to call meanwhile. */
+  polls: { held: number; endedAt: number };
   /** Its latest poll. */
   report?: Omit<Poll, 'result'>;
   running?: Running;
+  fetching?: Fetching;
+  /** A person's word to end the job that began at `since`. */
+  interruption?: { since: number; cause: string };
   /** When the last job that has ended was handed out. A heartbeat of it may still be on its way. */
   lastEnded?: number;
   /** When the current wait for `update-status` began, and how long it is as a share of the interval. */
@@ -50,6 +61,11 @@ export class Agents {
     if (now - this.#silenceFrom < stragglerMs && now - this.#activeSince < longestReturnMs) this.#silenceFrom = now;
   }
 
+  /** The time from which an agent that this operator has never heard counts as silent. */
+  get listeningSince(): number {
+    return Date.now() - (performance.now() - this.#silenceFrom);
+  }
+
   get(key: ApplicationKey, unit: number, pod: string | undefined): Presence | undefined {
     const presence = this.#byApplication.get(key)?.get(unit);
     return presence?.pod === pod ? presence : undefined;
@@ -57,7 +73,8 @@ export class Agents {
 
   arrive(key: ApplicationKey, unit: number, pod: string): Presence {
     const units = this.#byApplication.get(key) ?? new Map<number, Presence>();
-    const presence = this.get(key, unit, pod) ?? { pod, tick: newTick() };
+    const presence = this.get(key, unit, pod) ?? { pod, heardAt: 0, polls: { held: 0, endedAt: 0 }, tick: newTick() };
+    presence.heardAt = Date.now();
     this.#byApplication.set(key, units.set(unit, presence));
     return presence;
   }

@@ -7,6 +7,7 @@ import type { Model } from '../../api/model.ts';
 import { Refusal, unlessRefused } from '../../api/verdict.ts';
 import { CharmError } from '../../charm/charm.ts';
 import { CommitRefused } from '../../lifecycle/commit-refused.ts';
+import { revisionsWith } from '../../lifecycle/kept-config.ts';
 import {
   type Accepted,
   type ApplicationLedger,
@@ -15,7 +16,6 @@ import {
   type Revision,
 } from '../../lifecycle/ledger.ts';
 import { markLeavers, withStorageIds } from '../../lifecycle/roster.ts';
-import { revisionsWith } from '../../lifecycle/kept-config.ts';
 import { withUserSecrets } from '../../lifecycle/user-secrets.ts';
 import { type Values, valuesIn } from '../../lifecycle/values.ts';
 import { accept, narrowed } from '../../workload/acceptance.ts';

@@ -3,6 +3,7 @@ import type { KubeObject } from '../../api/kubernetes.ts';
 import { unitName } from '../../api/names.ts';
 import { plural } from '../../api/quantities.ts';
 import { earliest, stalled, type Verdict, waiting, worst } from '../../api/verdict.ts';
+import { describeActivity } from '../../lifecycle/activity.ts';
 import { taskName } from '../../lifecycle/commit.ts';
 import { type ApplicationLedger, applicationKey } from '../../lifecycle/ledger.ts';
 import type { RemovalPolicy } from '../../lifecycle/policy.ts';
@@ -76,8 +77,9 @@ function activity(op: Operator, app: ApplicationLedger): string | undefined {
   if (app.removal?.step === 'claims') return 'Kubernetes keeps a claim while any pod mounts it';
   if (app.removal?.step !== 'units') return undefined;
   for (const number of unitNumbers(app)) {
-    const task = op.agents.get(applicationKey(app), number, podOf(op, app, number)?.metadata.uid)?.running?.ticket.task;
-    if (task) return `${unitName(app.name, number)} is running ${taskName(app, task)}`;
+    const { running } = op.agents.get(applicationKey(app), number, podOf(op, app, number)?.metadata.uid) ?? {};
+    if (running)
+      return `${unitName(app.name, number)} is ${describeActivity({ ...running, name: taskName(app, running.ticket.task) })}`;
   }
   return undefined;
 }

@@ -11,7 +11,7 @@ import { isConflict } from '../../kube/errors.ts';
 import { counts, limits, pollHoldMs, requestRate } from '../../protocol/limits.ts';
 import * as requests from '../../protocol/requests.ts';
 import { type Caller, whyFrozen } from '../agents/caller.ts';
-import { type Content, charmFor, isPermanent, resourceFor, valueFor } from '../agents/downloads.ts';
+import { type Content, charmFor, isPermanent, resourceFor, SourceUnavailable, valueFor } from '../agents/downloads.ts';
 import { answerHeartbeat, answerLeaderSet, answerSecretRead } from '../agents/mid-hook.ts';
 import { answerPoll, type Line } from '../agents/poll.ts';
 import { Allowance } from '../agents/shares.ts';
@@ -33,6 +33,7 @@ const headersFor = (text: string) => ({
 function refuse(request: IncomingMessage, response: ServerResponse, { code, message }: HttpError): void {
   const text = JSON.stringify({ error: message });
   if (code === 429) response.setHeader('retry-after', '1');
+  if (code === 502) response.setHeader('retry-after', '3');
   // A stranger gets no connection to keep.
   if (code === 401) response.setHeader('connection', 'close');
   response.writeHead(code, headersFor(text)).write(text);
@@ -143,7 +144,7 @@ export class Routes {
     const send = async (find: () => Promise<Content>) => {
       const content = await find().catch((error: unknown) => {
         if (isPermanent(error) || error instanceof ValueMissing) throw new HttpError(400, messageOf(error));
-        throw error;
+        throw error instanceof SourceUnavailable ? new HttpError(502, error.message) : error;
       });
       if (!content) throw new HttpError(404, 'not found');
       // A reader that stalls must not hold its share of the budget for ever.

@@ -158,7 +158,10 @@ test.concurrent('no waiter takes the Ready of before a change for the one after'
   expect(await healthOf(changed ?? before)).toMatchObject({ status: 'Progressing' });
 
   await hook.reached;
-  await model.reaches(applications, 'web', { reason: 'HooksPending', message: 'web/0' });
+  await model.reaches(applications, 'web', {
+    kind: 'waiting',
+    message: /^web\/0: (has hooks to run|running config-changed)/,
+  });
   expect((await wait('0s')).code).toBe(1);
   hook.release();
   expect(await waited).toEqual({ code: 0, hookEnded: true });

@@ -46,7 +46,7 @@ spec:
       schema:
         openAPIV3Schema:
           type: object
-          description: "A Unit shows one unit of an Application, and is named like its pod. The operator writes it. The annotation hookline.dev/resolve: retry or skip resolves a failed hook."
+          description: "A Unit shows one unit of an Application, and is named like its pod. The operator writes it. The annotation hookline.dev/resolve: retry or skip resolves a failed hook, and hookline.dev/interrupt: retry or skip ends one that hangs."
           properties:
             status:
               type: object
@@ -134,10 +134,29 @@ spec:
                         - executing
                         - idle
                         - error
+                        - lost
                       description: As in Juju's status.
                     message:
                       type: string
                       description: What it runs or waits for, or what failed.
+                    silentSince:
+                      description: Of a lost agent.
+                      type: string
+                      format: date-time
+                running:
+                  description: What it is running now. An update-status or a juju-exec command shows only after 10 s.
+                  type: object
+                  required:
+                    - hook
+                    - startedAt
+                  properties:
+                    hook:
+                      type: string
+                      description: The hook's name, `action NAME` or `juju-exec`.
+                    startedAt:
+                      type: string
+                      format: date-time
+                      description: When it started.
                 dying:
                   description: It is being removed.
                   type: boolean
