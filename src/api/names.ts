@@ -47,6 +47,9 @@ export const manager = 'hookline';
 /** In the state namespace. Its holder is the active replica. */
 export const leaseName = 'hookline';
 
+/** In the state namespace: the CA that agents trust. */
+export const authoritySecret = 'hookline-ca';
+
 /** No segment is all digits, so `APP-N` splits one way only. */
 export const applicationName = '[a-z][a-z0-9]*(-[a-z0-9]*[a-z][a-z0-9]*)*';
 export const modelName = '[a-z0-9]([a-z0-9-]*[a-z0-9])?';

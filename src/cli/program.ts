@@ -196,11 +196,12 @@ command(
 
 command(
   'restore <file>',
-  'bring a model back from a backup; - is stdin',
+  "bring back a model, or a live one's lost ledgers, from a backup; - is stdin",
   async () => (await import('./commands/restore.ts')).restore,
   [stateNamespace()],
 )
   .option('--paused', 'leave it paused, to look before any hook runs')
+  .option('--allow-missing-volumes', "go on although this cluster lacks some of the backup's PersistentVolumes")
   .option('--no-wait', 'do not wait until it is Ready')
   .option('--timeout <duration>', 'give up waiting after this long', duration);
 

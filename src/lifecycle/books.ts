@@ -97,6 +97,12 @@ export class Books {
     return [...(this.#shelves.get(key)?.units.values() ?? [])];
   }
 
+  /** Also those whose application's ledger is lost. */
+  unitsIn(model: string): UnitLedger[] {
+    const keys = [...(this.#models.get(model)?.applications.values() ?? [])].flatMap((set) => [...set]);
+    return keys.flatMap((key) => this.units(key));
+  }
+
   /** The units that are in the roster and not dying. */
   liveUnits(key: ApplicationKey): UnitLedger[] {
     const roster = this.application(key)?.roster ?? {};

@@ -30,11 +30,12 @@ export function ledgerSecret(ledger: Ledger, namespace: string, epoch: string): 
   };
 }
 
+export const formatOf = (secret: Pick<Secret, 'data'>): string => text(secret.data?.format);
 export const epochOf = (secret: Secret): string => text(secret.data?.epoch);
 
 /** Errors never quote the content, which may hold passwords. */
 export function readLedger({ metadata, data = {} }: Secret): Ledger {
-  const format = text(data.format);
+  const format = formatOf({ data });
   if (format !== String(ledgerFormat)) {
     throw new Error(
       `cannot read ledger ${metadata.name}: its format is ${JSON.stringify(format.slice(0, 8))}, and this version of Hookline knows ${ledgerFormat}`,

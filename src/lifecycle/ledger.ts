@@ -201,6 +201,10 @@ export interface ApplicationLedger {
   /** The sequence number of the last outbox that is folded in. */
   rolled: number;
   recreation?: Recreation;
+  /** It was put back from a backup, so `accepted` may be old. Nothing acts on that until a spec is accepted anew. */
+  restored?: true;
+  /** Stored values that the ledger may have pointed to when it was lost. They are kept for a person to read. */
+  strays?: Value[];
   removal?: RemovalProgress;
   /** Removed, and kept only for the other side of its relations, or with its released volumes. */
   gone?: true;

@@ -112,11 +112,12 @@ function advanced(
 function peersLast({ ends: [end] }: RelationRecord, { books, closed }: RelationInputs): boolean {
   const app = end && books.application(end.application);
   if (!app) return !closed;
+  if (app.restored && !app.gone) return true;
   return Object.values(app.revisions).some(({ charm }) => own(charm.endpoints, end.endpoint)?.role === 'peers');
 }
 
 function missingPeers({ books, ledger }: RelationInputs): Omit<RelationRecord, 'id'>[] {
-  const apps = books.applicationsIn(ledger.name).filter(({ removal }) => !removal);
+  const apps = books.applicationsIn(ledger.name).filter(({ removal, restored }) => !removal && !restored);
   return apps
     .sort((a, b) => byText(a.name, b.name))
     .flatMap((app) => {

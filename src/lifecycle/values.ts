@@ -55,6 +55,7 @@ export function valuesIn(ledger: ApplicationLedger | UnitLedger): Value[] {
   return [
     ...bagValues(ledger.bags),
     ledger.leaderSettings?.value,
+    ...(ledger.strays ?? []),
     ...Object.values(ledger.revisions).map(({ archive }) => ('stored' in archive ? archive.stored : undefined)),
     ...(ledger.formerUploads ?? []),
     ...Object.values(ledger.secrets).flatMap(({ revisions }) => Object.values(revisions).map(({ content }) => content)),

@@ -245,7 +245,7 @@ function applicationLedgerChanged(
   const differs = (...fields: (keyof ApplicationLedger)[]) => fields.some((field) => now?.[field] !== before?.[field]);
   if (differs('roster', 'bags', 'secrets')) stirWithRelated(op, key);
   else stir(op, name);
-  if (differs('accepted', 'revisions', 'gone') || !now?.removal !== !before?.removal) replan(op, name);
+  if (differs('accepted', 'revisions', 'restored', 'gone') || !now?.removal !== !before?.removal) replan(op, name);
   if (differs('roster', 'leader', 'accepted', 'cleared')) {
     for (const number of Object.keys({ ...now?.roster, ...before?.roster })) {
       op.queues.units.add(keyOf(app.model, podName(app.name, Number(number))), statusDelayMs.unit);

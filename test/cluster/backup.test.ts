@@ -8,6 +8,7 @@ import * as resources from '../../src/kube/resources.ts';
 import { kube, run, succeed, until } from '../support/cluster.ts';
 import { sql, type TestModel, test, web, withStore } from '../support/model.ts';
 import { Shard } from '../support/operator.ts';
+import { volumesOf } from '../support/storage.ts';
 
 const { actions, applications, claims, models, namespaces, pods, relations, secrets, volumes } = resources;
 const folder = mkdtempSync(join(tmpdir(), 'hookline-backup-'));
@@ -122,10 +123,7 @@ test.concurrent('a model comes back in a new cluster with its files, relations a
   expect(await model.secretData(resultsSecret)).toMatchObject({ tables: '3' });
 
   const again = await run('hookline', ['restore', file, ...state]);
-  expect(again).toMatchObject({
-    code: 1,
-    stderr: expect.stringContaining('already exists, and a restore overwrites nothing'),
-  });
+  expect(again).toMatchObject({ code: 0, stdout: expect.stringContaining('nothing was changed') });
 });
 
 test.concurrent('a model that was removed comes back on its released volume, and on a claim that was made for it', async ({
@@ -160,4 +158,83 @@ test.concurrent('a model that was removed comes back on its released volume, and
     expect(volume.spec?.persistentVolumeReclaimPolicy).toBe('Retain');
   });
   await model.patch(volumes, replaced.spec?.volumeName ?? '', { spec: { persistentVolumeReclaimPolicy: 'Delete' } });
+});
+
+const stateSecret = (name: string) => ({ namespace: 'hookline-state', name });
+
+test.concurrent('lost ledgers and values go back in place from an older backup, and nothing is stopped', async ({
+  newModel,
+}) => {
+  const model = await newModel({ removal: { storage: 'Destroy' } });
+  const file = join(folder, `${model.name}.yaml`);
+  await model.apply(
+    model.application('sql', database),
+    model.application('web', web),
+    model.relation('web-db', ['web', 'sql']),
+  );
+  await model.ready();
+  await model.exec(
+    'sql/0',
+    `echo rows >/data/table; db=$(relation-ids db); id=$(secret-add password=from-the-charm); secret-grant $id -r $db
+     relation-set -r $db --app secret=$id; relation-set -r $db large="$(seq 5000)"`,
+  );
+  await model.exec('web/0', 'state-set n=1; leader-set l=1');
+  await model.ready();
+  await succeed('hookline', ['backup', '-n', model.name, file]);
+  await model.change('web', { scale: 2, config: { title: 'Newer' } });
+  await model.ran('web/1', 'db-relation-changed');
+  await model.ready();
+  const look = async () => [
+    await model.podUids(),
+    await model.exec('sql/0', 'cat /data/table; db=$(relation-ids db); echo $db; relation-list -r $db'),
+    await model.exec(
+      'web/0',
+      `state-get n; leader-get l; config-get title; db=$(relation-ids db); relation-get -r $db large sql/0 | sha256sum
+       secret-get $(relation-get -r $db --app secret sql) password`,
+    ),
+  ];
+  const before = await look();
+  await model.ready();
+  model.forget();
+
+  const names = await model.state();
+  const matching = (pattern: RegExp) => names.filter((name) => pattern.test(name)).map(stateSecret);
+  for (const ref of matching(/^model\./)) await kube.remove(secrets, ref);
+  for (const ref of matching(/^application\.\w+\.web\./)) await kube.patch(secrets, ref, { data: { format: null } });
+  for (const ref of matching(/^(unit|value)\.\w+\.sql\./)) await kube.remove(secrets, ref);
+  await model.reaches(applications, 'web', { reason: 'LedgerMissing' });
+
+  // While the spec cannot be taken in, the backup's older one must not take its place.
+  await model.change('web', { config: { port: 'eighty' } });
+  await succeed('hookline', ['restore', file, '--no-wait']);
+  await model.reaches(applications, 'web', { reason: 'InvalidConfig' });
+  await model.reaches(applications, 'sql', { kind: 'ready' });
+  await model.change('web', { config: { port: null } });
+  await model.ready();
+
+  expect(await look()).toEqual(before);
+  expect(await model.state()).toEqual(expect.arrayContaining(names));
+  // Only sql/0 has forgotten something: that web/1 joined.
+  expect(['web/0', 'web/1', 'sql/0'].map((unit) => model.hooks(unit))).toEqual([
+    [],
+    [],
+    ['db-relation-joined web/1', 'db-relation-changed web/1'],
+  ]);
+});
+
+test.concurrent('a restore whose volume was destroyed refuses, and makes nothing', async ({ newModel }) => {
+  const model = await newModel({ removal: { storage: 'Destroy' } });
+  const file = join(folder, `${model.name}.yaml`);
+  await model.apply(model.application('sql', database));
+  await model.ready();
+  const [disk = ''] = await volumesOf(model, 'sql');
+  await succeed('hookline', ['backup', '-n', model.name, file]);
+  await succeed('hookline', ['destroy-model', model.name]);
+  await model.gone(volumes, disk);
+
+  expect(await run('hookline', ['restore', file, '--no-wait'])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining(`cannot restore volume ${disk}: it is gone`),
+  });
+  expect([await model.find(models, model.name), await model.find(volumes, disk)]).toEqual([undefined, undefined]);
 });

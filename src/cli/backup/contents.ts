@@ -109,6 +109,12 @@ export function missingFrom({ model, state }: Backup): string | undefined {
   return [`model.${model.metadata.name}`, ...needed].find((name) => !stored.has(name));
 }
 
+/** The backup is no older than this. */
+export const lastHookAt = ({ state }: Backup): number =>
+  ledgersIn(state)
+    .flatMap((ledger) => (ledger.kind === 'unit' ? ledger.history.slice(-1) : []))
+    .reduce((latest, { startedAt }) => Math.max(latest, Date.parse(startedAt)), 0) || Infinity;
+
 const isObject = (value: unknown): value is KubeObject =>
   isRecord(value) && isRecord(value.metadata) && typeof value.metadata.name === 'string';
 

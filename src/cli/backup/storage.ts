@@ -12,15 +12,27 @@ export interface StoragePlan {
   volumes: { wanted: Volume; live?: Volume }[];
 }
 
-/** Writes nothing, and throws if a volume's name is another claim's by now. */
-export async function planStorage(kube: Kube, backup: Backup): Promise<StoragePlan> {
+const isBeingDestroyed = ({ metadata, spec }: Volume): boolean =>
+  metadata.deletionTimestamp !== undefined || spec?.persistentVolumeReclaimPolicy === 'Delete';
+
+/**
+ * Writes nothing, and throws if a volume is gone, or another claim's by now. With `disksRemain`, a volume that this
+ * cluster lacks is made again for the disk that it named.
+ */
+export async function planStorage(kube: Kube, backup: Backup, disksRemain: boolean): Promise<StoragePlan> {
   const plan: StoragePlan = { claims: [], volumes: [] };
   for (const wanted of backup.claims) plan.claims.push({ wanted, live: await kube.get(claims, wanted.metadata) });
   const superseded = plan.claims.filter(({ live }) => live).map(({ wanted }) => wanted.spec?.volumeName);
   for (const wanted of backup.volumes.filter(({ metadata }) => !superseded.includes(metadata.name))) {
     const live = await kube.get(volumes, wanted.metadata);
     const isReleased = wanted.metadata.labels?.[labels.releasedFrom] !== undefined;
-    if (live && isReleased) continue;
+    if (isReleased && (live || !disksRemain)) continue;
+    if (live ? isBeingDestroyed(live) : !disksRemain) {
+      const fix = `create claim ${claimOf(wanted)} from a snapshot of it, and restore again`;
+      const otherwise = live ? '' : '; or, if this cluster can still reach its disk, add --allow-missing-volumes';
+      const state = live ? 'being deleted' : 'gone';
+      throw new Error(`cannot restore volume ${wanted.metadata.name}: it is ${state}; ${fix}${otherwise}`);
+    }
     if (live?.spec?.claimRef && claimOf(live) !== claimOf(wanted)) {
       const fix = `create claim ${claimOf(wanted)} from a copy of it, and restore again`;
       throw new Error(

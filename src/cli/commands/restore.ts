@@ -1,24 +1,28 @@
 /**
- * The Model is made first, paused and marked, and released last. Until then the operator acts on nothing in it, so a
- * restore that is cut short can simply be run again.
+ * A model that exists gets back the state that it has lost, in place. Any other is brought back whole.
+ *
+ * For that, the Model is made first, paused and marked, and released last. Until then the operator acts on nothing in
+ * it, so a restore that is cut short can simply be run again.
  */
 import type { KubeObject } from '../../api/kubernetes.ts';
-import { annotations, group, labels } from '../../api/names.ts';
+import { annotations, authoritySecret, group, labels } from '../../api/names.ts';
 import { someOf } from '../../api/text.ts';
 import { about, ready, type Verdict, verdictOf, waiting, worst } from '../../api/verdict.ts';
 import type { Kube } from '../../kube/client.ts';
 import { isConflict } from '../../kube/errors.ts';
 import { actions, applications, models, namespaces, type Resource, relations, secrets } from '../../kube/resources.ts';
-import { applicationKey, ledgerName } from '../../lifecycle/ledger.ts';
+import { applicationKey, ledgerName, type ModelLedger } from '../../lifecycle/ledger.ts';
 import { ledgerSecret } from '../../lifecycle/ledger-format.ts';
 import {
   type Backup,
+  lastHookAt,
   missingFrom,
   type Restoration,
   readBackup,
   restorationOf,
   valuesAmong,
 } from '../backup/contents.ts';
+import { prepareRepair } from '../backup/repair.ts';
 import { planStorage, restoreStorage } from '../backup/storage.ts';
 import type { StateOptions } from '../ledgers.ts';
 import { type Options, openSession } from '../session.ts';
@@ -29,6 +33,7 @@ import { readinessOf } from './wait.ts';
 
 interface RestoreOptions extends Options, StateOptions {
   paused?: boolean;
+  allowMissingVolumes?: boolean;
   wait?: boolean;
   timeout?: string;
 }
@@ -44,27 +49,30 @@ async function createMissing<T extends KubeObject>(kube: Kube, resource: Resourc
   }
 }
 
-async function checkRoom(kube: Kube, name: string, uuid: string, { stateNamespace }: StateOptions): Promise<void> {
-  const [model, namespace, state] = await Promise.all([
-    kube.get(models, { name }),
-    kube.get(namespaces, { name }),
-    kube.get(namespaces, { name: stateNamespace }),
-  ]);
-  if (!state)
+async function checkNamespaces(kube: Kube, name: string, { stateNamespace }: StateOptions): Promise<void> {
+  if (!(await kube.get(namespaces, { name: stateNamespace })))
     throw new Error(
       `there is no namespace ${stateNamespace}: install Hookline, or name its own with --state-namespace`,
     );
-  if (namespace?.metadata.deletionTimestamp)
+  if ((await kube.get(namespaces, { name }))?.metadata.deletionTimestamp)
     throw new Error(`namespace ${name} is being deleted: wait until it is gone`);
-  if (model && model.metadata.annotations?.[restoring] !== uuid) {
-    const fix = `remove it first with \`hookline destroy-model ${name}\`, and keep any GitOps sync from making it again`;
-    throw new Error(`model ${name} already exists, and a restore overwrites nothing: ${fix}`);
-  }
-  if (!model && (await kube.get(secrets, { namespace: stateNamespace, name: `model.${name}` }))) {
-    throw new Error(
-      `model ${name} still has its ledgers in ${stateNamespace}: apply its manifests instead of restoring`,
-    );
-  }
+}
+
+/**
+ * An installation that is younger than the backup never had its volumes, so it says nothing that they are missing. In
+ * an older one they have most likely been destroyed. Its CA is as old as it is.
+ */
+async function isNewInstallation(kube: Kube, backup: Backup, { stateNamespace }: StateOptions): Promise<boolean> {
+  const authority = await kube.get(secrets, { namespace: stateNamespace, name: authoritySecret });
+  return Date.parse(authority?.metadata.creationTimestamp ?? '') > lastHookAt(backup);
+}
+
+function untilPaused(kube: Kube, name: string, options: RestoreOptions): Promise<Verdict> {
+  const isPaused = async () =>
+    (await kube.get(models, { name }))?.status?.paused
+      ? ready('Paused', 'paused')
+      : waiting('NotObserved', 'it has not been seen yet');
+  return until(`model/${name}`, isPaused, options);
 }
 
 async function restoreState(kube: Kube, backup: Backup, plan: Restoration, namespace: string): Promise<void> {
@@ -111,14 +119,10 @@ async function load(path: string, options: Options): Promise<Backup> {
   return backup;
 }
 
-export async function restore(options: RestoreOptions, path: string): Promise<void> {
-  const backup = await load(path, options);
-  const plan = restorationOf(backup);
+async function restoreWhole(kube: Kube, backup: Backup, plan: Restoration, options: RestoreOptions): Promise<void> {
   const { name, uuid } = plan.modelLedger;
-  const subject = `model/${name}`;
-  const { kube } = await openSession(options);
-  await checkRoom(kube, name, uuid, options);
-  const storage = await planStorage(kube, backup);
+  const disksRemain = options.allowMissingVolumes || (await isNewInstallation(kube, backup, options));
+  const storage = await planStorage(kube, backup, disksRemain);
   const missing = missingFrom(backup);
   if (missing) note(`warning: the backup lacks ${missing}; whatever needs it will say so in its status`);
 
@@ -126,29 +130,77 @@ export async function restore(options: RestoreOptions, path: string): Promise<vo
   const marks = { ...metadata.annotations, [annotations.paused]: 'true', [restoring]: uuid };
   await createMissing(kube, namespaces, [backup.namespace]);
   await createMissing(kube, models, [{ ...backup.model, metadata: { ...metadata, annotations: marks } }]);
-  const isPaused = async () =>
-    (await kube.get(models, { name }))?.status?.paused
-      ? ready('Paused', 'paused')
-      : waiting('NotObserved', 'it has not been seen yet');
-  await until(subject, isPaused, options);
+  await untilPaused(kube, name, options);
 
   await restoreState(kube, backup, plan, options.stateNamespace);
   await restoreStorage(kube, storage);
   await createMissing(kube, secrets, backup.secrets);
   await createMissing(kube, applications, backup.applications);
   await createMissing(kube, relations, backup.relations);
-  await until(subject, () => isAllSeen(kube, name, uuid), options);
+  await until(`model/${name}`, () => isAllSeen(kube, name, uuid), options);
   await createMissing(kube, actions, plan.actions);
   if (plan.dropped.length > 0)
     note(`left out Actions that had not started, and may have run since: ${someOf(plan.dropped, 20)}`);
 
   const released = { [restoring]: null, ...(!options.paused && { [annotations.paused]: null }) };
   await kube.patch(models, { name }, { metadata: { annotations: released } });
-  if (backup.model.spec.paused) return say(`${subject} is restored; unset its spec.paused to start it`);
-  if (options.paused)
+}
+
+/** False if nothing was lost. */
+async function restoreInPlace(
+  kube: Kube,
+  backup: Backup,
+  model: ModelLedger,
+  options: RestoreOptions,
+): Promise<boolean> {
+  const { name } = model;
+  const { names, refused, notes, write } = await prepareRepair(kube, backup, model, options);
+  if (names.length > 0) {
+    if (options.paused) {
+      await kube.patch(models, { name }, { metadata: { annotations: { [annotations.paused]: 'true' } } });
+      await untilPaused(kube, name, options);
+    }
+    await write();
+    note(`put back ${someOf(names, 20)}`);
+  }
+  if (refused.length > 0)
+    throw new Error(`cannot put back ${someOf(refused, 10)}; try another backup of model ${name}`);
+  for (const text of notes) note(text);
+  return names.length > 0;
+}
+
+async function reportOutcome(kube: Kube, name: string, options: RestoreOptions): Promise<void> {
+  const subject = `model/${name}`;
+  const model = await kube.get(models, { name });
+  if (model?.spec.paused) return say(`${subject} is restored; unset its spec.paused to start it`);
+  if (model?.metadata.annotations?.[annotations.paused] === 'true')
     return say(`${subject} is restored; start it with \`kubectl annotate model ${name} ${annotations.paused}-\``);
-  if (options.wait === false) return say(`${subject} is restored`);
-  const verdict = await until(subject, () => readinessOf.model({ kube, namespace: name }, name), options);
+  if (options.wait === false || !model || model.metadata.deletionTimestamp) return say(`${subject} is restored`);
+  const look = async () => {
+    const verdict = await readinessOf.model({ kube, namespace: name }, name);
+    // Status takes a moment to drop its advice to do what has just been done.
+    return verdict.message.includes('hookline restore') ? waiting('NotObserved', verdict.message) : verdict;
+  };
+  const verdict = await until(subject, look, options);
   if (verdict.kind === 'stalled') throw new Error(`${subject} is restored, but stalled: ${verdict.message}`);
   say(`${subject} is restored: ${verdict.message}`);
+}
+
+export async function restore(options: RestoreOptions, path: string): Promise<void> {
+  const backup = await load(path, options);
+  const plan = restorationOf(backup);
+  const { name, uuid } = plan.modelLedger;
+  const { stateNamespace } = options;
+  const { kube } = await openSession(options);
+  await checkNamespaces(kube, name, options);
+  const model = await kube.get(models, { name });
+  if (!model && (await kube.get(secrets, { namespace: stateNamespace, name: `model.${name}` })))
+    throw new Error(
+      `model ${name} still has its ledgers in ${stateNamespace}: apply its manifests instead of restoring`,
+    );
+
+  if (!model || model.metadata.annotations?.[restoring] === uuid) await restoreWhole(kube, backup, plan, options);
+  else if (!(await restoreInPlace(kube, backup, plan.modelLedger, options)))
+    return say(`model/${name} has lost no ledger or value, so nothing was changed`);
+  await reportOutcome(kube, name, options);
 }

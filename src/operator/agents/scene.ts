@@ -46,6 +46,7 @@ function whyPaused(op: Operator, app: ApplicationLedger, address: string): strin
   if (isTerminating(op, app.model)) return 'its namespace is being deleted';
   if (app.removal) return undefined;
   if (!model || !object) return 'waiting for its Model and its Application';
+  if (app.restored) return 'its ledger was restored, and waits for its spec to be accepted';
   return address ? undefined : 'waiting for its Service';
 }
 

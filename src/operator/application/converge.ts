@@ -30,7 +30,8 @@ export async function converge(op: Operator, target: Target): Promise<Converged>
   const refusal =
     object && model && modelLedger && (await unlessRefused(() => acceptSpec(op, object, model, modelLedger.uuid)));
   const app = op.books.named(target.namespace, target.name);
-  if (!app) return { obstacle: refusal, isRefused: true };
+  // A backup's spec would roll the pods back to an older charm.
+  if (!app || app.restored) return { obstacle: refusal, isRefused: true };
 
   const key = applicationKey(app);
   const leaversAt = await scaleDown(op, target, key);

@@ -52,8 +52,9 @@ export function newLedger(identity: Identity, accepted: Accepted, object: Applic
 }
 
 export function withAccepted(app: ApplicationLedger, accepted: Accepted, revision: Revision): ApplicationLedger {
-  if (accepted === app.accepted && sameJson(app.revisions[accepted.revision], revision)) return app;
-  return withStorageIds({ ...app, accepted, revisions: revisionsWith(app, accepted.revision, revision) });
+  if (!app.restored && accepted === app.accepted && sameJson(app.revisions[accepted.revision], revision)) return app;
+  const revisions = revisionsWith(app, accepted.revision, revision);
+  return withStorageIds({ ...app, accepted, revisions, restored: undefined });
 }
 
 function configSources(op: Operator, { metadata: { namespace = '' }, spec }: Application) {
@@ -103,7 +104,11 @@ async function acceptWhole(op: Operator, object: Application, model: Model, mode
       revision,
       fromSecrets,
       before: before?.accepted,
-      related: before && { links: op.books.links(key), charm: acceptedRevision(before).charm },
+      related: before && {
+        links: op.books.links(key),
+        // A backup's charm may be older than the relations.
+        charm: (before.restored ? revision : acceptedRevision(before)).charm,
+      },
       kubernetes: op.kubernetesVersion,
       images: op.images,
     });

@@ -2,6 +2,7 @@
 import 'reflect-metadata';
 import { createPrivateKey, createPublicKey, generateKeyPairSync, type KeyObject, webcrypto } from 'node:crypto';
 import * as x509 from '@peculiar/x509';
+import { authoritySecret } from '../../api/names.ts';
 import type { Kube } from '../../kube/client.ts';
 import { secrets } from '../../kube/resources.ts';
 
@@ -78,7 +79,7 @@ export function servingPair(authority: KeyPair, lifeMs: number, now: number): Pr
 }
 
 export async function storedAuthority(kube: Kube, namespace: string): Promise<KeyPair> {
-  const metadata = { namespace, name: 'hookline-ca' };
+  const metadata = { namespace, name: authoritySecret };
   const stored = await kube.get(secrets, metadata);
   const pem = (key: string) => Buffer.from(stored?.data?.[key] ?? '', 'base64').toString();
   const current = stored && { cert: pem('tls.crt'), key: pem('tls.key') };

@@ -1,0 +1,143 @@
+/** An application's saved ledger, beside its live units and their neighbours. */
+import type { Application } from '../../../api/application.ts';
+import type { StatefulSet } from '../../../api/kubernetes.ts';
+import type { Books } from '../../../lifecycle/books.ts';
+import { type ApplicationLedger, applicationKey, type Member, type UnitLedger } from '../../../lifecycle/ledger.ts';
+import { keepOnly, mapValues } from '../../../lifecycle/records.ts';
+import { withStorageIds } from '../../../lifecycle/roster.ts';
+import { emptyValue } from '../../../lifecycle/values.ts';
+import type { Value } from '../../../protocol/job.ts';
+import { caughtUpSecret, withStoredRevisions } from './secrets.ts';
+import { memberSeenBy, pastVersions, witnessesOf } from './witnesses.ts';
+
+export interface Surroundings {
+  /** The live ledgers, of every model. */
+  books: Books;
+  saved: Books;
+  object: Application | undefined;
+  statefulSet: StatefulSet | undefined;
+  /** The names of the Actions whose status shows their end. */
+  finishedActions: string[];
+  /** Whether the cluster or the backup holds it. */
+  has(value: Value): boolean;
+  now: number;
+}
+
+/** Each unit's last commit still holds what it changed for the application. */
+function withOutboxes(app: ApplicationLedger, units: UnitLedger[], { has }: Surroundings): ApplicationLedger {
+  const outboxes = units.flatMap(({ outbox }) => (outbox && outbox.seq > app.rolled ? outbox : []));
+  let result = app;
+  for (const { seq, bags = {}, secrets = {}, actions = {}, status } of outboxes.sort((a, b) => a.seq - b.seq)) {
+    const merged = new Map(Object.entries(result.secrets));
+    for (const [id, secret] of Object.entries(secrets)) {
+      const usable = secret && withStoredRevisions(secret, has);
+      if (usable) merged.set(id, usable);
+      else if (!secret) merged.delete(id);
+    }
+    const ended = mapValues(actions, (action) => ({ ...action, params: emptyValue }));
+    result = {
+      ...result,
+      rolled: seq,
+      bags: { ...result.bags, ...keepOnly(bags, ({ value }) => has(value)) },
+      secrets: Object.fromEntries(merged),
+      actions: { ...result.actions, ...keepOnly(ended, ({ finished }) => has(finished?.results ?? emptyValue)) },
+      nextActionId: Math.max(result.nextActionId, ...Object.values(actions).map(({ id }) => id + 1)),
+      status: status ?? result.status,
+    };
+  }
+  return result;
+}
+
+function rosterOf(app: ApplicationLedger, { books, saved, object, statefulSet, now }: Surroundings) {
+  const key = applicationKey(app);
+  const witnesses = witnessesOf(books, key);
+  const replicas = statefulSet?.spec?.replicas ?? 0;
+  const scale = object?.spec.scale ?? replicas;
+  // A ledger that is not there was lost, or went with its unit. No one sign tells which: anybody can edit the objects.
+  const exists = (number: number) => {
+    const live = books.unit(key, number);
+    const signs = [number < replicas, number < scale, Boolean(live ?? app.roster[number])];
+    return (live && !live.dead) || signs.filter(Boolean).length >= 2;
+  };
+  const incarnationOf = (number: number) => {
+    const before = saved.unit(key, number);
+    const seen = witnesses.map((witness) => memberSeenBy(witness, number)?.incarnation ?? 0);
+    // One that was leaving then, and is wanted now, has been succeeded.
+    const hasLeft = before?.dead || (app.roster[number]?.dying && number < scale);
+    const least = (before?.incarnation ?? 1) + (hasLeft ? 1 : 0);
+    return books.unit(key, number)?.incarnation ?? Math.max(least, ...seen);
+  };
+  const most = Math.max(replicas, scale, ...books.units(key).map(({ number }) => number + 1));
+  const numbers = Array.from({ length: most }, (_, number) => number);
+  // One that the others have seen depart must not join them again, only to depart a second time.
+  const isLeaving = ({ number, dead, told }: UnitLedger) =>
+    dead ||
+    told.stopped === 'for-good' ||
+    (number >= scale && witnesses.length > 0 && !witnesses.some((witness) => memberSeenBy(witness, number)));
+  const leavers = books.units(key).filter(isLeaving);
+  const firstLeaver = Math.min(...leavers.map(({ number }) => number));
+  const members = numbers.slice(0, numbers.findLastIndex(exists) + 1).map((number): [number, Member] => {
+    const dying = number >= firstLeaver ? { since: now } : undefined;
+    return [number, { incarnation: incarnationOf(number), dying }];
+  });
+  return Object.fromEntries(members);
+}
+
+function leadershipOf(app: ApplicationLedger, units: UnitLedger[]): Pick<ApplicationLedger, 'leader' | 'term'> {
+  const term = Math.max(
+    app.term,
+    ...units.flatMap(({ told, revokedTerm }) => [told.leaderTerm ?? 0, revokedTerm ?? 0]),
+  );
+  const elected = units.find(({ told }) => told.leaderTerm === term);
+  const leader = elected ? { unit: elected.number, incarnation: elected.incarnation } : app.leader;
+  const stands = (elected || term === app.term) && app.roster[leader?.unit ?? -1]?.incarnation === leader?.incarnation;
+  return { term, leader: stands ? leader : undefined };
+}
+
+export function caughtUpApplication(before: ApplicationLedger, around: Surroundings): ApplicationLedger {
+  const { books, object, statefulSet, finishedActions } = around;
+  const key = applicationKey(before);
+  const [units, witnesses] = [books.units(key), witnessesOf(books, key)];
+  const app = withStorageIds({ ...withOutboxes(before, units, around), roster: rosterOf(before, around) });
+  const settingsSeen = units.map(({ told }) => told.leaderSettings?.version);
+  const settings = pastVersions(app.leaderSettings ?? { version: 0, value: emptyValue }, settingsSeen);
+  const readersOf = (bagKey: string) => witnesses.filter(({ link }) => link.remote.bagKey === bagKey);
+  return {
+    ...app,
+    ...leadershipOf(app, units),
+    restored: true,
+    accepted: {
+      ...app.accepted,
+      scale: Object.values(app.roster).filter(({ dying }) => !dying).length,
+      offers: object ? mapValues(object.spec.offers ?? {}, ({ models }) => models) : app.accepted.offers,
+    },
+    cleared: units.some(({ told }) => told.installedAt !== undefined) || app.cleared,
+    leaderSettings: settings.version > 0 ? settings : undefined,
+    bags: mapValues(app.bags, (bag, bagKey) =>
+      pastVersions(
+        bag,
+        readersOf(bagKey).map(({ told }) => told.applicationVersion),
+      ),
+    ),
+    secrets: mapValues(app.secrets, (secret, id) => caughtUpSecret(id, secret, units, witnesses)),
+    // Any other may have run since, and none may run twice. One that is still pending is taken in again.
+    actions: keepOnly(app.actions, ({ finished }, name) => finished !== undefined && finishedActions.includes(name)),
+    recreation: statefulSet ? undefined : app.recreation,
+    // Only the objects as they are now may decide that, and the fate of the volumes.
+    removal: undefined,
+  };
+}
+
+/** As its removal left it, for the volumes that it has released since. */
+export const asRemoved = (app: ApplicationLedger, now: number): ApplicationLedger =>
+  app.gone
+    ? app
+    : {
+        ...app,
+        gone: true,
+        removal: { since: now, step: 'objects', stepSince: now, storage: 'Release' },
+        leader: undefined,
+        revisions: {},
+        actions: {},
+        recreation: undefined,
+      };

@@ -1,0 +1,263 @@
+/** Which ledgers and values of a live model are lost, and what a backup can put in their place. */
+import type { Action } from '../../api/action.ts';
+import type { Application } from '../../api/application.ts';
+import { sha256 } from '../../api/digest.ts';
+import type { Claim, KubeObject, Pod, Service, StatefulSet, Volume } from '../../api/kubernetes.ts';
+import { annotations, labels, splitUnit } from '../../api/names.ts';
+import type { Relation } from '../../api/relation.ts';
+import { someOf } from '../../api/text.ts';
+import { Books } from '../../lifecycle/books.ts';
+import {
+  type ApplicationKey,
+  type ApplicationLedger,
+  applicationKey,
+  type Ledger,
+  type ModelLedger,
+  splitKey,
+  type UnitLedger,
+} from '../../lifecycle/ledger.ts';
+import { valueName } from '../../lifecycle/ledger-format.ts';
+import { asDead, unitNumbers } from '../../lifecycle/roster.ts';
+import { valuesIn } from '../../lifecycle/values.ts';
+import type { Value } from '../../protocol/job.ts';
+import { asRemoved, caughtUpApplication } from './catch-up/application.ts';
+import { caughtUpModel } from './catch-up/model.ts';
+import { caughtUpUnit } from './catch-up/unit.ts';
+import { isAmong, type StoredValue, type StoredValues } from './stored-values.ts';
+
+export interface Saved {
+  model: ModelLedger;
+  books: Books;
+  values: StoredValues;
+  volumes: Volume[];
+}
+
+export interface Live {
+  /** Those that can be read, of every model. */
+  ledgers: Ledger[];
+  /** The names of this model's ledgers that cannot. */
+  damaged: string[];
+  values: StoredValues;
+  applications: Application[];
+  relations: Relation[];
+  actions: Action[];
+  statefulSets: StatefulSet[];
+  services: Service[];
+  pods: Pod[];
+  claims: Claim[];
+  volumes: Volume[];
+}
+
+export interface RepairPlan {
+  values: StoredValue[];
+  /** In the order in which to write them: each wakes what the ones before it make whole. */
+  ledgers: Ledger[];
+  /** What stays lost, and why. */
+  refused: string[];
+  notes: string[];
+}
+
+interface Repair {
+  saved: Saved;
+  live: Live;
+  /** The live ledgers, and each that is to be put back once it is known. */
+  books: Books;
+  refused: string[];
+  now: number;
+}
+
+const named = <T extends KubeObject>(objects: T[], name: string): T | undefined =>
+  objects.find(({ metadata }) => metadata.name === name);
+
+const ledgerOf = ({ metadata }: Volume): ApplicationKey => metadata.annotations?.[annotations.ledger] ?? '';
+const isReleased = ({ metadata }: Volume): boolean => metadata.labels?.[labels.releasedFrom] !== undefined;
+const instanceOf = (key: ApplicationKey): string => key.split('.')[2] ?? '';
+
+function checkModel({ saved: { model }, live, books }: Repair): void {
+  const { name, uuid } = model;
+  const marks = (objects: KubeObject[]) => objects.flatMap(({ metadata }) => metadata.labels?.[labels.modelUuid] ?? []);
+  // The surest word first: a claim may be an earlier model's.
+  const uuids = [
+    [books.model(name)?.uuid ?? []].flat(),
+    books.applicationsIn(name).flatMap(({ gone, modelUuid }) => (gone ? [] : modelUuid)),
+    marks(live.statefulSets),
+    marks(live.claims),
+  ].find((some) => some.length > 0);
+  if (uuids?.includes(uuid)) return;
+  const instead = `\`hookline destroy-model ${name} --release-storage\` makes room for the backup's, and keeps this one's volumes`;
+  throw new Error(
+    `the backup is of another model named ${name}, with the UUID ${uuid}: use a backup of this one; or ${instead}`,
+  );
+}
+
+/** The ledgers that are named by the units, relations and damaged ledgers that are there. */
+const keysInUse = ({ saved: { model }, live, books }: Repair): ApplicationKey[] => [
+  ...books.unitsIn(model.name).flatMap(({ dead, application }) => (dead ? [] : application)),
+  ...(books.model(model.name)?.relations ?? []).flatMap(({ dying, ends }) =>
+    dying ? [] : ends.map(({ application }) => application),
+  ),
+  ...live.damaged.flatMap((name) => /^application\.(.+)/.exec(name)?.[1] ?? []),
+];
+
+/** Whether what runs under this name is the backup's application, and no successor. It takes proof. */
+function isSameApplication(repair: Repair, app: ApplicationLedger): boolean {
+  const { saved, live } = repair;
+  const key = applicationKey(app);
+  const [template] = named(live.statefulSets, app.name)?.spec?.volumeClaimTemplates ?? [];
+  if (template) return template.metadata?.name?.endsWith(`-${app.instance}`) ?? false;
+  // An instance is made from its Application's UID, and keeps its name when a restore gives that a new one.
+  const fresh = sha256(named(live.applications, app.name)?.metadata.uid ?? '').slice(0, 8);
+  if (fresh === app.instance) return true;
+  const others = keysInUse(repair).filter((other) => splitKey(other).name === app.name);
+  if (others.some((other) => instanceOf(other) === fresh)) return false;
+  const pods = live.pods.map(({ metadata }) => metadata.uid);
+  return others.includes(key) || saved.books.units(key).some(({ told }) => told.pod && pods.includes(told.pod));
+}
+
+/** The volume of one of these units that the backup names, if it is gone and none has been given its place. */
+function goneVolume({ saved, live }: Repair, key: ApplicationKey, numbers: number[]): string | undefined {
+  const isOurs = (volume: Volume) => ledgerOf(volume) === key && !isReleased(volume);
+  const there = live.volumes.filter((volume) => isOurs(volume) && !volume.metadata.deletionTimestamp);
+  const claimOf = ({ spec }: Volume) => spec?.claimRef?.name ?? '';
+  return saved.volumes
+    .filter((volume) => isOurs(volume) && numbers.includes(splitUnit(claimOf(volume))?.number ?? -1))
+    .find((volume) => !there.some((other) => claimOf(other) === claimOf(volume)))?.metadata.name;
+}
+
+/** As the backup has them. One that has been removed since is not lost. */
+function lostApplications(repair: Repair): ApplicationLedger[] {
+  const { saved, live, books, refused } = repair;
+  const model = saved.model.name;
+  const running = live.statefulSets.filter(({ metadata }) => metadata.labels?.[labels.modelUuid] === saved.model.uuid);
+  const wanted = keysInUse(repair)
+    .filter((key) => !books.application(key))
+    .map((key) => splitKey(key).name)
+    .filter((name) => named(live.applications, name));
+  const names = new Set([...running.map(({ metadata }) => metadata.name), ...wanted]);
+  return [...names]
+    .filter((name) => !books.named(model, name))
+    .flatMap((name) => {
+      const app = saved.books.named(model, name);
+      if (app && isSameApplication(repair, app)) return [app];
+      const why = app ? 'is of another application of that name' : 'lacks it';
+      refused.push(`the ledger of ${name}: the backup ${why}`);
+      return [];
+    });
+}
+
+/** Released volumes keep their passwords in the ledgers of the application that had them. */
+function lostEstates({ saved, live, books, now }: Repair): Ledger[] {
+  return [...new Set(live.volumes.filter(isReleased).map(ledgerOf))].flatMap((key) => {
+    const [app, present] = [saved.books.application(key), books.application(key)];
+    if (!app || (present && !present.gone)) return [];
+    const units = saved.books.units(key).filter(({ number }) => !books.unit(key, number));
+    const ended = units.map((unit) => ({ ...asDead(unit), outbox: undefined }));
+    return present ? ended : [...ended, asRemoved(app, now)];
+  });
+}
+
+function caughtUp({ saved, live, books, now }: Repair, app: ApplicationLedger): ApplicationLedger {
+  const key = applicationKey(app);
+  return caughtUpApplication(app, {
+    books,
+    saved: saved.books,
+    object: named(live.applications, app.name),
+    statefulSet: named(live.statefulSets, app.name),
+    finishedActions: live.actions.flatMap(({ metadata, status }) => (status?.finishedAt ? metadata.name : [])),
+    has: (value) => isAmong(live.values, key, value) || isAmong(saved.values, key, value),
+    now,
+  });
+}
+
+function lostUnits({ saved, live, books, refused }: Repair, app: ApplicationLedger): UnitLedger[] {
+  const key = applicationKey(app);
+  const address = named(live.services, app.name)?.spec?.clusterIP;
+  return unitNumbers(app)
+    .filter((number) => !books.unit(key, number))
+    .flatMap((number) => {
+      const unit = saved.books.unit(key, number);
+      if (unit && unit.incarnation === app.roster[number]?.incarnation) return [caughtUpUnit(unit, books, address)];
+      const isOther = unit ?? (!saved.books.application(key) && saved.books.named(app.model, app.name));
+      const why = isOther ? 'is of another unit of that name' : 'lacks it';
+      refused.push(`the ledger of ${app.name}/${number}: the backup ${why}`);
+      return [];
+    });
+}
+
+/** What only the lost ledger pointed to may be the one copy of a new password, so the sweeper must not have it. */
+function keepingStrays({ live, books }: Repair, app: ApplicationLedger): ApplicationLedger {
+  const key = applicationKey(app);
+  const known = new Set([app, ...books.units(key)].flatMap(valuesIn).map(({ digest }) => digest));
+  const strays = [...live.values.values()]
+    .filter(({ owner, isMap, value }) => owner === key && isMap && !known.has(value.digest))
+    .map(({ value }) => value);
+  return strays.length > 0 ? { ...app, strays: [...(app.strays ?? []), ...strays] } : app;
+}
+
+function lostValues({ saved, live, books, refused }: Repair): StoredValue[] {
+  const { name: model } = saved.model;
+  const namesIn = (key: ApplicationKey, values: Value[]) =>
+    values.filter((value) => !isAmong(live.values, key, value)).map((value) => valueName(key, value, 0));
+  const names = books.applicationsIn(model).flatMap((app) => {
+    const key = applicationKey(app);
+    return namesIn(key, [app, ...books.units(key)].flatMap(valuesIn));
+  });
+  return [...new Set(names)].flatMap((name) => {
+    if (!saved.values.has(name)) refused.push(`${name}: the backup lacks it`);
+    return saved.values.get(name) ?? [];
+  });
+}
+
+function notesOn({ saved, books }: Repair, restored: ApplicationLedger[]): string[] {
+  const strays = restored.flatMap((app) => (app.strays ?? []).map((value) => valueName(applicationKey(app), value, 0)));
+  const removed = saved.books
+    .applicationsIn(saved.model.name)
+    .filter((app) => !app.gone && books.named(app.model, app.name)?.instance !== app.instance)
+    .map(({ name }) => name);
+  return [
+    strays.length > 0 &&
+      `kept values that the backup does not know, and that may hold newer passwords: ${strays.join(', ')}`,
+    removed.length > 0 && `left out, as they do not run in the model now: the backup's ${someOf(removed, 20)}`,
+  ].filter((note) => note !== false);
+}
+
+/** Throws if nothing may be put back. */
+export function planRepair(
+  saved: Saved,
+  live: Live,
+  { now, allowMissingVolumes }: { now: number; allowMissingVolumes?: boolean },
+): RepairPlan {
+  const books = new Books();
+  const put = <T extends Ledger>(ledgers: T[]): T[] => {
+    for (const ledger of ledgers) books.put(ledger);
+    return ledgers;
+  };
+  put(live.ledgers);
+  const repair: Repair = { saved, live, books, refused: [], now };
+  const { name } = saved.model;
+  checkModel(repair);
+
+  const found = put(lostApplications(repair));
+  const estates = put(lostEstates(repair));
+  const models = put(books.model(name) ? [] : [caughtUpModel(saved.model, books, live.relations)]);
+  const apps = put(found.map((app) => caughtUp(repair, app)));
+  const running = books.applicationsIn(name).filter(({ gone }) => !gone);
+  const units = put(running.flatMap((app) => lostUnits(repair, app)));
+
+  const gone = [
+    ...apps.map((app) => goneVolume(repair, applicationKey(app), unitNumbers(app))),
+    ...units.map(({ application, number }) => goneVolume(repair, application, [number])),
+  ].find(Boolean);
+  if (gone && !allowMissingVolumes) {
+    throw new Error(
+      `cannot restore model ${name}: volume ${gone} is gone; to put the ledgers back without it, add --allow-missing-volumes`,
+    );
+  }
+  const keeping = put(apps.map((app) => keepingStrays(repair, app)));
+  return {
+    values: lostValues(repair),
+    ledgers: [...estates, ...units, ...keeping, ...models],
+    refused: repair.refused,
+    notes: notesOn(repair, keeping),
+  };
+}
