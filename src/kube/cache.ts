@@ -27,8 +27,8 @@ export interface CacheOptions<T> {
 export type Listener<T> = (now: T | undefined, before: T | undefined) => void;
 
 /**
- * A live copy of some objects of one kind. It never goes back in time, and holds each write of its `Kube` before
- * that write returns. Its objects are shared: do not change them.
+ * A live copy of some objects of one kind. It goes back in time only if the cluster does, and holds each write of its
+ * `Kube` before that write returns. Its objects are shared: do not change them.
  */
 export class Cache<T extends KubeObject> {
   readonly #kube: Kube;
@@ -104,6 +104,11 @@ export class Cache<T extends KubeObject> {
     return this.#follower.healthy;
   }
 
+  /** While it waits for a list, what it holds may be from before a restore of etcd. */
+  get awaitsList(): boolean {
+    return this.#follower.awaitsList;
+  }
+
   get(ref: Ref): T | undefined {
     return this.#store.get(this.#keyOf(ref))?.object;
   }
@@ -132,6 +137,7 @@ export class Cache<T extends KubeObject> {
   }
 
   async #takeList(pages: AsyncIterable<{ items: T[]; resourceVersion: string }>): Promise<void> {
+    const known = this.#store.knowledge();
     const entries: Entry<T>[] = [];
     let version = 0n;
     for await (const page of pages) {
@@ -143,8 +149,8 @@ export class Cache<T extends KubeObject> {
         entries.push(held?.version === versionOf(object) ? held : this.#entryOf(object));
       }
     }
-    const rewound = version < this.#store.cursor;
-    this.#announce(rewound ? this.#store.rewind(entries, version) : this.#store.replace(entries, version));
+    if (version < this.#store.cursor) this.#log.warn('the cluster has gone back to an earlier state');
+    this.#announce(this.#store.replace(entries, version, known));
     this.#hasListed = true;
     this.#listed.resolve();
   }
@@ -241,7 +247,7 @@ function sharingMarks(metadata: ObjectMeta): ObjectMeta {
   return shared;
 }
 
-function versionOf(object: KubeObject): bigint {
+export function versionOf(object: KubeObject): bigint {
   return BigInt(object.metadata.resourceVersion ?? 0);
 }
 

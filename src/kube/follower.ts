@@ -27,6 +27,14 @@ const DEFAULT_TIMING: WatchTiming = { watchSeconds: 60, echoMs: 3_000 };
 const MAX_BARREN_WATCHES = 3;
 const MIN_WATCH_MS = 500;
 
+class Stalled extends Error {}
+
+/**
+ * Only where the server has stayed up. One that was away may be back on older data, as after a restore of etcd. It
+ * would accept a watch from our version, and stay silent.
+ */
+const mayResumeAfter = (error: unknown): boolean => error instanceof Stalled || hasCode(error, 401, 403, 429);
+
 export class Follower<T extends KubeObject> {
   readonly #kube: Kube;
   readonly #resource: Resource<T>;
@@ -36,6 +44,7 @@ export class Follower<T extends KubeObject> {
   readonly #timing: WatchTiming;
   readonly #stopping = new AbortController();
   #healthy = false;
+  #mustList = true;
   #owed = 0n;
   #resetAlarm?: () => void;
 
@@ -56,6 +65,10 @@ export class Follower<T extends KubeObject> {
     return this.#healthy;
   }
 
+  get awaitsList(): boolean {
+    return this.#mustList;
+  }
+
   /** The watch has yet to reach this version, so silence now means that it has stalled. */
   expect(version: bigint): void {
     const wasOwing = this.#owing;
@@ -71,16 +84,15 @@ export class Follower<T extends KubeObject> {
   /** Ends only when stopped, and never rejects. */
   async run(): Promise<void> {
     const { signal } = this.#stopping;
-    let mustList = true;
     let failures = 0;
     let barren = 0;
     while (!signal.aborted && !this.#kube.closed) {
       let watchedFrom: { cursor: bigint; at: number } | undefined;
       let failed = false;
       try {
-        if (mustList || barren >= MAX_BARREN_WATCHES) {
+        if (this.#mustList || barren >= MAX_BARREN_WATCHES) {
           await this.#list();
-          mustList = false;
+          this.#mustList = false;
           barren = 0;
         }
         watchedFrom = { cursor: this.#sink.cursor(), at: performance.now() };
@@ -89,7 +101,7 @@ export class Follower<T extends KubeObject> {
         if (signal.aborted || this.#kube.closed) break;
         failed = true;
         this.#healthy = false;
-        mustList ||= hasCode(error, 410);
+        this.#mustList ||= !mayResumeAfter(error);
         this.#log[hasCode(error, 410) ? 'debug' : 'warn']({ error: messageOf(error) }, 'watch interrupted');
       }
       const advanced = watchedFrom !== undefined && this.#sink.cursor() > watchedFrom.cursor;
@@ -137,7 +149,7 @@ export class Follower<T extends KubeObject> {
         this.#resetAlarm();
       }
     } catch (error) {
-      throw stall.signal.aborted ? new Error('the watch has stalled') : error;
+      throw stall.signal.aborted ? new Stalled('the watch has stalled') : error;
     } finally {
       this.#resetAlarm = undefined;
       clearTimeout(alarm);

@@ -6,7 +6,7 @@ import type { Logger } from 'pino';
 import type { Lease } from '../api/kubernetes.ts';
 import { messageOf } from '../api/text.ts';
 import { pause } from './backoff.ts';
-import { Cache } from './cache.ts';
+import { Cache, versionOf } from './cache.ts';
 import type { Kube, Ref } from './client.ts';
 import { isConflict, isNotFound } from './errors.ts';
 import { leases } from './resources.ts';
@@ -39,6 +39,8 @@ export class Elector {
   readonly #ended = new AbortController();
   readonly #listeners: ((address: string | undefined) => void)[] = [];
   #term?: { lease: Lease; until: number };
+  /** The highest version of the Lease that the server has shown us. */
+  #newest = 0n;
   #expiry?: NodeJS.Timeout;
   /** Standing or renewing, which a release must let finish. */
   #activity?: Promise<unknown>;
@@ -200,21 +202,38 @@ export class Elector {
     } catch (error) {
       if (!isConflict(error) && !isNotFound(error)) throw error;
       // The change may be a renewal of ours whose answer was lost.
-      const lease = await this.#kube.get(leases, this.#ref);
-      if (!this.#isOurs(lease)) this.#lose('it was taken or deleted');
-      else if (this.held) await write(lease);
+      const lease = await this.#reread();
+      if (lease && this.held) await write(lease);
     }
+  }
+
+  /**
+   * Gives the Lease up unless it is still ours. One that has gone back shows that etcd was restored, and a replica
+   * that went on would act on a mixture of two histories until each of its caches had listed again.
+   */
+  async #reread(): Promise<Lease | undefined> {
+    const newest = this.#newest;
+    const lease = await this.#kube.get(leases, this.#ref);
+    if (!this.#isOurs(lease)) this.#lose('it was taken or deleted');
+    else if (versionOf(lease) < newest) this.#lose('the cluster has gone back to an earlier state');
+    else this.#note(lease);
+    return lease;
+  }
+
+  #note(lease: Lease): void {
+    if (versionOf(lease) > this.#newest) this.#newest = versionOf(lease);
   }
 
   #extend(lease: Lease, sentAt: number): void {
     const until = sentAt + this.#durationMs * TRUSTED_SHARE;
     this.#term = { lease, until };
+    this.#note(lease);
     clearTimeout(this.#expiry);
     this.#expiry = setTimeout(() => this.#lose('it was not renewed in time'), until - performance.now()).unref();
   }
 
   async #checkOnce(): Promise<void> {
-    if (this.held && !this.#isOurs(await this.#kube.get(leases, this.#ref))) this.#lose('it was taken or deleted');
+    if (this.held) await this.#reread();
     if (this.held) return;
     if (this.#term) this.#lose('it was not renewed in time');
     throw new Error(`cannot act as the active operator: lease ${this.#ref.name} is not ours`);

@@ -24,6 +24,9 @@ interface Departure {
   forgetAt: number;
 }
 
+/** All that a store knew at one moment. */
+export type Knowledge = ReadonlySet<object>;
+
 /** Longer than a watch can lag: the server keeps some five minutes of history. */
 const DEPARTURE_MS = 10 * 60_000;
 
@@ -55,8 +58,7 @@ export class Store<T> {
   }
 
   isNews(key: string, uid: string, version: bigint): boolean {
-    const departure = this.#departures.get(key);
-    if (departure && (version <= departure.version || departure.deadUids.includes(uid))) return false;
+    if (this.#hasDeparted(key, uid, version)) return false;
     return version > this.#cursor && version > (this.#entries.get(key)?.version ?? 0n);
   }
 
@@ -91,24 +93,34 @@ export class Store<T> {
     if (version > this.#cursor) this.#cursor = version;
   }
 
-  /** All that existed at one version. */
-  replace(entries: Entry<T>[], version: bigint): Change<T>[] {
-    const listed = new Set(entries.map((entry) => entry.key));
-    const missing = [...this.#entries.keys()].filter((key) => !listed.has(key));
-    const changes = [
-      ...missing.flatMap((key) => this.drop(key, version)),
-      ...entries.flatMap((entry) => this.put(entry)),
-    ];
-    this.advance(version);
-    return changes;
+  /** To be taken just before a list is asked for, and given to `replace`. */
+  knowledge(): Knowledge {
+    return new Set([...this.#entries.values(), ...this.#departures.values()]);
   }
 
-  /** Like `replace`, when the server's history has gone back, as after a restore, and our versions mean nothing. */
-  rewind(entries: Entry<T>[], version: bigint): Change<T>[] {
-    this.#cursor = 0n;
-    this.#departures.clear();
-    for (const entry of this.#entries.values()) entry.version = 0n;
-    return this.replace(entries, version);
+  /**
+   * All that existed at one version. It overrules what was known `before` it was asked for, whatever the versions say,
+   * since those go back when etcd is restored. Only what has been learnt meanwhile can be newer.
+   */
+  replace(entries: Entry<T>[], version: bigint, before: Knowledge): Change<T>[] {
+    for (const [key, departure] of this.#departures) if (before.has(departure)) this.#departures.delete(key);
+    const listed = new Set(entries.map((entry) => entry.key));
+    const isMissing = (held: Entry<T>) => !listed.has(held.key) && (before.has(held) || held.version <= version);
+    const isDifferent = (entry: Entry<T>) => {
+      const held = this.#entries.get(entry.key);
+      if (held === entry || this.#hasDeparted(entry.key, entry.uid, entry.version)) return false;
+      return !held || before.has(held) || held.version < entry.version;
+    };
+    this.#cursor = version;
+    return [
+      ...[...this.#entries.values()].filter(isMissing).flatMap((held) => this.#delete(held)),
+      ...entries.filter(isDifferent).flatMap((entry) => this.#set(entry)),
+    ];
+  }
+
+  #hasDeparted(key: string, uid: string, version: bigint): boolean {
+    const departure = this.#departures.get(key);
+    return departure !== undefined && (version <= departure.version || departure.deadUids.includes(uid));
   }
 
   #set(entry: Entry<T>): Change<T>[] {

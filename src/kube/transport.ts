@@ -207,7 +207,8 @@ function bodyOf({ verb, body }: ApiRequest): string | undefined {
 function mayRetry(request: ApiRequest, error: Error, tries: number): boolean {
   if (hasCode(error, 429)) return true;
   if (hasCode(error, 401)) return tries === 1;
-  if (tries >= MAX_TRIES) return false;
+  // Whoever watches must learn that the server was away.
+  if (tries >= MAX_TRIES || request.verb === 'watch') return false;
   // A socket that had gone stale fails just like a reply that was lost, so a write is not repeated on either.
   if (isFateUnknown(error)) return METHODS[request.verb] === 'GET' || request.harmless === true;
   return error instanceof ConnectionError;

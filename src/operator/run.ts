@@ -131,6 +131,8 @@ export async function runOperator(settings: Settings, replica: Replica, log: Log
     await Promise.all(Object.values(others).map((cache) => cache.start()));
     isReady = true;
     await elector.acquire(stopping);
+    // After an outage, the lease may be had before the caches have caught up with whatever the server came back with.
+    while (Object.values(others).some((cache) => cache.awaitsList)) await sleep(50, undefined, { signal: stopping });
     // Listed only now, so that they hold all that the last active replica wrote.
     const [pair] = await Promise.all([certify(), ledgers.start(), op.values.start()]);
     stopping.throwIfAborted();

@@ -12,12 +12,24 @@ test('versions compare as numbers', () => {
   expect(store.list()).toEqual([10]);
 });
 
-test('a list from a restored server wins over higher versions', () => {
+test.for([7n, 1000n])('a list at version %s from a restored server wins over higher versions', (version) => {
   const store = new Store<number>();
-  store.replace([entry('a', 'u', 90), entry('b', 'v', 91), entry('c', 'w', 92)], 100n);
+  store.replace([entry('a', 'u', 90), entry('b', 'v', 91), entry('c', 'w', 92)], 100n, store.knowledge());
   store.bury('c', ['w']);
-  store.rewind([entry('a', 'u', 5), entry('c', 'w', 6)], 7n);
-  expect([store.list(), store.cursor]).toEqual([[5, 6], 7n]);
+  store.put(entry('d', 'x', 101));
+  store.replace([entry('a', 'u', 5), entry('c', 'w', 6)], version, store.knowledge());
+  expect([store.list(), store.cursor]).toEqual([[5, 6], version]);
+});
+
+test('what is learnt while a list is on its way outlasts that list', () => {
+  const store = new Store<number>();
+  store.replace([entry('a', 'u', 1), entry('b', 'v', 2)], 2n, store.knowledge());
+  const known = store.knowledge();
+  store.put(entry('a', 'u', 5));
+  store.bury('b', ['v']);
+  store.put(entry('c', 'w', 7));
+  expect(store.replace([entry('a', 'u', 3), entry('b', 'v', 2)], 4n, known)).toEqual([]);
+  expect(store.list()).toEqual([5, 7]);
 });
 
 test('however answers and the watch interleave, it never goes back and ends at the truth', async () => {
