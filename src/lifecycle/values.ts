@@ -62,3 +62,11 @@ export function valuesIn(ledger: ApplicationLedger | UnitLedger): Value[] {
     ...Object.values(ledger.actions).flatMap(({ params, finished }) => [params, finished?.results]),
   ].filter((value) => value !== undefined);
 }
+
+/** Those without which its hooks cannot run. An Action reports the loss of its own. */
+export const vitalValuesIn = (ledger: ApplicationLedger | UnitLedger): Value[] =>
+  valuesIn(
+    ledger.kind === 'unit'
+      ? { ...ledger, former: undefined }
+      : { ...ledger, actions: {}, strays: [], formerUploads: [] },
+  );

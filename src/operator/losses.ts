@@ -1,7 +1,7 @@
 /** What status says of state that is lost or damaged. */
 import { stalled, type Verdict } from '../api/verdict.ts';
 import { type ApplicationLedger, applicationKey, type UnitLedger } from '../lifecycle/ledger.ts';
-import { valuesIn } from '../lifecycle/values.ts';
+import { vitalValuesIn } from '../lifecycle/values.ts';
 import type { Operator } from './context.ts';
 
 export const putItBack = 'put it back with `hookline restore FILE`';
@@ -11,9 +11,9 @@ export function ledgerMissing(op: Operator, name: string): Verdict {
   return stalled('LedgerMissing', op.ledgers.problemOf(name) ?? missing);
 }
 
-/** Of the values that a unit needs: its own and its application's. An Action reports the loss of its own. */
+/** Of the values that a unit needs: its own and its application's. */
 export function valueMissing(op: Operator, app: ApplicationLedger, unit?: UnitLedger): Verdict | undefined {
-  const needed = [...valuesIn({ ...app, actions: {} }), ...(unit ? valuesIn({ ...unit, former: undefined }) : [])];
+  const needed = (unit ? [app, unit] : [app]).flatMap(vitalValuesIn);
   const name = op.values.firstLost(applicationKey(app), needed);
   if (!name) return undefined;
   return stalled(

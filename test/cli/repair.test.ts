@@ -170,6 +170,23 @@ test('a stored value that only the lost ledger knew is kept and named, and a dam
   expect(notes).toEqual([expect.stringContaining(valueName('m.sql.0', newer, 0))]);
 });
 
+test('a lost value that the backup lacks is named, unless no hook needs it', () => {
+  const { world } = related();
+  const saved = backUp(world);
+  const value = { digest: inline('{"password":"newer"}').digest, bytes: 20 };
+  const refusedWith = (fields: object) => {
+    world.books.put({ ...world.app('sql'), ...fields });
+    return plan(
+      saved,
+      without(world, () => false),
+    ).refused;
+  };
+  expect(refusedWith({ strays: [value], formerUploads: [value] })).toEqual([]);
+  expect(refusedWith({ leaderSettings: { version: 1, value } })).toEqual([
+    `${valueName('m.sql.0', value, 0)}: the backup lacks it`,
+  ]);
+});
+
 test('an old decision to destroy, and an action that may have run since, do not come back', () => {
   const { world } = related();
   const [saved, live] = [backUp(world), without(world, sqlLost)];

@@ -18,8 +18,7 @@ import {
 } from '../../lifecycle/ledger.ts';
 import { valueName } from '../../lifecycle/ledger-format.ts';
 import { asDead, unitNumbers } from '../../lifecycle/roster.ts';
-import { valuesIn } from '../../lifecycle/values.ts';
-import type { Value } from '../../protocol/job.ts';
+import { valuesIn, vitalValuesIn } from '../../lifecycle/values.ts';
 import { asRemoved, caughtUpApplication } from './catch-up/application.ts';
 import { caughtUpModel } from './catch-up/model.ts';
 import { caughtUpUnit } from './catch-up/unit.ts';
@@ -195,17 +194,16 @@ function keepingStrays({ live, books }: Repair, app: ApplicationLedger): Applica
 }
 
 function lostValues({ saved, live, books, refused }: Repair): StoredValue[] {
-  const { name: model } = saved.model;
-  const namesIn = (key: ApplicationKey, values: Value[]) =>
-    values.filter((value) => !isAmong(live.values, key, value)).map((value) => valueName(key, value, 0));
-  const names = books.applicationsIn(model).flatMap((app) => {
-    const key = applicationKey(app);
-    return namesIn(key, [app, ...books.units(key)].flatMap(valuesIn));
-  });
-  return [...new Set(names)].flatMap((name) => {
-    if (!saved.values.has(name)) refused.push(`${name}: the backup lacks it`);
-    return saved.values.get(name) ?? [];
-  });
+  const lost = (among: typeof valuesIn) =>
+    new Set(
+      books.applicationsIn(saved.model.name).flatMap((app) => {
+        const key = applicationKey(app);
+        const values = [app, ...books.units(key)].flatMap(among);
+        return values.filter((value) => !isAmong(live.values, key, value)).map((value) => valueName(key, value, 0));
+      }),
+    );
+  for (const name of lost(vitalValuesIn)) if (!saved.values.has(name)) refused.push(`${name}: the backup lacks it`);
+  return [...lost(valuesIn)].flatMap((name) => saved.values.get(name) ?? []);
 }
 
 function notesOn({ saved, books }: Repair, restored: ApplicationLedger[]): string[] {
