@@ -135,8 +135,11 @@ export const valueAt = (value: unknown, path: readonly (string | number)[]): unk
   path.reduce((outer, key) => (outer as Record<string, unknown> | null | undefined)?.[key], value);
 
 export function scalarValue(node: Scalar, keepText: boolean): string | number | bigint | boolean | null {
-  const text = String(node.value ?? '');
-  if (node.type !== 'PLAIN' || node.tag === 'tag:yaml.org,2002:str') return text;
+  const text = node.source ?? '';
+  const tag = node.tag?.replace('tag:yaml.org,2002:', '');
+  if (tag === 'binary') return Buffer.from(text, 'base64').toString();
+  const isTyped = tag === 'int' || tag === 'float' || tag === 'bool' || tag === 'null';
+  if (!isTyped && (node.type !== 'PLAIN' || tag === 'str' || tag === '!')) return text;
   if (/^(~|null|Null|NULL|)$/.test(text)) return null;
   if (keepText) return text;
   if (/^(y|Y|yes|Yes|YES|true|True|TRUE|on|On|ON)$/.test(text)) return true;

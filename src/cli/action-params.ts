@@ -1,7 +1,13 @@
 /** An action's parameters as Juju's command line takes them: `a.b=1`, with values in YAML. */
 import { allowsOnly } from '../charm/action-schemas.ts';
-import { type KeepText, parseYaml } from '../charm/yaml.ts';
-import { patched } from './merge-patch.ts';
+import { isRecord, type KeepText, parseYaml } from '../charm/yaml.ts';
+import { mapValues, own } from '../lifecycle/records.ts';
+
+/** Mappings are merged, and anything else is replaced. Unlike in a merge patch, null is a value. */
+export function overlaid(below: unknown, above: unknown): unknown {
+  if (!isRecord(below) || !isRecord(above)) return above;
+  return { ...below, ...mapValues(above, (value, key) => overlaid(own(below, key), value)) };
+}
 
 /** Only what can hardly be meant as text is read as YAML, so `note=a: b` and `tag=#1` arrive whole. */
 function parseValue(name: string, text: string, keepText: KeepText): unknown {
@@ -18,5 +24,5 @@ export function paramsFrom(pairs: [string, string][], schema: unknown, allText =
     const value = allText || isText([]) ? text : parseValue(name, text, isText);
     return path.reduceRight((inner, key) => ({ [key]: inner }), value);
   });
-  return patches.reduce(patched, {}) as Record<string, unknown>;
+  return patches.reduce(overlaid, {}) as Record<string, unknown>;
 }

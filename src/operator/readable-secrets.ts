@@ -3,6 +3,7 @@ import { labels } from '../api/names.ts';
 import { Refusal } from '../api/verdict.ts';
 import { type Credentials, credentialsFrom } from '../charm/sources/cache.ts';
 import { mapValues, own } from '../lifecycle/records.ts';
+import { secretText } from '../workload/secret-text.ts';
 import type { Operator } from './context.ts';
 
 const decoded = (base64: string): string => Buffer.from(base64, 'base64').toString();
@@ -20,7 +21,7 @@ export function readableData(op: Operator, namespace: string, name: string): Rec
 
 export function readableValue(op: Operator, namespace: string, name: string, key: string): string {
   const value = own(readableData(op, namespace, name), key);
-  if (value !== undefined) return decoded(value);
+  if (value !== undefined) return secretText(name, key, value);
   throw new Refusal(
     'SecretKeyNotFound',
     `waiting for Secret ${name} to have the key ${JSON.stringify(key)}`,

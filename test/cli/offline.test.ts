@@ -54,6 +54,16 @@ test("run reads parameters as Juju's does, over those of a file", async () => {
   });
 });
 
+test('a parameter keeps its YAML tag, and a null inside it', async () => {
+  const tagged = `{a: !!str 1, b: !!int "5", c: !!float "1.5", d: !!bool "yes", e: !!binary aGk=, f: ! 12}`;
+  const file = folderOf({ 'params.yaml': `tagged: ${tagged}\nto: {zone: null}` })('params.yaml');
+  const manifest = await printed('run', 'sql/0', 'backup', 'to={bucket: null}', '--params', file, '--dry-run');
+  expect(objectsIn(manifest)[0].spec.params).toEqual({
+    tagged: { a: '1', b: 5, c: 1.5, d: true, e: 'hi', f: '12' },
+    to: { zone: null, bucket: null },
+  });
+});
+
 test('run and deploy keep every digit', async () => {
   const id = '1234567890123456789';
   const file = folderOf({ 'params.yaml': `from: -${id}` })('params.yaml');

@@ -125,6 +125,18 @@ test("a bundle's options and an action's parameters reach ops and PyYAML as they
   await ok('config', 'echo', 'id=2234567890123456789', '--wait');
   expect(await model.exec('echo/0', 'config-get id')).toBe('2234567890123456789');
 
+  const binary = { ...model.readableSecret('key', {}), data: { serial: Buffer.from([0x61, 0xff]).toString('base64') } };
+  await model.apply(binary);
+  await model.change('echo', {
+    config: { serial: null },
+    configFrom: { serial: { secretName: 'key', key: 'serial' } },
+  });
+  await model.reaches(applications, 'echo', { reason: 'InvalidSecretValue', message: 'is not UTF-8' });
+  expect(await model.runAction('echo/0', 'echo', { paramsFrom: { serial: { secretName: 'key' } } })).toMatchObject({
+    phase: 'Failed',
+    message: expect.stringContaining('is not UTF-8'),
+  });
+
   const saved = `{key: str(value) for one in yaml.load_all(text, yaml.CSafeLoader) if one['kind'] == 'Application'
     for key, value in one['spec']['config'].items()}`;
   expect(await inPython(saved, [await ok('backup', '-')])).toMatchObject([{ ...texts, id: '2234567890123456789' }]);

@@ -5,12 +5,11 @@ import { verdictOf, waiting } from '../../api/verdict.ts';
 import { allowsOnly } from '../../charm/action-schemas.ts';
 import { suggest } from '../../charm/suggest.ts';
 import { actions, applications, secrets } from '../../kube/resources.ts';
-import { own } from '../../lifecycle/records.ts';
-import { paramsFrom } from '../action-params.ts';
+import { keepOnly, own } from '../../lifecycle/records.ts';
+import { overlaid, paramsFrom } from '../action-params.ts';
 import { assignments } from '../assignments.ts';
 import { printDryRun, write } from '../change.ts';
 import { runningCharm, type StateOptions } from '../ledgers.ts';
-import { patched } from '../merge-patch.ts';
 import { printData } from '../output.ts';
 import { withText } from '../reading.ts';
 import { find, findUnit, namespaceOf, type Options, openSession, type Session, sessionIfAny } from '../session.ts';
@@ -35,7 +34,8 @@ async function specFor(unit: string, name: string, words: string[], schema: unkn
   const typed = paramsFrom(assignments(words, 'PARAMETER=VALUE'), schema, options.stringArgs);
   const file = options.params === undefined ? undefined : await readMapping(options.params);
   const isText = (path: readonly string[]) => allowsOnly('string', schema, path);
-  const params = patched(file ? withText(file, isText) : {}, typed) as object;
+  const given = overlaid(file ? withText(file, isText) : {}, typed) as Record<string, unknown>;
+  const params = keepOnly(given, (value) => value !== null);
   const fromSecrets = assignments(options.paramFrom, 'PARAMETER=SECRET[:KEY]').map(([parameter, text]) => {
     const [secretName, key] = text.split(':');
     return [parameter, { secretName, key }];

@@ -18,6 +18,7 @@ import { inline, type Values } from '../../lifecycle/values.ts';
 import { newLedger, withAccepted } from '../../operator/application/spec.ts';
 import { accept } from '../../workload/acceptance.ts';
 import { withResources } from '../../workload/resources.ts';
+import { secretText } from '../../workload/secret-text.ts';
 import type { Charms } from './charms.ts';
 import type { World } from './world.ts';
 
@@ -59,7 +60,7 @@ function configSources(stage: Stage, { metadata, spec }: Application, charm: Cha
   for (const [option, { secretName, key }] of Object.entries(spec.configFrom ?? {})) {
     const data = readable(stage, metadata.namespace, secretName, key);
     const sample = samples[own(charm.options, option)?.type ?? 'string'];
-    if (key !== undefined) single.push([option, data ? Buffer.from(data[key] ?? '', 'base64').toString() : sample]);
+    if (key !== undefined) single.push([option, data ? secretText(secretName, key, data[key] ?? '') : sample]);
     else if (data) whole.set(option, data);
   }
   return { fromSecrets: Object.fromEntries(single), whole };
