@@ -225,6 +225,13 @@ spec:
                           type: string
                           maxLength: 253
                           pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                      abandon:
+                        description: "PersistentVolumes to go on without, lost or not: their units start empty. Deletes nothing."
+                        type: array
+                        items:
+                          type: string
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
                 trust:
                   default: None
                   description: The charm's rights in Kubernetes, up to the Model's allowTrust.
@@ -250,10 +257,10 @@ spec:
                     properties:
                       models:
                         type: array
-                        description: The models that may relate to it.
+                        description: The models that may relate to it, as NAME or NAME@UUID.
                         items:
                           type: string
-                          pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
+                          pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?(@[0-9a-f-]{36})?$
                 waitFor:
                   description: Holds the first hook until these are ready.
                   maxItems: 32

@@ -81,11 +81,11 @@ spec:
                     minLength: 1
                     maxLength: 253
                 allowVolumesFrom:
-                  description: Other models whose released volumes may be imported here.
+                  description: "Other models, or earlier ones of this name, whose released volumes may be imported here: NAME or NAME@UUID."
                   type: array
                   items:
                     type: string
-                    pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
+                    pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?(@[0-9a-f-]{36})?$
                 removal:
                   description: How to remove this model, and the defaults for all in it.
                   type: object

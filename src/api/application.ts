@@ -18,7 +18,7 @@ import {
   withRule,
   workloadStatus,
 } from './fields.ts';
-import { applicationName, modelName } from './names.ts';
+import { applicationName, modelReference } from './names.ts';
 import { sizePattern } from './quantities.ts';
 
 const image = z.string().max(1024).regex(/^\S+$/);
@@ -88,6 +88,10 @@ const store = z.strictObject({
   size: z.string().max(32).regex(sizePattern).optional().describe("By default the charm's minimum, or 1Gi. May grow."),
   class: objectName.optional().describe("A StorageClass; by default the cluster's."),
   volumes: z.array(objectName).optional().describe('Released PersistentVolumes to import: the first for unit 0.'),
+  abandon: z
+    .array(objectName)
+    .optional()
+    .describe('PersistentVolumes to go on without, lost or not: their units start empty. Deletes nothing.'),
 });
 
 const asInPod = z.record(z.string(), z.unknown());
@@ -151,7 +155,9 @@ export const applicationSpec = z
       .record(
         z.string(),
         z.strictObject({
-          models: z.array(z.string().regex(exactly(modelName))).describe('The models that may relate to it.'),
+          models: z
+            .array(z.string().regex(exactly(modelReference)))
+            .describe('The models that may relate to it, as NAME or NAME@UUID.'),
         }),
       )
       .optional()

@@ -13,7 +13,7 @@ import {
   volumeCount,
   withRule,
 } from './fields.ts';
-import { modelName } from './names.ts';
+import { modelName, modelReference } from './names.ts';
 import { durationMs } from './quantities.ts';
 
 export const modelSpec = z
@@ -33,9 +33,11 @@ export const modelSpec = z
       .optional()
       .describe('The ClusterRoles that an Application here may ask for.'),
     allowVolumesFrom: z
-      .array(z.string().regex(exactly(modelName)))
+      .array(z.string().regex(exactly(modelReference)))
       .optional()
-      .describe('Other models whose released volumes may be imported here.'),
+      .describe(
+        'Other models, or earlier ones of this name, whose released volumes may be imported here: NAME or NAME@UUID.',
+      ),
     removal: removal.optional().describe('How to remove this model, and the defaults for all in it.'),
   })
   .prefault({})

@@ -36,6 +36,8 @@ export const annotations = {
   revision: `${group}/revision`,
   /** On a volume: the ledger of the application that uses it, or that released it. */
   ledger: `${group}/ledger`,
+  /** On a released volume: the UUID of the model that its label names. */
+  releasedFromUuid: `${group}/released-from-uuid`,
   /** On a volume: the number of its unit. */
   unit: `${group}/unit`,
   /** On a child: a digest of what the operator last applied. */
@@ -53,6 +55,8 @@ export const authoritySecret = 'hookline-ca';
 /** No segment is all digits, so `APP-N` splits one way only. */
 export const applicationName = '[a-z][a-z0-9]*(-[a-z0-9]*[a-z][a-z0-9]*)*';
 export const modelName = '[a-z0-9]([a-z0-9-]*[a-z0-9])?';
+/** `NAME`, or `NAME@UUID` for one certain model of that name. */
+export const modelReference = `${modelName}(@[0-9a-f-]{36})?`;
 export const endpointName = '[a-z][a-z0-9]*([_-][a-z0-9]+)*';
 
 export const unitName = (application: string, number: number): string => `${application}/${number}`;

@@ -202,20 +202,23 @@ function goalState({ books, app, unit, facts }: Scene): Snapshot['goalState'] {
   return { units: unitGoals(books, unit.application, app.name, facts.now), relations: Object.fromEntries(relations) };
 }
 
-function ownedSecret(id: string, secret: SecretRecord, app: ApplicationLedger, links: Link[]): OwnedSecret {
+function ownedSecret(id: string, secret: SecretRecord, { books, app, unit }: Scene): OwnedSecret {
+  const links = books.links(unit.application);
   const time = (ms?: number) => (ms === undefined ? undefined : timestamp(ms));
-  const grants = secret.grants.flatMap(({ relation, unit }) => {
+  const grants = secret.grants.flatMap(({ relation, unit: number }) => {
     const link = links.find((other) => other.id === relation);
     if (!link) return [];
     const { name, endpoint } = link.remote;
     const scope = `relation-${link.record.peer ? '' : `${name}.${endpoint}#`}${app.name}.${link.endpoint}`;
-    return { relation, application: name, unit: unit === undefined ? undefined : unitName(name, unit), scope };
+    return { relation, application: name, unit: number === undefined ? undefined : unitName(name, number), scope };
   });
   return {
     id,
     owner: secret.owner === 'application' ? 'application' : 'unit',
     revision: secret.latest,
-    label: secret.label,
+    // An agent that does not know `inheritedLabel` would refuse a new secret with this label.
+    label: secret.inherited && !unit.tracking[id] ? undefined : secret.label,
+    inheritedLabel: secret.inherited && secret.label,
     description: secret.description,
     rotate: secret.rotate,
     expiresAt: time(secret.revisions[secret.latest]?.expiresAt),
@@ -234,7 +237,7 @@ function leadersView({ books, app, unit }: Scene): Snapshot['applicationStatus']
 }
 
 export function snapshotFor(scene: Scene, task: Task): Omit<Snapshot, 'resources' | 'publicAddress'> {
-  const { books, app, unit, facts } = scene;
+  const { app, unit, facts } = scene;
   const { charm } = facts;
   const leader = facts.term !== undefined;
   return {
@@ -258,7 +261,7 @@ export function snapshotFor(scene: Scene, task: Task): Omit<Snapshot, 'resources
     pendingStorage: unit.pendingStorage && pendingStorageIds(app, unit),
     secrets: Object.entries(app.secrets)
       .filter(([, secret]) => isOwnedBy(secret, unit.number))
-      .map(([id, secret]) => ownedSecret(id, secret, app, books.links(unit.application))),
+      .map(([id, secret]) => ownedSecret(id, secret, scene)),
     trusted: app.accepted.trust !== 'None',
   };
 }

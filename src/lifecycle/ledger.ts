@@ -54,12 +54,19 @@ export interface RelationRecord {
   dying?: Dying;
 }
 
+/** By a model's name, the UUIDs of the models that it stands for. */
+export type Pins = Record<string, string[]>;
+
 export interface ModelLedger {
   kind: 'model';
   name: string;
   uuid: string;
   nextRelationId: number;
   relations: RelationRecord[];
+  /** Of the names in `allowVolumesFrom`. */
+  volumeSources?: Pins;
+  /** By the UID of a Relation, the UUID of the other model that it has been related to. */
+  partners?: Record<string, string>;
   dying?: Dying;
 }
 
@@ -90,6 +97,14 @@ export interface StoreRequest {
   class?: string;
   /** Released volumes to import, by unit. */
   volumes?: string[];
+  /** Volumes whose data a person has given up. */
+  abandon?: string[];
+}
+
+/** A PersistentVolume. */
+export interface VolumeRecord {
+  name: string;
+  uid: string;
 }
 
 /** The last spec that passed every check. It keeps running while a later one is refused. */
@@ -134,6 +149,8 @@ export interface SecretRecord {
   latest: number;
   revisions: Record<number, SecretRevision>;
   grants: { relation: number; unit?: number }[];
+  /** It is from before its unit, or that unit's present volume. It gives its label up to a new secret. */
+  inherited?: true;
 }
 
 export interface ActionRecord {
@@ -187,6 +204,10 @@ export interface ApplicationLedger {
   forgottenIncarnation?: number;
   /** `STORE/UNIT`, in the order of their storage ids. */
   storageIds: string[];
+  /** By `STORE/UNIT`, the volume that has the data. */
+  volumes?: Record<string, VolumeRecord>;
+  /** By endpoint, for the names in its offers. */
+  offeredTo?: Record<string, Pins>;
   /** Its `waitFor` has been met once. */
   cleared?: true;
   leader?: { unit: number; incarnation: number };
@@ -208,6 +229,8 @@ export interface ApplicationLedger {
   removal?: RemovalProgress;
   /** Removed, and kept only for the other side of its relations, or with its released volumes. */
   gone?: true;
+  /** The name of the charm that it ran before it was gone. */
+  formerCharm?: string;
   /** The real ledger was lost, and this one only records a forced removal. */
   writtenOff?: true;
 }
@@ -245,6 +268,8 @@ export interface Told {
   /** The containers whose `pebble-ready` has run in that pod. */
   workloads: string[];
   stores: string[];
+  /** Attached stores that are on another volume now, and are owed `storage-attached` again. */
+  replacedStores?: string[];
   /** The relations that it has entered. From entry on, the other side sees it as a member. */
   relations: Record<number, ToldRelation>;
 }

@@ -9,11 +9,12 @@ import { unitName } from '../api/names.ts';
 import type { Relation } from '../api/relation.ts';
 import { earliest, Refusal, type Verdict } from '../api/verdict.ts';
 import type { Books } from './books.ts';
+import { offerTo } from './consent.ts';
 import { applicationKey, type ModelLedger, type RelationRecord, splitKey } from './ledger.ts';
 import { lostUnits } from './losses.ts';
 import { deadline, isOverdue, notingForce, type RemovalPolicy, removalPolicy, startDying } from './policy.ts';
 import { byText, own } from './records.ts';
-import { aliasFor, offersTo, type RelationWorld, recordFor, stillBreaking } from './relation-request.ts';
+import { aliasFor, type RelationWorld, recordFor, stillBreaking } from './relation-request.ts';
 import { inline, mapText } from './values.ts';
 
 export interface RelationInputs extends RelationWorld {
@@ -68,7 +69,7 @@ function isEnding(record: RelationRecord, object: Relation | undefined, { books,
   if (record.object && (!object || object.metadata.deletionTimestamp)) return true;
   if (!foreign) return false;
   const far = books.application(foreign.application);
-  if (record.object && far && !offersTo(far, foreign.endpoint, ledger.name)) return true;
+  if (record.object && far && offerTo(far, foreign.endpoint, ledger) === 'none') return true;
   if (books.model(splitKey(foreign.application).model)?.uuid !== foreign.modelUuid) return false;
   const other = counterpart(books, record);
   const wasMirrored = foreign.id !== undefined;
@@ -78,7 +79,8 @@ function isEnding(record: RelationRecord, object: Relation | undefined, { books,
 /** An offer is the offering side's to withdraw, whatever state the other model is in. */
 function isWithdrawn({ object, foreign, ends: [end] }: RelationRecord, books: Books): boolean {
   const app = end && books.application(end.application);
-  return !object && !!foreign && !!app && !offersTo(app, end.endpoint, splitKey(foreign.application).model);
+  if (object || !foreign || !app) return false;
+  return offerTo(app, end.endpoint, { name: splitKey(foreign.application).model, uuid: foreign.modelUuid }) === 'none';
 }
 
 function withExternalData(record: RelationRecord, object: Relation | undefined): RelationRecord {
@@ -141,13 +143,26 @@ function missingMirrors({ books, ledger }: RelationInputs): Omit<RelationRecord,
     const app = books.application(remote.application ?? '');
     const home = books.model(splitKey(application).model);
     const isNew = record.object && !record.dying && remote.id === undefined && !counterpart(books, record);
-    if (!isNew || !app || app.removal || !home || !offersTo(app, remote.endpoint, home.name)) return [];
+    if (!isNew || !app || app.removal || !home || offerTo(app, remote.endpoint, home) !== 'open') return [];
     return {
       interface: record.interface,
       ends: [{ application: applicationKey(app), endpoint: remote.endpoint }],
       foreign: { application, endpoint, id, modelUuid: home.uuid, alias: aliasFor(application) },
     };
   });
+}
+
+/** Which model each Relation has been related to, so that it never passes to a new tenant of that name unasked. */
+function partnersOf(records: RelationRecord[], { ledger, objects }: RelationInputs): ModelLedger['partners'] {
+  const crossing = new Map(records.filter(({ foreign }) => foreign).map((record) => [record.object?.name, record]));
+  const partners = objects.flatMap((object) => {
+    const { uid, name } = object.metadata;
+    const record = crossing.get(name);
+    const now = record && !record.dying && isRecordOf(record, object) ? record.foreign?.modelUuid : undefined;
+    const uuid = now ?? ledger.partners?.[uid ?? ''];
+    return uid && uuid ? [[uid, uuid]] : [];
+  });
+  return partners.length > 0 ? Object.fromEntries(partners) : undefined;
 }
 
 const oldestFirst = ({ metadata: a }: Relation, { metadata: b }: Relation): number =>
@@ -198,7 +213,10 @@ export function planRelations(inputs: RelationInputs): RelationPlan {
   }
   for (const record of inputs.closed ? [] : missingMirrors(inputs)) records.push({ id: nextRelationId++, ...record });
 
+  const partners = partnersOf(records, inputs);
   const isSame =
-    records.length === ledger.relations.length && records.every((record, i) => record === ledger.relations[i]);
-  return isSame ? plan : { ...plan, ledger: { ...ledger, nextRelationId, relations: records } };
+    sameJson(partners, ledger.partners) &&
+    records.length === ledger.relations.length &&
+    records.every((record, i) => record === ledger.relations[i]);
+  return isSame ? plan : { ...plan, ledger: { ...ledger, nextRelationId, relations: records, partners } };
 }

@@ -1,4 +1,5 @@
 /** Decides whether a Relation object can become a relation now, and between which endpoints. */
+
 import { sha256 } from '../api/digest.ts';
 import { type EndpointRef, formatEndpoint, parseEndpoint } from '../api/endpoint.ts';
 import type { Relation } from '../api/relation.ts';
@@ -6,6 +7,7 @@ import { Refusal } from '../api/verdict.ts';
 import { CharmError } from '../charm/charm.ts';
 import { endpointOf, matchEndpoints, matchExternal, type Side } from '../charm/endpoints.ts';
 import type { Books } from './books.ts';
+import { offerTo } from './consent.ts';
 import {
   type ApplicationKey,
   type ApplicationLedger,
@@ -13,7 +15,6 @@ import {
   applicationKey,
   type RelationRecord,
 } from './ledger.ts';
-import { own } from './records.ts';
 import { emptyValue } from './values.ts';
 
 /** Why an application has no ledger: there is no such object, or its charm is still on its way, or was refused. */
@@ -27,9 +28,6 @@ export interface RelationWorld {
 }
 
 export const loadingReason = 'ApplicationLoading';
-
-export const offersTo = (app: ApplicationLedger, endpoint: string, model: string): boolean =>
-  own(app.accepted.offers, endpoint)?.includes(model) ?? false;
 
 /** Shaped like Juju's, so that no local application is likely ever to take it. */
 export const aliasFor = (application: ApplicationKey): string => `remote-a${sha256(application).slice(0, 31)}`;
@@ -48,16 +46,28 @@ function notYet(application: string, absence: Absence): Refusal {
   return new Refusal(reason, `waiting for Application ${application}, which ${why}`, 'waiting');
 }
 
-function partyFor(ref: EndpointRef, home: string, { books, absence, nextCharm }: RelationWorld): Party {
+/** One answer for all cases, so that a tenant learns nothing of another model but what it is offered. */
+function notOffered(ref: EndpointRef, home: string, { books, absence }: RelationWorld): Refusal {
+  const app = books.named(ref.model, ref.application);
+  const model = { name: home, uuid: books.model(home)?.uuid };
+  const offers = Object.keys(app?.accepted.offers ?? {})
+    .filter((name) => name === (ref.endpoint ?? name))
+    .map((name) => app && offerTo(app, name, model));
+  const isComing = app ? offers.includes('unpinned') : absence(ref.model, ref.application) === 'loading';
+  const hint = offers.includes('earlier')
+    ? `, as ${home}@${model.uuid}: it was offered to an earlier model of this name`
+    : '';
+  const message = `waiting for ${formatEndpoint(ref, home)} to be offered to model ${home} in its Application's spec.offers`;
+  return new Refusal(isComing ? loadingReason : 'NotOffered', message + hint, 'waiting');
+}
+
+function partyFor(ref: EndpointRef, home: string, world: RelationWorld): Party {
+  const { books, absence, nextCharm } = world;
   const application = formatEndpoint({ ...ref, endpoint: undefined }, home);
   const app = books.named(ref.model, ref.application);
-  // One answer for all cases, so that a tenant learns nothing of another model but what it is offered.
-  const offered = Object.keys(app?.accepted.offers ?? {}).filter((name) => app && offersTo(app, name, home));
-  if (ref.model !== home && !offered.includes(ref.endpoint ?? offered[0] ?? '')) {
-    const reason = !app && absence(ref.model, ref.application) === 'loading' ? loadingReason : 'NotOffered';
-    const message = `waiting for ${formatEndpoint(ref, home)} to be offered to model ${home} in its Application's spec.offers`;
-    throw new Refusal(reason, message, 'waiting');
-  }
+  const model = { name: home, uuid: books.model(home)?.uuid };
+  const offered = Object.keys(app?.accepted.offers ?? {}).filter((name) => app && offerTo(app, name, model) === 'open');
+  if (ref.model !== home && !offered.includes(ref.endpoint ?? offered[0] ?? '')) throw notOffered(ref, home, world);
   if (!app) throw notYet(application, absence(ref.model, ref.application));
   if (app.removal) throw new Refusal('ApplicationRemoved', `Application ${application} is being removed`, 'waiting');
   if (nextCharm?.(app) === 'loading') throw notYet(application, 'loading');
@@ -149,7 +159,13 @@ export function recordFor(
   const names = endpointsOf(first, second, world);
   const sides = parties.map((party, index) => ({ party, endpoint: names[index] ?? '' }));
   const far = sides.find(({ party }) => party.app.model !== home);
-  if (far && !offersTo(far.party.app, far.endpoint, home)) {
+  const model = world.books.model(home);
+  const partner = model?.partners?.[relation.metadata.uid ?? ''];
+  if (far && partner && partner !== far.party.app.modelUuid) {
+    const fix = 'delete this Relation and apply it again to relate to the new one';
+    throw new Refusal('ModelReplaced', `model ${far.party.app.model} is not the one that this was related to: ${fix}`);
+  }
+  if (far && offerTo(far.party.app, far.endpoint, { name: home, uuid: model?.uuid }) !== 'open') {
     throw new Refusal(
       'NotOffered',
       `waiting for ${far.party.application}:${far.endpoint} to be offered to model ${home} in its Application's spec.offers`,

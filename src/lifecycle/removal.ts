@@ -16,8 +16,8 @@ export interface Remains {
   pods: { name: string; terminating: boolean }[];
   /** `volume` is the one that it is bound to. */
   claims: { name: string; terminating: boolean; volume?: string }[];
-  /** Those marked as this application's. `retained`: its reclaim policy is Retain. */
-  volumes: { name: string; retained: boolean }[];
+  /** Those marked as this application's. `retained`: its reclaim policy is Retain. `foreign`: a person has taken it from its claim. */
+  volumes: { name: string; retained: boolean; foreign?: boolean }[];
   objects: string[];
 }
 
@@ -27,7 +27,8 @@ export type RemovalWrite =
   | { kind: 'delete-pod'; name: string; atOnce: boolean }
   /** `retain` must succeed first, or deleting the claim would take the data with it. */
   | { kind: 'delete-claim'; name: string; retain?: string }
-  | { kind: 'destroy-volume' | 'release-volume'; name: string }
+  /** `leave-volume` only marks it as released, whatever the decision. */
+  | { kind: 'destroy-volume' | 'release-volume' | 'leave-volume'; name: string }
   | { kind: 'delete-objects' };
 
 export type RemovalMove =
@@ -89,12 +90,11 @@ function workFor(step: RemovalStep, remains: Remains, storage: StorageDecision |
       return { noun: 'claim', left: names(remains.claims), writes };
     }
     case 'volumes': {
-      const writes =
-        storage === 'Destroy'
-          ? remains.volumes
-              .filter(({ retained }) => retained)
-              .map(({ name }): RemovalWrite => ({ kind: 'destroy-volume', name }))
-          : remains.volumes.map(({ name }): RemovalWrite => ({ kind: 'release-volume', name }));
+      const writes = remains.volumes.flatMap(({ name, retained, foreign }): RemovalWrite[] => {
+        if (foreign) return [{ kind: 'leave-volume', name }];
+        if (storage !== 'Destroy') return [{ kind: 'release-volume', name }];
+        return retained ? [{ kind: 'destroy-volume', name }] : [];
+      });
       return { noun: 'volume', left: names(remains.volumes), writes };
     }
     case 'objects':

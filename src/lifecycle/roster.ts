@@ -1,5 +1,5 @@
 /** Which units an application has: adding them, marking them dying, and forgetting them once their pods are gone. */
-import { type ApplicationLedger, applicationKey, type Member, type UnitLedger } from './ledger.ts';
+import { type ApplicationLedger, applicationKey, type Member, type SecretRecord, type UnitLedger } from './ledger.ts';
 import { isOverdue, notingForce, type RemovalPolicy, startDying } from './policy.ts';
 import { keepOnly, mapValues } from './records.ts';
 import { nothingTold } from './told.ts';
@@ -108,12 +108,17 @@ export function replicasFor(app: ApplicationLedger, isDead: (number: number) => 
   return unitNumbers(app).length - (dying.every(isDead) ? dying.length : 0);
 }
 
-/** A unit's own secrets go with it. */
+export const keptWithVolume = (secret: SecretRecord): SecretRecord => ({ ...secret, inherited: true, grants: [] });
+
+/** A unit's own secrets stay if it had a volume, as one may be that disk's key. Otherwise they go with it. */
 export function withoutLeavers(app: ApplicationLedger): ApplicationLedger {
   const roster = keepOnly(app.roster, ({ dying }) => !dying);
+  const isLeavers = ({ owner }: SecretRecord) => typeof owner === 'number' && !(owner in roster);
+  const hadVolume = ({ owner }: SecretRecord) => app.storageIds.some((id) => id.endsWith(`/${owner}`));
+  const kept = keepOnly(app.secrets, (secret) => !isLeavers(secret) || hadVolume(secret));
   return {
     ...app,
     roster,
-    secrets: keepOnly(app.secrets, ({ owner }) => typeof owner !== 'number' || owner in roster),
+    secrets: mapValues(kept, (secret) => (isLeavers(secret) ? keptWithVolume(secret) : secret)),
   };
 }

@@ -36,6 +36,9 @@ export function nextStep(unit: UnitLedger, facts: Facts): Step {
     if (facts.held) return { kind: 'wait', why: facts.held };
     return run({ kind: told.installedAt === undefined ? 'install' : 'upgrade-charm' });
   }
+  // Before `config-changed` and `start`, which expect a store that is set up.
+  const replaced = told.replacedStores?.find((name) => Object.hasOwn(facts.charm.storage, name));
+  if (replaced && !facts.dying) return run({ kind: 'storage-attached', store: replaced });
   if (told.queued) return run({ kind: told.queued });
   if (told.startedBoot !== undefined && told.startedBoot !== facts.boot) return run({ kind: 'start' });
   const eventAt = eventRetryAt(unit, facts);

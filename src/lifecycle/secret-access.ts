@@ -46,7 +46,9 @@ export function readableSecret(books: Books, unit: UnitLedger, id: string): Foun
 
 function existsNearby(books: Books, app: ApplicationLedger, unit: UnitLedger, id: string): boolean {
   const related = books.links(unit.application).map(({ remote }) => books.application(remote.application ?? ''));
-  return [...books.applicationsIn(app.model), ...related].some((other) => other && !other.gone && other.secrets[id]);
+  return [...books.applicationsIn(app.model), ...related].some(
+    (other) => other && !other.gone && other.secrets[id] && !other.secrets[id].inherited,
+  );
 }
 
 function labelled(books: Books, app: ApplicationLedger, unit: UnitLedger, label: string): string | undefined {

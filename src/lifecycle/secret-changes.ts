@@ -8,7 +8,7 @@ import { CommitRefused } from './commit-refused.ts';
 import type { SecretHook } from './hook.ts';
 import type { ApplicationLedger, SecretRecord } from './ledger.ts';
 import type { Link } from './link.ts';
-import { without } from './records.ts';
+import { mapValues, without } from './records.ts';
 import { isManagedBy } from './secret-access.ts';
 import { reminderMs } from './secret-duties.ts';
 import { mapText, type Values } from './values.ts';
@@ -127,6 +127,15 @@ export const labelsClash = (a: SecretRecord, b: SecretRecord): boolean =>
   a.label === b.label &&
   (a.owner === b.owner || a.owner === 'application' || b.owner === 'application');
 
+/** A secret whose label has gone to another. It can still be read, and sets off no more timed hooks. */
+export const superseded = (id: string, secret: SecretRecord): SecretRecord => ({
+  ...secret,
+  label: `${secret.label}.${id}`,
+  rotate: undefined,
+  rotatesAt: undefined,
+  revisions: mapValues(secret.revisions, (revision) => ({ ...revision, expiresAt: undefined })),
+});
+
 export function applySecretChanges(before: Secrets, changes: SecretChange[], author: Author): Secrets {
   if (changes.length === 0) return before;
   const secrets = new Map(Object.entries(before));
@@ -137,6 +146,11 @@ export function applySecretChanges(before: Secrets, changes: SecretChange[], aut
     if (secrets.size > counts.secretsPerApplication) {
       throw new CommitRefused(`an application may have ${counts.secretsPerApplication} secrets`);
     }
+  }
+  const relabelled = [...secrets].filter(([id, { label }]) => label !== before[id]?.label).map(([, secret]) => secret);
+  for (const [id, secret] of secrets) {
+    if (secret.inherited && relabelled.some((other) => other !== secret && labelsClash(secret, other)))
+      secrets.set(id, superseded(id, secret));
   }
   for (const [id, secret] of secrets) {
     if (secret !== before[id] && secrets.values().some((other) => other !== secret && labelsClash(secret, other))) {

@@ -40,8 +40,11 @@ export function toldAfter(told: Told, hook: Hook, seen: Seen, now: number): Told
       return { ...told, leaderTerm: seen.term, leaderSettings };
     case 'leader-settings-changed':
       return { ...told, leaderSettings };
-    case 'storage-attached':
-      return { ...told, stores: [...told.stores, hook.store] };
+    case 'storage-attached': {
+      const owed = told.replacedStores?.filter((store) => store !== hook.store);
+      const stores = [...new Set([...told.stores, hook.store])];
+      return { ...told, stores, replacedStores: owed?.length ? owed : undefined };
+    }
     case 'storage-detaching':
       return { ...told, stores: told.stores.filter((store) => store !== hook.store) };
     case 'pebble-ready':

@@ -1,9 +1,10 @@
 /** The operator's live copy of the cluster. Of Kubernetes' own kinds it watches only what carries Hookline's labels. */
+
 import type { Logger } from 'pino';
 import type { Action } from '../api/action.ts';
 import { sameJson } from '../api/digest.ts';
 import { parseEndpoint } from '../api/endpoint.ts';
-import type { KubeObject, Pod, Volume } from '../api/kubernetes.ts';
+import type { KubeObject, Pod } from '../api/kubernetes.ts';
 import { annotations, labels, manager, splitUnit } from '../api/names.ts';
 import type { Relation } from '../api/relation.ts';
 import type { Unit } from '../api/unit.ts';
@@ -12,6 +13,7 @@ import type { Kube } from '../kube/client.ts';
 import * as resources from '../kube/resources.ts';
 import type { Books } from '../lifecycle/books.ts';
 import { applicationKey, splitKey } from '../lifecycle/ledger.ts';
+import { ledgerOfVolume } from '../workload/volumes.ts';
 
 /** The key of a namespaced object in a queue or an index. */
 export const keyOf = (namespace: string | undefined, name: string): string => `${namespace}/${name}`;
@@ -93,8 +95,6 @@ function sharingHistory(books: Books, unit: Unit): Unit {
     : unit;
 }
 
-export const ledgerOfVolume = ({ metadata }: Volume): string | undefined => metadata.annotations?.[annotations.ledger];
-
 export function watchCluster(kube: Kube, log: Logger, books: Books) {
   const all = <T extends KubeObject>(resource: resources.Resource<T>, options: Omit<CacheOptions<T>, 'log'> = {}) =>
     new Cache(kube, resource, { log, ...options, indexes: { namespace: inNamespace, ...options.indexes } });
@@ -123,6 +123,7 @@ export function watchCluster(kube: Kube, log: Logger, books: Books) {
       labelSelector: `${labels.managedBy}=${manager}`,
       indexes: {
         ledger: (volume) => [ledgerOfVolume(volume) ?? ''],
+        releasedFrom: ({ metadata }) => [metadata.labels?.[labels.releasedFrom] ?? ''],
         application: (volume) => {
           const { model, name } = splitKey(ledgerOfVolume(volume) ?? '');
           return [keyOf(model, name)];

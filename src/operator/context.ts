@@ -1,3 +1,4 @@
+import type { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
 import type { Application } from '../api/application.ts';
 import type { Model } from '../api/model.ts';
@@ -40,6 +41,8 @@ export interface Operator {
   metrics: Metrics;
   /** What agents must trust. */
   caBundle(): string;
+  /** The names of volumes that were lately seen to go under the reclaim policy `Delete`, and so on purpose. */
+  destroyedVolumes: LRUCache<string, true>;
   /** By model and Relation name: why the last plan could not relate it. */
   unmet: Map<string, Map<string, Verdict>>;
 }

@@ -1,6 +1,7 @@
 /** The Model reconciler. */
 
 import { randomUUID } from 'node:crypto';
+import { sameJson } from '../api/digest.ts';
 import type { KubeObject } from '../api/kubernetes.ts';
 import type { Model, ModelStatus } from '../api/model.ts';
 import { plural } from '../api/quantities.ts';
@@ -18,8 +19,10 @@ import {
 } from '../api/verdict.ts';
 import type { Cache } from '../kube/cache.ts';
 import { actions, applications, models, type Resource, relations } from '../kube/resources.ts';
+import { pinsFor } from '../lifecycle/consent.ts';
 import { applicationKey, type ModelLedger } from '../lifecycle/ledger.ts';
 import { byText } from '../lifecycle/records.ts';
+import { originOf } from '../workload/volume-import.ts';
 import { unitVerdicts } from './application/assess.ts';
 import { confine, together } from './application/children.ts';
 import { decisionRequired } from './application/teardown-status.ts';
@@ -99,6 +102,19 @@ async function ensureLedger(op: Operator, { metadata: { name }, status }: Model)
   return undefined;
 }
 
+/** Notes which models each name in `allowVolumesFrom` stands for: all that have had it until now. */
+async function pinVolumeSources(op: Operator, { metadata, spec }: Model): Promise<void> {
+  const ledger = op.books.model(metadata.name);
+  if (!ledger) return;
+  const uuidsOf = (name: string) => {
+    const released = op.cluster.volumes.by('releasedFrom', name).map((volume) => originOf(op.books, volume)?.uuid);
+    const all = [op.books.model(name)?.uuid, ...op.books.applicationsIn(name).map((app) => app.modelUuid), ...released];
+    return [...new Set(all)].filter((uuid) => uuid !== undefined);
+  };
+  const volumeSources = pinsFor(spec.allowVolumesFrom ?? [], ledger.volumeSources, uuidsOf);
+  if (!sameJson(volumeSources, ledger.volumeSources)) await op.ledgers.write(ledger, { ...ledger, volumeSources });
+}
+
 function deleteAll<T extends KubeObject>(
   op: Operator,
   resource: Resource<T>,
@@ -168,8 +184,9 @@ async function steps(op: Operator, model: Model): Promise<Verdict | undefined> {
   if (model.metadata.deletionTimestamp || op.books.model(model.metadata.name)?.dying) return tearDown(op, model);
   await holdDeletion(op.kube, models, model);
   // A restore brings the ledger while the Model is paused, so none is made meanwhile.
-  if (isPaused(model)) return paused;
-  return (await ensureLedger(op, model)) ?? assess(op, model);
+  const obstacle = isPaused(model) ? paused : await ensureLedger(op, model);
+  await pinVolumeSources(op, model);
+  return obstacle ?? assess(op, model);
 }
 
 export async function reconcileModel(op: Operator, name: string): Promise<RecheckAt> {

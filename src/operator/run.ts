@@ -1,8 +1,10 @@
 /** The life of one replica: stand by with warm caches, take the lease, work, and wind down. */
+
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { isIPv6 } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
 import { leaseName } from '../api/names.ts';
 import { messageOf } from '../api/text.ts';
@@ -107,6 +109,7 @@ export async function runOperator(settings: Settings, replica: Replica, log: Log
     statuses: new StatusWriter(kube, events, namespace),
     metrics,
     caBundle: () => caBundle,
+    destroyedVolumes: new LRUCache({ max: 1000 }),
     unmet: new Map(),
   };
   followChanges(op);

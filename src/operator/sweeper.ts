@@ -1,4 +1,6 @@
 /** Deletes what nothing points to any more: old values, and the ledgers of units and applications that are gone. */
+
+import { volumes } from '../kube/resources.ts';
 import { forgettable } from '../lifecycle/leavers.ts';
 import {
   type ApplicationKey,
@@ -11,9 +13,9 @@ import { lostLedger } from '../lifecycle/losses.ts';
 import { pruneBags } from '../lifecycle/scope.ts';
 import { valuesIn } from '../lifecycle/values.ts';
 import type { Value } from '../protocol/job.ts';
+import { isRetained, ledgerOfVolume } from '../workload/volumes.ts';
 import { podOf } from './agents/scene.ts';
 import { together } from './application/children.ts';
-import { isRetained } from './application/volumes.ts';
 import { isPaused, type Operator, type RecheckAt } from './context.ts';
 
 /** A restore may bring a removed application's ledger some time before the volumes that keep it. */
@@ -24,6 +26,12 @@ const isNeeded = (op: Operator, key: ApplicationKey): boolean =>
   op.books.links(key).length > 0 ||
   op.books.linksTo(key).length > 0 ||
   op.cluster.volumes.by('ledger', key).some(isRetained);
+
+/** The cache holds only volumes with our label, and may lag. Deleting their password needs the API server's word. */
+async function hasVolumeLeft(op: Operator, app: ApplicationLedger): Promise<boolean> {
+  const found = await Promise.all(Object.values(app.volumes ?? {}).map(({ name }) => op.kube.get(volumes, { name })));
+  return found.some((volume) => volume && isRetained(volume) && ledgerOfVolume(volume) === applicationKey(app));
+}
 
 function graceUntil(op: Operator, app: ApplicationLedger): number {
   const createdAt = op.ledgers.createdAt(app);
@@ -59,7 +67,7 @@ async function sweepLive(op: Operator, app: ApplicationLedger): Promise<void> {
 async function sweepGone(op: Operator, app: ApplicationLedger): Promise<RecheckAt> {
   const key = applicationKey(app);
   op.agents.forget(key);
-  if (isNeeded(op, key)) {
+  if (isNeeded(op, key) || (await hasVolumeLeft(op, app))) {
     // What a lost ledger pointed to is not known, and may be the password of those volumes.
     if (!app.writtenOff) await op.values.removeAllBut(key, neededValues(op, app));
     return undefined;

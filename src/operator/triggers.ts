@@ -1,4 +1,5 @@
 /** Which keys each change wakes. Reconcilers get keys, never events, so waking too many is only a cost. */
+
 import { sameJson } from '../api/digest.ts';
 import type { KubeObject } from '../api/kubernetes.ts';
 import { annotations, labels, podName } from '../api/names.ts';
@@ -13,7 +14,8 @@ import {
   type UnitLedger,
 } from '../lifecycle/ledger.ts';
 import { valuesIn } from '../lifecycle/values.ts';
-import { applicationsOf, keyOf, ledgerOfVolume, ownerOf, refOf, targetOf } from './cluster.ts';
+import { isRetained, ledgerOfVolume } from '../workload/volumes.ts';
+import { applicationsOf, keyOf, ownerOf, refOf, targetOf } from './cluster.ts';
 import { isPaused, type Operator } from './context.ts';
 import { writtenFor } from './owned-secret.ts';
 import { showModel, showUnit, statusDelayMs } from './show.ts';
@@ -195,7 +197,9 @@ function followChildren(op: Operator): void {
   toOwner(cluster.claims, countVolumes);
   toOwner(cluster.pods, (_, pod) => queues.units.add(objectKey(pod), statusDelayMs.unit));
 
-  onChange(cluster.volumes, (_, now, before) => {
+  onChange(cluster.volumes, ({ metadata }, now, before) => {
+    if (!now && before && !isRetained(before)) op.destroyedVolumes.set(metadata.name, true);
+    else op.destroyedVolumes.delete(metadata.name);
     for (const key of [now, before].flatMap((volume) => (volume && ledgerOfVolume(volume)) ?? [])) {
       queues.applications.add(nameKey(key));
       queues.sweeps.add(key);
@@ -216,8 +220,21 @@ function followChildren(op: Operator): void {
   });
 }
 
+/** An offer or an `allowVolumesFrom` that names a new model can be pinned to it now. */
+function wakeThoseWhoName(op: Operator, model: string): void {
+  for (const { name } of op.books.models()) {
+    if (op.cluster.models.get({ name })?.spec.allowVolumesFrom?.includes(model)) op.queues.models.add(name);
+    for (const app of op.books.applicationsIn(name)) {
+      if (Object.values(app.accepted.offers).some((entries) => entries.includes(model)))
+        op.queues.applications.add(keyOf(name, app.name));
+    }
+  }
+}
+
 function modelLedgerChanged(op: Operator, name: string, now?: ModelLedger, before?: ModelLedger): void {
-  if (!now || !before || now.dying !== before.dying) everythingIn(op, name);
+  if (!now || !before || now.dying !== before.dying || now.volumeSources !== before.volumeSources)
+    everythingIn(op, name);
+  if (!before) wakeThoseWhoName(op, name);
   if (!before) for (const app of op.books.applicationsIn(name)) op.agents.toldLeader(applicationKey(app));
   if (!now || !before) for (const { application } of op.books.foreignLinksTo(name)) stir(op, nameKey(application));
   showModel(op, name);
@@ -245,8 +262,9 @@ function applicationLedgerChanged(
   const differs = (...fields: (keyof ApplicationLedger)[]) => fields.some((field) => now?.[field] !== before?.[field]);
   if (differs('roster', 'bags', 'secrets')) stirWithRelated(op, key);
   else stir(op, name);
-  if (differs('accepted', 'revisions', 'restored', 'gone') || !now?.removal !== !before?.removal) replan(op, name);
-  if (differs('roster', 'leader', 'accepted', 'cleared')) {
+  if (differs('accepted', 'offeredTo', 'revisions', 'restored', 'gone') || !now?.removal !== !before?.removal)
+    replan(op, name);
+  if (differs('roster', 'leader', 'accepted', 'cleared', 'volumes')) {
     for (const number of Object.keys({ ...now?.roster, ...before?.roster })) {
       op.queues.units.add(keyOf(app.model, podName(app.name, Number(number))), statusDelayMs.unit);
     }

@@ -48,6 +48,8 @@ export interface OwnedSecret {
   owner: 'application' | 'unit';
   revision: number;
   label?: string;
+  /** The label of a secret that came with the unit's volume. A new secret may take it. */
+  inheritedLabel?: string;
   description?: string;
   rotate?: string;
   /** RFC 3339. */

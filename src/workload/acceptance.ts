@@ -104,6 +104,9 @@ function configFor({ application, identity, revision: { charm }, fromSecrets }: 
 
 function storageFor({ application: { spec }, identity, revision: { charm } }: Proposal): Accepted['storage'] {
   refuseUnknown('spec.storage', spec.storage, Object.keys(charm.storage), 'InvalidStorage');
+  const listed = Object.values(spec.storage ?? {}).flatMap(({ volumes = [] }) => volumes);
+  const twice = listed.find((name, index) => listed.indexOf(name) !== index);
+  if (twice) throw new Refusal('InvalidStorage', `cannot import volume ${twice}: it is listed twice`);
   return mapValues(charm.storage, ({ minimumBytes }, store): StoreRequest => {
     const { size, ...rest } = own(spec.storage ?? {}, store) ?? {};
     const name = claimTemplateName(identity, store);

@@ -34,3 +34,8 @@ export const pullSecretName = (application: string, container: string): string =
 export const claimTemplateName = (app: Identity, store: string): string => `${app.name}-${store}-${app.instance}`;
 export const claimName = (app: Identity, store: string, unit: number): string =>
   `${claimTemplateName(app, store)}-${app.name}-${unit}`;
+
+export const claimLabels = (app: Identity, store: string): Record<string, string> => ({
+  ...labelsOf(app),
+  [labels.store]: store,
+});

@@ -1,6 +1,7 @@
 /** An application's objects other than its StatefulSet. Ledger in, objects out, with no client in sight. */
 import { fingerprint } from '../api/digest.ts';
 import type {
+  Claim,
   ClusterRoleBinding,
   ConfigMap,
   ObjectMeta,
@@ -10,13 +11,26 @@ import type {
   Secret,
   Service,
   ServiceAccount,
+  Volume,
 } from '../api/kubernetes.ts';
 import { apiVersion, podName } from '../api/names.ts';
+import { formatSize, sizeBytes } from '../api/quantities.ts';
 import type { Unit } from '../api/unit.ts';
 import { mirrored, registryOf } from '../charm/sources/mirrors.ts';
 import type { ApplicationLedger } from '../lifecycle/ledger.ts';
+import { own } from '../lifecycle/records.ts';
 import { unitNumbers } from '../lifecycle/roster.ts';
-import { anchorName, headlessName, type Identity, labelsOf, pullSecretName, selectorOf } from './marks.ts';
+import {
+  anchorName,
+  claimLabels,
+  claimName,
+  headlessName,
+  type Identity,
+  labelsOf,
+  pullSecretName,
+  selectorOf,
+} from './marks.ts';
+import type { Slot } from './volumes.ts';
 
 export const metadataFor = (app: Identity, name: string, ownerReferences?: OwnerReference[]): ObjectMeta => ({
   name,
@@ -47,6 +61,25 @@ export const unit = (app: Identity, name: string, owners: OwnerReference[]): Uni
   kind: 'Unit',
   metadata: metadataFor(app, name, owners),
 });
+
+/** The claim that binds a volume which exists already. It asks for no more than the volume has. */
+export function claimFor(app: ApplicationLedger, { store, unit }: Slot, volume: Volume): Claim {
+  const { accessModes, storageClassName = '', volumeMode, capacity } = volume.spec ?? {};
+  const has = sizeBytes(capacity?.storage ?? '1');
+  const request = own(app.accepted.storage, store);
+  // A disk is often larger than was asked for, and a claim cannot shrink to the spec's size.
+  const bytes = request && !request.volumes?.includes(volume.metadata.name) ? Math.min(has, request.bytes) : has;
+  return {
+    metadata: { name: claimName(app, store, unit), namespace: app.model, labels: claimLabels(app, store) },
+    spec: {
+      accessModes,
+      storageClassName,
+      volumeMode,
+      volumeName: volume.metadata.name,
+      resources: { requests: { storage: formatSize(bytes) } },
+    },
+  };
+}
 
 export const resultsSecretName = (action: string): string =>
   `${action.slice(0, 200).replace(/[.-]+$/, '')}-results-${fingerprint(action, 5)}`;
@@ -122,10 +155,14 @@ const binding = (app: Identity, kind: 'Role' | 'ClusterRole', name: string) => (
 
 /** `trustedRole` is the chart's ClusterRole that allows everything. No application's name has a colon. */
 export function roleBindings(app: ApplicationLedger, owners: OwnerReference[], trustedRole: string): RoleBinding[] {
-  const own = { ...binding(app, 'Role', app.name), kind: 'RoleBinding', metadata: metadataFor(app, app.name, owners) };
-  if (app.accepted.trust !== 'Namespace') return [own];
+  const basic = {
+    ...binding(app, 'Role', app.name),
+    kind: 'RoleBinding',
+    metadata: metadataFor(app, app.name, owners),
+  };
+  if (app.accepted.trust !== 'Namespace') return [basic];
   return [
-    own,
+    basic,
     {
       ...binding(app, 'ClusterRole', trustedRole),
       kind: 'RoleBinding',

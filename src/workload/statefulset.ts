@@ -5,7 +5,7 @@ import { formatSize, sizeBytes } from '../api/quantities.ts';
 import type { ApplicationLedger } from '../lifecycle/ledger.ts';
 import { byText, keepOnly } from '../lifecycle/records.ts';
 import { yielding } from './drift.ts';
-import { claimTemplateName, headlessName, labelsOf, selectorOf } from './marks.ts';
+import { claimLabels, claimTemplateName, headlessName, selectorOf } from './marks.ts';
 import { metadataFor } from './objects.ts';
 import { isRolledOut } from './readiness.ts';
 
@@ -33,7 +33,7 @@ export function claimTemplates(app: ApplicationLedger, live: StatefulSet | undef
     const storageClassName = request.class ?? before?.spec?.storageClassName;
     if (before && bytes === requestedBytes(before) && storageClassName === before.spec?.storageClassName) return before;
     return {
-      metadata: { name, labels: { ...labelsOf(app), [labels.store]: store } },
+      metadata: { name, labels: claimLabels(app, store) },
       spec: {
         accessModes: ['ReadWriteOnce'],
         storageClassName,

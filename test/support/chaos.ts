@@ -8,7 +8,7 @@ import { succeed, until } from './cluster.ts';
 import type { Call } from './director.ts';
 import { checkHookOrder } from './hook-order.ts';
 import { sql, type TestModel, web, withStore } from './model.ts';
-import { hasServed, Replicas } from './replicas.ts';
+import { keepRunning, Replicas } from './replicas.ts';
 
 const charms = { web, sql: withStore({ ...sql, options: web.options }) };
 const names = ['web', 'sql'] as const;
@@ -140,7 +140,7 @@ class Chaos {
   async #strike({ fault, application, number }: Step): Promise<void> {
     const model = this.#model;
     if (fault.endsWith('operator')) {
-      const active = await until(() => this.#replicas.running.find(hasServed) ?? expect.fail('no operator is active'));
+      const active = await this.#replicas.active();
       await active.process.stop(fault === 'kill operator' ? 'SIGKILL' : 'SIGTERM');
     } else if (fault.endsWith('pod')) {
       const name = `${application}-${number % this.#wanted[application].scale}`;
@@ -235,19 +235,6 @@ function expectEveryCommitCounted(calls: Call[]): void {
       expect(allowed, `the commits that ${unit} saw in ${label}, its hook ${index}`).toContain(Number(notes.count));
     }
   }
-}
-
-/** As the kubelet would, starts again each replica that has ended, at the same address. */
-async function keepRunning(replicas: Replicas): Promise<Disposable> {
-  let isOver = false;
-  const supervise = (replica: Replicas['running'][number]) =>
-    void replica.process.exited.then(() => isOver || supervise(replicas.start(replica)));
-  for (const _ of [1, 2]) supervise(await replicas.add());
-  return {
-    [Symbol.dispose]() {
-      isOver = true;
-    },
-  };
 }
 
 export async function runChaos(seed: number, length: number): Promise<void> {

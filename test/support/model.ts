@@ -35,10 +35,23 @@ export class TestModel extends Director {
   static async create(spec: object = {}, { operator }: { operator?: string } = {}): Promise<TestModel> {
     const model = new TestModel();
     await model.start();
-    await kube.create(namespaces, { metadata: { name: model.name } });
-    const metadata = { name: model.name, labels: operator ? { [labels.operator]: operator } : undefined };
-    await model.apply({ apiVersion, kind: 'Model', metadata, spec });
+    await model.#make(spec, operator);
     return model;
+  }
+
+  async #make(spec: object, operator?: string): Promise<void> {
+    await kube.create(namespaces, { metadata: { name: this.name } });
+    const metadata = { name: this.name, labels: operator ? { [labels.operator]: operator } : undefined };
+    await this.apply({ apiVersion, kind: 'Model', metadata, spec });
+  }
+
+  /** Deletes the namespace and the Model, and makes both again, as for a new tenant. Volumes are released. */
+  async passToNewTenant(): Promise<void> {
+    await kube.remove(namespaces, { name: this.name });
+    await this.gone(namespaces, this.name);
+    await until(() => kube.remove(models, { name: this.name }));
+    await this.gone(models, this.name);
+    await this.#make({});
   }
 
   /** Does not wait: the operator clears up while other tests run. */

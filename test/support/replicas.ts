@@ -1,6 +1,8 @@
 // Several replicas of one Shard's operator behind one address, as the chart's Service puts them.
+
 import { once } from 'node:events';
 import { connect, createServer, type Socket } from 'node:net';
+import { expect } from 'vitest';
 import { nodeIp, until } from './cluster.ts';
 import { freePort, type OperatorProcess, Shard } from './operator.ts';
 
@@ -32,6 +34,10 @@ export class Replicas implements AsyncDisposable {
 
   get running(): Replica[] {
     return this.#started.filter(({ process }) => process.isRunning);
+  }
+
+  active(): Promise<Replica> {
+    return until(() => this.running.find(hasServed) ?? expect.fail('no operator is active'));
   }
 
   /** With the ports of one that has ended, it is that one's container started again. */
@@ -70,4 +76,17 @@ export class Replicas implements AsyncDisposable {
     socket.on('error', cut).once('close', () => this.#sockets.delete(socket) && cut());
     socket.pipe(upstream.on('error', cut)).pipe(socket);
   }
+}
+
+/** As the kubelet would, starts again each replica that has ended, at the same address. */
+export async function keepRunning(replicas: Replicas): Promise<Disposable> {
+  let isOver = false;
+  const supervise = (replica: Replica) =>
+    void replica.process.exited.then(() => isOver || supervise(replicas.start(replica)));
+  for (const _ of [1, 2]) supervise(await replicas.add());
+  return {
+    [Symbol.dispose]() {
+      isOver = true;
+    },
+  };
 }

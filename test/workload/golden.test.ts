@@ -6,7 +6,7 @@ import { type Application, applicationSpec } from '../../src/api/application.ts'
 import { modelSpec } from '../../src/api/model.ts';
 import { apiVersion } from '../../src/api/names.ts';
 import { inline } from '../../src/lifecycle/values.ts';
-import { newLedger, withAccepted } from '../../src/operator/application/spec.ts';
+import { firstLedger, withAccepted } from '../../src/operator/application/spec.ts';
 import { ownedSecret } from '../../src/operator/owned-secret.ts';
 import { accept } from '../../src/workload/acceptance.ts';
 import { claimName } from '../../src/workload/marks.ts';
@@ -64,7 +64,7 @@ test.for(Object.entries(cases))('the objects of a %s application are as released
   const proposal = { application, identity, model, revision, images, kubernetes: 'v1.34.0' };
   const accepted = accept({ ...proposal, fromSecrets: {}, before: undefined });
   const roster = { 0: { incarnation: 1 }, 1: { incarnation: 1 } };
-  const app = { ...withAccepted(newLedger(identity, accepted, application), accepted, revision), roster };
+  const app = { ...withAccepted(firstLedger(identity, accepted, application, undefined), accepted, revision), roster };
 
   const documents = [
     { source: revision.source, claim: claimName(app, 'data', 1) },

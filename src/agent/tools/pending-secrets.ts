@@ -21,7 +21,9 @@ export class PendingSecrets {
   #removedRevisions: Change<'remove'>[] = [];
 
   constructor(stored: OwnedSecret[]) {
-    this.#stored = new Map(stored.map((secret) => [secret.id, secret]));
+    this.#stored = new Map(
+      stored.map((secret) => [secret.id, { ...secret, label: secret.label ?? secret.inheritedLabel }]),
+    );
   }
 
   stored(id: string): OwnedSecret | undefined {
@@ -120,7 +122,8 @@ export class PendingSecrets {
     const bytes = [write, ...others].reduce((sum, each) => sum + contentBytes(each.content), 0);
     checkSize("this hook's new secret revisions", bytes, limits.secretsPerHook);
     const before = this.owned(write.id)?.label;
-    if (write.label && write.label !== before && this.allOwned().some((other) => other.label === write.label)) {
+    const holdsLabel = ({ label, inheritedLabel }: OwnedSecret) => label === write.label && label !== inheritedLabel;
+    if (write.label && write.label !== before && this.allOwned().some(holdsLabel)) {
       throw new Error(`secret with label ${JSON.stringify(write.label)} already exists`);
     }
     this.#writes.set(write.id, write);

@@ -1,14 +1,21 @@
 /** Brings a backup's claims and volumes back. A claim that is already there is used as it is, wherever its files came from. */
+
 import type { Claim, Volume } from '../../api/kubernetes.ts';
 import { labels } from '../../api/names.ts';
 import type { Kube } from '../../kube/client.ts';
 import { claims, volumes } from '../../kube/resources.ts';
+import type { Ledger } from '../../lifecycle/ledger.ts';
+import { without } from '../../lifecycle/records.ts';
+import { claimName } from '../../workload/marks.ts';
+import { slotKey, withRecord } from '../../workload/volume-records.ts';
+import { slotOfClaim } from '../../workload/volumes.ts';
 import type { Backup } from './contents.ts';
 
 const claimOf = ({ spec }: Volume): string => `${spec?.claimRef?.namespace}/${spec?.claimRef?.name}`;
 
 export interface StoragePlan {
-  claims: { wanted: Claim; live?: Claim }[];
+  /** `bound` is the volume of the live one. */
+  claims: { wanted: Claim; live?: Claim; bound?: Volume }[];
   volumes: { wanted: Volume; live?: Volume }[];
 }
 
@@ -21,7 +28,11 @@ const isBeingDestroyed = ({ metadata, spec }: Volume): boolean =>
  */
 export async function planStorage(kube: Kube, backup: Backup, disksRemain: boolean): Promise<StoragePlan> {
   const plan: StoragePlan = { claims: [], volumes: [] };
-  for (const wanted of backup.claims) plan.claims.push({ wanted, live: await kube.get(claims, wanted.metadata) });
+  for (const wanted of backup.claims) {
+    const live = await kube.get(claims, wanted.metadata);
+    const name = live?.spec?.volumeName;
+    plan.claims.push({ wanted, live, bound: name ? await kube.get(volumes, { name }) : undefined });
+  }
   const superseded = plan.claims.filter(({ live }) => live).map(({ wanted }) => wanted.spec?.volumeName);
   for (const wanted of backup.volumes.filter(({ metadata }) => !superseded.includes(metadata.name))) {
     const live = await kube.get(volumes, wanted.metadata);
@@ -42,6 +53,18 @@ export async function planStorage(kube: Kube, backup: Backup, disksRemain: boole
     plan.volumes.push({ wanted, live });
   }
   return plan;
+}
+
+/** A ledger with the volumes of the claims that are already there, in place of those that it had recorded. */
+export function withLiveClaims(ledger: Ledger, plan: StoragePlan): Ledger {
+  if (ledger.kind !== 'application') return ledger;
+  let app = ledger;
+  for (const { wanted, live, bound } of plan.claims) {
+    const slot = slotOfClaim(wanted);
+    if (!live || wanted.metadata.name !== claimName(app, slot.store, slot.unit)) continue;
+    app = bound ? withRecord(app, slot, bound) : { ...app, volumes: without(app.volumes ?? {}, slotKey(slot)) };
+  }
+  return app;
 }
 
 export async function restoreStorage(kube: Kube, plan: StoragePlan): Promise<void> {

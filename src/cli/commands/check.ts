@@ -52,7 +52,16 @@ export async function problemsIn(entries: Entry[], options: CheckOptions): Promi
   await using sources = openSources(options);
   const charms = await loadCharms(world, books, new Set(applications), { sources });
   const { kubernetesVersion: kubernetes, arch: architecture } = options;
-  const obstacles = admit({ world, books, charms, kubernetes, architecture, offline: true, now: Date.now() });
+  const obstacles = admit({
+    world,
+    books,
+    charms,
+    volumes: [],
+    kubernetes,
+    architecture,
+    offline: true,
+    now: Date.now(),
+  });
   const isComplete = (model: string) => described.has(model) && invalid.size === 0;
   return [
     ...[...invalid.values()].flat(),

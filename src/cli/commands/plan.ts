@@ -99,7 +99,7 @@ export async function plan(options: PlanOptions): Promise<void> {
     ({ object }) => isOurs(object) || (object.kind === 'Secret' && object.apiVersion === 'v1'),
   );
   if (written.length === 0) throw new Error(`found no Hookline object in ${options.filename.join(', ')}`);
-  const { world, books, sets, claims, kubernetes } = await survey(
+  const { world, books, sets, claims, ...found } = await survey(
     kube,
     written.map(({ object }) => object),
     options,
@@ -122,7 +122,7 @@ export async function plan(options: PlanOptions): Promise<void> {
   const storedSecret = (ref: { name: string }) => kube.get(secrets, ref);
   await using sources = openSources(options);
   const charms = await loadCharms(world, books, new Set(changed), { sources, storedSecret });
-  const stage = { world, books, charms, kubernetes, architecture: options.arch, offline: false, now };
+  const stage = { ...found, world, books, charms, architecture: options.arch, offline: false, now };
   const { obstacles, units, volumes } = forecast(stage, sets, claims);
   problems.push(...obstacleProblems(entries, obstacles, () => false), ...pauseWarnings(world, entries));
   problems.push(...misreadings(entries, books));

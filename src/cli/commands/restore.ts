@@ -23,7 +23,7 @@ import {
   valuesAmong,
 } from '../backup/contents.ts';
 import { prepareRepair } from '../backup/repair.ts';
-import { planStorage, restoreStorage } from '../backup/storage.ts';
+import { planStorage, restoreStorage, withLiveClaims } from '../backup/storage.ts';
 import type { StateOptions } from '../ledgers.ts';
 import { type Options, openSession } from '../session.ts';
 import { note, say } from '../terminal.ts';
@@ -132,7 +132,8 @@ async function restoreWhole(kube: Kube, backup: Backup, plan: Restoration, optio
   await createMissing(kube, models, [{ ...backup.model, metadata: { ...metadata, annotations: marks } }]);
   await untilPaused(kube, name, options);
 
-  await restoreState(kube, backup, plan, options.stateNamespace);
+  const ledgers = plan.ledgers.map((ledger) => withLiveClaims(ledger, storage));
+  await restoreState(kube, backup, { ...plan, ledgers }, options.stateNamespace);
   await restoreStorage(kube, storage);
   await createMissing(kube, secrets, backup.secrets);
   await createMissing(kube, applications, backup.applications);

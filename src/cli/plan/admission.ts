@@ -1,8 +1,9 @@
 /** Takes a world's specs into a copy of the ledgers, by the operator's own rules. No I/O. */
+
 import type { Action } from '../../api/action.ts';
 import type { Application } from '../../api/application.ts';
 import { sha256 } from '../../api/digest.ts';
-import type { KubeObject } from '../../api/kubernetes.ts';
+import type { KubeObject, Volume } from '../../api/kubernetes.ts';
 import type { Model } from '../../api/model.ts';
 import { labels } from '../../api/names.ts';
 import { Refusal, stalled, type Verdict, waiting } from '../../api/verdict.ts';
@@ -10,15 +11,18 @@ import { checkParams } from '../../charm/actions.ts';
 import { type Charm, CharmError } from '../../charm/charm.ts';
 import type { Books } from '../../lifecycle/books.ts';
 import { CommitRefused } from '../../lifecycle/commit-refused.ts';
+import { withPinnedOffers } from '../../lifecycle/consent.ts';
 import { acceptedRevision, applicationKey } from '../../lifecycle/ledger.ts';
 import { mapValues, own } from '../../lifecycle/records.ts';
 import { planRelations } from '../../lifecycle/relation-plan.ts';
 import { withUserSecrets } from '../../lifecycle/user-secrets.ts';
 import { inline, type Values } from '../../lifecycle/values.ts';
-import { newLedger, withAccepted } from '../../operator/application/spec.ts';
+import { firstLedger, withAccepted } from '../../operator/application/spec.ts';
 import { accept } from '../../workload/acceptance.ts';
+import { predecessorOf } from '../../workload/predecessor.ts';
 import { withResources } from '../../workload/resources.ts';
 import { secretText } from '../../workload/secret-text.ts';
+import { ledgerOfVolume } from '../../workload/volumes.ts';
 import type { Charms } from './charms.ts';
 import type { World } from './world.ts';
 
@@ -27,6 +31,8 @@ export interface Stage {
   /** Changed in place. */
   books: Books;
   charms: Charms;
+  /** Hookline's PersistentVolumes. */
+  volumes: Volume[];
   kubernetes: string;
   architecture: string;
   /** There is no cluster, so a Secret that is not among the manifests may exist all the same. */
@@ -75,8 +81,15 @@ function admitApplication(stage: Stage, object: Application, model: Model): void
   if (fetched instanceof Refusal) throw fetched;
 
   const modelUuid = books.model(namespace)?.uuid ?? '';
-  const identity = before ?? { model: namespace, modelUuid, name, instance: sha256(name).slice(0, 8) };
   const revision = withResources(fetched, object.spec);
+  const volumes = stage.volumes.filter((volume) => ledgerOfVolume(volume)?.startsWith(`${namespace}.${name}.`));
+  const former = before ? undefined : predecessorOf(books, { modelUuid, spec: object.spec, revision, volumes });
+  const identity = before ?? {
+    model: namespace,
+    modelUuid,
+    name,
+    instance: former?.instance ?? sha256(name).slice(0, 8),
+  };
   const { fromSecrets, whole } = configSources(stage, object, revision.charm);
   const accepted = accept({
     application: object,
@@ -96,8 +109,8 @@ function admitApplication(stage: Stage, object: Application, model: Model): void
       pullSecrets: [],
     },
   });
-  const app = withAccepted(before ?? newLedger(identity, accepted, object), accepted, revision);
-  books.put(withUserSecrets(books, app, whole, values));
+  const app = withAccepted(before ?? firstLedger(identity, accepted, object, former), accepted, revision);
+  books.put(withUserSecrets(books, withPinnedOffers(books, app), whole, values));
 }
 
 function checkAction(stage: Stage, { metadata: { namespace = '' }, spec }: Action): void {
@@ -160,6 +173,8 @@ export function admitApplications(stage: Stage, obstacles: Obstacles): void {
     const uuid = '00000000-0000-4000-8000-000000000000';
     books.put({ kind: 'model', name: metadata.name, uuid, nextRelationId: 0, relations: [] });
   }
+  for (const app of books.models().flatMap(({ name }) => books.applicationsIn(name)))
+    books.put(withPinnedOffers(books, app));
   for (const object of world.all('Application').filter(({ metadata }) => !metadata.deletionTimestamp)) {
     const { namespace: name = '' } = object.metadata;
     const model = world.get('Model', { name });

@@ -10,6 +10,7 @@ const fields: Record<string, string> = {
   InvalidConfig: 'config',
   InvalidResource: 'resources',
   InvalidStorage: 'storage',
+  VolumesLeftBehind: 'storage',
   InvalidOffer: 'offers',
   InvalidPod: 'pod',
   InvalidEndpoints: 'endpoints',

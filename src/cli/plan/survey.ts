@@ -1,10 +1,19 @@
 /** Reads all that a plan needs from the cluster. */
 import { parseEndpoint } from '../../api/endpoint.ts';
-import type { Claim, KubeObject, StatefulSet } from '../../api/kubernetes.ts';
-import { labels } from '../../api/names.ts';
+import type { Claim, KubeObject, StatefulSet, Volume } from '../../api/kubernetes.ts';
+import { labels, manager } from '../../api/names.ts';
 import type { Relation } from '../../api/relation.ts';
 import type { Kube } from '../../kube/client.ts';
-import { applications, claims, models, type Resource, relations, secrets, statefulSets } from '../../kube/resources.ts';
+import {
+  applications,
+  claims,
+  models,
+  type Resource,
+  relations,
+  secrets,
+  statefulSets,
+  volumes,
+} from '../../kube/resources.ts';
 import type { Books } from '../../lifecycle/books.ts';
 import { loadBooks, noLedgers, type StateOptions } from '../ledgers.ts';
 import type { Manifest } from '../schemas.ts';
@@ -15,6 +24,7 @@ export interface Survey {
   books: Books;
   sets: StatefulSet[];
   claims: Claim[];
+  volumes: Volume[];
   kubernetes: string;
 }
 
@@ -36,10 +46,11 @@ export async function survey(kube: Kube, manifests: Manifest[], options: StateOp
   const names = [...new Set([...named, ...books.models().map(({ name }) => name)])];
   const list = async <T extends KubeObject>(resource: Resource<T>, labelSelector?: string) =>
     (await Promise.all(names.map((namespace) => kube.list(resource, { namespace, labelSelector })))).flat();
-  const [kubernetes, sets, theirClaims, found, ...objects] = await Promise.all([
+  const [kubernetes, sets, theirClaims, ours, found, ...objects] = await Promise.all([
     kube.version(),
     list(statefulSets, labels.application),
     list(claims, labels.application),
+    kube.list(volumes, { labelSelector: `${labels.managedBy}=${manager}` }),
     Promise.all(names.map((name) => kube.get(models, { name }))),
     list(applications),
     list(relations),
@@ -49,5 +60,12 @@ export async function survey(kube: Kube, manifests: Manifest[], options: StateOp
   // Otherwise all that runs there would be taken for new.
   const lost = existing.find(({ metadata, status }) => status?.uuid && !books.model(metadata.name));
   if (lost) throw noLedgers(lost.metadata.name, options);
-  return { world: new World([...existing, ...objects.flat()]), books, sets, claims: theirClaims, kubernetes };
+  return {
+    world: new World([...existing, ...objects.flat()]),
+    books,
+    sets,
+    claims: theirClaims,
+    volumes: ours,
+    kubernetes,
+  };
 }

@@ -1,6 +1,6 @@
 /** What a change means for an application's volumes. No I/O. */
+
 import type { Claim } from '../../api/kubernetes.ts';
-import { labels, splitUnit } from '../../api/names.ts';
 import { formatSize } from '../../api/quantities.ts';
 import type { ApplicationLedger } from '../../lifecycle/ledger.ts';
 import type { RemovalPolicy } from '../../lifecycle/policy.ts';
@@ -8,11 +8,16 @@ import { own } from '../../lifecycle/records.ts';
 import { unitNumbers } from '../../lifecycle/roster.ts';
 import { claimName } from '../../workload/marks.ts';
 import { requestedBytes } from '../../workload/statefulset.ts';
+import { listedFor } from '../../workload/volume-plan.ts';
+import { recordOf } from '../../workload/volume-records.ts';
+import { slotOfClaim } from '../../workload/volumes.ts';
 
 export const fates = {
   created: 'a new, empty volume',
   imported: 'a released volume, with its data',
   reattached: 'the volume that this unit had before, with its data',
+  returned: 'released by this application before; it comes back with its data and its secrets',
+  switched: 'handed to a charm of another name, with its data and its secrets',
   detached: 'kept, with its data',
   grown: 'if its class allows that',
   refused: 'a volume cannot shrink or change its class, so the Application would be Stalled',
@@ -51,9 +56,10 @@ export function forecastVolumes(
   policy: RemovalPolicy,
   claims: Claim[],
 ): VolumeForecast[] {
+  const charmOf = (app: ApplicationLedger) => app.revisions[app.accepted.revision]?.charm.name;
+  const isSwitched = before !== undefined && charmOf(before) !== charmOf(after);
   const existing = claims.flatMap((claim) => {
-    const store = claim.metadata.labels?.[labels.store] ?? '';
-    const number = splitUnit(claim.metadata.name)?.number ?? 0;
+    const { store, unit: number } = slotOfClaim(claim);
     const isOurs = claim.metadata.namespace === after.model && claim.metadata.name === claimName(after, store, number);
     return isOurs ? [{ claim, store, number }] : [];
   });
@@ -62,19 +68,22 @@ export function forecastVolumes(
     const removal = after.removal && fateByDecision[policy.storage ?? 'none'];
     const resized = removal ? undefined : resizing(after, store, claim);
     const moved: VolumeForecast['fate'] | undefined =
-      removal ?? (was === is ? undefined : is ? 'reattached' : 'detached');
+      removal ?? (was === is ? (is && isSwitched ? 'switched' : undefined) : is ? 'reattached' : 'detached');
     const bytes = (resized && own(after.accepted.storage, store)?.bytes) || requestedBytes(claim);
     const about = { store, number, volume: claim.spec?.volumeName, size: formatSize(bytes) };
     return [moved, resized].flatMap((fate): VolumeForecast[] => (fate ? [{ ...about, fate }] : []));
   });
-  const added = Object.entries(after.accepted.storage).flatMap(([store, { bytes, volumes }]) =>
+  const added = Object.entries(after.accepted.storage).flatMap(([store, { bytes, abandon }]) =>
     unitNumbers(after)
       .filter(
         (number) => uses(after, store, number) && !existing.some((one) => one.store === store && one.number === number),
       )
       .map((number): VolumeForecast => {
-        const volume = volumes?.[number];
-        return { store, number, volume, size: formatSize(bytes), fate: volume ? 'imported' : 'created' };
+        const recorded = recordOf(after, { store, unit: number })?.name;
+        const kept = recorded && !abandon?.includes(recorded) ? recorded : undefined;
+        const volume = listedFor(after, { store, unit: number }) ?? kept;
+        const fate = !volume ? 'created' : volume !== kept ? 'imported' : before ? 'reattached' : 'returned';
+        return { store, number, volume, size: formatSize(bytes), fate };
       }),
   );
   return [...changed, ...added];

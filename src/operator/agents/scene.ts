@@ -1,4 +1,5 @@
 /** Gathers what is true for one unit from the caches, for the scheduler and for status alike. */
+
 import type { Pod } from '../../api/kubernetes.ts';
 import { annotations, podName } from '../../api/names.ts';
 import { durationMs } from '../../api/quantities.ts';
@@ -17,7 +18,9 @@ import { own } from '../../lifecycle/records.ts';
 import { isRecordOf } from '../../lifecycle/relation-plan.ts';
 import { loadingReason } from '../../lifecycle/relation-request.ts';
 import { claimName } from '../../workload/marks.ts';
-import { applicationsOf, keyOf, ledgerOfVolume } from '../cluster.ts';
+import { isRecorded, recordOf } from '../../workload/volume-records.ts';
+import { isRetained } from '../../workload/volumes.ts';
+import { applicationsOf, keyOf } from '../cluster.ts';
 import { isPaused, isTerminating, type Operator } from '../context.ts';
 import type { Presence } from './presence.ts';
 
@@ -50,20 +53,19 @@ function whyPaused(op: Operator, app: ApplicationLedger, address: string): strin
   return address ? undefined : 'waiting for its Service';
 }
 
-/** A deleted namespace must never destroy data unasked, so no charm may write any before its volumes are retained. */
-function whyHeld(op: Operator, app: ApplicationLedger, { number, told }: UnitLedger, charm: Charm): string | undefined {
+/** No charm may write to a volume before it is retained and recorded, or start on any other than the recorded one. */
+function whyHeld(op: Operator, app: ApplicationLedger, { number }: UnitLedger, charm: Charm): string | undefined {
   if (!app.cleared) return 'its first hook is held by spec.waitFor';
-  const added = Object.keys(charm.storage).filter((store) => !told.stores.includes(store));
-  const unsafe = added.find((store) => {
-    const name = op.cluster.claims.get({ namespace: app.model, name: claimName(app, store, number) })?.spec?.volumeName;
-    const volume = name ? op.cluster.volumes.get({ name }) : undefined;
-    return (
-      !volume ||
-      ledgerOfVolume(volume) !== applicationKey(app) ||
-      volume.spec?.persistentVolumeReclaimPolicy !== 'Retain'
-    );
-  });
-  return unsafe && `waiting for the volume of store ${unsafe} to be set to Retain`;
+  for (const store of Object.keys(charm.storage)) {
+    const record = recordOf(app, { store, unit: number });
+    const claim = op.cluster.claims.get({ namespace: app.model, name: claimName(app, store, number) });
+    const volume = op.cluster.volumes.get({ name: claim?.spec?.volumeName ?? '' });
+    if (record && !(volume && isRecorded(app, record, volume)))
+      return `waiting for volume ${record.name}, which has the data of store ${store}; see its Application's status`;
+    if (!record || !volume || !isRetained(volume))
+      return `waiting for the volume of store ${store} to be set to Retain`;
+  }
+  return undefined;
 }
 
 /** The other ends of relations that are about to be recorded. */

@@ -1,4 +1,5 @@
 /** One look at a unit that is between jobs: settle what needs no hook, then pick its next job. Under the lock. */
+
 import { sha256 } from '../../api/digest.ts';
 import { parseJson } from '../../api/json.ts';
 import { unitName } from '../../api/names.ts';
@@ -13,6 +14,7 @@ import { nextStep, passesProbe, seenBy } from '../../lifecycle/scheduler.ts';
 import { settleScope } from '../../lifecycle/scope.ts';
 import type { Job, PollReply, Run } from '../../protocol/job.ts';
 import type { Poll } from '../../protocol/requests.ts';
+import { claimName } from '../../workload/marks.ts';
 import { imageResource } from '../../workload/resources.ts';
 import type { Operator } from '../context.ts';
 import { type Caller, ledgersOf } from './caller.ts';
@@ -108,7 +110,14 @@ const operatorVariables = ({ settings, kubernetesVersion }: Operator): Record<st
   JUJU_CHARM_NO_PROXY: settings.proxy.noProxy ?? '',
 });
 
+/** The cache could still show a claim that has since been replaced by a blank one. */
+async function refreshClaims(op: Operator, { app, unit, facts }: UnitScene): Promise<void> {
+  const names = Object.keys(facts.charm.storage).map((store) => claimName(app, store, unit.number));
+  await Promise.all(names.map((name) => op.cluster.claims.refresh({ namespace: app.model, name })));
+}
+
 export async function takeTurn(op: Operator, caller: Caller, report: Omit<Poll, 'result'>): Promise<Turn> {
+  let hasFreshClaims = false;
   // Each write changes the facts, so look again after it.
   for (;;) {
     const ledgers = ledgersOf(op, caller);
@@ -125,6 +134,11 @@ export async function takeTurn(op: Operator, caller: Caller, report: Omit<Poll, 
     if ((await op.ledgers.write(unit, settleScope(op.books, unit, facts))) !== unit) continue;
 
     const step = nextStep(unit, facts);
+    if (step.kind === 'hook' && unit.told.pod !== facts.pod && !hasFreshClaims) {
+      await refreshClaims(op, scene);
+      hasFreshClaims = true;
+      continue;
+    }
     if (step.kind === 'skip') {
       await commitJob(op, caller, ledgers, ticketFor(scene, { kind: 'hook', hook: step.hook }), skipped(facts.now));
       continue;

@@ -3,11 +3,11 @@ import { allOf, earliest, unlessRefused, type Verdict } from '../../api/verdict.
 import { type ApplicationKey, type ApplicationLedger, applicationKey } from '../../lifecycle/ledger.ts';
 import type { Operator } from '../context.ts';
 import { valueMissing } from '../losses.ts';
+import { attachVolumes, updateRecords } from './attach.ts';
 import { ensureChildren } from './children.ts';
-import { bindImports, scaleDown, scaleUp } from './scale.ts';
+import { scaleDown, scaleUp } from './scale.ts';
 import { acceptSpec } from './spec.ts';
 import type { Target } from './target.ts';
-import { retainVolumes } from './volumes.ts';
 import { awaitDependencies } from './wait-for.ts';
 import { ensureWorkload } from './workload.ts';
 
@@ -27,6 +27,9 @@ export function current(op: Operator, key: ApplicationKey): ApplicationLedger {
 
 export async function converge(op: Operator, target: Target): Promise<Converged> {
   const { object, model, modelLedger } = target;
+  const known = op.books.named(target.namespace, target.name);
+  // While it still says that it is restored, which accepting the spec ends.
+  if (known?.restored) await updateRecords(op, applicationKey(known));
   const refusal =
     object && model && modelLedger && (await unlessRefused(() => acceptSpec(op, object, model, modelLedger.uuid)));
   const app = op.books.named(target.namespace, target.name);
@@ -34,15 +37,15 @@ export async function converge(op: Operator, target: Target): Promise<Converged>
   if (!app || app.restored) return { obstacle: refusal, isRefused: true };
 
   const key = applicationKey(app);
+  await updateRecords(op, key);
   const leaversAt = await scaleDown(op, target, key);
   const obstacle = allOf([
     valueMissing(op, app),
     refusal,
     await unlessRefused(() => scaleUp(op, key)),
-    await unlessRefused(() => retainVolumes(op, current(op, key))),
+    await unlessRefused(() => attachVolumes(op, target, current(op, key))),
     await unlessRefused(async () => {
       const owners = await ensureChildren(op, current(op, key));
-      await bindImports(op, current(op, key));
       return ensureWorkload(op, target, current(op, key), owners);
     }),
     await awaitDependencies(op, target, current(op, key)),

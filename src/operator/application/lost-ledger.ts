@@ -5,13 +5,13 @@ import { type ApplicationKey, type ApplicationLedger, applicationKey, splitKey }
 import { startDying } from '../../lifecycle/policy.ts';
 import { asDead } from '../../lifecycle/roster.ts';
 import { instanceOf } from '../../workload/statefulset.ts';
-import { keyOf, ledgerOfVolume } from '../cluster.ts';
+import { isRetained, ledgerOfVolume } from '../../workload/volumes.ts';
+import { keyOf } from '../cluster.ts';
 import type { Operator } from '../context.ts';
 import { ledgerMissing } from '../losses.ts';
 import { together } from './children.ts';
 import { firstInstance } from './spec.ts';
 import type { Target } from './target.ts';
-import { isRetained } from './volumes.ts';
 
 export interface Loss {
   key: ApplicationKey;

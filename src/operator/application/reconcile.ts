@@ -2,8 +2,9 @@
 
 import type { Application } from '../../api/application.ts';
 import { podName } from '../../api/names.ts';
-import { allOf, alongside, earliest, type Verdict, waiting } from '../../api/verdict.ts';
+import { allOf, alongside, earliest, type Verdict, verdictOf, waiting } from '../../api/verdict.ts';
 import { applications } from '../../kube/resources.ts';
+import { withPinnedOffers } from '../../lifecycle/consent.ts';
 import { applicationKey } from '../../lifecycle/ledger.ts';
 import { unitNumbers } from '../../lifecycle/roster.ts';
 import { policyFor } from '../agents/scene.ts';
@@ -20,6 +21,7 @@ import { lossOf, lossVerdict, writeOff } from './lost-ledger.ts';
 import { revokeRights } from './rights.ts';
 import type { Target } from './target.ts';
 import { tearDown } from './teardown.ts';
+import { deletionWarning } from './volumes.ts';
 
 function targetFor(op: Operator, key: string): Target {
   const { namespace, name } = refOf(key);
@@ -57,6 +59,8 @@ async function steps(op: Operator, target: Target): Promise<Verdict | undefined>
   if (loss && leaving && (policy.force || namespaceTerminating))
     return tearDown(op, target, applicationKey(await writeOff(op, target, loss)));
   const lost = loss && lossVerdict(op, loss);
+  // Paused too, or the name could pass to a new tenant in the meantime.
+  if (app) await op.ledgers.update(applicationKey(app), (before) => withPinnedOffers(op.books, before));
   if (leaving || target.paused || !object) await revokeRights(op, target);
   if (leaving && !lost) {
     if (app && target.paused && !policy.force && !namespaceTerminating) return pausedVerdict;
@@ -78,7 +82,11 @@ async function steps(op: Operator, target: Target): Promise<Verdict | undefined>
   // What ails the old spec is told, but is no verdict on the one that is on its way.
   const own = obstacle && isRefused ? alongside(obstacle, [state]) : (allOf([obstacle, state]) ?? state);
   const verdict = own && withStalledCause(op, object, own);
-  return verdict && { ...verdict, recheckAt: earliest([verdict.recheckAt, recheckAt]) };
+  const warning = converged && deletionWarning(op, converged);
+  if (warning && !verdictOf(object).message.includes(warning))
+    op.events.record(object, 'Warning', 'StorageDeleting', warning);
+  const message = warning ? `${verdict?.message}; warning: ${warning}` : (verdict?.message ?? '');
+  return verdict && { ...verdict, message, recheckAt: earliest([verdict.recheckAt, recheckAt]) };
 }
 
 function writeStatus(op: Operator, target: Target, object: Application, verdict: Verdict): Promise<RecheckAt> {

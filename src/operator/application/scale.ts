@@ -4,13 +4,7 @@ import { podName, unitName } from '../../api/names.ts';
 import { someOf } from '../../api/text.ts';
 import { earliest, Refusal } from '../../api/verdict.ts';
 import { pods } from '../../kube/resources.ts';
-import { inheritApplication, inheritUnit } from '../../lifecycle/inheritance.ts';
-import {
-  type ApplicationKey,
-  type ApplicationLedger,
-  applicationKey,
-  type UnitLedger,
-} from '../../lifecycle/ledger.ts';
+import { type ApplicationKey, type ApplicationLedger, applicationKey } from '../../lifecycle/ledger.ts';
 import { memberLedger } from '../../lifecycle/losses.ts';
 import { deadline, isOverdue } from '../../lifecycle/policy.ts';
 import {
@@ -22,17 +16,15 @@ import {
   newUnit,
   replicasFor,
   standInFor,
-  unitNumbers,
   withMembers,
   withoutLeavers,
 } from '../../lifecycle/roster.ts';
-import { valuesIn } from '../../lifecycle/values.ts';
 import { isMarkedFor } from '../../workload/marks.ts';
 import { podOf } from '../agents/scene.ts';
 import type { Operator, RecheckAt } from '../context.ts';
+import { checkImports } from './attach.ts';
 import { conflict } from './child.ts';
 import { together } from './children.ts';
-import { bindImport, type Import, pendingImports } from './import.ts';
 import type { Target } from './target.ts';
 
 /** A unit whose ledger is lost is not: it has hooks to run once that is back. */
@@ -72,23 +64,6 @@ export function endLeavers(op: Operator, target: Target, key: ApplicationKey, wh
   });
 }
 
-async function inherited(op: Operator, app: ApplicationLedger, units: UnitLedger[], imports: Import[]) {
-  let heirs = { app, units };
-  for (const { unit: number, estate } of imports) {
-    if (!estate) continue;
-    heirs = {
-      app: inheritApplication(heirs.app, number, estate),
-      units: heirs.units.map((unit) => (unit.number === number ? inheritUnit(unit, estate) : unit)),
-    };
-    await op.values.copy(
-      applicationKey(estate.app),
-      applicationKey(app),
-      [heirs.app, ...heirs.units].flatMap(valuesIn),
-    );
-  }
-  return heirs;
-}
-
 /** A StatefulSet would take a stranger's pod of that name for its own, or wait for the name without a word. */
 async function checkPodIsFree(op: Operator, app: ApplicationLedger, number: number): Promise<void> {
   const name = podName(app.name, number);
@@ -106,17 +81,11 @@ export async function scaleUp(op: Operator, key: ApplicationKey): Promise<void> 
     const numbers = missingNumbers(app);
     if (numbers.length === 0) return app;
     await together(numbers.map((number) => checkPodIsFree(op, app, number)));
+    await checkImports(op, app, numbers);
     const fresh = numbers.map((number) => newUnit(app, number, op.books.unit(key, number), Date.now()));
-    const heirs = await inherited(op, app, fresh, await pendingImports(op, app, numbers));
-    await together(heirs.units.map((unit) => op.ledgers.write(op.books.unit(key, unit.number), unit)));
-    return withMembers(heirs.app, heirs.units);
+    await together(fresh.map((unit) => op.ledgers.write(op.books.unit(key, unit.number), unit)));
+    return withMembers(app, fresh);
   });
-}
-
-/** Throws a Refusal if a unit must not start yet, because the volume that it is to import is not to be had. */
-export async function bindImports(op: Operator, app: ApplicationLedger): Promise<void> {
-  const alive = unitNumbers(app).filter((number) => !app.roster[number]?.dying);
-  for (const pending of await pendingImports(op, app, alive)) await bindImport(op, app, pending);
 }
 
 /** Forgets the leavers once their pods are gone. On a dead node a pod never goes by itself, so force deletes it. */

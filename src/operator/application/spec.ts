@@ -4,9 +4,12 @@ import { randomBytes } from 'node:crypto';
 import type { Application } from '../../api/application.ts';
 import { sameJson, sha256 } from '../../api/digest.ts';
 import type { Model } from '../../api/model.ts';
+import { someOf } from '../../api/text.ts';
 import { Refusal, unlessRefused } from '../../api/verdict.ts';
 import { CharmError } from '../../charm/charm.ts';
 import { CommitRefused } from '../../lifecycle/commit-refused.ts';
+import { withPinnedOffers } from '../../lifecycle/consent.ts';
+import { returningUnits, revived } from '../../lifecycle/inheritance.ts';
 import { revisionsWith } from '../../lifecycle/kept-config.ts';
 import {
   type Accepted,
@@ -20,20 +23,29 @@ import { withUserSecrets } from '../../lifecycle/user-secrets.ts';
 import { type Values, valuesIn } from '../../lifecycle/values.ts';
 import { accept, narrowed } from '../../workload/acceptance.ts';
 import type { Identity } from '../../workload/marks.ts';
+import { leftBehind, type Newcomer, predecessorOf } from '../../workload/predecessor.ts';
 import { withResources } from '../../workload/resources.ts';
+import { recordsOf } from '../../workload/volume-records.ts';
 import { policyFor } from '../agents/scene.ts';
+import { keyOf } from '../cluster.ts';
 import type { Operator } from '../context.ts';
 import { readableData, readableValue } from '../readable-secrets.ts';
 import { loadCharm } from './charm-loader.ts';
-import { ensureChildren } from './children.ts';
+import { ensureChildren, together } from './children.ts';
 import { confirmCurrent } from './confirm.ts';
 
 /** From the UID, so that a write whose reply was lost is repeated under the same name. */
 export const firstInstance = (object: Application | undefined): string =>
   sha256(object?.metadata.uid ?? '').slice(0, 8);
 
-export function newLedger(identity: Identity, accepted: Accepted, object: Application): ApplicationLedger {
-  return {
+/** `former` is the removed application that it continues, if any. */
+export function firstLedger(
+  identity: Identity,
+  accepted: Accepted,
+  object: Application,
+  former: ApplicationLedger | undefined,
+): ApplicationLedger {
+  const fresh: ApplicationLedger = {
     kind: 'application',
     ...identity,
     ticketKey: randomBytes(24).toString('base64url'),
@@ -49,6 +61,7 @@ export function newLedger(identity: Identity, accepted: Accepted, object: Applic
     nextActionId: 1,
     rolled: 0,
   };
+  return former ? revived(former, fresh) : fresh;
 }
 
 export function withAccepted(app: ApplicationLedger, accepted: Accepted, revision: Revision): ApplicationLedger {
@@ -86,17 +99,50 @@ async function bindNewRights(op: Operator, before: ApplicationLedger, after: App
     await unlessRefused(async () => void (await ensureChildren(op, after)));
 }
 
+/** Says what became of the volumes that an earlier application of this name left. */
+function reportStart(
+  op: Operator,
+  object: Application,
+  newcomer: Newcomer,
+  former: ApplicationLedger | undefined,
+): void {
+  const left = former
+    ? recordsOf(former).map(({ name }) => name)
+    : leftBehind(newcomer).map(({ metadata }) => metadata.name);
+  const imports = Object.values(newcomer.spec.storage ?? {}).some(({ volumes }) => volumes?.length);
+  if (former)
+    op.events.record(
+      object,
+      'Normal',
+      'VolumesReturned',
+      `took back its secrets and its released volumes: ${someOf(left, 20)}`,
+    );
+  else if (left.length > 0 && !imports) {
+    const message = `starts empty beside the volumes of another charm or an earlier model: ${someOf(left, 20)}`;
+    op.events.record(object, 'Warning', 'StartedEmpty', message);
+  }
+}
+
 async function acceptWhole(op: Operator, object: Application, model: Model, modelUuid: string): Promise<void> {
   const { namespace = '', name } = object.metadata;
   const existing = op.books.named(namespace, name);
-  const identity: Identity = existing ?? { model: namespace, modelUuid, name, instance: firstInstance(object) };
-  const key = applicationKey(identity);
   const loaded = await loadCharm(op, object, existing);
   const revision = withResources(loaded.revision, object.spec);
   await checkFileAddresses(op, object);
   const { fromSecrets, whole } = configSources(op, object);
+  const newcomer = {
+    modelUuid,
+    spec: object.spec,
+    revision,
+    volumes: op.cluster.volumes.by('application', keyOf(namespace, name)),
+  };
+  const former = existing ? undefined : predecessorOf(op.books, newcomer);
+  const { instance } = existing ?? former ?? { instance: firstInstance(object) };
+  const identity: Identity = existing ?? { model: namespace, modelUuid, name, instance };
+  const key = applicationKey(identity);
 
-  const ledgerAfter = (before: ApplicationLedger | undefined, values: Values): ApplicationLedger => {
+  const ledgerAfter = (stored: ApplicationLedger | undefined, values: Values): ApplicationLedger => {
+    const before = stored?.gone ? undefined : stored;
     const accepted = accept({
       application: object,
       identity,
@@ -112,7 +158,10 @@ async function acceptWhole(op: Operator, object: Application, model: Model, mode
       kubernetes: op.kubernetesVersion,
       images: op.images,
     });
-    const app = withAccepted(before ?? newLedger(identity, accepted, object), accepted, revision);
+    const app = withPinnedOffers(
+      op.books,
+      withAccepted(before ?? firstLedger(identity, accepted, object, stored), accepted, revision),
+    );
     // In the same write, so that a unit which is to leave never hears of the new config.
     const staying = markLeavers(app, accepted.scale, policyFor(op, app), Date.now());
     return withUserSecrets(op.books, staying, whole, values);
@@ -120,14 +169,18 @@ async function acceptWhole(op: Operator, object: Application, model: Model, mode
   const commit = () =>
     op.ledgers.locked(key, async () => {
       const before = op.books.application(key);
-      if (before?.gone) return;
+      // What was read outside the lock may have been removed, or swept, since.
+      if (Boolean(before?.gone) !== Boolean(former)) return;
       const values = await op.values.draft(key, []);
       const after = ledgerAfter(before, values);
       if (after === before) return;
       if (before) await confirmCurrent(op, object, model);
-      if (before) await bindNewRights(op, before, after);
+      if (before && !former) await bindNewRights(op, before, after);
       await values.save(valuesIn(after));
+      const units = former ? returningUnits(op.books, after, Date.now()) : [];
+      await together(units.map((unit) => op.ledgers.write(op.books.unit(key, unit.number), unit)));
       await op.ledgers.write(before, after);
+      if (!existing) reportStart(op, object, newcomer, former);
     });
 
   if (!loaded.read || !('stored' in revision.archive)) return commit();

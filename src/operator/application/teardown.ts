@@ -40,6 +40,14 @@ function remainsOf(op: Operator, app: ApplicationLedger): Remains {
   };
 }
 
+async function leave(op: Operator, { object, model }: Target, app: ApplicationLedger, name: string): Promise<void> {
+  const claim = op.cluster.volumes.get({ name })?.spec?.claimRef;
+  await release(op, app, name, true);
+  const holder = claim ? `was given to claim ${claim.namespace}/${claim.name}` : 'was taken from its claim';
+  const subject = object ?? model;
+  if (subject) op.events.record(subject, 'Warning', 'VolumeLeftAlone', `volume ${name} ${holder}, and is left alone`);
+}
+
 async function perform(op: Operator, target: Target, app: ApplicationLedger, write: RemovalWrite): Promise<void> {
   const { namespace } = target;
   switch (write.kind) {
@@ -63,7 +71,9 @@ async function perform(op: Operator, target: Target, app: ApplicationLedger, wri
     case 'destroy-volume':
       return destroy(op, write.name);
     case 'release-volume':
-      return release(op, app, write.name);
+      return release(op, app, write.name, false);
+    case 'leave-volume':
+      return leave(op, target, app, write.name);
     case 'delete-objects':
       return deleteChildren(op, app);
   }
@@ -109,6 +119,7 @@ function storeProgress(
     return {
       ...app,
       gone: true,
+      formerCharm: app.revisions[app.accepted.revision]?.charm.name,
       leader: undefined,
       revisions: {},
       formerUploads: undefined,

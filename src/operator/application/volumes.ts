@@ -1,32 +1,34 @@
 /** An application's claims and volumes: retaining, growing, releasing and destroying them. */
-import type { Claim, Volume } from '../../api/kubernetes.ts';
-import { annotations, labels, manager, splitUnit } from '../../api/names.ts';
+import { randomUUID } from 'node:crypto';
+import type { Claim } from '../../api/kubernetes.ts';
+import { annotations, labels } from '../../api/names.ts';
 import { formatSize } from '../../api/quantities.ts';
 import { claims, volumes } from '../../kube/resources.ts';
 import { type ApplicationLedger, applicationKey } from '../../lifecycle/ledger.ts';
 import { own } from '../../lifecycle/records.ts';
 import { countVolumes, type Remains } from '../../lifecycle/removal.ts';
-import { claimName, marksOf } from '../../workload/marks.ts';
+import { claimName } from '../../workload/marks.ts';
 import { requestedBytes } from '../../workload/statefulset.ts';
-import { ledgerOfVolume } from '../cluster.ts';
+import { recordOf } from '../../workload/volume-records.ts';
+import {
+  isReleased,
+  isRetained,
+  ledgerOfVolume,
+  pointsTo,
+  slotOfClaim,
+  slotOfVolume,
+  volumeMarks,
+} from '../../workload/volumes.ts';
 import type { Operator } from '../context.ts';
 import { refusable } from './child.ts';
 import { childrenIn, together } from './children.ts';
 
-const placeOf = ({ metadata }: Claim) => ({
-  store: metadata.labels?.[labels.store] ?? '',
-  unit: splitUnit(metadata.name)?.number ?? 0,
-});
-
 /** Of this instance: an earlier application of the same name may have left some behind. */
 export const claimsOf = (op: Operator, app: ApplicationLedger): Claim[] =>
   childrenIn(op.cluster.claims, app).filter((claim) => {
-    const { store, unit } = placeOf(claim);
+    const { store, unit } = slotOfClaim(claim);
     return claim.metadata.name === claimName(app, store, unit);
   });
-
-export const isReleased = ({ metadata }: Volume): boolean => metadata.labels?.[labels.releasedFrom] !== undefined;
-export const isRetained = ({ spec }: Volume): boolean => spec?.persistentVolumeReclaimPolicy === 'Retain';
 
 export function storageOf(op: Operator, app: ApplicationLedger): Pick<Remains, 'claims' | 'volumes'> {
   return {
@@ -38,46 +40,44 @@ export function storageOf(op: Operator, app: ApplicationLedger): Pick<Remains, '
     volumes: op.cluster.volumes
       .by('ledger', applicationKey(app))
       .filter((volume) => !isReleased(volume))
-      .map((volume) => ({ name: volume.metadata.name, retained: isRetained(volume) })),
+      .map((volume) => ({
+        name: volume.metadata.name,
+        retained: isRetained(volume),
+        foreign: !pointsTo(app, slotOfVolume(volume), volume),
+      })),
   };
 }
 
 export function volumeCount(op: Operator, app: ApplicationLedger): { total: number; detached: number } {
   const total = countVolumes(storageOf(op, app));
   const attached = claimsOf(op, app)
-    .map(placeOf)
+    .map(slotOfClaim)
     .filter(({ store, unit }) => app.roster[unit] && own(app.accepted.storage, store));
   return { total, detached: total - attached.length };
 }
 
-/** The metadata that makes a volume this application's. */
-export const volumeMarks = (app: ApplicationLedger, store: string, unit: number) => ({
-  labels: { ...marksOf(app), [labels.managedBy]: manager, [labels.store]: store, [labels.releasedFrom]: null },
-  annotations: { [annotations.ledger]: applicationKey(app), [annotations.unit]: String(unit) },
-});
-
 /** Anyone in the namespace can write a claim that names a volume, so only the volume's own word counts. */
-export async function retain(op: Operator, app: ApplicationLedger, claim: Claim): Promise<void> {
+export async function retain(
+  op: Operator,
+  app: ApplicationLedger,
+  claim: Claim,
+  slot = slotOfClaim(claim),
+): Promise<void> {
   const name = claim.spec?.volumeName;
   const known = name ? op.cluster.volumes.get({ name }) : undefined;
   if (!name || (known && isRetained(known) && ledgerOfVolume(known) === applicationKey(app))) return;
   const volume = await op.kube.get(volumes, { name });
-  const bound = volume?.spec?.claimRef;
-  if (!volume || bound?.namespace !== app.model || bound.name !== claim.metadata.name) return;
-  const { store, unit } = placeOf(claim);
-  const metadata = { ...volumeMarks(app, store, unit), resourceVersion: volume.metadata.resourceVersion };
+  if (!volume || !pointsTo(app, slot, volume)) return;
+  const metadata = { ...volumeMarks(app, slot), resourceVersion: volume.metadata.resourceVersion };
   await refusable(`retain volume ${name}`, () =>
     op.kube.patch(volumes, { name }, { metadata, spec: { persistentVolumeReclaimPolicy: 'Retain' } }),
   );
 }
 
-export const retainVolumes = (op: Operator, app: ApplicationLedger): Promise<void> =>
-  together(claimsOf(op, app).map((claim) => retain(op, app, claim)));
-
 /** Detached claims too. A smaller size or another class is sent all the same, for the API server to refuse. */
 export async function resizeClaims(op: Operator, app: ApplicationLedger): Promise<void> {
   const writes = claimsOf(op, app).flatMap((claim) => {
-    const request = own(app.accepted.storage, placeOf(claim).store);
+    const request = own(app.accepted.storage, slotOfClaim(claim).store);
     if (!request || claim.metadata.deletionTimestamp) return [];
     // An imported volume may well be larger, or of another class, than new ones would be.
     const isImported = request.volumes?.includes(claim.spec?.volumeName ?? '');
@@ -103,16 +103,46 @@ export async function resizeClaims(op: Operator, app: ApplicationLedger): Promis
 }
 
 /** Guarded, in case the volume has passed to someone else since we saw it. */
-async function letGo(op: Operator, name: string, policy: 'Retain' | 'Delete', marks?: object): Promise<void> {
+async function patchSeen(op: Operator, name: string, metadata: object, spec?: object): Promise<void> {
   const resourceVersion = op.cluster.volumes.get({ name })?.metadata.resourceVersion;
-  if (!resourceVersion) return;
-  const patch = { metadata: { resourceVersion, labels: marks }, spec: { persistentVolumeReclaimPolicy: policy } };
-  await op.kube.patch(volumes, { name }, patch);
+  if (resourceVersion) await op.kube.patch(volumes, { name }, { metadata: { ...metadata, resourceVersion }, spec });
 }
 
+/** A volume that is reserved by name alone would go to any claim of that name, and is never reclaimed. */
+const unreserved = (op: Operator, name: string) => ({
+  claimRef: { uid: op.cluster.volumes.get({ name })?.spec?.claimRef?.uid ?? randomUUID() },
+});
+
 /** It keeps the name of its ledger, which holds the secrets and peer data that go with it. */
-export const release = (op: Operator, app: ApplicationLedger, name: string): Promise<void> =>
-  letGo(op, name, 'Retain', { [labels.releasedFrom]: app.model, [labels.model]: null, [labels.modelUuid]: null });
+export function release(op: Operator, app: ApplicationLedger, name: string, foreign: boolean): Promise<void> {
+  const marks = {
+    labels: { [labels.releasedFrom]: app.model, [labels.model]: null, [labels.modelUuid]: null },
+    annotations: { [annotations.releasedFromUuid]: app.modelUuid },
+  };
+  return patchSeen(
+    op,
+    name,
+    marks,
+    foreign ? undefined : { ...unreserved(op, name), persistentVolumeReclaimPolicy: 'Retain' },
+  );
+}
 
 /** Deleting the object would leave the disk. With this policy, Kubernetes deletes both. */
-export const destroy = (op: Operator, name: string): Promise<void> => letGo(op, name, 'Delete');
+export const destroy = (op: Operator, name: string): Promise<void> =>
+  patchSeen(op, name, {}, { ...unreserved(op, name), persistentVolumeReclaimPolicy: 'Delete' });
+
+/** What a person should know of a claim or a volume that is being deleted under a unit. Nothing is wrong yet. */
+export function deletionWarning(op: Operator, app: ApplicationLedger): string | undefined {
+  const warnings = claimsOf(op, app).flatMap((claim) => {
+    const { metadata, spec } = claim;
+    const slot = slotOfClaim(claim);
+    const name = recordOf(app, slot)?.name;
+    if (app.removal || !app.roster[slot.unit] || !name || name !== spec?.volumeName) return [];
+    if (op.cluster.volumes.get({ name })?.metadata.deletionTimestamp)
+      return `volume ${name} is being deleted; it stays while claim ${metadata.name} does, so keep that claim`;
+    return metadata.deletionTimestamp
+      ? `claim ${metadata.name} is being deleted; when its pod is next replaced, volume ${name} is bound again`
+      : [];
+  });
+  return warnings[0] && `${warnings[0]}${warnings.length > 1 ? ` (and ${warnings.length - 1} more)` : ''}`;
+}

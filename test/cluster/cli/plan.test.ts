@@ -1,11 +1,13 @@
 // Each change is planned, then applied with kubectl, and what happens is compared with what was said. They build on
 // each other, to share the pods.
+
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import type { Plan } from '../../../src/cli/plan/view.ts';
-import { claims, pods } from '../../../src/kube/resources.ts';
+import { applications, claims, pods } from '../../../src/kube/resources.ts';
 import { folderOf, hookline, printed } from '../../cli/hookline.ts';
 import { succeed, until } from '../../support/cluster.ts';
 import { TestModel, withStore } from '../../support/model.ts';
+import { discard, volumesOf } from '../../support/storage.ts';
 
 const model = await TestModel.create();
 afterAll(() => model.destroy());
@@ -94,4 +96,21 @@ test('a change that would be refused, or that leaves volumes undecided, fails th
   const { code, stdout } = await hookline('plan', '--prune', '-f', fileOf(sql));
   expect(code).toBe(1);
   expect(stdout).toMatch(/- application\/web\n[\s\S]*data of web\/0 .* undecided.*\n.*data of web\/1 .* undecided/);
+});
+
+test('volumes that go to another charm, and that come back after a prune or are given up', async () => {
+  const fatesOf = async (...items: object[]) => {
+    const plan: Plan = JSON.parse(await printed('plan', '-f', fileOf(...items), '-o', 'json'));
+    return plan.volumes.map(({ unit, fate, volume }) => [unit, fate, volume]);
+  };
+  const names = await volumesOf(model, 'web');
+  await using _ = discard(names);
+  const charm = { files: model.files('other', webCharm), switchFrom: 'web' };
+  expect(await fatesOf(web({ charm }))).toEqual([['web/0', 'switched', names[0]]]);
+
+  await model.change('web', { removal: { storage: 'Release' } });
+  await model.remove(applications, 'web');
+  await model.gone(applications, 'web');
+  expect(await fatesOf(web({}))).toEqual([['web/0', 'returned', names[0]]]);
+  expect(await fatesOf(web({ storage: { data: { abandon: names } } }))).toEqual([['web/0', 'created', undefined]]);
 });

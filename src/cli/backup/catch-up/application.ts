@@ -135,6 +135,7 @@ export const asRemoved = (app: ApplicationLedger, now: number): ApplicationLedge
     : {
         ...app,
         gone: true,
+        formerCharm: app.revisions[app.accepted.revision]?.charm.name,
         removal: { since: now, step: 'objects', stepSince: now, storage: 'Release' },
         leader: undefined,
         revisions: {},
