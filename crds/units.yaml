@@ -24,6 +24,9 @@ spec:
         - name: Ready
           type: string
           jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Since
+          type: date
+          jsonPath: .status.conditions[?(@.type=="Ready")].lastTransitionTime
         - name: Leader
           type: boolean
           jsonPath: .status.leader

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { type Custom, type Kind, readyColumn, statusOf, time, workloadStatus } from './fields.ts';
+import { type Custom, type Kind, readyColumn, sinceColumn, statusOf, time, workloadStatus } from './fields.ts';
 
 const run = z.object({
   hook: z.string().describe("The hook's name, or `action NAME`."),
@@ -54,6 +54,7 @@ export const unitKind: Kind = {
   status: unitStatus,
   columns: [
     readyColumn('Ready', 'status'),
+    sinceColumn,
     { name: 'Leader', type: 'boolean', jsonPath: '.status.leader' },
     { name: 'Workload', type: 'string', jsonPath: '.status.workload.state' },
     { name: 'Agent', type: 'string', jsonPath: '.status.agent.state' },

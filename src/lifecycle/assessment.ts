@@ -6,6 +6,7 @@ import type { WorkloadStatus } from '../protocol/requests.ts';
 import type { Books } from './books.ts';
 import { type Facts, relationFacts } from './facts.ts';
 import { hookName } from './hook.ts';
+import { whereToLook } from './interruptions.ts';
 import { type Failure, type RelationRecord, splitKey, type UnitLedger } from './ledger.ts';
 import type { Link } from './link.ts';
 import { currentFailure, nextStep } from './scheduler.ts';
@@ -19,7 +20,7 @@ export function describeFailure({ hook, exitCode, cause }: Failure): string {
 }
 
 function failureVerdict(failure: Failure, pod: string, facts: Facts): Verdict {
-  const message = `${describeFailure(failure)}; see kubectl logs ${pod} -c charm`;
+  const message = `${describeFailure(failure)}; ${whereToLook(failure.cause, pod)}`;
   // The agent retries a Pebble hook by itself, and there is nothing to resolve.
   const isPebbleHook = 'container' in failure.hook;
   const mayPass = failure.count < failuresUntilStalled || failure.config !== facts.config;

@@ -26,6 +26,16 @@ export function judged(task: Task, ending: Ending, terminating: boolean): Ending
   return isExcused ? ending : { ...ending, outcome: 'failed', cause: ending.cause ?? 'it was killed' };
 }
 
+const deaths = { outOfMemory: 'its container ran out of memory', other: 'its container died' };
+
+/** Where to look after a failure of this cause. */
+export function whereToLook(cause: string | undefined, pod: string): string {
+  const isLost = Object.values(deaths).includes(cause ?? '');
+  const logs = `see kubectl logs ${pod} -c charm${isLost ? ' --previous' : ''}`;
+  const mayBeMemory = isLost || cause === 'killed by SIGKILL';
+  return mayBeMemory ? `${logs}, and the memory limit in spec.pod.containers.charm` : logs;
+}
+
 function wasOutOfMemory(pod: Pod, since: number): boolean {
   const { state, lastState } = pod.status?.containerStatuses?.find(({ name }) => name === 'charm') ?? {};
   const exit = state?.terminated ?? lastState?.terminated;
@@ -36,6 +46,6 @@ function wasOutOfMemory(pod: Pod, since: number): boolean {
 /** The ending of a job whose agent has come back without it. The OOM killer mostly takes a whole container. */
 export function lostWithContainer({ at }: Ticket, progress: Ending['progress'], pod: Pod, now: number): Ending {
   const startedAt = at ?? now;
-  const cause = wasOutOfMemory(pod, startedAt) ? 'its container ran out of memory' : 'its container died';
+  const cause = wasOutOfMemory(pod, startedAt) ? deaths.outOfMemory : deaths.other;
   return { startedAt, durationMs: Math.max(0, now - startedAt), outcome: 'failed', cause, progress, effects: {} };
 }

@@ -27,8 +27,11 @@ export interface UnitView {
 
 export const shown = ({ state, message }: WorkloadStatus): WorkloadStatus => ({ state, message: printable(message) });
 
-function visibleJob({ presence }: UnitScene): Running | undefined {
-  const running = presence?.running;
+function visibleJob({ presence, pod, facts }: UnitScene): Running | undefined {
+  if (!presence || !pod) return undefined;
+  // The job went with its container, which has yet to come back and say so.
+  if (agentUpSince(pod) === undefined && facts.now - presence.heardAt >= slowMs) return undefined;
+  const { running } = presence;
   return running && (!isRoutine(running.ticket.task) || running.ageMs >= slowMs) ? running : undefined;
 }
 

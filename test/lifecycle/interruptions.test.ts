@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import type { Pod } from '../../src/api/kubernetes.ts';
 import { commit, type Ending } from '../../src/lifecycle/commit.ts';
 import type { Task, Ticket } from '../../src/lifecycle/hook.ts';
-import { judged, lostWithContainer, withdrawals } from '../../src/lifecycle/interruptions.ts';
+import { judged, lostWithContainer, whereToLook, withdrawals } from '../../src/lifecycle/interruptions.ts';
 import { nextStep, seenBy } from '../../src/lifecycle/scheduler.ts';
 import { inline } from '../../src/lifecycle/values.ts';
 import { charmOf } from '../charm/fixtures.ts';
@@ -69,4 +69,12 @@ test.each([
   const lastState = { terminated: { reason: 'OOMKilled', exitCode: 137, finishedAt } };
   const pod = { status: { containerStatuses: [{ name: 'charm', lastState }] } } as Pod;
   expect(lostWithContainer({ at } as Ticket, {}, pod, at + 900)).toMatchObject({ outcome: 'failed', cause });
+});
+
+test.each([
+  [undefined, /-c charm$/],
+  ['killed by SIGKILL', /-c charm, and the memory limit/],
+  ['its container ran out of memory', /-c charm --previous, and the memory limit/],
+])('a failure with the cause %s says where to look', (cause, advice) => {
+  expect(whereToLook(cause, 'web-0')).toMatch(advice);
 });

@@ -132,6 +132,19 @@ test('an upgrade from the last release disturbs no charm, and keeps its volumes 
   const heard = ['db-relation-changed web/0'];
   expect(units.map((unit) => live.hooks(unit))).toEqual([heard, heard, ['config-changed']]);
   expect(await live.runAction('sql/0', 'migrate')).toMatchObject({ phase: 'Succeeded', results: { tables: '3' } });
+
+  // Under them too a hook that is killed has failed, and one that hangs can be ended.
+  const mishaps = ['kill -KILL $$', 'sleep 1000'];
+  live.on('web', 'config-changed', () => mishaps.shift());
+  await live.change('web', { config: { port: 8081 } });
+  await live.reaches(applications, 'web', { reason: 'HookFailed', message: /SIGKILL.*running config-changed for/ });
+  await succeed('hookline', ['interrupt', '-n', live.name, 'web/0', '--skip']);
+  await live.ready();
+  expect((await live.unit('web/0'))?.history?.filter(({ outcome }) => outcome !== 'succeeded')).toMatchObject([
+    { outcome: 'failed', cause: 'killed by SIGKILL' },
+    { outcome: 'failed', cause: expect.stringContaining('interrupted by hand') },
+    { outcome: 'skipped' },
+  ]);
   expect(await workloadsOf(live)).toEqual(workloads);
 
   // What the old release left: a pod template, a released volume and a backup.
