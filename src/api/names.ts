@@ -38,6 +38,10 @@ export const annotations = {
   ledger: `${group}/ledger`,
   /** On a released volume: the UUID of the model that its label names. */
   releasedFromUuid: `${group}/released-from-uuid`,
+  /** On a volume: the applications that it was imported from, each as `MODEL_UUID.NAME`, with commas between. */
+  formerOwners: `${group}/former-owners`,
+  /** On a volume that took a unit's claim unasked: it is kept, but does not have that unit's data. */
+  setAside: `${group}/set-aside`,
   /** On a volume: the number of its unit. */
   unit: `${group}/unit`,
   /** On a child: a digest of what the operator last applied. */

@@ -13,7 +13,7 @@ import type { Kube } from '../kube/client.ts';
 import * as resources from '../kube/resources.ts';
 import type { Books } from '../lifecycle/books.ts';
 import { applicationKey, splitKey } from '../lifecycle/ledger.ts';
-import { ledgerOfVolume } from '../workload/volumes.ts';
+import { formerOwnersOf, ledgerOfVolume } from '../workload/volumes.ts';
 
 /** The key of a namespaced object in a queue or an index. */
 export const keyOf = (namespace: string | undefined, name: string): string => `${namespace}/${name}`;
@@ -124,6 +124,7 @@ export function watchCluster(kube: Kube, log: Logger, books: Books) {
       indexes: {
         ledger: (volume) => [ledgerOfVolume(volume) ?? ''],
         releasedFrom: ({ metadata }) => [metadata.labels?.[labels.releasedFrom] ?? ''],
+        formerOwner: formerOwnersOf,
         application: (volume) => {
           const { model, name } = splitKey(ledgerOfVolume(volume) ?? '');
           return [keyOf(model, name)];

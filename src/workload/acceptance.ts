@@ -30,8 +30,8 @@ export interface Proposal {
   /** The values of `configFrom` entries that name a key, by option. */
   fromSecrets: Record<string, string>;
   before: Accepted | undefined;
-  /** The relations that it is in, and the charm that they were made with. */
-  related?: { links: Link[]; charm: Charm };
+  /** The relations that it is in, and the charm that it runs. A restored ledger's may be older than the relations. */
+  related?: { links: Link[]; charm: Charm; isRestored?: boolean };
   kubernetes: string;
   images: ImageSettings;
 }
@@ -128,8 +128,9 @@ function storageFor({ application: { spec }, identity, revision: { charm } }: Pr
 }
 
 function checkRelations({ revision: { charm }, related }: Proposal): void {
+  const madeWith = related && !related.isRestored ? related.charm : charm;
   for (const { record, endpoint, remote } of related?.links ?? []) {
-    const [was, is] = [related && endpointOf(related.charm, endpoint), endpointOf(charm, endpoint)];
+    const [was, is] = [endpointOf(madeWith, endpoint), endpointOf(charm, endpoint)];
     if (record.peer || (is?.interface === record.interface && is.role === was?.role)) continue;
     const relation = record.object ? `Relation ${record.object.name}` : `its relation to ${remote.name}`;
     const message = `the new charm has no such endpoint as ${endpoint}, and would break ${relation}: remove that first`;

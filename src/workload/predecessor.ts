@@ -17,6 +17,8 @@ export interface Newcomer {
   revision: Revision;
   /** Those that are marked for any application of its name, in any model of its model's name. */
   volumes: Volume[];
+  /** Those that an application of its name had in this model, and that another has imported since. */
+  passedOn: Volume[];
 }
 
 interface Candidate {
@@ -34,6 +36,12 @@ export function leftBehind({ spec, revision, volumes }: Newcomer): Volume[] {
   });
 }
 
+/** The volumes that a spec imports. One that it also abandons is not among them. */
+const listedIn = (spec: ApplicationSpec) =>
+  Object.entries(spec.storage ?? {}).flatMap(([store, { volumes = [], abandon }]) =>
+    volumes.map((name, unit) => ({ store, unit, name })).filter(({ name }) => !abandon?.includes(name)),
+  );
+
 function candidatesFor(books: Books, newcomer: Newcomer): Candidate[] {
   const { modelUuid, revision } = newcomer;
   const byLedger = Map.groupBy(leftBehind(newcomer), (volume) => ledgerOfVolume(volume) ?? '');
@@ -48,9 +56,25 @@ function candidatesFor(books: Books, newcomer: Newcomer): Candidate[] {
   });
 }
 
+/** Throws a Refusal if a store would start empty beside these volumes, with no word in the spec. */
+function refuseUnspoken({ spec }: Newcomer, volumes: Volume[], what: string, first = ''): void {
+  const listed = listedIn(spec);
+  const unspoken = volumes.filter(
+    (volume) =>
+      !listed.some(({ store, name }) => store === slotOfVolume(volume).store || name === volume.metadata.name),
+  );
+  if (unspoken.length === 0) return;
+  const names = someOf(unspoken.map(({ metadata }) => metadata.name));
+  const fix = `${first}list them in spec.storage.STORE.volumes to take them, or in abandon to start empty`;
+  throw new Refusal(
+    'VolumesLeftBehind',
+    `an earlier application of this name left volumes (${names}), ${what}: ${fix}`,
+  );
+}
+
 /**
  * The removed application that this one continues: the latest of the same name, charm and model. Throws a Refusal if
- * there are volumes of which nobody can tell.
+ * there are volumes that it may have meant, and that cannot go back by themselves.
  */
 export function predecessorOf(books: Books, newcomer: Newcomer): ApplicationLedger | undefined {
   const { spec, revision } = newcomer;
@@ -58,19 +82,19 @@ export function predecessorOf(books: Books, newcomer: Newcomer): ApplicationLedg
   const [latest] = candidatesFor(books, newcomer)
     .filter(({ volumes }) => volumes.length > 0)
     .sort((a, b) => removedAt(b) - removedAt(a));
-  if (!latest) return undefined;
-  const { former, volumes } = latest;
-  const isKnown = former && (former.formerCharm !== undefined || former.accepted.revision === revisionKey(revision));
-
-  const listed = Object.entries(spec.storage ?? {}).flatMap(([store, { volumes: names = [] }]) =>
-    names.map((name, unit) => ({ store, unit, name })),
-  );
-  if (isKnown) return listed.every((slot) => recordOf(former, slot)?.name === slot.name) ? former : undefined;
-  if (listed.length > 0) return undefined;
-  const names = someOf(volumes.map(({ metadata }) => metadata.name));
-  const fix = 'list them in spec.storage.STORE.volumes to take them, or in abandon to start empty';
-  throw new Refusal(
-    'VolumesLeftBehind',
-    `an earlier application of this name, whose charm is not known, left volumes (${names}): ${fix}`,
-  );
+  const { former, volumes = [] } = latest ?? {};
+  if (!latest) {
+    const passedOn = leftBehind({ ...newcomer, volumes: newcomer.passedOn });
+    refuseUnspoken(newcomer, passedOn, 'which another has imported since', 'once it has released them, ');
+  } else if (!former) {
+    const first = 'put it back with `hookline restore FILE`; failing that, ';
+    refuseUnspoken(newcomer, volumes, 'and the ledger with their secrets is lost', first);
+  } else if (former.formerCharm === undefined && former.accepted.revision !== revisionKey(revision)) {
+    refuseUnspoken(newcomer, volumes, 'and its charm is not known');
+  } else if (listedIn(spec).every((slot) => recordOf(former, slot)?.name === slot.name)) {
+    return former;
+  } else {
+    refuseUnspoken(newcomer, volumes, 'and the spec lists others for its other stores');
+  }
+  return undefined;
 }

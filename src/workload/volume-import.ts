@@ -6,7 +6,7 @@ import type { Books } from '../lifecycle/books.ts';
 import { isListed } from '../lifecycle/consent.ts';
 import { type ApplicationLedger, splitKey } from '../lifecycle/ledger.ts';
 import { own } from '../lifecycle/records.ts';
-import { ledgerOfVolume } from './volumes.ts';
+import { formerOwnersOf, ledgerOfVolume, ownerId } from './volumes.ts';
 
 export interface Origin {
   name: string;
@@ -24,6 +24,14 @@ export function originOf(books: Books, volume: Volume): Origin | undefined {
   if (splitKey(key).model !== name) return { name, isOffered: true };
   const uuid = books.application(key)?.modelUuid ?? volume.metadata.annotations?.[annotations.releasedFromUuid];
   return { name, uuid, isOffered: false };
+}
+
+/** The annotation for a volume that is being imported, by which its last application would know it again. */
+export function formerOwnersAfterImport(books: Books, volume: Volume): Record<string, string> {
+  const modelUuid = originOf(books, volume)?.uuid;
+  if (!modelUuid) return {};
+  const last = ownerId({ modelUuid, name: splitKey(ledgerOfVolume(volume) ?? '').name });
+  return { [annotations.formerOwners]: [...new Set([...formerOwnersOf(volume), last])].join(',') };
 }
 
 function whyNotAllowed(books: Books, app: ApplicationLedger, allowed: string[], origin: Origin): string | undefined {

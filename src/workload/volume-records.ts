@@ -8,7 +8,16 @@ import { type ApplicationLedger, applicationKey, type SecretRecord, type VolumeR
 import { byText, keepOnly, mapValues, own } from '../lifecycle/records.ts';
 import { unitNumbers } from '../lifecycle/roster.ts';
 import { claimName } from './marks.ts';
-import { holderOf, isFromTemplate, isRetained, ledgerOfVolume, pointsTo, type Slot, slotOfVolume } from './volumes.ts';
+import {
+  holderOf,
+  isFromTemplate,
+  isRetained,
+  isSetAside,
+  ledgerOfVolume,
+  pointsTo,
+  type Slot,
+  slotOfVolume,
+} from './volumes.ts';
 
 export const slotKey = ({ store, unit }: Slot): string => `${store}/${unit}`;
 
@@ -63,7 +72,7 @@ export function withFirstRecords(app: ApplicationLedger, marked: Volume[], claim
   };
   const rank = (volume: Volume) => `${Number(isBound(volume))} ${volume.metadata.creationTimestamp}`;
   return marked
-    .filter((volume) => isRetained(volume) && isDue(volume))
+    .filter((volume) => isRetained(volume) && !isSetAside(volume) && isDue(volume))
     .sort((a, b) => byText(rank(a), rank(b)))
     .reduce((after, volume) => withRecord(after, slotOfVolume(volume), volume), app);
 }

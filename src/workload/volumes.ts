@@ -26,6 +26,13 @@ export const slotOfClaim = ({ metadata }: Claim): Slot => ({
 export const isReleased = ({ metadata }: Volume): boolean => metadata.labels?.[labels.releasedFrom] !== undefined;
 export const isRetained = ({ spec }: Volume): boolean => spec?.persistentVolumeReclaimPolicy === 'Retain';
 
+export const isSetAside = ({ metadata }: Volume): boolean => metadata.annotations?.[annotations.setAside] !== undefined;
+
+export const ownerId = ({ modelUuid, name }: Pick<Identity, 'modelUuid' | 'name'>): string => `${modelUuid}.${name}`;
+
+export const formerOwnersOf = ({ metadata }: Volume): string[] =>
+  metadata.annotations?.[annotations.formerOwners]?.split(',') ?? [];
+
 /** The metadata that makes a volume this application's, as a merge patch. */
 export const volumeMarks = (
   app: Identity,

@@ -176,3 +176,25 @@ test.concurrent('a volume that a person has given to another claim is neither de
   await model.ready();
   expect(await volumesOf(model, 'heir')).toEqual(names);
 }, 600_000);
+
+test.concurrent('neither a mistyped import nor a reverted rename starts an application empty', async ({ model }) => {
+  const remove = async (name: string) => {
+    await model.remove(applications, name);
+    await model.gone(applications, name);
+  };
+  const { names, data } = await deployDatabase(model);
+  await using _ = discard(names);
+  const importing = { removal: { storage: 'Release' }, storage: { data: { volumes: names } } };
+  await remove('db');
+  await model.apply(model.application('renamed', withStore(sql), importing));
+  await model.ready();
+  await remove('renamed');
+
+  await model.apply(db(model, { storage: { data: { volumes: ['mistyped'] } } }));
+  await model.reaches(applications, 'db', { reason: 'VolumeNotFound' });
+  await model.change('db', { storage: null });
+  await model.reaches(applications, 'db', { kind: 'stalled', reason: 'VolumesLeftBehind', message: names[0] });
+  await model.change('db', importing);
+  await model.ready();
+  expect([await volumesOf(model, 'db'), await dataOf(model, 'db/0')]).toEqual([names, data]);
+}, 600_000);

@@ -98,3 +98,9 @@ test('a ledger with no records takes the bound volume, or else the newest, and a
   expect(recorded(ledger(), [older])).toBe('old');
   expect(recorded({ ...ledger(), restored: true }, [older])).toBe('older');
 });
+
+test('a restored ledger does not take a volume that was set aside for the one with the data', () => {
+  const blank = volume('blank', bound);
+  blank.metadata.annotations = { ...blank.metadata.annotations, 'hookline.dev/set-aside': 'true' };
+  expect(recordOf(withFirstRecords({ ...ledger(), restored: true }, [blank]), slot)?.name).toBe('old');
+});

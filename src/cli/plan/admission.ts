@@ -22,7 +22,7 @@ import { accept } from '../../workload/acceptance.ts';
 import { predecessorOf } from '../../workload/predecessor.ts';
 import { withResources } from '../../workload/resources.ts';
 import { secretText } from '../../workload/secret-text.ts';
-import { ledgerOfVolume } from '../../workload/volumes.ts';
+import { formerOwnersOf, ledgerOfVolume, ownerId } from '../../workload/volumes.ts';
 import type { Charms } from './charms.ts';
 import type { World } from './world.ts';
 
@@ -83,7 +83,9 @@ function admitApplication(stage: Stage, object: Application, model: Model): void
   const modelUuid = books.model(namespace)?.uuid ?? '';
   const revision = withResources(fetched, object.spec);
   const volumes = stage.volumes.filter((volume) => ledgerOfVolume(volume)?.startsWith(`${namespace}.${name}.`));
-  const former = before ? undefined : predecessorOf(books, { modelUuid, spec: object.spec, revision, volumes });
+  const passedOn = stage.volumes.filter((volume) => formerOwnersOf(volume).includes(ownerId({ modelUuid, name })));
+  const newcomer = { modelUuid, spec: object.spec, revision, volumes, passedOn };
+  const former = before ? undefined : predecessorOf(books, newcomer);
   const identity = before ?? {
     model: namespace,
     modelUuid,

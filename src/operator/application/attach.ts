@@ -6,7 +6,7 @@ import { claims, pods, volumes } from '../../kube/resources.ts';
 import { type ApplicationKey, type ApplicationLedger, applicationKey } from '../../lifecycle/ledger.ts';
 import { claimLabels, claimName, isMarkedFor } from '../../workload/marks.ts';
 import { claimFor } from '../../workload/objects.ts';
-import { importObstacle } from '../../workload/volume-import.ts';
+import { formerOwnersAfterImport, importObstacle } from '../../workload/volume-import.ts';
 import { listedFor, planVolume, type VolumeMove } from '../../workload/volume-plan.ts';
 import {
   recordOf,
@@ -96,9 +96,12 @@ async function reserve(
   if (ledgerOfVolume(volume) === applicationKey(app) && isReservedFor(app, planned, claim, volume)) return;
   await inherit(op, applicationKey(app), unit, volume);
   const claimRef = { apiVersion: 'v1', kind: claims.kind, namespace: app.model, name: claimName(app, store, unit) };
+  const marks = volumeMarks(app, planned);
+  if (ledgerOfVolume(volume) !== applicationKey(app))
+    Object.assign(marks.annotations, formerOwnersAfterImport(op.books, volume));
   await refusable(`reserve volume ${name}`, () =>
     op.kube.patch(volumes, volume.metadata, {
-      metadata: { ...volumeMarks(app, planned), resourceVersion },
+      metadata: { ...marks, resourceVersion },
       spec: { claimRef: { ...claimRef, uid: null, resourceVersion: null }, persistentVolumeReclaimPolicy: 'Retain' },
     }),
   );
@@ -122,7 +125,7 @@ async function retainUnlessBlank(op: Operator, app: ApplicationLedger, { claim, 
   // Marking a namesake of the recorded volume would make it pass for that one.
   if (!claim || claim.spec?.volumeName === recordOf(app, slot)?.name) return;
   const age = Date.now() - Date.parse(claim.metadata.creationTimestamp ?? '');
-  if (!isFromTemplate(claim) || age > blankMs) await retain(op, app, claim, slot);
+  if (!isFromTemplate(claim) || age > blankMs) await retain(op, app, claim, slot, true);
 }
 
 async function discard(op: Operator, app: ApplicationLedger, planned: Planned): Promise<void> {
@@ -139,7 +142,7 @@ async function discard(op: Operator, app: ApplicationLedger, planned: Planned): 
 
 /** A claim that a person made has none of our labels, and would not be watched. */
 async function keep(op: Operator, app: ApplicationLedger, slot: Slot, claim: Claim): Promise<void> {
-  await retain(op, app, claim, slot);
+  await retain(op, app, claim, slot, false);
   if (isMarkedFor(app, claim)) return;
   await op.kube.patch(claims, claim.metadata, { metadata: { labels: claimLabels(app, slot.store) } });
 }

@@ -18,7 +18,7 @@ import {
   applicationKey,
   type Revision,
 } from '../../lifecycle/ledger.ts';
-import { markLeavers, withStorageIds } from '../../lifecycle/roster.ts';
+import { markLeavers, missingNumbers, withStorageIds } from '../../lifecycle/roster.ts';
 import { withUserSecrets } from '../../lifecycle/user-secrets.ts';
 import { type Values, valuesIn } from '../../lifecycle/values.ts';
 import { accept, narrowed } from '../../workload/acceptance.ts';
@@ -26,10 +26,12 @@ import type { Identity } from '../../workload/marks.ts';
 import { leftBehind, type Newcomer, predecessorOf } from '../../workload/predecessor.ts';
 import { withResources } from '../../workload/resources.ts';
 import { recordsOf } from '../../workload/volume-records.ts';
+import { ownerId } from '../../workload/volumes.ts';
 import { policyFor } from '../agents/scene.ts';
 import { keyOf } from '../cluster.ts';
 import type { Operator } from '../context.ts';
 import { readableData, readableValue } from '../readable-secrets.ts';
+import { checkImports } from './attach.ts';
 import { loadCharm } from './charm-loader.ts';
 import { ensureChildren, together } from './children.ts';
 import { confirmCurrent } from './confirm.ts';
@@ -135,6 +137,7 @@ async function acceptWhole(op: Operator, object: Application, model: Model, mode
     spec: object.spec,
     revision,
     volumes: op.cluster.volumes.by('application', keyOf(namespace, name)),
+    passedOn: op.cluster.volumes.by('formerOwner', ownerId({ modelUuid, name })),
   };
   const former = existing ? undefined : predecessorOf(op.books, newcomer);
   const { instance } = existing ?? former ?? { instance: firstInstance(object) };
@@ -152,8 +155,8 @@ async function acceptWhole(op: Operator, object: Application, model: Model, mode
       before: before?.accepted,
       related: before && {
         links: op.books.links(key),
-        // A backup's charm may be older than the relations.
-        charm: (before.restored ? revision : acceptedRevision(before)).charm,
+        charm: acceptedRevision(before).charm,
+        isRestored: before.restored,
       },
       kubernetes: op.kubernetesVersion,
       images: op.images,
@@ -183,6 +186,11 @@ async function acceptWhole(op: Operator, object: Application, model: Model, mode
       if (!existing) reportStart(op, object, newcomer, former);
     });
 
+  // A ledger settles for good that it starts afresh, so a mistaken list must be refused before there is one.
+  if (!existing && !former && leftBehind(newcomer).length + newcomer.passedOn.length > 0) {
+    const trial = ledgerAfter(undefined, await op.values.draft(key, []));
+    await checkImports(op, trial, missingNumbers(trial));
+  }
   if (!loaded.read || !('stored' in revision.archive)) return commit();
   // A trial first, so that a spec that is refused stores no charm.
   ledgerAfter(op.books.application(key), await op.values.draft(key, []));

@@ -13,6 +13,7 @@ import { recordOf } from '../../workload/volume-records.ts';
 import {
   isReleased,
   isRetained,
+  isSetAside,
   ledgerOfVolume,
   pointsTo,
   slotOfClaim,
@@ -56,19 +57,25 @@ export function volumeCount(op: Operator, app: ApplicationLedger): { total: numb
   return { total, detached: total - attached.length };
 }
 
-/** Anyone in the namespace can write a claim that names a volume, so only the volume's own word counts. */
+/**
+ * Anyone in the namespace can write a claim that names a volume, so only the volume's own word counts. `setAside` says
+ * that it is not the unit's, or that it is, where the caller knows.
+ */
 export async function retain(
   op: Operator,
   app: ApplicationLedger,
   claim: Claim,
   slot = slotOfClaim(claim),
+  setAside?: boolean,
 ): Promise<void> {
   const name = claim.spec?.volumeName;
   const known = name ? op.cluster.volumes.get({ name }) : undefined;
-  if (!name || (known && isRetained(known) && ledgerOfVolume(known) === applicationKey(app))) return;
+  const isOurs = known && isRetained(known) && ledgerOfVolume(known) === applicationKey(app);
+  if (!name || (isOurs && (setAside === undefined || setAside === isSetAside(known)))) return;
   const volume = await op.kube.get(volumes, { name });
   if (!volume || !pointsTo(app, slot, volume)) return;
   const metadata = { ...volumeMarks(app, slot), resourceVersion: volume.metadata.resourceVersion };
+  if (setAside !== undefined) metadata.annotations[annotations.setAside] = setAside ? 'true' : null;
   await refusable(`retain volume ${name}`, () =>
     op.kube.patch(volumes, { name }, { metadata, spec: { persistentVolumeReclaimPolicy: 'Retain' } }),
   );
