@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Pod } from '../src/api/kubernetes.ts';
 import { leases, pods } from '../src/kube/resources.ts';
-import { isPodReady } from '../src/workload/readiness.ts';
+import { isPodReady } from '../src/workload/readiness/pods.ts';
 import { kube } from './cluster.ts';
 
 /** Waits until the chart's two replicas are Ready, and no other is on its way out. */

@@ -6,7 +6,7 @@ import { parse } from 'yaml';
 import type { Pod } from '../src/api/kubernetes.ts';
 import { configMaps, pods, services } from '../src/kube/resources.ts';
 import { tokenAudience } from '../src/protocol/layout.ts';
-import { anchorName } from '../src/workload/marks.ts';
+import { anchorName } from '../src/workload/objects/names.ts';
 import { inParallel, kube, watch, whenCount } from './cluster.ts';
 import { type Behaviour, type Line, SimulatedAgent } from './simulated-agent.ts';
 

@@ -34,5 +34,3 @@ export function formatSize(bytes: number): string {
   }
   return String(bytes);
 }
-
-export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;

@@ -2,7 +2,6 @@
  * Reads a charm's zip without trusting its headers. A charm is thousands of small files, for which a trip to the thread
  * pool costs more than the work, so those are read synchronously, with pauses for the event loop.
  */
-
 import { isUtf8 } from 'node:buffer';
 import { closeSync, constants, createReadStream, fstatSync, openSync, readSync } from 'node:fs';
 import { pipeline } from 'node:stream';

@@ -14,7 +14,7 @@ for (const [signal, code] of [
 }
 
 await program.parseAsync().catch(async (error: unknown) => {
-  process.exitCode = (await import('./failure.ts')).reportFailure(error);
+  process.exitCode = (await import('./terminal/failure.ts')).reportFailure(error);
 });
 
 // Idle connections would keep the process alive, and exiting at once would cut off what a pipe has yet to take.

@@ -14,7 +14,7 @@ import {
   repeated,
   stateNamespace,
   writing,
-} from './arguments.ts';
+} from './arguments/arguments.ts';
 
 export const program: Command = new Command('hookline')
   .description('Run Juju charms on Kubernetes.')

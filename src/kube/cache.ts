@@ -2,13 +2,13 @@ import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
 import type { KubeObject, ObjectMeta } from '../api/kubernetes.ts';
 import type { Kube } from './client.ts';
-import { Follower, type WatchTiming } from './follower.ts';
-import type { Sighting } from './mirrors.ts';
 import type { Ref } from './paths.ts';
+import { Reflector, type WatchTiming } from './reflector.ts';
 import type { Resource } from './resources.ts';
 import { type Labels, parseSelector } from './selector.ts';
 import { type Change, type Entry, Store } from './store.ts';
 import type { WatchEvent } from './watch.ts';
+import type { Sighting } from './write-through.ts';
 
 export interface CacheOptions<T> {
   log: Logger;
@@ -38,7 +38,7 @@ export class Cache<T extends KubeObject> {
   readonly #selects: (labels?: Labels) => boolean;
   readonly #store = new Store<T>();
   readonly #listeners: Listener<T>[] = [];
-  readonly #follower: Follower<T>;
+  readonly #reflector: Reflector<T>;
   readonly #listed = Promise.withResolvers<void>();
   readonly #detach: () => void;
   #running?: Promise<void>;
@@ -52,7 +52,7 @@ export class Cache<T extends KubeObject> {
     this.#log = options.log.child({ resource: resource.plural });
     this.#selects = parseSelector(labelSelector);
     const fieldSelector = name === undefined ? undefined : `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}`;
-    this.#follower = new Follower(kube, resource, {
+    this.#reflector = new Reflector(kube, resource, {
       log: this.#log,
       timing,
       scope: { namespace, labelSelector, fieldSelector, metadataOnly },
@@ -62,7 +62,7 @@ export class Cache<T extends KubeObject> {
         takeEvent: (event) => this.#takeEvent(event),
       },
     });
-    this.#detach = kube.mirrors.add(resource, {
+    this.#detach = kube.writeThrough.add(resource, {
       covers: (ref) =>
         (name ?? ref.name) === ref.name && (!resource.namespaced || (namespace ?? ref.namespace) === ref.namespace),
       expect: (ref) => {
@@ -75,7 +75,7 @@ export class Cache<T extends KubeObject> {
 
   /** Resolves after the first list, however many tries that takes. Rejects only if stopped before then. */
   start(): Promise<void> {
-    this.#running ??= this.#follower.run().then(() => {
+    this.#running ??= this.#reflector.run().then(() => {
       this.#listed.reject(new Error(`cannot list ${this.#resource.plural}: the cache was stopped`));
     });
     return this.untilListed();
@@ -96,17 +96,17 @@ export class Cache<T extends KubeObject> {
 
   stop(): void {
     this.#detach();
-    this.#follower.stop();
+    this.#reflector.stop();
   }
 
   /** False before the first list, and while the watch is known to be broken. */
   get healthy(): boolean {
-    return this.#follower.healthy;
+    return this.#reflector.healthy;
   }
 
   /** While it waits for a list, what it holds may be from before a restore of etcd. */
   get awaitsList(): boolean {
-    return this.#follower.awaitsList;
+    return this.#reflector.awaitsList;
   }
 
   get(ref: Ref): T | undefined {
@@ -181,7 +181,7 @@ export class Cache<T extends KubeObject> {
       const kept = this.#options.metadataOnly ? { metadata } : { ...sighting.object, metadata };
       changes = this.#store.put(this.#entryOf(structuredClone(kept) as T));
     } else return;
-    if (changes.length > 0) this.#follower.expect(this.#store.get(key)?.version ?? this.#store.cursor + 1n);
+    if (changes.length > 0) this.#reflector.expect(this.#store.get(key)?.version ?? this.#store.cursor + 1n);
     this.#announce(changes);
   }
 
@@ -254,3 +254,6 @@ export function versionOf(object: KubeObject): bigint {
 function tagOf(index: string, key: string): string {
   return `${index}\n${key}`;
 }
+
+/** The part of a cache that sends no request. */
+export type CacheReader<T extends KubeObject> = Pick<Cache<T>, 'get' | 'list' | 'by' | 'count' | 'listed'>;

@@ -3,11 +3,11 @@ import type { KubeConfig, V1TokenReview } from '@kubernetes/client-node';
 import type { KubeObject } from '../api/kubernetes.ts';
 import { ApiError, hasCode, isConflict, isFateUnknown, isNotFound } from './errors.ts';
 import { type ExecStreams, execInPod } from './exec.ts';
-import { afterDelete, afterWrite, type DeletionStatus, Mirrors, type Sighting } from './mirrors.ts';
 import { collectionPath, objectPath, type Ref } from './paths.ts';
 import { leases, pods, type Resource } from './resources.ts';
 import type { ApiRequest, Transport } from './transport.ts';
 import { readEvents, type WatchEvent } from './watch.ts';
+import { afterDelete, afterWrite, type DeletionStatus, type Sighting, WriteThrough } from './write-through.ts';
 
 export type { Ref };
 
@@ -56,7 +56,7 @@ const REFRESH_MS = 3_000;
 export class Kube {
   /** The namespace of the kubeconfig's context, or of the pod. */
   readonly namespace: string;
-  readonly mirrors = new Mirrors();
+  readonly writeThrough = new WriteThrough();
   readonly #transport: Transport;
   readonly #config: KubeConfig;
   readonly #fieldManager: string;
@@ -71,7 +71,7 @@ export class Kube {
 
   async get<T extends KubeObject>(resource: Resource<T>, ref: Ref, signal?: AbortSignal): Promise<T | undefined> {
     const path = objectPath(resource, ref);
-    const report = this.mirrors.expect(resource, ref);
+    const report = this.writeThrough.expect(resource, ref);
     const object = await unlessMissing(
       this.#transport.json<T>({ verb: 'get', resource: resource.plural, path, signal }),
     );
@@ -251,7 +251,7 @@ export class Kube {
   ): Promise<Answer> {
     const request = { path: objectPath(resource, ref), ...write, resource: resource.plural };
     const beforeSend = resource.kind === leases.kind ? undefined : () => this.#guard?.();
-    const report = this.mirrors.expect(resource, ref);
+    const report = this.writeThrough.expect(resource, ref);
     try {
       const answer = await this.#transport.json<Answer>({ ...request, beforeSend });
       report(interpret(answer));
@@ -259,7 +259,7 @@ export class Kube {
     } catch (error) {
       // On another path, a 404 could be about something other than the object.
       if (isNotFound(error) && !write.path) report({ goneUid: undefined });
-      if ((isConflict(error) || isFateUnknown(error)) && this.mirrors.covering(resource, ref).length > 0) {
+      if ((isConflict(error) || isFateUnknown(error)) && this.writeThrough.covering(resource, ref).length > 0) {
         // So that the caller's next try starts from the truth. If this fails too, the watch brings it.
         await this.get(resource, ref, AbortSignal.timeout(REFRESH_MS)).catch(() => {});
       }

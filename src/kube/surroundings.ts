@@ -1,6 +1,6 @@
 /** Reads what the readiness function needs to explain anyone's StatefulSet. */
 import type { KubeEvent, StatefulSet } from '../api/kubernetes.ts';
-import type { Surroundings } from '../workload/readiness.ts';
+import type { Surroundings } from '../workload/readiness/pods.ts';
 import type { Kube } from './client.ts';
 import { hasCode } from './errors.ts';
 import { claims, events, pods } from './resources.ts';

@@ -5,45 +5,59 @@ import type { Model } from '../api/model.ts';
 import { annotations, labels } from '../api/names.ts';
 import type { Verdict } from '../api/verdict.ts';
 import type { CharmCache } from '../charm/sources/cache.ts';
+import type { Cache, CacheReader } from '../kube/cache.ts';
 import type { Kube } from '../kube/client.ts';
 import type { Recorder } from '../kube/events.ts';
 import type { WorkQueue } from '../kube/queue.ts';
-import type { Books } from '../lifecycle/books.ts';
-import type { ImageSettings } from '../workload/images.ts';
-import type { Agents } from './agents/presence.ts';
-import type { Background } from './background.ts';
-import type { Cluster } from './cluster.ts';
-import type { Metrics } from './metrics.ts';
-import type { Settings } from './settings.ts';
+import type { Ledgers } from '../lifecycle/ledger/ledger-index.ts';
+import type { ImageSettings } from '../workload/objects/images.ts';
+import type { AgentSessions } from './agent-api/sessions.ts';
+import type { Background } from './runtime/background.ts';
+import type { Metrics } from './runtime/metrics.ts';
+import type { Settings } from './runtime/settings.ts';
+import type { Cluster } from './state/cluster.ts';
 import type { LedgerStore } from './state/ledger-store.ts';
 import type { ValueStore } from './state/value-store.ts';
-import type { StatusWriter } from './status-writer.ts';
+import type { StatusWriter } from './status/writer.ts';
 
 export type QueueName = 'models' | 'relationPlans' | 'applications' | 'relations' | 'units' | 'actions' | 'sweeps';
 
-/** All that the reconcilers and the agents' server work with. */
-export interface Operator {
-  settings: Settings;
-  images: ImageSettings;
+type Readable<C> = C extends Cache<infer T> ? CacheReader<T> : never;
+
+/** What the operator knows, and a clock. A function that takes this can write nothing and send no request. */
+export interface View {
+  readonly settings: Settings;
+  readonly images: ImageSettings;
+  readonly kubernetesVersion: string;
+  readonly cluster: { readonly [Kind in keyof Cluster]: Readable<Cluster[Kind]> };
+  readonly ledgers: Ledgers;
+  readonly ledgerStore: Pick<LedgerStore, 'problemOf' | 'problemWith' | 'unreadableApplications' | 'createdAt'>;
+  readonly values: Pick<ValueStore, 'has' | 'firstLost' | 'ownersIn'>;
+  readonly agents: Pick<AgentSessions, 'get' | 'leaderSilentMs' | 'listeningSince'>;
+  /** By model and Relation name: why the last plan could not relate it. */
+  readonly unmet: ReadonlyMap<string, ReadonlyMap<string, Verdict>>;
+  now(): number;
+}
+
+/** A view that can also act. To write an application's ledgers, it must open a `Transaction`. */
+export interface Operator extends View {
   log: Logger;
   kube: Kube;
   kubernetesVersion: string;
   cluster: Cluster;
-  books: Books;
-  ledgers: LedgerStore;
+  ledgerStore: LedgerStore;
   values: ValueStore;
   charms: CharmCache;
   downloads: Background;
-  agents: Agents;
+  agents: AgentSessions;
   queues: Record<QueueName, WorkQueue>;
   events: Recorder;
   statuses: StatusWriter;
   metrics: Metrics;
-  /** What agents must trust. */
+  /** The CA certificate that agents must trust. */
   caBundle(): string;
   /** The names of volumes that were lately seen to go under the reclaim policy `Delete`, and so on purpose. */
   destroyedVolumes: LRUCache<string, true>;
-  /** By model and Relation name: why the last plan could not relate it. */
   unmet: Map<string, Map<string, Verdict>>;
 }
 
@@ -51,14 +65,14 @@ export interface Operator {
 export type RecheckAt = number | undefined;
 
 /** A namespace with no Model is the default operator's to report on. */
-export const serves = (op: Operator, namespace: string): boolean =>
-  (op.cluster.models.get({ name: namespace })?.metadata.labels?.[labels.operator] ??
-    (op.books.model(namespace) ? op.settings.name : '')) === op.settings.name;
+export const serves = (view: View, namespace: string): boolean =>
+  (view.cluster.models.get({ name: namespace })?.metadata.labels?.[labels.operator] ??
+    (view.ledgers.model(namespace) ? view.settings.name : '')) === view.settings.name;
 
 /** In an incident, `True` or `yes` must not be passed over in silence. */
 export const isPaused = (object: Model | Application | undefined): boolean =>
   object?.spec.paused === true ||
   (object?.metadata.annotations?.[annotations.paused] ?? 'false').toLowerCase() !== 'false';
 
-export const isTerminating = (op: Operator, namespace: string): boolean =>
-  op.cluster.namespaces.get({ name: namespace })?.metadata.deletionTimestamp !== undefined;
+export const isTerminating = (view: View, namespace: string): boolean =>
+  view.cluster.namespaces.get({ name: namespace })?.metadata.deletionTimestamp !== undefined;

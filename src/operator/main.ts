@@ -1,8 +1,8 @@
 import { hostname } from 'node:os';
 import { destination, pino } from 'pino';
-import { runOperator } from './run.ts';
-import { parseSettings } from './settings.ts';
-import { checkUninstall } from './uninstall-check.ts';
+import { runOperator } from './runtime/run.ts';
+import { parseSettings } from './runtime/settings.ts';
+import { checkUninstall } from './runtime/uninstall-check.ts';
 
 /** Inside the pod's 30 s, so that a hung API server cannot turn a wind-down into a kill. */
 const windDownMs = 20_000;

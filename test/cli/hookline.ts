@@ -5,8 +5,8 @@ import { dirname, join } from 'node:path';
 import { CommanderError } from 'commander';
 import { expect, onTestFinished, vi } from 'vitest';
 import { parseAllDocuments } from 'yaml';
-import { reportFailure } from '../../src/cli/failure.ts';
 import { program } from '../../src/cli/program.ts';
+import { reportFailure } from '../../src/cli/terminal/failure.ts';
 import type { Ran } from '../support/cluster.ts';
 
 for (const command of [program, ...program.commands]) command.exitOverride();

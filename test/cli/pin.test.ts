@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { packFiles } from '../../src/charm/archive.ts';
-import { readManifests } from '../../src/cli/manifests.ts';
+import { readManifests } from '../../src/cli/manifests/manifests.ts';
 import { startCharmhub } from '../support/charmhub.ts';
 import { startRegistry } from '../support/registry.ts';
 import { manifest, manifestForms, sqlCharm } from './fixtures.ts';

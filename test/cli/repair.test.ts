@@ -6,33 +6,33 @@ import { expect, test } from 'vitest';
 import { annotations, labels } from '../../src/api/names.ts';
 import { type Live, planRepair, type Saved } from '../../src/cli/backup/repair-plan.ts';
 import { storedValuesIn } from '../../src/cli/backup/stored-values.ts';
-import { Books } from '../../src/lifecycle/books.ts';
-import { type Ledger, ledgerName } from '../../src/lifecycle/ledger.ts';
-import { valueName, valueSecrets } from '../../src/lifecycle/ledger-format.ts';
-import { readSecret } from '../../src/lifecycle/secret-access.ts';
-import { emptyValue, inline } from '../../src/lifecycle/values.ts';
+import { valueName, valueSecrets } from '../../src/lifecycle/ledger/format.ts';
+import { type Ledger, ledgerName } from '../../src/lifecycle/ledger/ledger.ts';
+import { LedgerIndex } from '../../src/lifecycle/ledger/ledger-index.ts';
+import { emptyValue, inline } from '../../src/lifecycle/ledger/values.ts';
+import { readSecret } from '../../src/lifecycle/secrets/access.ts';
 import type { Effects } from '../../src/protocol/requests.ts';
 import { charms, events, Play } from '../lifecycle/play.ts';
 import type { World } from '../lifecycle/world.ts';
 
 const names = Object.keys(charms);
-const ledgersOf = ({ books }: World): Ledger[] => [
-  ...books.models(),
-  ...books.applicationsIn('m'),
-  ...books.unitsIn('m'),
+const ledgersOf = ({ ledgers }: World): Ledger[] => [
+  ...ledgers.models(),
+  ...ledgers.applicationsIn('m'),
+  ...ledgers.unitsIn('m'),
 ];
 
 function backUp(world: World): Saved {
-  const books = new Books();
-  for (const ledger of ledgersOf(world)) books.put(ledger);
-  return { model: books.models()[0], books, values: new Map(), volumes: [] };
+  const ledgers = new LedgerIndex();
+  for (const ledger of ledgersOf(world)) ledgers.put(ledger);
+  return { model: ledgers.models()[0], ledgers, values: new Map(), volumes: [] };
 }
 
 /** The cluster as a settled world would have it, less these ledgers. */
 function without(world: World, isLost: (name: string, index: number) => boolean): Live {
   const metadata = (name: string) => ({ name, labels: { [labels.modelUuid]: 'uuid' } });
   const relations = [...world.relations.values()].map((relation) => {
-    const record = world.books.models()[0].relations.find(({ object }) => object?.name === relation.metadata.name);
+    const record = world.ledgers.models()[0].relations.find(({ object }) => object?.name === relation.metadata.name);
     const endpoints = record?.ends.map(({ application, endpoint }) => `${application.split('.')[1]}:${endpoint}`);
     return { ...relation, status: { id: record?.id, interface: record?.interface, endpoints } };
   });
@@ -56,10 +56,10 @@ function restore(play: Play, saved: Saved, live: Live): string[] {
   const { world } = play;
   const [specs, before] = [names.map((name) => world.app(name).accepted), world.committed.length];
   const { ledgers } = plan(saved, live);
-  for (const ledger of ledgersOf(world)) if (!live.ledgers.includes(ledger)) world.books.drop(ledger);
-  for (const ledger of ledgers) world.books.put(ledger);
+  for (const ledger of ledgersOf(world)) if (!live.ledgers.includes(ledger)) world.ledgers.drop(ledger);
+  for (const ledger of ledgers) world.ledgers.put(ledger);
   for (const [index, name] of names.entries())
-    world.books.put({ ...world.app(name), accepted: specs[index], restored: undefined });
+    world.ledgers.put({ ...world.app(name), accepted: specs[index], restored: undefined });
   play.settle();
   return world.committed.slice(before).map(({ unit, hook }) => `${unit} ${hook}`);
 }
@@ -76,7 +76,7 @@ test('however old the backup and whatever is lost, no unit hears of a removal, a
   const history = fc.array(events, { maxLength: 120, size: 'max' });
   const losses = fc.array(fc.boolean(), { minLength: 9, maxLength: 9 });
   const shape = (world: World) => ({
-    relations: world.books.models()[0].relations,
+    relations: world.ledgers.models()[0].relations,
     rosters: names.map((name) => world.app(name).roster),
   });
   let restored = 0;
@@ -124,10 +124,10 @@ function commitOnSql(play: Play, effects: Effects): void {
   play.settle();
 }
 
-function readOnWeb({ books }: World, mode?: 'refresh') {
-  const reading = readSecret(books, books.named('m', 'web'), books.unit('m.web.0', 0), { id: 'pw', mode });
+function readOnWeb({ ledgers }: World, mode?: 'refresh') {
+  const reading = readSecret(ledgers, ledgers.named('m', 'web'), ledgers.unit('m.web.0', 0), { id: 'pw', mode });
   if ('error' in reading) return reading.error;
-  books.put(reading.unit);
+  ledgers.put(reading.unit);
   return JSON.parse(reading.content.text ?? '').password;
 }
 
@@ -135,7 +135,7 @@ function rotatedSinceBackup(): [Play, Saved] {
   const play = related();
   commitOnSql(play, { secrets: [{ op: 'add', owner: 'application', id: 'pw', content: { password: 'first' } }] });
   const saved = backUp(play.world);
-  const relation = play.world.books.links('m.sql.0')[0].id;
+  const relation = play.world.ledgers.links('m.sql.0')[0].id;
   commitOnSql(play, { secrets: [{ op: 'grant', id: 'pw', relation }] });
   commitOnSql(play, { secrets: [{ op: 'set', id: 'pw', content: { password: 'second' } }] });
   expect(readOnWeb(play.world)).toBe('second');
@@ -175,7 +175,7 @@ test('a lost value that the backup lacks is named, unless no hook needs it', () 
   const saved = backUp(world);
   const value = { digest: inline('{"password":"newer"}').digest, bytes: 20 };
   const refusedWith = (fields: object) => {
-    world.books.put({ ...world.app('sql'), ...fields });
+    world.ledgers.put({ ...world.app('sql'), ...fields });
     return plan(
       saved,
       without(world, () => false),
@@ -190,7 +190,7 @@ test('a lost value that the backup lacks is named, unless no hook needs it', () 
 test('an old decision to destroy, and an action that may have run since, do not come back', () => {
   const { world } = related();
   const [saved, live] = [backUp(world), without(world, sqlLost)];
-  saved.books.put({
+  saved.ledgers.put({
     ...world.app('sql'),
     removal: { since: 0, step: 'units', stepSince: 0, storage: 'Destroy' },
     actions: { migrate: { id: 1, name: 'migrate', params: emptyValue, unit: 0 } },

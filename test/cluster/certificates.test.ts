@@ -3,7 +3,12 @@ import { once } from 'node:events';
 import { connect } from 'node:tls';
 import { expect, test } from 'vitest';
 import { configMaps, secrets } from '../../src/kube/resources.ts';
-import { expiryOf, type KeyPair, renewedAuthority, serverName } from '../../src/operator/server/certificates.ts';
+import {
+  expiryOf,
+  type KeyPair,
+  renewedAuthority,
+  serverName,
+} from '../../src/operator/agent-api/http/certificates.ts';
 import { kube, nodeIp, until } from '../support/cluster.ts';
 import { Shard } from '../support/operator.ts';
 

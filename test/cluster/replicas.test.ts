@@ -2,7 +2,7 @@ import { pino } from 'pino';
 import { expect, test } from 'vitest';
 import { connect } from '../../src/kube/connect.ts';
 import { leases, pods } from '../../src/kube/resources.ts';
-import type { ModelLedger } from '../../src/lifecycle/ledger.ts';
+import type { ModelLedger } from '../../src/lifecycle/ledger/ledger.ts';
 import { LedgerStore } from '../../src/operator/state/ledger-store.ts';
 import { kube, kubectl, until } from '../support/cluster.ts';
 import { scrape } from '../support/metrics.ts';
@@ -109,7 +109,7 @@ test.concurrent('a write from an operator that still takes itself for the active
         confirmLease: async () => expect(epoch, 'the lease is not ours').toBe(active),
       }),
   );
-  const ledgerIn = (store: LedgerStore) => store.books.model('fenced') as ModelLedger;
+  const ledgerIn = (store: LedgerStore) => store.ledgers.model('fenced') as ModelLedger;
   const advance = (store: LedgerStore) => store.write(ledgerIn(store), { ...ledgerIn(store), nextRelationId: 1 });
   try {
     await old.start();

@@ -1,9 +1,9 @@
 import { expect } from 'vitest';
 import { labels } from '../../src/api/names.ts';
+import { mapValues } from '../../src/api/records.ts';
 import { applications, relations, secrets } from '../../src/kube/resources.ts';
-import type { ApplicationLedger } from '../../src/lifecycle/ledger.ts';
-import { epochOf, ledgerSecret, readLedger } from '../../src/lifecycle/ledger-format.ts';
-import { mapValues } from '../../src/lifecycle/records.ts';
+import { epochOf, ledgerSecret, readLedger } from '../../src/lifecycle/ledger/format.ts';
+import type { ApplicationLedger } from '../../src/lifecycle/ledger/ledger.ts';
 import { kube, until } from '../support/cluster.ts';
 import { sql, type TestModel, test, web } from '../support/model.ts';
 

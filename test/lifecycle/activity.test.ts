@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { ready, stalled, waiting } from '../../src/api/verdict.ts';
-import { type Activity, shownAge, withActivity } from '../../src/lifecycle/activity.ts';
-import { withCharmsWords, withLoss } from '../../src/lifecycle/assessment.ts';
+import { type Activity, shownAge, withActivity } from '../../src/lifecycle/status/activity.ts';
+import { withCharmsWords, withLoss } from '../../src/lifecycle/status/assessment.ts';
 
 const [fine, pending] = [ready('Ready', 'active'), waiting('HooksPending', 'has hooks to run')];
 const failed = stalled('HookFailed', 'hook failed');

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { assessUnit } from '../../src/lifecycle/assessment.ts';
-import { nextStep } from '../../src/lifecycle/scheduler.ts';
+import { nextStep } from '../../src/lifecycle/hooks/scheduler.ts';
+import { assessUnit } from '../../src/lifecycle/status/assessment.ts';
 import { charmOf } from '../charm/fixtures.ts';
 import { type Agent, World } from './world.ts';
 
@@ -15,7 +15,7 @@ function failingInstall(times: number) {
     world.finish(agent, 'failed');
   }
   const verdict = () => {
-    const { unit, facts } = world.scene(agent);
+    const { unit, facts } = world.context(agent);
     return assessUnit(unit, facts, 'web-0', unit.status).kind;
   };
   return { world, agent, verdict };
@@ -33,14 +33,14 @@ test('a new config ends the stall, is tried at once, and gets five tries of its 
   world.ask(agent);
   expect(agent.running?.hook).toBe('install');
   world.finish(agent, 'failed');
-  expect([verdict(), world.scene(agent).unit.failure?.count]).toEqual(['waiting', 1]);
+  expect([verdict(), world.context(agent).unit.failure?.count]).toEqual(['waiting', 1]);
 });
 
 test('a new pod runs no hook until the volume of an added store is safe', () => {
   const { world, agent } = failingInstall(0);
   world.ask(agent);
   world.finish(agent, 'succeeded');
-  const { unit, facts } = world.scene({ ...agent, pod: 'another' });
+  const { unit, facts } = world.context({ ...agent, pod: 'another' });
   expect(nextStep(unit, { ...facts, held: 'its volume' })).toEqual({ kind: 'wait', why: 'its volume' });
   expect(nextStep(unit, facts)).toEqual({ kind: 'hook', hook: { kind: 'upgrade-charm' } });
 });

@@ -6,9 +6,9 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
 import type { Secret } from '../../src/api/kubernetes.ts';
-import { applicationKey, ledgerFormat } from '../../src/lifecycle/ledger.ts';
-import { joinValue, ledgerSecret, readLedger, valueSecrets } from '../../src/lifecycle/ledger-format.ts';
-import { inline } from '../../src/lifecycle/values.ts';
+import { joinValue, ledgerSecret, readLedger, valueSecrets } from '../../src/lifecycle/ledger/format.ts';
+import { applicationKey, ledgerFormat } from '../../src/lifecycle/ledger/ledger.ts';
+import { inline } from '../../src/lifecycle/ledger/values.ts';
 import type { Effects } from '../../src/protocol/requests.ts';
 import { charmOf } from '../charm/fixtures.ts';
 import { type Job, World } from './world.ts';
@@ -63,10 +63,10 @@ function asStored({ data, ...secret }): Secret {
 }
 
 test('ledgers are written as released', async () => {
-  const { books } = settledWorld();
-  const apps = books.applicationsIn('m');
-  const ledgers = [...books.models(), ...apps, ...apps.flatMap((app) => books.units(applicationKey(app)))];
-  const stored = ledgers.map((ledger) => legible(ledgerSecret(ledger, 'hookline-state', '7')));
+  const { ledgers } = settledWorld();
+  const apps = ledgers.applicationsIn('m');
+  const all = [...ledgers.models(), ...apps, ...apps.flatMap((app) => ledgers.units(applicationKey(app)))];
+  const stored = all.map((ledger) => legible(ledgerSecret(ledger, 'hookline-state', '7')));
   await expect(stringify(stored)).toMatchFileSnapshot(join(golden, `ledgers-${ledgerFormat}.yaml`));
 });
 
@@ -74,7 +74,8 @@ test.for(readdirSync(golden).filter((name) => name.startsWith('ledgers-')))(
   '%s opens, and calls for no hook',
   (name) => {
     const world = settledWorld();
-    for (const secret of parse(readFileSync(join(golden, name), 'utf8'))) world.books.put(readLedger(asStored(secret)));
+    for (const secret of parse(readFileSync(join(golden, name), 'utf8')))
+      world.ledgers.put(readLedger(asStored(secret)));
     const { writes } = world;
     for (const application of Object.keys(charms)) world.reconcile(application);
     world.planRelations();
@@ -85,7 +86,7 @@ test.for(readdirSync(golden).filter((name) => name.startsWith('ledgers-')))(
 );
 
 test('the types that ledgers hold are as released, those that no sample reaches too', async () => {
-  const files = ['lifecycle/ledger.ts', 'lifecycle/hook.ts', 'charm/charm.ts', 'charm/sources/source.ts'];
+  const files = ['lifecycle/ledger/ledger.ts', 'lifecycle/hooks/hook.ts', 'charm/charm.ts', 'charm/sources/source.ts'];
   const declarations = files.flatMap((file) => {
     const source = readFileSync(join(import.meta.dirname, '../../src', file), 'utf8').replace(
       /^ *\/\*\*[\s\S]*?\*\/\n/gm,

@@ -2,7 +2,7 @@
 // heard the whole truth and nothing more is written. SEED and RUNS choose other histories.
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { assessUnit } from '../../src/lifecycle/assessment.ts';
+import { assessUnit } from '../../src/lifecycle/status/assessment.ts';
 import { checkHookOrder } from '../support/hook-order.ts';
 import { charms, events, Play } from './play.ts';
 import type { Agent, Job } from './world.ts';
@@ -26,7 +26,7 @@ function beliefs(jobs: Job[]) {
 
 function truthFor({ world, written }: Play, { application, number }: Agent) {
   const relations = {};
-  for (const { id, remote } of world.books.links(`m.${application}.0`)) {
+  for (const { id, remote } of world.ledgers.links(`m.${application}.0`)) {
     const members = Object.entries(world.app(remote.name).roster)
       .filter(([other]) => remote.name !== application || Number(other) !== number)
       .map(([other, { incarnation }]) => [
@@ -45,12 +45,12 @@ function checkSettled(play: Play) {
     Array.from({ length: world.app(name).accepted.scale }, (_, number) => `${name}/${number}`),
   );
   expect([...world.agents.keys()].sort()).toEqual(wanted.sort());
-  const related = world.books.models()[0].relations.flatMap(({ object }) => object?.name ?? []);
+  const related = world.ledgers.models()[0].relations.flatMap(({ object }) => object?.name ?? []);
   expect(related.sort()).toEqual([...world.relations.keys()].sort());
 
   const leaders: string[] = [];
   for (const [name, agent] of world.agents) {
-    const { unit, facts } = world.scene(agent);
+    const { unit, facts } = world.context(agent);
     const jobs = world.committed.filter((job) => job.unit === name && job.ticket.incarnation === unit.incarnation);
     expect(beliefs(jobs), name).toStrictEqual(truthFor(play, agent));
     expect(jobs.findLast(({ hook }) => hook === 'start')?.ticket.seen.boot).toBe(agent.boot);

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import type { Pod } from '../../src/api/kubernetes.ts';
-import { commit, type Ending } from '../../src/lifecycle/commit.ts';
-import type { Task, Ticket } from '../../src/lifecycle/hook.ts';
-import { judged, lostWithContainer, whereToLook, withdrawals } from '../../src/lifecycle/interruptions.ts';
-import { nextStep, seenBy } from '../../src/lifecycle/scheduler.ts';
-import { inline } from '../../src/lifecycle/values.ts';
+import { commit, type Ending } from '../../src/lifecycle/hooks/commit.ts';
+import type { Task, Ticket } from '../../src/lifecycle/hooks/hook.ts';
+import { judged, lostWithContainer, whereToLook, withdrawals } from '../../src/lifecycle/hooks/interruptions.ts';
+import { nextStep, seenBy } from '../../src/lifecycle/hooks/scheduler.ts';
+import { inline } from '../../src/lifecycle/ledger/values.ts';
 import { charmOf } from '../charm/fixtures.ts';
 import { type Agent, World } from './world.ts';
 
@@ -22,13 +22,13 @@ function settled() {
   world.reconcile('web');
   const agent = world.agents.get('web/0') as Agent;
   for (world.ask(agent); agent.running; world.ask(agent)) world.finish(agent, 'succeeded');
-  const scene = world.scene(agent);
+  const context = world.context(agent);
   const after = (task: Task, fields: Partial<Ending>) => {
-    const ticket = { incarnation: 1, seq: scene.unit.seq, task, seen: seenBy(task, scene.facts) };
+    const ticket = { incarnation: 1, seq: context.unit.seq, task, seen: seenBy(task, context.facts) };
     const values = { textOf: ({ text = '{}' }) => text, keep: inline };
-    return commit(world.books, scene, ticket, judged(task, ending(fields), false), values, world.now).unit;
+    return commit(world.ledgers, context, ticket, judged(task, ending(fields), false), values, world.now).unit;
   };
-  return { facts: scene.facts, after };
+  return { facts: context.facts, after };
 }
 
 test.each([

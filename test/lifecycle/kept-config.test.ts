@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { configFor, revisionsWith } from '../../src/lifecycle/kept-config.ts';
-import { type Accepted, type ApplicationLedger, acceptedRevision } from '../../src/lifecycle/ledger.ts';
-import { withUserSecrets } from '../../src/lifecycle/user-secrets.ts';
-import { inline } from '../../src/lifecycle/values.ts';
+import { configFor, revisionsWith } from '../../src/lifecycle/hooks/kept-config.ts';
+import { type Accepted, type ApplicationLedger, acceptedRevision } from '../../src/lifecycle/ledger/ledger.ts';
+import { inline } from '../../src/lifecycle/ledger/values.ts';
+import { withUserSecrets } from '../../src/lifecycle/secrets/user-secrets.ts';
 import { charmOf } from '../charm/fixtures.ts';
 import { World } from './world.ts';
 
@@ -11,7 +11,7 @@ const charmWith = (options: string) => charmOf({ 'config.yaml': `options: {${opt
 function deployed(options: string, config: Accepted['config']) {
   const world = new World({ web: charmWith(options) });
   world.accept('web', { config });
-  return { books: world.books, app: world.app('web') };
+  return { ledgers: world.ledgers, app: world.app('web') };
 }
 
 function refreshed(app: ApplicationLedger, revision: string, options: string, config: Accepted['config']) {
@@ -41,11 +41,11 @@ test('an old pod keeps its last value through further refreshes, until a charm h
 });
 
 test('the secret of a dropped option lasts as long as a pod may read it', () => {
-  const { books, app } = deployed('login: {type: secret}', {});
+  const { ledgers, app } = deployed('login: {type: secret}', {});
   const values = { textOf: ({ text = '{}' }) => text, keep: inline };
-  const before = withUserSecrets(books, app, new Map([['login', { password: 'cHc=' }]]), values);
-  const during = withUserSecrets(books, refreshed(before, 'b', '', {}), new Map(), values);
+  const before = withUserSecrets(ledgers, app, new Map([['login', { password: 'cHc=' }]]), values);
+  const during = withUserSecrets(ledgers, refreshed(before, 'b', '', {}), new Map(), values);
   expect(Object.values(during.secrets)).toMatchObject([{ option: 'login' }]);
   const after = { ...during, revisions: { b: during.revisions.b } };
-  expect(withUserSecrets(books, after, new Map(), values).secrets).toEqual({});
+  expect(withUserSecrets(ledgers, after, new Map(), values).secrets).toEqual({});
 });

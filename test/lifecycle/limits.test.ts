@@ -48,10 +48,10 @@ test.for<[string, () => Effects, number]>([
   world.ask(agent);
   world.finish(agent, 'succeeded');
   world.ask(agent);
-  const before = world.scene(agent).unit;
+  const before = world.context(agent).unit;
 
   expect(world.finish(agent, 'succeeded', effects())).toBe(false);
-  const { unit, app } = world.scene(agent);
+  const { unit, app } = world.context(agent);
   expect(unit.failure?.cause).toMatch(new RegExp(`\\b${limit}\\b`));
   expect([unit.bags, unit.state, app.secrets]).toEqual([before.bags, undefined, {}]);
 });

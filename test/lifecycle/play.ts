@@ -79,7 +79,7 @@ export class Play {
     const side = writes === 'application' && !snapshot.leader ? '' : writes;
     const value = String(++this.#count);
     const relations = side ? snapshot.relations.map(({ id }) => ({ id, [side]: [['n', value]] })) : [];
-    const isDeposed = ticket.seen.term !== this.world.scene(agent).facts.term;
+    const isDeposed = ticket.seen.term !== this.world.context(agent).facts.term;
     const committed = this.world.finish(agent, 'succeeded', { relations });
     if (side === 'application' && relations.length > 0 && isDeposed) expect(committed).toBe(false);
     const writer = side === 'unit' ? `${unit}#${ticket.incarnation}` : agent.application;

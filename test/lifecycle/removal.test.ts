@@ -2,9 +2,9 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import type { StorageDecision } from '../../src/api/fields.ts';
-import { type RemovalProgress, removalSteps } from '../../src/lifecycle/ledger.ts';
-import { type RemovalPolicy, removalPolicy } from '../../src/lifecycle/policy.ts';
-import { planRemoval, type Remains, type RemovalMove, type RemovalWrite } from '../../src/lifecycle/removal.ts';
+import { type RemovalProgress, removalSteps } from '../../src/lifecycle/ledger/ledger.ts';
+import { planRemoval, type Remains, type RemovalMove, type RemovalWrite } from '../../src/lifecycle/removal/plan.ts';
+import { type RemovalPolicy, removalPolicy } from '../../src/lifecycle/removal/policy.ts';
 
 interface Disk {
   name: string;

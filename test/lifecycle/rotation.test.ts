@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { applySecretChanges } from '../../src/lifecycle/secret-changes.ts';
-import { inline } from '../../src/lifecycle/values.ts';
+import { inline } from '../../src/lifecycle/ledger/values.ts';
+import { applySecretChanges } from '../../src/lifecycle/secrets/changes.ts';
 
 const hour = 3_600_000;
 const id = 'a'.repeat(20);

@@ -17,7 +17,7 @@ function afterAsking(...hooks: Effects['storage'][]) {
       world.ask(agent);
       world.finish(agent, 'succeeded', { storage: asked });
     }
-    const { unit } = world.scene(agent);
+    const { unit } = world.context(agent);
     world.ask(agent);
     return { unit, snapshot: agent.running?.snapshot };
   });

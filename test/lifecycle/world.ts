@@ -1,19 +1,19 @@
 // A model in memory, moved one step at a time by the operator's own decisions, so that a test chooses the interleaving.
 import type { Relation } from '../../src/api/relation.ts';
 import type { Charm } from '../../src/charm/charm.ts';
-import { Books } from '../../src/lifecycle/books.ts';
-import { commit, type Ending, skipped } from '../../src/lifecycle/commit.ts';
-import { factsFor } from '../../src/lifecycle/facts.ts';
-import type { Task, Ticket } from '../../src/lifecycle/hook.ts';
-import { environmentFor, type Scene, snapshotFor } from '../../src/lifecycle/job.ts';
-import { leaderMove, leaderSilenceMs, withLeader } from '../../src/lifecycle/leadership.ts';
-import { type ApplicationLedger, acceptedRevision, applicationKey } from '../../src/lifecycle/ledger.ts';
-import { removalPolicy } from '../../src/lifecycle/policy.ts';
-import { planRelations } from '../../src/lifecycle/relation-plan.ts';
-import * as roster from '../../src/lifecycle/roster.ts';
-import { nextStep, seenBy } from '../../src/lifecycle/scheduler.ts';
-import { settleScope } from '../../src/lifecycle/scope.ts';
-import { emptyValue, inline, type Values } from '../../src/lifecycle/values.ts';
+import { commit, type Ending, skipped } from '../../src/lifecycle/hooks/commit.ts';
+import { factsFor } from '../../src/lifecycle/hooks/facts.ts';
+import type { Task, Ticket } from '../../src/lifecycle/hooks/hook.ts';
+import { environmentFor, snapshotFor, type UnitContext } from '../../src/lifecycle/hooks/job.ts';
+import { leaderMove, leaderSilenceMs, withLeader } from '../../src/lifecycle/hooks/leadership.ts';
+import { nextStep, seenBy } from '../../src/lifecycle/hooks/scheduler.ts';
+import { type ApplicationLedger, acceptedRevision, applicationKey } from '../../src/lifecycle/ledger/ledger.ts';
+import { LedgerIndex } from '../../src/lifecycle/ledger/ledger-index.ts';
+import { emptyValue, inline, type Values } from '../../src/lifecycle/ledger/values.ts';
+import { planRelations } from '../../src/lifecycle/relations/plan.ts';
+import { settleScope } from '../../src/lifecycle/relations/scope.ts';
+import { removalPolicy } from '../../src/lifecycle/removal/policy.ts';
+import * as roster from '../../src/lifecycle/scaling/roster.ts';
 import type { Snapshot } from '../../src/protocol/job.ts';
 import type { Effects } from '../../src/protocol/requests.ts';
 
@@ -38,7 +38,7 @@ const policy = removalPolicy(undefined, undefined);
 const values: Values = { textOf: ({ text = '{}' }) => text, keep: inline };
 
 export class World {
-  readonly books = new Books();
+  readonly ledgers = new LedgerIndex();
   readonly agents = new Map<string, Agent>();
   readonly relations = new Map<string, Relation>();
   /** Every hook that has committed, in order. */
@@ -49,11 +49,11 @@ export class World {
   #ids = 0;
 
   constructor(charms: Record<string, Charm>) {
-    this.books.put({ kind: 'model', name: 'm', uuid: 'uuid', nextRelationId: 0, relations: [] });
+    this.ledgers.put({ kind: 'model', name: 'm', uuid: 'uuid', nextRelationId: 0, relations: [] });
     for (const [name, charm] of Object.entries(charms)) {
       const storage = Object.fromEntries(Object.keys(charm.storage).map((store) => [store, { bytes: 1 }]));
       const template = { inputs: '', agentImage: '', pod: {} };
-      this.books.put({
+      this.ledgers.put({
         ...{ kind: 'application', model: 'm', modelUuid: 'uuid', name, instance: '0', ticketKey: '' },
         accepted: {
           revision: 'r',
@@ -72,7 +72,7 @@ export class World {
   }
 
   app(name: string) {
-    return this.books.named('m', name) as ApplicationLedger;
+    return this.ledgers.named('m', name) as ApplicationLedger;
   }
 
   accept(name: string, changes: Partial<ApplicationLedger['accepted']>) {
@@ -91,17 +91,17 @@ export class World {
       this.#write(this.app(name), change(this.app(name)));
     update((app) => roster.markLeavers(app, app.accepted.scale, policy, this.now));
     const dying = roster.dyingNumbers(this.app(name));
-    for (const unit of this.books.units(key)) {
+    for (const unit of this.ledgers.units(key)) {
       const busy = this.agents.get(`${name}/${unit.number}`)?.running !== undefined;
       if (roster.endWithoutHooks(this.app(name), { unit, busy }, policy, this.now))
         this.#write(unit, roster.asDead(unit));
     }
-    if (dying.length > 0 && dying.every((number) => this.books.unit(key, number)?.dead)) {
+    if (dying.length > 0 && dying.every((number) => this.ledgers.unit(key, number)?.dead)) {
       for (const number of dying) this.agents.delete(`${name}/${number}`);
       update(roster.withoutLeavers);
     }
     for (const number of roster.missingNumbers(this.app(name))) {
-      const unit = roster.newUnit(this.app(name), number, this.books.unit(key, number), this.now);
+      const unit = roster.newUnit(this.app(name), number, this.ledgers.unit(key, number), this.now);
       this.#write(undefined, unit);
       update((app) => roster.withMembers(app, [unit]));
       this.replacePod({ application: name, number });
@@ -109,9 +109,9 @@ export class World {
   }
 
   planRelations() {
-    const { books, now } = this;
-    const [ledger] = books.models();
-    const world = { books, now, absence: () => 'missing' as const, closed: false, namespaceTerminating: false };
+    const { ledgers, now } = this;
+    const [ledger] = ledgers.models();
+    const world = { ledgers, now, absence: () => 'missing' as const, closed: false, namespaceTerminating: false };
     const objects = [...this.relations.values()];
     this.#write(ledger, planRelations({ ...world, ledger, objects, removal: undefined }).ledger);
   }
@@ -126,32 +126,32 @@ export class World {
     Object.assign(agent, { boot: `boot${this.#ids++}`, running: undefined });
   }
 
-  scene(agent: Agent): Scene {
-    const { books, now } = this;
+  context(agent: Agent): UnitContext {
+    const { ledgers, now } = this;
     const app = this.app(agent.application);
-    const unit = books.unit(applicationKey(app), agent.number) as Scene['unit'];
+    const unit = ledgers.unit(applicationKey(app), agent.number) as UnitContext['unit'];
     const settings = { address: '10.0.0.1', removal: policy, retryHooks: true, loading: [] };
     const around = { ...agent, ...settings, now, charm: acceptedRevision(app).charm };
-    return { books, app, unit, facts: factsFor(books, app, unit, around) };
+    return { ledgers, app, unit, facts: factsFor(ledgers, app, unit, around) };
   }
 
   /** An idle agent asks for work. Gives the time to come again, if only time can bring a job. */
   ask(agent: Agent, { leaderIsSilent = false } = {}): number | undefined {
     while (!agent.running) {
-      const scene = this.scene(agent);
-      const { app, unit, facts } = scene;
+      const context = this.context(agent);
+      const { app, unit, facts } = context;
       const move = leaderMove(app, unit, leaderIsSilent ? leaderSilenceMs : 0).kind;
       if (move === 'resign' || (move === 'take' && !agent.terminating)) {
-        const old = move === 'take' && app.leader && this.books.unit(unit.application, app.leader.unit);
+        const old = move === 'take' && app.leader && this.ledgers.unit(unit.application, app.leader.unit);
         if (old && old !== unit) this.#write(old, { ...old, revokedTerm: app.term });
         this.#write(app, withLeader(app, move === 'take' ? unit : undefined));
         continue;
       }
-      if (this.#write(unit, settleScope(this.books, unit, facts))) continue;
+      if (this.#write(unit, settleScope(this.ledgers, unit, facts))) continue;
       const step = nextStep(unit, facts);
       if (step.kind === 'wait') return step.until;
       if (step.kind === 'exit') return void this.replacePod(agent);
-      agent.running = jobFor(scene, step.kind === 'skip' ? { kind: 'hook', hook: step.hook } : step);
+      agent.running = jobFor(context, step.kind === 'skip' ? { kind: 'hook', hook: step.hook } : step);
       if (step.kind === 'skip') this.#commit(agent, skipped(this.now));
     }
     return undefined;
@@ -164,39 +164,39 @@ export class World {
   }
 
   skipFailedHook(agent: Agent) {
-    const { unit } = this.scene(agent);
+    const { unit } = this.context(agent);
     if (unit.failure && !agent.running)
       this.#write(unit, { ...unit, failure: { ...unit.failure, resolution: 'skip' } });
   }
 
   #commit(agent: Agent, ending: Ending): boolean {
     const job = agent.running as Job;
-    const before = this.scene(agent);
-    const { unit, refused } = commit(this.books, before, job.ticket, ending, values, this.now);
+    const before = this.context(agent);
+    const { unit, refused } = commit(this.ledgers, before, job.ticket, ending, values, this.now);
     agent.running = undefined;
     this.#write(before.unit, unit);
-    if (this.books.isBehind(unit.application)) this.#write(undefined, this.app(agent.application));
+    if (this.ledgers.isBehind(unit.application)) this.#write(undefined, this.app(agent.application));
     const committed = ending.outcome === 'succeeded' && !refused;
     if (committed) this.committed.push(job);
     return committed;
   }
 
-  #write<T extends Parameters<Books['put']>[0]>(before: T | undefined, after: T): boolean {
+  #write<T extends Parameters<LedgerIndex['put']>[0]>(before: T | undefined, after: T): boolean {
     if (before === after) return false;
-    this.books.put(after);
+    this.ledgers.put(after);
     this.writes++;
     return true;
   }
 }
 
-function jobFor(scene: Scene, task: Task): Job {
-  const env = environmentFor(scene, task);
-  const { incarnation, seq } = scene.unit;
+function jobFor(context: UnitContext, task: Task): Job {
+  const env = environmentFor(context, task);
+  const { incarnation, seq } = context.unit;
   return {
     unit: env.JUJU_UNIT_NAME,
     hook: env.JUJU_HOOK_NAME,
     env,
-    snapshot: snapshotFor(scene, task) as Snapshot,
-    ticket: { incarnation, seq, task, seen: seenBy(task, scene.facts) },
+    snapshot: snapshotFor(context, task) as Snapshot,
+    ticket: { incarnation, seq, task, seen: seenBy(task, context.facts) },
   };
 }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { replyText } from '../../src/operator/server/bodies.ts';
+import { replyText } from '../../src/operator/agent-api/http/bodies.ts';
 import { exactIntegersHeader } from '../../src/protocol/job.ts';
 
 test('an agent that would round an integer gets its digits as text, and any other number as before', () => {

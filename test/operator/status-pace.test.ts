@@ -1,25 +1,27 @@
 import { expect, test } from 'vitest';
 import { conditionsFor, ready, stalled, waiting } from '../../src/api/verdict.ts';
-import { StatusPace } from '../../src/operator/status-pace.ts';
-import { isUrgent } from '../../src/operator/status-writer.ts';
+import { StatusPace } from '../../src/operator/status/pace.ts';
+import { isUrgent } from '../../src/operator/status/writer.ts';
 
 const now = 1_000_000;
 
 test('a few objects write at once, the next take turns, and none waits over 10 s or for another model', () => {
   const pace = new StatusPace();
-  const waits = Array.from({ length: 500 }, (_, index) => pace.turnOf('busy', `unit${index}`, now) - now);
+  const waits = Array.from({ length: 500 }, (_, index) => pace.nextWriteAt('busy', `unit${index}`, now) - now);
   expect(waits.slice(8, 13)).toEqual([0, 0, 200, 400, 600]);
   expect(Math.max(...waits)).toBe(10_000);
-  expect(pace.turnOf('quiet', 'other', now)).toBe(now);
-  expect(pace.turnOf('busy', 'late', now + 15_000)).toBe(now + 15_000);
+  expect(pace.nextWriteAt('quiet', 'other', now)).toBe(now);
+  expect(pace.nextWriteAt('busy', 'late', now + 15_000)).toBe(now + 15_000);
 });
 
 test('an object keeps its turn until it writes, and then stays quiet for 2 s', () => {
   const pace = new StatusPace();
-  for (let index = 0; index < 14; index++) pace.turnOf('busy', `unit${index}`, now);
-  expect([0, 500, 60_000].map((later) => pace.turnOf('busy', 'web', now + later) - now)).toEqual([1000, 1000, 1000]);
+  for (let index = 0; index < 14; index++) pace.nextWriteAt('busy', `unit${index}`, now);
+  expect([0, 500, 60_000].map((later) => pace.nextWriteAt('busy', 'web', now + later) - now)).toEqual([
+    1000, 1000, 1000,
+  ]);
   pace.written('web', now + 1500);
-  expect(pace.turnOf('busy', 'web', now + 1600)).toBe(now + 3500);
+  expect(pace.nextWriteAt('busy', 'web', now + 1600)).toBe(now + 3500);
 });
 
 const statusOf = (verdict, fields = {}, generation = 1) => ({

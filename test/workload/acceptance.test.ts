@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { type Application, applicationSpec } from '../../src/api/application.ts';
 import { modelSpec } from '../../src/api/model.ts';
-import { inline } from '../../src/lifecycle/values.ts';
-import { accept } from '../../src/workload/acceptance.ts';
-import { sourceOf, withResources } from '../../src/workload/resources.ts';
+import { inline } from '../../src/lifecycle/ledger/values.ts';
+import { accept } from '../../src/workload/spec/acceptance.ts';
+import { sourceOf, withResources } from '../../src/workload/spec/resources.ts';
 import { charmOf } from '../charm/fixtures.ts';
 
 function acceptAfterRestore(switchFrom?: string) {

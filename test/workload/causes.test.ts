@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { alongside, ready, stalled, type Verdict, waiting, worstAmong } from '../../src/api/verdict.ts';
-import { charmVerdict } from '../../src/lifecycle/workload-status.ts';
+import { charmVerdict } from '../../src/lifecycle/status/workload-status.ts';
 import type { WorkloadStatus } from '../../src/protocol/requests.ts';
-import { causeOf, type Findings } from '../../src/workload/causes.ts';
+import { causeOf, type Findings } from '../../src/workload/readiness/causes.ts';
 
 const well = ready('Ready', 'db/0: active');
 const busy = waiting('HooksPending', 'db/0: has hooks to run');

@@ -5,14 +5,14 @@ import { stringify } from 'yaml';
 import { type Application, applicationSpec } from '../../src/api/application.ts';
 import { modelSpec } from '../../src/api/model.ts';
 import { apiVersion } from '../../src/api/names.ts';
-import { inline } from '../../src/lifecycle/values.ts';
-import { firstLedger, withAccepted } from '../../src/operator/application/spec.ts';
-import { ownedSecret } from '../../src/operator/owned-secret.ts';
-import { accept } from '../../src/workload/acceptance.ts';
-import { claimName } from '../../src/workload/marks.ts';
-import * as objects from '../../src/workload/objects.ts';
-import { sourceOf, withResources } from '../../src/workload/resources.ts';
-import { statefulSet } from '../../src/workload/statefulset.ts';
+import { inline } from '../../src/lifecycle/ledger/values.ts';
+import { firstLedger, withAccepted } from '../../src/operator/controllers/application/spec.ts';
+import { ownedSecret } from '../../src/operator/controllers/owned-secret.ts';
+import * as objects from '../../src/workload/objects/children.ts';
+import { claimName } from '../../src/workload/objects/names.ts';
+import { statefulSet } from '../../src/workload/objects/statefulset.ts';
+import { accept } from '../../src/workload/spec/acceptance.ts';
+import { sourceOf, withResources } from '../../src/workload/spec/resources.ts';
 import { charmOf } from '../charm/fixtures.ts';
 
 const identity = {

@@ -2,9 +2,9 @@ import { expect, test } from 'vitest';
 import type { ApplicationSpec } from '../../src/api/application.ts';
 import type { Volume } from '../../src/api/kubernetes.ts';
 import { Refusal } from '../../src/api/verdict.ts';
-import { Books } from '../../src/lifecycle/books.ts';
-import type { ApplicationLedger, Revision } from '../../src/lifecycle/ledger.ts';
-import { type Newcomer, predecessorOf } from '../../src/workload/predecessor.ts';
+import type { ApplicationLedger, Revision } from '../../src/lifecycle/ledger/ledger.ts';
+import { LedgerIndex } from '../../src/lifecycle/ledger/ledger-index.ts';
+import { type Newcomer, predecessorOf } from '../../src/workload/volumes/predecessor.ts';
 
 const revision = { charm: { name: 'sql', storage: { data: {}, logs: {} } } } as unknown as Revision;
 
@@ -33,12 +33,12 @@ const released = (name: string, store: string, ledger = 'm.db.1'): Volume => ({
 type Storage = ApplicationSpec['storage'];
 
 function outcome(storage: Storage, found: Partial<Newcomer> = {}, ledgers = [removed]): string {
-  const books = new Books();
-  for (const ledger of ledgers) books.put(ledger);
+  const ledgers = new LedgerIndex();
+  for (const ledger of ledgers) ledgers.put(ledger);
   const volumes = [released('rows', 'data'), released('lines', 'logs')];
   const spec = { storage } as ApplicationSpec;
   try {
-    return predecessorOf(books, { modelUuid: 'uuid', spec, revision, volumes, passedOn: [], ...found })
+    return predecessorOf(ledgers, { modelUuid: 'uuid', spec, revision, volumes, passedOn: [], ...found })
       ? 'continues'
       : 'afresh';
   } catch (error) {

@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import type { Claim, Pod, StatefulSet } from '../../src/api/kubernetes.ts';
-import { resizing, statefulSetReadiness } from '../../src/workload/readiness.ts';
+import { resizing, statefulSetReadiness } from '../../src/workload/readiness/pods.ts';
 
 const setOf = (spec: object, status: object, generation = 2) =>
   ({

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import type { ApplicationLedger, Revision } from '../../src/lifecycle/ledger.ts';
-import { sourceOf } from '../../src/workload/resources.ts';
-import { keptUpload, withRevisionsInUse } from '../../src/workload/revisions.ts';
+import type { ApplicationLedger, Revision } from '../../src/lifecycle/ledger/ledger.ts';
+import { sourceOf } from '../../src/workload/spec/resources.ts';
+import { keptUpload, withRevisionsInUse } from '../../src/workload/spec/revisions.ts';
 
 /** Each name is an upload's digest, apart from `inline`. */
 function accepting(app: ApplicationLedger, name: string): ApplicationLedger {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import type { Pod, StatefulSet } from '../../src/api/kubernetes.ts';
-import { patienceMs, podToReplace } from '../../src/workload/rollout.ts';
+import { patienceMs, podToReplace } from '../../src/workload/readiness/rollout.ts';
 
 const now = Date.parse('2026-06-01T00:00:00Z');
 

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import type { Pod } from '../../src/api/kubernetes.ts';
-import { slimPod } from '../../src/operator/cluster.ts';
-import { agentUpSince, lostNode } from '../../src/workload/silence.ts';
+import { slimPod } from '../../src/operator/state/cluster.ts';
+import { agentUpSince, lostNode } from '../../src/workload/readiness/silence.ts';
 
 const at = (time: string) => `2026-05-01T${time}Z`;
 const now = Date.parse(at('12:00:00'));

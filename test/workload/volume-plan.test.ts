@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import type { Claim, Volume } from '../../src/api/kubernetes.ts';
 import { stalled } from '../../src/api/verdict.ts';
-import type { ApplicationLedger } from '../../src/lifecycle/ledger.ts';
-import { planVolume } from '../../src/workload/volume-plan.ts';
-import { recordOf, withFirstRecords } from '../../src/workload/volume-records.ts';
+import type { ApplicationLedger } from '../../src/lifecycle/ledger/ledger.ts';
+import { planVolume } from '../../src/workload/volumes/plan.ts';
+import { recordOf, withFirstRecords } from '../../src/workload/volumes/records.ts';
 
 const slot = { store: 'data', unit: 0 };
 const claimName = 'db-data-1-db-0';

@@ -4,13 +4,13 @@ import type { Application } from '../../api/application.ts';
 import type { Claim, KubeObject, Namespace, Secret, Volume } from '../../api/kubernetes.ts';
 import type { Model } from '../../api/model.ts';
 import { annotations, labels } from '../../api/names.ts';
+import { keepOnly } from '../../api/records.ts';
 import type { Relation } from '../../api/relation.ts';
 import { isRecord } from '../../charm/yaml.ts';
-import { Books } from '../../lifecycle/books.ts';
-import { applicationKey, type Ledger, ledgerName, type ModelLedger, splitKey } from '../../lifecycle/ledger.ts';
-import { readLedger, valueName } from '../../lifecycle/ledger-format.ts';
-import { keepOnly } from '../../lifecycle/records.ts';
-import { valuesIn } from '../../lifecycle/values.ts';
+import { readLedger, valueName } from '../../lifecycle/ledger/format.ts';
+import { applicationKey, type Ledger, ledgerName, type ModelLedger, splitKey } from '../../lifecycle/ledger/ledger.ts';
+import { LedgerIndex } from '../../lifecycle/ledger/ledger-index.ts';
+import { valuesIn } from '../../lifecycle/ledger/values.ts';
 
 export interface Backup {
   namespace: Namespace;
@@ -31,10 +31,10 @@ const isLedger = ({ metadata }: Secret): boolean => metadata.labels?.[labels.sta
 export const ledgersIn = (state: Secret[]): Ledger[] => state.filter(isLedger).map(readLedger);
 export const valuesAmong = (state: Secret[]): Secret[] => state.filter((secret) => !isLedger(secret));
 
-export function booksOf(state: Secret[]): Books {
-  const books = new Books();
-  for (const ledger of ledgersIn(state)) books.put(ledger);
-  return books;
+export function indexOfLedgers(state: Secret[]): LedgerIndex {
+  const ledgers = new LedgerIndex();
+  for (const ledger of ledgersIn(state)) ledgers.put(ledger);
+  return ledgers;
 }
 
 /** A claim that says it is bound is taken for lost, unless its volume already has its UID. */
@@ -59,11 +59,11 @@ function portableVolume(volume: Volume): Volume {
 /** Picks from all that is in a model's namespace, and from all of Hookline's volumes. */
 export function backupOf(found: Backup): Backup {
   const model = found.model.metadata.name;
-  const books = booksOf(found.state);
+  const ledgers = indexOfLedgers(found.state);
   const isStaying = ({ metadata }: KubeObject) => !metadata.deletionTimestamp;
   // One whose removal has yet to begin still needs its object.
   const isKept = (object: Application) => {
-    const app = books.named(model, object.metadata.name);
+    const app = ledgers.named(model, object.metadata.name);
     return isStaying(object) || (app && !app.removal);
   };
   const applications = found.applications.filter(isKept);
@@ -160,11 +160,11 @@ export interface Restoration {
 /** An action that had not started may have run since the backup, and none may run twice. */
 export function restorationOf({ model, state, actions: objects }: Backup): Restoration {
   const { name } = model.metadata;
-  const [books, ledgers] = [booksOf(state), ledgersIn(state)];
-  const modelLedger = books.model(name);
+  const [ledgers, all] = [indexOfLedgers(state), ledgersIn(state)];
+  const modelLedger = ledgers.model(name);
   if (!modelLedger) throw new Error(`the backup lacks the ledger model.${name}`);
   const hadStarted = ({ metadata, spec }: Action) =>
-    books.named(name, spec.unit.split('/')[0] ?? '')?.actions[metadata.name]?.started !== undefined;
+    ledgers.named(name, spec.unit.split('/')[0] ?? '')?.actions[metadata.name]?.started !== undefined;
   const actions = objects.filter(hadStarted);
   const names = new Set(actions.map(({ metadata }) => metadata.name));
   const withoutDropped = (ledger: Ledger): Ledger =>
@@ -173,7 +173,7 @@ export function restorationOf({ model, state, actions: objects }: Backup): Resto
       : ledger;
   return {
     modelLedger,
-    ledgers: ledgers.filter((ledger) => ledgerName(ledger) !== ledgerName(modelLedger)).map(withoutDropped),
+    ledgers: all.filter((ledger) => ledgerName(ledger) !== ledgerName(modelLedger)).map(withoutDropped),
     actions,
     dropped: objects.map(({ metadata }) => metadata.name).filter((action) => !names.has(action)),
   };

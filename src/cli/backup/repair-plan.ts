@@ -6,7 +6,7 @@ import type { Claim, KubeObject, Pod, Service, StatefulSet, Volume } from '../..
 import { annotations, labels, splitUnit } from '../../api/names.ts';
 import type { Relation } from '../../api/relation.ts';
 import { someOf } from '../../api/text.ts';
-import { Books } from '../../lifecycle/books.ts';
+import { valueName } from '../../lifecycle/ledger/format.ts';
 import {
   type ApplicationKey,
   type ApplicationLedger,
@@ -15,10 +15,10 @@ import {
   type ModelLedger,
   splitKey,
   type UnitLedger,
-} from '../../lifecycle/ledger.ts';
-import { valueName } from '../../lifecycle/ledger-format.ts';
-import { asDead, unitNumbers } from '../../lifecycle/roster.ts';
-import { valuesIn, vitalValuesIn } from '../../lifecycle/values.ts';
+} from '../../lifecycle/ledger/ledger.ts';
+import { LedgerIndex } from '../../lifecycle/ledger/ledger-index.ts';
+import { valuesIn, vitalValuesIn } from '../../lifecycle/ledger/values.ts';
+import { asDead, unitNumbers } from '../../lifecycle/scaling/roster.ts';
 import { asRemoved, caughtUpApplication } from './catch-up/application.ts';
 import { caughtUpModel } from './catch-up/model.ts';
 import { caughtUpUnit } from './catch-up/unit.ts';
@@ -26,7 +26,7 @@ import { isAmong, type StoredValue, type StoredValues } from './stored-values.ts
 
 export interface Saved {
   model: ModelLedger;
-  books: Books;
+  ledgers: LedgerIndex;
   values: StoredValues;
   volumes: Volume[];
 }
@@ -60,7 +60,7 @@ interface Repair {
   saved: Saved;
   live: Live;
   /** The live ledgers, and each that is to be put back once it is known. */
-  books: Books;
+  ledgers: LedgerIndex;
   refused: string[];
   now: number;
 }
@@ -72,13 +72,13 @@ const ledgerOf = ({ metadata }: Volume): ApplicationKey => metadata.annotations?
 const isReleased = ({ metadata }: Volume): boolean => metadata.labels?.[labels.releasedFrom] !== undefined;
 const instanceOf = (key: ApplicationKey): string => key.split('.')[2] ?? '';
 
-function checkModel({ saved: { model }, live, books }: Repair): void {
+function checkModel({ saved: { model }, live, ledgers }: Repair): void {
   const { name, uuid } = model;
   const marks = (objects: KubeObject[]) => objects.flatMap(({ metadata }) => metadata.labels?.[labels.modelUuid] ?? []);
   // The surest word first: a claim may be an earlier model's.
   const uuids = [
-    [books.model(name)?.uuid ?? []].flat(),
-    books.applicationsIn(name).flatMap(({ gone, modelUuid }) => (gone ? [] : modelUuid)),
+    [ledgers.model(name)?.uuid ?? []].flat(),
+    ledgers.applicationsIn(name).flatMap(({ gone, modelUuid }) => (gone ? [] : modelUuid)),
     marks(live.statefulSets),
     marks(live.claims),
   ].find((some) => some.length > 0);
@@ -90,9 +90,9 @@ function checkModel({ saved: { model }, live, books }: Repair): void {
 }
 
 /** The ledgers that are named by the units, relations and damaged ledgers that are there. */
-const keysInUse = ({ saved: { model }, live, books }: Repair): ApplicationKey[] => [
-  ...books.unitsIn(model.name).flatMap(({ dead, application }) => (dead ? [] : application)),
-  ...(books.model(model.name)?.relations ?? []).flatMap(({ dying, ends }) =>
+const keysInUse = ({ saved: { model }, live, ledgers }: Repair): ApplicationKey[] => [
+  ...ledgers.unitsIn(model.name).flatMap(({ dead, application }) => (dead ? [] : application)),
+  ...(ledgers.model(model.name)?.relations ?? []).flatMap(({ dying, ends }) =>
     dying ? [] : ends.map(({ application }) => application),
   ),
   ...live.damaged.flatMap((name) => /^application\.(.+)/.exec(name)?.[1] ?? []),
@@ -110,7 +110,7 @@ function isSameApplication(repair: Repair, app: ApplicationLedger): boolean {
   const others = keysInUse(repair).filter((other) => splitKey(other).name === app.name);
   if (others.some((other) => instanceOf(other) === fresh)) return false;
   const pods = live.pods.map(({ metadata }) => metadata.uid);
-  return others.includes(key) || saved.books.units(key).some(({ told }) => told.pod && pods.includes(told.pod));
+  return others.includes(key) || saved.ledgers.units(key).some(({ told }) => told.pod && pods.includes(told.pod));
 }
 
 /** The volume of one of these units that the backup names, if it is gone and none has been given its place. */
@@ -125,18 +125,18 @@ function goneVolume({ saved, live }: Repair, key: ApplicationKey, numbers: numbe
 
 /** As the backup has them. One that has been removed since is not lost. */
 function lostApplications(repair: Repair): ApplicationLedger[] {
-  const { saved, live, books, refused } = repair;
+  const { saved, live, ledgers, refused } = repair;
   const model = saved.model.name;
   const running = live.statefulSets.filter(({ metadata }) => metadata.labels?.[labels.modelUuid] === saved.model.uuid);
   const wanted = keysInUse(repair)
-    .filter((key) => !books.application(key))
+    .filter((key) => !ledgers.application(key))
     .map((key) => splitKey(key).name)
     .filter((name) => named(live.applications, name));
   const names = new Set([...running.map(({ metadata }) => metadata.name), ...wanted]);
   return [...names]
-    .filter((name) => !books.named(model, name))
+    .filter((name) => !ledgers.named(model, name))
     .flatMap((name) => {
-      const app = saved.books.named(model, name);
+      const app = saved.ledgers.named(model, name);
       if (app && isSameApplication(repair, app)) return [app];
       const why = app ? 'is of another application of that name' : 'lacks it';
       refused.push(`the ledger of ${name}: the backup ${why}`);
@@ -145,21 +145,21 @@ function lostApplications(repair: Repair): ApplicationLedger[] {
 }
 
 /** Released volumes keep their passwords in the ledgers of the application that had them. */
-function lostEstates({ saved, live, books, now }: Repair): Ledger[] {
+function lostEstates({ saved, live, ledgers, now }: Repair): Ledger[] {
   return [...new Set(live.volumes.filter(isReleased).map(ledgerOf))].flatMap((key) => {
-    const [app, present] = [saved.books.application(key), books.application(key)];
+    const [app, present] = [saved.ledgers.application(key), ledgers.application(key)];
     if (!app || (present && !present.gone)) return [];
-    const units = saved.books.units(key).filter(({ number }) => !books.unit(key, number));
+    const units = saved.ledgers.units(key).filter(({ number }) => !ledgers.unit(key, number));
     const ended = units.map((unit) => ({ ...asDead(unit), outbox: undefined }));
     return present ? ended : [...ended, asRemoved(app, now)];
   });
 }
 
-function caughtUp({ saved, live, books, now }: Repair, app: ApplicationLedger): ApplicationLedger {
+function caughtUp({ saved, live, ledgers, now }: Repair, app: ApplicationLedger): ApplicationLedger {
   const key = applicationKey(app);
   return caughtUpApplication(app, {
-    books,
-    saved: saved.books,
+    ledgers,
+    saved: saved.ledgers,
     object: named(live.applications, app.name),
     statefulSet: named(live.statefulSets, app.name),
     finishedActions: live.actions.flatMap(({ metadata, status }) => (status?.finishedAt ? metadata.name : [])),
@@ -168,15 +168,15 @@ function caughtUp({ saved, live, books, now }: Repair, app: ApplicationLedger): 
   });
 }
 
-function lostUnits({ saved, live, books, refused }: Repair, app: ApplicationLedger): UnitLedger[] {
+function lostUnits({ saved, live, ledgers, refused }: Repair, app: ApplicationLedger): UnitLedger[] {
   const key = applicationKey(app);
   const address = named(live.services, app.name)?.spec?.clusterIP;
   return unitNumbers(app)
-    .filter((number) => !books.unit(key, number))
+    .filter((number) => !ledgers.unit(key, number))
     .flatMap((number) => {
-      const unit = saved.books.unit(key, number);
-      if (unit && unit.incarnation === app.roster[number]?.incarnation) return [caughtUpUnit(unit, books, address)];
-      const isOther = unit ?? (!saved.books.application(key) && saved.books.named(app.model, app.name));
+      const unit = saved.ledgers.unit(key, number);
+      if (unit && unit.incarnation === app.roster[number]?.incarnation) return [caughtUpUnit(unit, ledgers, address)];
+      const isOther = unit ?? (!saved.ledgers.application(key) && saved.ledgers.named(app.model, app.name));
       const why = isOther ? 'is of another unit of that name' : 'lacks it';
       refused.push(`the ledger of ${app.name}/${number}: the backup ${why}`);
       return [];
@@ -184,21 +184,21 @@ function lostUnits({ saved, live, books, refused }: Repair, app: ApplicationLedg
 }
 
 /** What only the lost ledger pointed to may be the one copy of a new password, so the sweeper must not have it. */
-function keepingStrays({ live, books }: Repair, app: ApplicationLedger): ApplicationLedger {
+function keepingStrays({ live, ledgers }: Repair, app: ApplicationLedger): ApplicationLedger {
   const key = applicationKey(app);
-  const known = new Set([app, ...books.units(key)].flatMap(valuesIn).map(({ digest }) => digest));
+  const known = new Set([app, ...ledgers.units(key)].flatMap(valuesIn).map(({ digest }) => digest));
   const strays = [...live.values.values()]
     .filter(({ owner, isMap, value }) => owner === key && isMap && !known.has(value.digest))
     .map(({ value }) => value);
   return strays.length > 0 ? { ...app, strays: [...(app.strays ?? []), ...strays] } : app;
 }
 
-function lostValues({ saved, live, books, refused }: Repair): StoredValue[] {
+function lostValues({ saved, live, ledgers, refused }: Repair): StoredValue[] {
   const lost = (among: typeof valuesIn) =>
     new Set(
-      books.applicationsIn(saved.model.name).flatMap((app) => {
+      ledgers.applicationsIn(saved.model.name).flatMap((app) => {
         const key = applicationKey(app);
-        const values = [app, ...books.units(key)].flatMap(among);
+        const values = [app, ...ledgers.units(key)].flatMap(among);
         return values.filter((value) => !isAmong(live.values, key, value)).map((value) => valueName(key, value, 0));
       }),
     );
@@ -206,11 +206,11 @@ function lostValues({ saved, live, books, refused }: Repair): StoredValue[] {
   return [...lost(valuesIn)].flatMap((name) => saved.values.get(name) ?? []);
 }
 
-function notesOn({ saved, books }: Repair, restored: ApplicationLedger[]): string[] {
+function notesOn({ saved, ledgers }: Repair, restored: ApplicationLedger[]): string[] {
   const strays = restored.flatMap((app) => (app.strays ?? []).map((value) => valueName(applicationKey(app), value, 0)));
-  const removed = saved.books
+  const removed = saved.ledgers
     .applicationsIn(saved.model.name)
-    .filter((app) => !app.gone && books.named(app.model, app.name)?.instance !== app.instance)
+    .filter((app) => !app.gone && ledgers.named(app.model, app.name)?.instance !== app.instance)
     .map(({ name }) => name);
   return [
     strays.length > 0 &&
@@ -225,21 +225,21 @@ export function planRepair(
   live: Live,
   { now, allowMissingVolumes }: { now: number; allowMissingVolumes?: boolean },
 ): RepairPlan {
-  const books = new Books();
-  const put = <T extends Ledger>(ledgers: T[]): T[] => {
-    for (const ledger of ledgers) books.put(ledger);
-    return ledgers;
+  const ledgers = new LedgerIndex();
+  const put = <T extends Ledger>(list: T[]): T[] => {
+    for (const ledger of list) ledgers.put(ledger);
+    return list;
   };
   put(live.ledgers);
-  const repair: Repair = { saved, live, books, refused: [], now };
+  const repair: Repair = { saved, live, ledgers, refused: [], now };
   const { name } = saved.model;
   checkModel(repair);
 
   const found = put(lostApplications(repair));
   const estates = put(lostEstates(repair));
-  const models = put(books.model(name) ? [] : [caughtUpModel(saved.model, books, live.relations)]);
+  const models = put(ledgers.model(name) ? [] : [caughtUpModel(saved.model, ledgers, live.relations)]);
   const apps = put(found.map((app) => caughtUp(repair, app)));
-  const running = books.applicationsIn(name).filter(({ gone }) => !gone);
+  const running = ledgers.applicationsIn(name).filter(({ gone }) => !gone);
   const units = put(running.flatMap((app) => lostUnits(repair, app)));
 
   const gone = [

@@ -3,10 +3,10 @@ import type { Secret } from '../../api/kubernetes.ts';
 import { labels, manager } from '../../api/names.ts';
 import type { Kube } from '../../kube/client.ts';
 import * as resources from '../../kube/resources.ts';
-import { type Ledger, ledgerFormat, ledgerName, type ModelLedger, modelOf } from '../../lifecycle/ledger.ts';
-import { formatOf, ledgerSecret, readLedger } from '../../lifecycle/ledger-format.ts';
-import type { StateOptions } from '../ledgers.ts';
-import { type Backup, booksOf } from './contents.ts';
+import { formatOf, ledgerSecret, readLedger } from '../../lifecycle/ledger/format.ts';
+import { type Ledger, ledgerFormat, ledgerName, type ModelLedger, modelOf } from '../../lifecycle/ledger/ledger.ts';
+import type { StateOptions } from '../cluster/ledgers.ts';
+import { type Backup, indexOfLedgers } from './contents.ts';
 import { type Live, planRepair, type RepairPlan } from './repair-plan.ts';
 import { storedValuesIn } from './stored-values.ts';
 
@@ -78,7 +78,7 @@ export async function prepareRepair(
   const state = await stateOf(kube, model.name, namespace);
   const live = await survey(kube, model.name, state);
   const { volumes } = backup;
-  const saved = { model, volumes, books: booksOf(backup.state), values: await storedValuesIn(backup.state) };
+  const saved = { model, volumes, ledgers: indexOfLedgers(backup.state), values: await storedValuesIn(backup.state) };
   const { values, ledgers, refused, notes } = planRepair(saved, live, { now: Date.now(), allowMissingVolumes });
 
   const present = new Map(state.map(({ metadata }) => [metadata.name, metadata]));

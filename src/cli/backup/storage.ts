@@ -1,14 +1,13 @@
 /** Brings a backup's claims and volumes back. A claim that is already there is used as it is, wherever its files came from. */
-
 import type { Claim, Volume } from '../../api/kubernetes.ts';
 import { labels } from '../../api/names.ts';
+import { without } from '../../api/records.ts';
 import type { Kube } from '../../kube/client.ts';
 import { claims, volumes } from '../../kube/resources.ts';
-import type { Ledger } from '../../lifecycle/ledger.ts';
-import { without } from '../../lifecycle/records.ts';
-import { claimName } from '../../workload/marks.ts';
-import { slotKey, withRecord } from '../../workload/volume-records.ts';
-import { slotOfClaim } from '../../workload/volumes.ts';
+import type { Ledger } from '../../lifecycle/ledger/ledger.ts';
+import { claimName } from '../../workload/objects/names.ts';
+import { slotOfClaim } from '../../workload/volumes/ownership.ts';
+import { slotKey, withRecord } from '../../workload/volumes/records.ts';
 import type { Backup } from './contents.ts';
 
 const claimOf = ({ spec }: Volume): string => `${spec?.claimRef?.namespace}/${spec?.claimRef?.name}`;

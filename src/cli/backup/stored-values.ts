@@ -2,8 +2,8 @@
 import { gunzipSync } from 'node:zlib';
 import { sha256 } from '../../api/digest.ts';
 import type { Secret } from '../../api/kubernetes.ts';
-import type { ApplicationKey } from '../../lifecycle/ledger.ts';
-import { joinValue, splitValueName, valueName } from '../../lifecycle/ledger-format.ts';
+import { joinValue, splitValueName, valueName } from '../../lifecycle/ledger/format.ts';
+import type { ApplicationKey } from '../../lifecycle/ledger/ledger.ts';
 import type { Value } from '../../protocol/job.ts';
 
 export interface StoredValue {

@@ -2,15 +2,15 @@
 import type { ApplicationSpec } from '../../api/application.ts';
 import { isRoundedByKubernetes } from '../../api/json.ts';
 import { apiVersion } from '../../api/names.ts';
+import { keepOnly, own } from '../../api/records.ts';
 import { messageOf } from '../../api/text.ts';
 import { isTextOption } from '../../charm/config.ts';
-import { keepOnly, own } from '../../lifecycle/records.ts';
-import { withoutNulls } from '../merge-patch.ts';
-import { nameFrom } from '../object-name.ts';
-import { partOf, respelled, withText } from '../reading.ts';
-import type { Manifest } from '../schemas.ts';
-import { binarySize, parseStore } from '../store-directive.ts';
-import type { LocalCharm } from '../upload.ts';
+import { binarySize, parseStore } from '../arguments/store-directive.ts';
+import type { LocalCharm } from '../cluster/upload.ts';
+import { withoutNulls } from '../manifests/merge-patch.ts';
+import { nameFrom } from '../manifests/object-name.ts';
+import { partOf, respelled, withText } from '../manifests/reading.ts';
+import type { Manifest } from '../manifests/schemas.ts';
 import type { Bundle, BundleApplication } from './read.ts';
 
 export interface Target {

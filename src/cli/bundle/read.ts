@@ -1,13 +1,12 @@
 /** A Juju bundle with its overlays merged in, and with the files that it refers to found. */
-
 import { isUtf8 } from 'node:buffer';
 import { stat } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { z } from 'zod';
+import { keepOnly, mapValues, own } from '../../api/records.ts';
 import { isRecord, type KeepText, valueAt } from '../../charm/yaml.ts';
-import { keepOnly, mapValues, own } from '../../lifecycle/records.ts';
-import { withText } from '../reading.ts';
-import { readBytes, readYamlFile, type YamlDocument, type YamlFile } from '../yaml-file.ts';
+import { withText } from '../manifests/reading.ts';
+import { readBytes, readYamlFile, type YamlDocument, type YamlFile } from '../manifests/yaml-file.ts';
 
 const text = z.string('must be text');
 const map = <T extends z.ZodType>(value: T) => z.record(z.string(), value.nullable(), 'must be a mapping').nullish();

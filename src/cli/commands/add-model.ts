@@ -1,10 +1,10 @@
 import type { StorageDecision, Trust } from '../../api/fields.ts';
 import { models, namespaces } from '../../kube/resources.ts';
-import { confirm, manifestOf, printDryRun, report, type WriteOptions, write } from '../change.ts';
-import { patched } from '../merge-patch.ts';
-import { requireValid } from '../schemas.ts';
-import { openSession } from '../session.ts';
-import { interruptible } from '../waiting.ts';
+import { confirm, manifestOf, printDryRun, report, type WriteOptions, write } from '../cluster/change.ts';
+import { openSession } from '../cluster/session.ts';
+import { patched } from '../manifests/merge-patch.ts';
+import { requireValid } from '../manifests/schemas.ts';
+import { interruptible } from '../terminal/waiting.ts';
 
 interface AddModelOptions extends WriteOptions {
   allowTrust?: Trust;

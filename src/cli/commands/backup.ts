@@ -1,15 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { rename, rm, writeFile } from 'node:fs/promises';
 import { labels, manager } from '../../api/names.ts';
-import { plural } from '../../api/quantities.ts';
-import { messageOf } from '../../api/text.ts';
+import { messageOf, plural } from '../../api/text.ts';
 import { toYaml } from '../../api/yaml.ts';
 import * as resources from '../../kube/resources.ts';
-import { type Backup, backupOf, booksOf, missingFrom, objectsOf } from '../backup/contents.ts';
-import { noLedgers, type StateOptions } from '../ledgers.ts';
-import { noSuchModel, type Options, openSession, type Session } from '../session.ts';
-import { note } from '../terminal.ts';
-import { interruptible } from '../waiting.ts';
+import { type Backup, backupOf, indexOfLedgers, missingFrom, objectsOf } from '../backup/contents.ts';
+import { noLedgers, type StateOptions } from '../cluster/ledgers.ts';
+import { noSuchModel, type Options, openSession, type Session } from '../cluster/session.ts';
+import { note } from '../terminal/terminal.ts';
+import { interruptible } from '../terminal/waiting.ts';
 
 async function collect({ kube, namespace: name }: Session, options: StateOptions): Promise<Backup> {
   // One list is one moment, so no pause is needed. It comes first: an object that is newer than it is simply new.
@@ -29,7 +28,7 @@ async function collect({ kube, namespace: name }: Session, options: StateOptions
     kube.list(resources.secrets, here),
   ]);
   if (!model || !namespace) throw noSuchModel(name);
-  const ledger = booksOf(state).model(name);
+  const ledger = indexOfLedgers(state).model(name);
   if (!ledger) throw noLedgers(name, options);
   if (ledger.dying) throw new Error(`cannot back up model ${name}: it is being removed`);
   return backupOf({ namespace, model, applications, relations, actions, volumes, claims, secrets, state });

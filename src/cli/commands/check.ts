@@ -1,7 +1,9 @@
 import type { Application } from '../../api/application.ts';
 import { apiVersion } from '../../api/names.ts';
-import { plural } from '../../api/quantities.ts';
-import { Books } from '../../lifecycle/books.ts';
+import { plural } from '../../api/text.ts';
+import { LedgerIndex } from '../../lifecycle/ledger/ledger-index.ts';
+import type { Options } from '../cluster/session.ts';
+import { openSources, type SourceOptions } from '../cluster/sources.ts';
 import {
   type Entry,
   inNamespace,
@@ -10,16 +12,14 @@ import {
   problemLine,
   readManifests,
   schemaProblems,
-} from '../manifests.ts';
-import { printData } from '../output.ts';
+} from '../manifests/manifests.ts';
 import { admit } from '../plan/admission.ts';
 import { loadCharms } from '../plan/charms.ts';
 import { misreadings } from '../plan/misreadings.ts';
 import { failOnErrors, obstacleProblems } from '../plan/problems.ts';
 import { World } from '../plan/world.ts';
-import type { Options } from '../session.ts';
-import { openSources, type SourceOptions } from '../sources.ts';
-import { say } from '../terminal.ts';
+import { printData } from '../terminal/output.ts';
+import { say } from '../terminal/terminal.ts';
 
 export interface CheckOptions extends Options, SourceOptions {
   filename: string[];
@@ -48,13 +48,13 @@ export async function problemsIn(entries: Entry[], options: CheckOptions): Promi
     if (namespace && !described.has(namespace)) world.apply(lenientModel(namespace, applications));
   }
 
-  const books = new Books();
+  const ledgers = new LedgerIndex();
   await using sources = openSources(options);
-  const charms = await loadCharms(world, books, new Set(applications), { sources });
+  const charms = await loadCharms(world, ledgers, new Set(applications), { sources });
   const { kubernetesVersion: kubernetes, arch: architecture } = options;
   const obstacles = admit({
     world,
-    books,
+    ledgers,
     charms,
     volumes: [],
     kubernetes,
@@ -66,7 +66,7 @@ export async function problemsIn(entries: Entry[], options: CheckOptions): Promi
   return [
     ...[...invalid.values()].flat(),
     ...obstacleProblems(valid, obstacles, isComplete),
-    ...misreadings(valid, books),
+    ...misreadings(valid, ledgers),
   ];
 }
 

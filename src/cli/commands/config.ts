@@ -1,20 +1,20 @@
 import type { Application } from '../../api/application.ts';
 import { toJson } from '../../api/json.ts';
+import { byText, own } from '../../api/records.ts';
 import type { Charm } from '../../charm/charm.ts';
 import { checkConfig, isTextOption } from '../../charm/config.ts';
 import { suggest } from '../../charm/suggest.ts';
 import { isRecord } from '../../charm/yaml.ts';
 import { applications } from '../../kube/resources.ts';
-import { byText, own } from '../../lifecycle/records.ts';
-import { assignments } from '../assignments.ts';
-import { makeChange, type WriteOptions } from '../change.ts';
-import { runningCharm, type StateOptions } from '../ledgers.ts';
-import { patched } from '../merge-patch.ts';
-import { printData } from '../output.ts';
-import { partOf, type Reading, respelled, withText } from '../reading.ts';
-import { find, openSession } from '../session.ts';
-import { passOn, table } from '../terminal.ts';
-import { readMapping } from '../yaml-file.ts';
+import { assignments } from '../arguments/assignments.ts';
+import { makeChange, type WriteOptions } from '../cluster/change.ts';
+import { runningCharm, type StateOptions } from '../cluster/ledgers.ts';
+import { find, openSession } from '../cluster/session.ts';
+import { patched } from '../manifests/merge-patch.ts';
+import { partOf, type Reading, respelled, withText } from '../manifests/reading.ts';
+import { readMapping } from '../manifests/yaml-file.ts';
+import { printData } from '../terminal/output.ts';
+import { passOn, table } from '../terminal/terminal.ts';
 
 interface ConfigOptions extends WriteOptions, StateOptions {
   reset?: string[];

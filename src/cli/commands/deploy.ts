@@ -2,20 +2,20 @@ import { existsSync } from 'node:fs';
 import type { Application, ApplicationSpec } from '../../api/application.ts';
 import { sameJson } from '../../api/digest.ts';
 import type { Trust } from '../../api/fields.ts';
+import { keepOnly } from '../../api/records.ts';
 import { messageOf } from '../../api/text.ts';
 import { checkConfig } from '../../charm/config.ts';
 import { applications } from '../../kube/resources.ts';
-import { keepOnly } from '../../lifecycle/records.ts';
-import { requestFor } from '../../workload/resources.ts';
-import { assignments } from '../assignments.ts';
-import { type Change, confirm, manifestOf, printDryRun, report, type WriteOptions, write } from '../change.ts';
-import { patched } from '../merge-patch.ts';
-import { requireValid } from '../schemas.ts';
-import { namespaceOf, openSession, requireModel, type Session, sessionIfAny } from '../session.ts';
-import { parseStore } from '../store-directive.ts';
-import { note, progress } from '../terminal.ts';
-import { type LocalCharm, readLocalCharm, settleUpload, storeUpload, uploadParts } from '../upload.ts';
-import { interruptible } from '../waiting.ts';
+import { requestFor } from '../../workload/spec/resources.ts';
+import { assignments } from '../arguments/assignments.ts';
+import { parseStore } from '../arguments/store-directive.ts';
+import { type Change, confirm, manifestOf, printDryRun, report, type WriteOptions, write } from '../cluster/change.ts';
+import { namespaceOf, openSession, requireModel, type Session, sessionIfAny } from '../cluster/session.ts';
+import { type LocalCharm, readLocalCharm, settleUpload, storeUpload, uploadParts } from '../cluster/upload.ts';
+import { patched } from '../manifests/merge-patch.ts';
+import { requireValid } from '../manifests/schemas.ts';
+import { note, progress } from '../terminal/terminal.ts';
+import { interruptible } from '../terminal/waiting.ts';
 
 interface DeployOptions extends WriteOptions {
   scale?: number;
@@ -93,7 +93,7 @@ async function followingChannel(
   const request = requestFor(spec);
   const isSameSource = request && before && sameJson(request, requestFor(before.spec));
   if (!isSameSource || !charmhub || charmhub.revision !== undefined) return spec;
-  const { openSources } = await import('../sources.ts');
+  const { openSources } = await import('../cluster/sources.ts');
   await using sources = openSources({ arch });
   const { revision } = await sources.resolve(request).catch((cause: unknown) => {
     throw new Error(`${messageOf(cause)}; name the one to refresh to with --revision`, { cause });

@@ -1,8 +1,8 @@
 import type { Removal } from '../../api/fields.ts';
 import { applications, models, relations } from '../../kube/resources.ts';
-import { decisionRequired, doomed, type RemovalOptions, removalFrom, removeAll } from '../removal.ts';
-import { openSession } from '../session.ts';
-import { note } from '../terminal.ts';
+import { decisionRequired, doomed, type RemovalOptions, removalFrom, removeAll } from '../cluster/removal.ts';
+import { openSession } from '../cluster/session.ts';
+import { note } from '../terminal/terminal.ts';
 
 /** An object's own settings beat its Model's, so the flags must reach those too. None ever turns Release to Destroy. */
 const overriding = (own: Removal = {}, { storage, force, timeout }: Removal): Removal => ({

@@ -1,8 +1,8 @@
 import { Writable } from 'node:stream';
 import { StringDecoder } from 'node:string_decoder';
 import { pods } from '../../kube/resources.ts';
-import { findUnit, ifAllowed, jujuName, type Options, openSession } from '../session.ts';
-import { harmless } from '../terminal.ts';
+import { findUnit, ifAllowed, jujuName, type Options, openSession } from '../cluster/session.ts';
+import { harmless } from '../terminal/terminal.ts';
 
 /** A pipe gets the bytes as they are. */
 function guarded(stream: NodeJS.WriteStream): Writable {

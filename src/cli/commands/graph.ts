@@ -1,8 +1,8 @@
 import { parseEndpoint } from '../../api/endpoint.ts';
-import { plural } from '../../api/quantities.ts';
-import { type Options, openSession } from '../session.ts';
-import { type Summary, summarise } from '../status-view.ts';
-import { say } from '../terminal.ts';
+import { plural } from '../../api/text.ts';
+import { type Options, openSession } from '../cluster/session.ts';
+import { type Summary, summarise } from '../status/view.ts';
+import { say } from '../terminal/terminal.ts';
 import { contentsOf } from './status.ts';
 
 /** Mermaid reads markup even inside quotes, so all but plain characters become entities. */

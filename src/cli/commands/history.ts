@@ -1,8 +1,8 @@
 import { formatAge } from '../../api/quantities.ts';
 import type { HookRun } from '../../api/unit.ts';
-import { printData } from '../output.ts';
-import { findUnit, type Options, openSession } from '../session.ts';
-import { type Cell, table } from '../terminal.ts';
+import { findUnit, type Options, openSession } from '../cluster/session.ts';
+import { printData } from '../terminal/output.ts';
+import { type Cell, table } from '../terminal/terminal.ts';
 
 const colours = { succeeded: 'green', failed: 'red', skipped: 'yellow', running: 'yellow' } as const;
 

@@ -1,11 +1,11 @@
 import { convertBundle, type Target } from '../bundle/convert.ts';
 import { type Bundle, isLocalCharm, readBundle } from '../bundle/read.ts';
-import { isOurs } from '../manifests.ts';
-import { printManifests } from '../output.ts';
-import { requireValid } from '../schemas.ts';
-import type { Options } from '../session.ts';
-import { note } from '../terminal.ts';
-import { type LocalCharm, readLocalCharm, uploadParts } from '../upload.ts';
+import type { Options } from '../cluster/session.ts';
+import { type LocalCharm, readLocalCharm, uploadParts } from '../cluster/upload.ts';
+import { isOurs } from '../manifests/manifests.ts';
+import { requireValid } from '../manifests/schemas.ts';
+import { printManifests } from '../terminal/output.ts';
+import { note } from '../terminal/terminal.ts';
 
 interface ImportOptions extends Options {
   overlay?: string[];

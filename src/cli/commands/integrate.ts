@@ -1,10 +1,10 @@
 import { parseEndpoint } from '../../api/endpoint.ts';
 import type { Relation } from '../../api/relation.ts';
 import { applications, relations } from '../../kube/resources.ts';
-import { makeChange, manifestOf, printDryRun, type WriteOptions } from '../change.ts';
-import { nameFrom } from '../object-name.ts';
-import { requireValid } from '../schemas.ts';
-import { find, namespaceOf, openSession } from '../session.ts';
+import { makeChange, manifestOf, printDryRun, type WriteOptions } from '../cluster/change.ts';
+import { find, namespaceOf, openSession } from '../cluster/session.ts';
+import { nameFrom } from '../manifests/object-name.ts';
+import { requireValid } from '../manifests/schemas.ts';
 
 /** In either order; an end that names no endpoint fits any. */
 function relates({ spec, status }: Relation, wanted: string[], home: string): boolean {

@@ -2,11 +2,11 @@ import { annotations } from '../../api/names.ts';
 import type { Unit } from '../../api/unit.ts';
 import { ready, type Verdict, waiting } from '../../api/verdict.ts';
 import { units } from '../../kube/resources.ts';
-import { isHookName } from '../../lifecycle/activity.ts';
-import { byHand } from '../../lifecycle/interruptions.ts';
-import { findUnit, jujuName, type Options, openSession } from '../session.ts';
-import { say } from '../terminal.ts';
-import { interruptible, until } from '../waiting.ts';
+import { byHand } from '../../lifecycle/hooks/interruptions.ts';
+import { isHookName } from '../../lifecycle/status/activity.ts';
+import { findUnit, jujuName, type Options, openSession } from '../cluster/session.ts';
+import { say } from '../terminal/terminal.ts';
+import { interruptible, until } from '../terminal/waiting.ts';
 
 interface InterruptOptions extends Options {
   skip?: boolean;

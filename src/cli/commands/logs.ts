@@ -2,14 +2,14 @@ import { createInterface } from 'node:readline';
 import type { Pod } from '../../api/kubernetes.ts';
 import { labels } from '../../api/names.ts';
 import { durationMs } from '../../api/quantities.ts';
+import { byText } from '../../api/records.ts';
 import { pause } from '../../kube/backoff.ts';
 import type { LogOptions } from '../../kube/client.ts';
 import { hasCode } from '../../kube/errors.ts';
 import { applications, pods } from '../../kube/resources.ts';
-import { byText } from '../../lifecycle/records.ts';
-import { levels, parseHookLine } from '../hook-log.ts';
-import { find, findUnit, jujuName, type Options, openSession, requireModel, type Session } from '../session.ts';
-import { say } from '../terminal.ts';
+import { find, findUnit, jujuName, type Options, openSession, requireModel, type Session } from '../cluster/session.ts';
+import { levels, parseHookLine } from '../status/hook-log.ts';
+import { say } from '../terminal/terminal.ts';
 
 interface LogsOptions extends Options {
   container: string;

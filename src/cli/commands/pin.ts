@@ -1,8 +1,9 @@
 import { chmod, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
 import type { Application } from '../../api/application.ts';
+import { own } from '../../api/records.ts';
 import { messageOf } from '../../api/text.ts';
 import type { CharmCache } from '../../charm/sources/cache.ts';
-import { own } from '../../lifecycle/records.ts';
+import { dockerLogins, openSources, type SourceOptions } from '../cluster/sources.ts';
 import {
   type Entry,
   type FieldPath,
@@ -11,12 +12,11 @@ import {
   problemLine,
   readManifests,
   schemaProblems,
-} from '../manifests.ts';
+} from '../manifests/manifests.ts';
+import { encode } from '../manifests/yaml-file.ts';
 import { withSettings } from '../pin/text-edits.ts';
-import { dockerLogins, openSources, type SourceOptions } from '../sources.ts';
-import { note, passOn, say } from '../terminal.ts';
-import { interruptible } from '../waiting.ts';
-import { encode } from '../yaml-file.ts';
+import { note, passOn, say } from '../terminal/terminal.ts';
+import { interruptible } from '../terminal/waiting.ts';
 
 interface PinOptions extends SourceOptions {
   filename: string[];

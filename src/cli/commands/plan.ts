@@ -5,7 +5,9 @@ import { timestamp } from '../../api/verdict.ts';
 import { isRecord } from '../../charm/yaml.ts';
 import { actions, secrets } from '../../kube/resources.ts';
 import { isPaused } from '../../operator/context.ts';
-import type { StateOptions } from '../ledgers.ts';
+import type { StateOptions } from '../cluster/ledgers.ts';
+import { ifAllowed, type Options, openSession } from '../cluster/session.ts';
+import { openSources, type SourceOptions } from '../cluster/sources.ts';
 import {
   type Entry,
   inNamespace,
@@ -14,9 +16,9 @@ import {
   problemAt,
   readManifests,
   schemaProblems,
-} from '../manifests.ts';
-import { difference } from '../merge-patch.ts';
-import { printData } from '../output.ts';
+} from '../manifests/manifests.ts';
+import { difference } from '../manifests/merge-patch.ts';
+import type { Manifest } from '../manifests/schemas.ts';
 import { loadCharms } from '../plan/charms.ts';
 import { forecast } from '../plan/forecast.ts';
 import { misreadings, roundedChanges } from '../plan/misreadings.ts';
@@ -24,10 +26,8 @@ import { failOnErrors, obstacleProblems } from '../plan/problems.ts';
 import { homeOf, survey } from '../plan/survey.ts';
 import { type ObjectChange, type Plan, planText } from '../plan/view.ts';
 import { keyFor, type World } from '../plan/world.ts';
-import type { Manifest } from '../schemas.ts';
-import { ifAllowed, type Options, openSession } from '../session.ts';
-import { openSources, type SourceOptions } from '../sources.ts';
-import { say } from '../terminal.ts';
+import { printData } from '../terminal/output.ts';
+import { say } from '../terminal/terminal.ts';
 
 interface PlanOptions extends Options, SourceOptions, StateOptions {
   filename: string[];
@@ -99,7 +99,7 @@ export async function plan(options: PlanOptions): Promise<void> {
     ({ object }) => isOurs(object) || (object.kind === 'Secret' && object.apiVersion === 'v1'),
   );
   if (written.length === 0) throw new Error(`found no Hookline object in ${options.filename.join(', ')}`);
-  const { world, books, sets, claims, ...found } = await survey(
+  const { world, ledgers, sets, claims, ...found } = await survey(
     kube,
     written.map(({ object }) => object),
     options,
@@ -121,11 +121,11 @@ export async function plan(options: PlanOptions): Promise<void> {
   );
   const storedSecret = (ref: { name: string }) => kube.get(secrets, ref);
   await using sources = openSources(options);
-  const charms = await loadCharms(world, books, new Set(changed), { sources, storedSecret });
-  const stage = { ...found, world, books, charms, architecture: options.arch, offline: false, now };
-  const { obstacles, units, volumes } = forecast(stage, sets, claims);
+  const charms = await loadCharms(world, ledgers, new Set(changed), { sources, storedSecret });
+  const input = { ...found, world, ledgers, charms, architecture: options.arch, offline: false, now };
+  const { obstacles, units, volumes } = forecast(input, sets, claims);
   problems.push(...obstacleProblems(entries, obstacles, () => false), ...pauseWarnings(world, entries));
-  problems.push(...misreadings(entries, books));
+  problems.push(...misreadings(entries, ledgers));
 
   const result: Plan = { objects, units, volumes, problems };
   failOnErrors(problems);

@@ -1,7 +1,14 @@
 import { actions, applications, relations } from '../../kube/resources.ts';
-import { type Doomed, decisionRequired, doomed, type RemovalOptions, removalFrom, removeAll } from '../removal.ts';
-import { find, openSession } from '../session.ts';
-import { parseTarget } from '../target.ts';
+import { parseTarget } from '../arguments/target.ts';
+import {
+  type Doomed,
+  decisionRequired,
+  doomed,
+  type RemovalOptions,
+  removalFrom,
+  removeAll,
+} from '../cluster/removal.ts';
+import { find, openSession } from '../cluster/session.ts';
 
 const unitsGoByScale = 'units go with `hookline scale`';
 

@@ -2,9 +2,9 @@ import { annotations, splitUnit } from '../../api/names.ts';
 import type { HookRun, Unit } from '../../api/unit.ts';
 import { ready, stalled, type Verdict, verdictOf, waiting } from '../../api/verdict.ts';
 import { applications, units } from '../../kube/resources.ts';
-import { findUnit, ifAllowed, jujuName, type Options, openSession, type Session } from '../session.ts';
-import { say } from '../terminal.ts';
-import { interruptible, until } from '../waiting.ts';
+import { findUnit, ifAllowed, jujuName, type Options, openSession, type Session } from '../cluster/session.ts';
+import { say } from '../terminal/terminal.ts';
+import { interruptible, until } from '../terminal/waiting.ts';
 
 interface ResolveOptions extends Options {
   skip?: boolean;

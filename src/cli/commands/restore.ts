@@ -11,8 +11,8 @@ import { about, ready, type Verdict, verdictOf, waiting, worst } from '../../api
 import type { Kube } from '../../kube/client.ts';
 import { isConflict } from '../../kube/errors.ts';
 import { actions, applications, models, namespaces, type Resource, relations, secrets } from '../../kube/resources.ts';
-import { applicationKey, ledgerName, type ModelLedger } from '../../lifecycle/ledger.ts';
-import { ledgerSecret } from '../../lifecycle/ledger-format.ts';
+import { ledgerSecret } from '../../lifecycle/ledger/format.ts';
+import { applicationKey, ledgerName, type ModelLedger } from '../../lifecycle/ledger/ledger.ts';
 import {
   type Backup,
   lastHookAt,
@@ -24,11 +24,11 @@ import {
 } from '../backup/contents.ts';
 import { prepareRepair } from '../backup/repair.ts';
 import { planStorage, restoreStorage, withLiveClaims } from '../backup/storage.ts';
-import type { StateOptions } from '../ledgers.ts';
-import { type Options, openSession } from '../session.ts';
-import { note, say } from '../terminal.ts';
-import { until } from '../waiting.ts';
-import { readYamlFile } from '../yaml-file.ts';
+import type { StateOptions } from '../cluster/ledgers.ts';
+import { type Options, openSession } from '../cluster/session.ts';
+import { readYamlFile } from '../manifests/yaml-file.ts';
+import { note, say } from '../terminal/terminal.ts';
+import { until } from '../terminal/waiting.ts';
 import { readinessOf } from './wait.ts';
 
 interface RestoreOptions extends Options, StateOptions {

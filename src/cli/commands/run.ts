@@ -1,22 +1,30 @@
 import { randomBytes } from 'node:crypto';
 import type { Action } from '../../api/action.ts';
 import { splitUnit, unitName } from '../../api/names.ts';
+import { keepOnly, own } from '../../api/records.ts';
 import { verdictOf, waiting } from '../../api/verdict.ts';
 import { allowsOnly } from '../../charm/action-schemas.ts';
 import { suggest } from '../../charm/suggest.ts';
 import { actions, applications, secrets } from '../../kube/resources.ts';
-import { keepOnly, own } from '../../lifecycle/records.ts';
-import { overlaid, paramsFrom } from '../action-params.ts';
-import { assignments } from '../assignments.ts';
-import { printDryRun, write } from '../change.ts';
-import { runningCharm, type StateOptions } from '../ledgers.ts';
-import { printData } from '../output.ts';
-import { withText } from '../reading.ts';
-import { find, findUnit, namespaceOf, type Options, openSession, type Session, sessionIfAny } from '../session.ts';
-import { standingOf } from '../standing.ts';
-import { note, say } from '../terminal.ts';
-import { Interrupted, interruptible, until } from '../waiting.ts';
-import { readMapping } from '../yaml-file.ts';
+import { overlaid, paramsFrom } from '../arguments/action-params.ts';
+import { assignments } from '../arguments/assignments.ts';
+import { printDryRun, write } from '../cluster/change.ts';
+import { runningCharm, type StateOptions } from '../cluster/ledgers.ts';
+import {
+  find,
+  findUnit,
+  namespaceOf,
+  type Options,
+  openSession,
+  type Session,
+  sessionIfAny,
+} from '../cluster/session.ts';
+import { withText } from '../manifests/reading.ts';
+import { readMapping } from '../manifests/yaml-file.ts';
+import { standingOf } from '../status/standing.ts';
+import { printData } from '../terminal/output.ts';
+import { note, say } from '../terminal/terminal.ts';
+import { Interrupted, interruptible, until } from '../terminal/waiting.ts';
 
 interface RunOptions extends Options, StateOptions {
   params?: string;

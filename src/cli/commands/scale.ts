@@ -1,6 +1,6 @@
 import { applications } from '../../kube/resources.ts';
-import { makeChange, type WriteOptions } from '../change.ts';
-import { find, openSession } from '../session.ts';
+import { makeChange, type WriteOptions } from '../cluster/change.ts';
+import { find, openSession } from '../cluster/session.ts';
 
 export async function scale(options: WriteOptions, name: string, units: number): Promise<void> {
   const session = await openSession(options);

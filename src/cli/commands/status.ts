@@ -1,8 +1,8 @@
 import { applications, models, relations, units } from '../../kube/resources.ts';
-import { printData } from '../output.ts';
-import { ifAllowed, noSuchModel, type Options, openSession, type Session } from '../session.ts';
-import { outageOf } from '../standing.ts';
-import { type ModelContents, statusTables, summarise } from '../status-view.ts';
+import { ifAllowed, noSuchModel, type Options, openSession, type Session } from '../cluster/session.ts';
+import { outageOf } from '../status/standing.ts';
+import { type ModelContents, statusTables, summarise } from '../status/view.ts';
+import { printData } from '../terminal/output.ts';
 
 const clearScreen = '\x1b[H\x1b[2J';
 
@@ -24,7 +24,7 @@ export async function status(options: Options & { watch?: boolean }): Promise<vo
   const first = await contentsOf(session);
   const redraws = options.watch && !options.output && process.stdout.isTTY;
   let shown = '';
-  const states = options.watch ? (await import('../watching.ts')).changing(session, first) : [first];
+  const states = options.watch ? (await import('../cluster/watching.ts')).changing(session, first) : [first];
   for await (const contents of states) {
     const summary = summarise(contents);
     // Ages move on a screen, but are no reason to add to a log.

@@ -3,12 +3,12 @@ import { type Observed, waiting, worstAmong } from '../../api/verdict.ts';
 import type { Kube } from '../../kube/client.ts';
 import { applications, models, relations, statefulSets } from '../../kube/resources.ts';
 import { surroundingsOf } from '../../kube/surroundings.ts';
-import { statefulSetReadiness } from '../../workload/readiness.ts';
-import { ifAllowed, type Options, openSession, type Session } from '../session.ts';
-import { lastStanding, outageOf, type Standing, standingOf, withAge } from '../standing.ts';
-import { parseTarget } from '../target.ts';
-import { say } from '../terminal.ts';
-import { until } from '../waiting.ts';
+import { statefulSetReadiness } from '../../workload/readiness/pods.ts';
+import { parseTarget } from '../arguments/target.ts';
+import { ifAllowed, type Options, openSession, type Session } from '../cluster/session.ts';
+import { lastStanding, outageOf, type Standing, standingOf, withAge } from '../status/standing.ts';
+import { say } from '../terminal/terminal.ts';
+import { until } from '../terminal/waiting.ts';
 
 const missing = waiting('NotFound', 'it does not exist yet');
 const readBack = (kube: Kube, object: Observed | undefined) => (object ? standingOf(kube, object) : missing);

@@ -3,8 +3,8 @@ import { type Document, isAlias, isMap, isScalar, isSeq, type Node, type YAMLMap
 import { sameJson } from '../../api/digest.ts';
 import { toYaml } from '../../api/yaml.ts';
 import { isRecord, valueAt } from '../../charm/yaml.ts';
-import type { FieldPath } from '../manifests.ts';
-import { parseYamlFile, type YamlDocument, type YamlFile } from '../yaml-file.ts';
+import type { FieldPath } from '../manifests/manifests.ts';
+import { parseYamlFile, type YamlDocument, type YamlFile } from '../manifests/yaml-file.ts';
 
 export interface Setting {
   document: YamlDocument;

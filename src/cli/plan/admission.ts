@@ -1,35 +1,34 @@
 /** Takes a world's specs into a copy of the ledgers, by the operator's own rules. No I/O. */
-
 import type { Action } from '../../api/action.ts';
 import type { Application } from '../../api/application.ts';
 import { sha256 } from '../../api/digest.ts';
 import type { KubeObject, Volume } from '../../api/kubernetes.ts';
 import type { Model } from '../../api/model.ts';
 import { labels } from '../../api/names.ts';
+import { mapValues, own } from '../../api/records.ts';
 import { Refusal, stalled, type Verdict, waiting } from '../../api/verdict.ts';
 import { checkParams } from '../../charm/actions.ts';
 import { type Charm, CharmError } from '../../charm/charm.ts';
-import type { Books } from '../../lifecycle/books.ts';
-import { CommitRefused } from '../../lifecycle/commit-refused.ts';
-import { withPinnedOffers } from '../../lifecycle/consent.ts';
-import { acceptedRevision, applicationKey } from '../../lifecycle/ledger.ts';
-import { mapValues, own } from '../../lifecycle/records.ts';
-import { planRelations } from '../../lifecycle/relation-plan.ts';
-import { withUserSecrets } from '../../lifecycle/user-secrets.ts';
-import { inline, type Values } from '../../lifecycle/values.ts';
-import { firstLedger, withAccepted } from '../../operator/application/spec.ts';
-import { accept } from '../../workload/acceptance.ts';
-import { predecessorOf } from '../../workload/predecessor.ts';
-import { withResources } from '../../workload/resources.ts';
-import { secretText } from '../../workload/secret-text.ts';
-import { formerOwnersOf, ledgerOfVolume, ownerId } from '../../workload/volumes.ts';
+import { CommitRefused } from '../../lifecycle/hooks/commit-refused.ts';
+import { acceptedRevision, applicationKey } from '../../lifecycle/ledger/ledger.ts';
+import type { LedgerIndex } from '../../lifecycle/ledger/ledger-index.ts';
+import { inline, type Values } from '../../lifecycle/ledger/values.ts';
+import { withPinnedOffers } from '../../lifecycle/relations/consent.ts';
+import { planRelations } from '../../lifecycle/relations/plan.ts';
+import { withUserSecrets } from '../../lifecycle/secrets/user-secrets.ts';
+import { firstLedger, withAccepted } from '../../operator/controllers/application/spec.ts';
+import { accept } from '../../workload/spec/acceptance.ts';
+import { withResources } from '../../workload/spec/resources.ts';
+import { secretText } from '../../workload/spec/secret-text.ts';
+import { formerOwnersOf, ledgerOfVolume, ownerId } from '../../workload/volumes/ownership.ts';
+import { predecessorOf } from '../../workload/volumes/predecessor.ts';
 import type { Charms } from './charms.ts';
 import type { World } from './world.ts';
 
-export interface Stage {
+export interface PlanInput {
   world: World;
   /** Changed in place. */
-  books: Books;
+  ledgers: LedgerIndex;
   charms: Charms;
   /** Hookline's PersistentVolumes. */
   volumes: Volume[];
@@ -46,7 +45,7 @@ export type Obstacles = Map<KubeObject, Verdict>;
 const values: Values = { textOf: ({ text = '{}' }) => text, keep: inline };
 
 /** Values in base64; undefined when there is no way to know. */
-function readable({ world, offline }: Stage, namespace: string | undefined, name: string, key?: string) {
+function readable({ world, offline }: PlanInput, namespace: string | undefined, name: string, key?: string) {
   const secret = world.get('Secret', { namespace, name });
   if (!secret && offline) return undefined;
   if (secret?.metadata.labels?.[labels.readable] !== 'true') {
@@ -60,11 +59,11 @@ function readable({ world, offline }: Stage, namespace: string | undefined, name
 /** Stand in for values that cannot be read, so that the rest is still checked. */
 const samples = { string: '', int: '0', float: '0', boolean: 'false', secret: '' };
 
-function configSources(stage: Stage, { metadata, spec }: Application, charm: Charm) {
+function configSources(input: PlanInput, { metadata, spec }: Application, charm: Charm) {
   const single: [string, string][] = [];
   const whole = new Map<string, Record<string, string>>();
   for (const [option, { secretName, key }] of Object.entries(spec.configFrom ?? {})) {
-    const data = readable(stage, metadata.namespace, secretName, key);
+    const data = readable(input, metadata.namespace, secretName, key);
     const sample = samples[own(charm.options, option)?.type ?? 'string'];
     if (key !== undefined) single.push([option, data ? secretText(secretName, key, data[key] ?? '') : sample]);
     else if (data) whole.set(option, data);
@@ -72,27 +71,27 @@ function configSources(stage: Stage, { metadata, spec }: Application, charm: Cha
   return { fromSecrets: Object.fromEntries(single), whole };
 }
 
-function admitApplication(stage: Stage, object: Application, model: Model): void {
-  const { books, kubernetes, architecture } = stage;
+function admitApplication(input: PlanInput, object: Application, model: Model): void {
+  const { ledgers, kubernetes, architecture } = input;
   const { namespace = '', name } = object.metadata;
-  const before = books.named(namespace, name);
-  const fetched = stage.charms.get(object);
+  const before = ledgers.named(namespace, name);
+  const fetched = input.charms.get(object);
   if (!fetched || before?.removal) return;
   if (fetched instanceof Refusal) throw fetched;
 
-  const modelUuid = books.model(namespace)?.uuid ?? '';
+  const modelUuid = ledgers.model(namespace)?.uuid ?? '';
   const revision = withResources(fetched, object.spec);
-  const volumes = stage.volumes.filter((volume) => ledgerOfVolume(volume)?.startsWith(`${namespace}.${name}.`));
-  const passedOn = stage.volumes.filter((volume) => formerOwnersOf(volume).includes(ownerId({ modelUuid, name })));
+  const volumes = input.volumes.filter((volume) => ledgerOfVolume(volume)?.startsWith(`${namespace}.${name}.`));
+  const passedOn = input.volumes.filter((volume) => formerOwnersOf(volume).includes(ownerId({ modelUuid, name })));
   const newcomer = { modelUuid, spec: object.spec, revision, volumes, passedOn };
-  const former = before ? undefined : predecessorOf(books, newcomer);
+  const former = before ? undefined : predecessorOf(ledgers, newcomer);
   const identity = before ?? {
     model: namespace,
     modelUuid,
     name,
     instance: former?.instance ?? sha256(name).slice(0, 8),
   };
-  const { fromSecrets, whole } = configSources(stage, object, revision.charm);
+  const { fromSecrets, whole } = configSources(input, object, revision.charm);
   const accepted = accept({
     application: object,
     identity,
@@ -100,7 +99,7 @@ function admitApplication(stage: Stage, object: Application, model: Model): void
     revision,
     fromSecrets,
     before: before?.accepted,
-    related: before && { links: books.links(applicationKey(before)), charm: acceptedRevision(before).charm },
+    related: before && { links: ledgers.links(applicationKey(before)), charm: acceptedRevision(before).charm },
     kubernetes,
     // Whether pods restart depends on the spec alone, so any images will do.
     images: {
@@ -112,15 +111,15 @@ function admitApplication(stage: Stage, object: Application, model: Model): void
     },
   });
   const app = withAccepted(before ?? firstLedger(identity, accepted, object, former), accepted, revision);
-  books.put(withUserSecrets(books, withPinnedOffers(books, app), whole, values));
+  ledgers.put(withUserSecrets(ledgers, withPinnedOffers(ledgers, app), whole, values));
 }
 
-function checkAction(stage: Stage, { metadata: { namespace = '' }, spec }: Action): void {
+function checkAction(input: PlanInput, { metadata: { namespace = '' }, spec }: Action): void {
   const [name = ''] = spec.unit.split('/');
-  const app = stage.books.named(namespace, name);
+  const app = input.ledgers.named(namespace, name);
   if (!app) throw new Refusal('ApplicationNotFound', `there is no Application ${name} to run it`, 'waiting');
   const fromSecrets = mapValues(spec.paramsFrom ?? {}, ({ secretName, key }, parameter) => {
-    const value = readable(stage, namespace, secretName, key ?? parameter)?.[key ?? parameter];
+    const value = readable(input, namespace, secretName, key ?? parameter)?.[key ?? parameter];
     if (value !== undefined) return Buffer.from(value, 'base64').toString();
     throw new Refusal(
       'NotChecked',
@@ -132,13 +131,13 @@ function checkAction(stage: Stage, { metadata: { namespace = '' }, spec }: Actio
 }
 
 /** One pass over every model's relations. Gives whether any ledger changed. */
-export function relate({ world, books, now }: Stage, obstacles?: Obstacles): boolean {
+export function relate({ world, ledgers, now }: PlanInput, obstacles?: Obstacles): boolean {
   let changed = false;
-  for (const ledger of books.models()) {
+  for (const ledger of ledgers.models()) {
     const model = world.get('Model', { name: ledger.name });
     const objects = world.all('Relation').filter(({ metadata }) => metadata.namespace === ledger.name);
     const plan = planRelations({
-      books,
+      ledgers,
       ledger,
       objects,
       removal: model?.spec.removal,
@@ -147,7 +146,7 @@ export function relate({ world, books, now }: Stage, obstacles?: Obstacles): boo
       absence: (namespace, name) => (world.get('Application', { namespace, name }) ? 'failed' : 'missing'),
       now,
     });
-    books.put(plan.ledger);
+    ledgers.put(plan.ledger);
     changed ||= plan.ledger !== ledger;
     for (const object of objects) {
       const verdict = plan.unmet.get(object.metadata.name);
@@ -169,27 +168,27 @@ function noting(obstacles: Obstacles, object: KubeObject, step: () => void): voi
   }
 }
 
-export function admitApplications(stage: Stage, obstacles: Obstacles): void {
-  const { world, books } = stage;
-  for (const { metadata } of world.all('Model').filter((model) => !books.model(model.metadata.name))) {
+export function admitApplications(input: PlanInput, obstacles: Obstacles): void {
+  const { world, ledgers } = input;
+  for (const { metadata } of world.all('Model').filter((model) => !ledgers.model(model.metadata.name))) {
     const uuid = '00000000-0000-4000-8000-000000000000';
-    books.put({ kind: 'model', name: metadata.name, uuid, nextRelationId: 0, relations: [] });
+    ledgers.put({ kind: 'model', name: metadata.name, uuid, nextRelationId: 0, relations: [] });
   }
-  for (const app of books.models().flatMap(({ name }) => books.applicationsIn(name)))
-    books.put(withPinnedOffers(books, app));
+  for (const app of ledgers.models().flatMap(({ name }) => ledgers.applicationsIn(name)))
+    ledgers.put(withPinnedOffers(ledgers, app));
   for (const object of world.all('Application').filter(({ metadata }) => !metadata.deletionTimestamp)) {
     const { namespace: name = '' } = object.metadata;
     const model = world.get('Model', { name });
     obstacles.delete(object);
-    if (model) noting(obstacles, object, () => admitApplication(stage, object, model));
+    if (model) noting(obstacles, object, () => admitApplication(input, object, model));
     else obstacles.set(object, waiting('ModelNotFound', `nothing runs until Model ${name} exists`));
   }
 }
 
-export function admit(stage: Stage): Obstacles {
+export function admit(input: PlanInput): Obstacles {
   const obstacles: Obstacles = new Map();
-  admitApplications(stage, obstacles);
-  while (relate(stage, obstacles));
-  for (const action of stage.world.all('Action')) noting(obstacles, action, () => checkAction(stage, action));
+  admitApplications(input, obstacles);
+  while (relate(input, obstacles));
+  for (const action of input.world.all('Action')) noting(obstacles, action, () => checkAction(input, action));
   return obstacles;
 }

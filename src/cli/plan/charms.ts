@@ -6,11 +6,11 @@ import { Refusal } from '../../api/verdict.ts';
 import { packFiles } from '../../charm/archive.ts';
 import { readCharm } from '../../charm/read.ts';
 import type { CharmCache } from '../../charm/sources/cache.ts';
-import type { Books } from '../../lifecycle/books.ts';
-import type { Revision } from '../../lifecycle/ledger.ts';
-import { releaseOf, requestFor, sourceOf } from '../../workload/resources.ts';
-import { credentialsFor } from '../sources.ts';
-import { joinUpload, readPacked } from '../upload.ts';
+import type { Revision } from '../../lifecycle/ledger/ledger.ts';
+import type { LedgerIndex } from '../../lifecycle/ledger/ledger-index.ts';
+import { releaseOf, requestFor, sourceOf } from '../../workload/spec/resources.ts';
+import { credentialsFor } from '../cluster/sources.ts';
+import { joinUpload, readPacked } from '../cluster/upload.ts';
 import type { World } from './world.ts';
 
 type Fetched = Omit<Revision, 'resources'>;
@@ -50,10 +50,10 @@ async function fetchCharm(world: World, { metadata, spec }: Application, supplie
 }
 
 /** A source that has not changed is not resolved again. Only the `changed` applications are ever fetched for. */
-export async function loadCharms(world: World, books: Books, changed: Set<Application>, suppliers: Suppliers) {
+export async function loadCharms(world: World, ledgers: LedgerIndex, changed: Set<Application>, suppliers: Suppliers) {
   const charms: Charms = new Map();
   const load = async (object: Application) => {
-    const app = books.named(object.metadata.namespace ?? '', object.metadata.name);
+    const app = ledgers.named(object.metadata.namespace ?? '', object.metadata.name);
     const accepted = app?.revisions[app.accepted.revision];
     // An upload's Secrets are gone once no spec names it, but its pods may run on.
     const atHand = object.spec.charm.upload ? Object.values(app?.revisions ?? {}) : [accepted];

@@ -1,10 +1,10 @@
 /** From a stage to the plan that a person reads. No I/O. */
 import type { Claim, StatefulSet } from '../../api/kubernetes.ts';
 import { unitName } from '../../api/names.ts';
-import { applicationKey, splitKey } from '../../lifecycle/ledger.ts';
-import { removalPolicy } from '../../lifecycle/policy.ts';
-import { admit, type Obstacles, type Stage } from './admission.ts';
-import { Rehearsal, type UnitForecast } from './rehearsal.ts';
+import { applicationKey, splitKey } from '../../lifecycle/ledger/ledger.ts';
+import { removalPolicy } from '../../lifecycle/removal/policy.ts';
+import { admit, type Obstacles, type PlanInput } from './admission.ts';
+import { Simulation, type UnitForecast } from './simulation.ts';
 import { forecastVolumes, type VolumeForecast } from './volumes.ts';
 
 interface Placed {
@@ -20,15 +20,15 @@ export interface Forecast {
 const inOrder = (a: Placed, b: Placed): number =>
   `${a.model} ${a.unit}`.localeCompare(`${b.model} ${b.unit}`, 'en', { numeric: true });
 
-export function forecast(stage: Stage, sets: StatefulSet[], claims: Claim[]): Forecast & { obstacles: Obstacles } {
-  const { books, world } = stage;
+export function forecast(input: PlanInput, sets: StatefulSet[], claims: Claim[]): Forecast & { obstacles: Obstacles } {
+  const { ledgers, world } = input;
   const applications = () =>
-    books.models().flatMap(({ name }) => books.applicationsIn(name).filter(({ gone }) => !gone));
+    ledgers.models().flatMap(({ name }) => ledgers.applicationsIn(name).filter(({ gone }) => !gone));
   const before = new Map(applications().map((app) => [applicationKey(app), app]));
-  const rehearsal = new Rehearsal(stage, sets);
-  const obstacles = admit(stage);
+  const simulation = new Simulation(input, sets);
+  const obstacles = admit(input);
 
-  const units = rehearsal.play(obstacles).map(({ application, number, ...rest }) => {
+  const units = simulation.play(obstacles).map(({ application, number, ...rest }) => {
     const { model, name } = splitKey(application);
     return { model, unit: unitName(name, number), ...rest };
   });

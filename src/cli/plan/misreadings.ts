@@ -2,21 +2,21 @@
 import { isNode, isScalar, visit } from 'yaml';
 import type { Action } from '../../api/action.ts';
 import type { Application } from '../../api/application.ts';
+import { own } from '../../api/records.ts';
 import { allowsOnly } from '../../charm/action-schemas.ts';
 import { isTextOption } from '../../charm/config.ts';
 import { type KeepText, scalarValue } from '../../charm/yaml.ts';
-import type { Books } from '../../lifecycle/books.ts';
-import { acceptedRevision } from '../../lifecycle/ledger.ts';
-import { own } from '../../lifecycle/records.ts';
-import { type Entry, isOurs, type Problem, problemAt } from '../manifests.ts';
-import { partOf, respelled } from '../reading.ts';
+import { acceptedRevision } from '../../lifecycle/ledger/ledger.ts';
+import type { LedgerIndex } from '../../lifecycle/ledger/ledger-index.ts';
+import { type Entry, isOurs, type Problem, problemAt } from '../manifests/manifests.ts';
+import { partOf, respelled } from '../manifests/reading.ts';
 import type { World } from './world.ts';
 
 /** The field of the spec that its charm describes, and which places in it want text. */
-function describedField({ object }: Entry, books: Books): [field: string, wantsText: KeepText] | undefined {
+function describedField({ object }: Entry, ledgers: LedgerIndex): [field: string, wantsText: KeepText] | undefined {
   const { namespace = '', name } = object.metadata;
   const action = object.kind === 'Action' ? (object as Action).spec : undefined;
-  const app = books.named(namespace, action?.unit.split('/')[0] ?? name);
+  const app = ledgers.named(namespace, action?.unit.split('/')[0] ?? name);
   if (!app) return undefined;
   const { charm } = acceptedRevision(app);
   if (action) return ['params', (path) => allowsOnly('string', own(charm.actions, action.name), path)];
@@ -24,8 +24,8 @@ function describedField({ object }: Entry, books: Books): [field: string, wantsT
 }
 
 /** A value may be a password, so no message repeats one. */
-function misreadValues(entry: Entry, books: Books): Problem[] {
-  const [field, wantsText] = describedField(entry, books) ?? [];
+function misreadValues(entry: Entry, ledgers: LedgerIndex): Problem[] {
+  const [field, wantsText] = describedField(entry, ledgers) ?? [];
   if (!field || !wantsText) return [];
   return respelled(partOf(entry.document, [...entry.path, 'spec', field]))
     .filter((path) => wantsText(path))
@@ -51,10 +51,10 @@ function misreadKeys(entry: Entry): Problem[] {
 }
 
 /** `books` are those that the manifests lead to, so that each object is held against the charm that it would meet. */
-export function misreadings(entries: Entry[], books: Books): Problem[] {
+export function misreadings(entries: Entry[], ledgers: LedgerIndex): Problem[] {
   return entries
     .filter(({ object }) => isOurs(object))
-    .flatMap((entry) => [...misreadKeys(entry), ...misreadValues(entry, books)]);
+    .flatMap((entry) => [...misreadKeys(entry), ...misreadValues(entry, ledgers)]);
 }
 
 /** A client-side apply compares and patches in floats, so it rounds a change to a large integer, or misses it. */

@@ -1,5 +1,5 @@
 /** What stands in the way of an object, placed in the file that it came from. */
-import { type Entry, type FieldPath, type Problem, problemAt } from '../manifests.ts';
+import { type Entry, type FieldPath, type Problem, problemAt } from '../manifests/manifests.ts';
 import type { Obstacles } from './admission.ts';
 import { keyFor } from './world.ts';
 

@@ -14,14 +14,14 @@ import {
   statefulSets,
   volumes,
 } from '../../kube/resources.ts';
-import type { Books } from '../../lifecycle/books.ts';
-import { loadBooks, noLedgers, type StateOptions } from '../ledgers.ts';
-import type { Manifest } from '../schemas.ts';
+import type { LedgerIndex } from '../../lifecycle/ledger/ledger-index.ts';
+import { loadLedgers, noLedgers, type StateOptions } from '../cluster/ledgers.ts';
+import type { Manifest } from '../manifests/schemas.ts';
 import { World } from './world.ts';
 
 export interface Survey {
   world: World;
-  books: Books;
+  ledgers: LedgerIndex;
   sets: StatefulSet[];
   claims: Claim[];
   volumes: Volume[];
@@ -42,8 +42,8 @@ function modelsNamedBy(object: Manifest): string[] {
 /** Of the models that the manifests name, and those that are related to them. */
 export async function survey(kube: Kube, manifests: Manifest[], options: StateOptions): Promise<Survey> {
   const named = manifests.flatMap(modelsNamedBy);
-  const books = await loadBooks(kube, named, options);
-  const names = [...new Set([...named, ...books.models().map(({ name }) => name)])];
+  const ledgers = await loadLedgers(kube, named, options);
+  const names = [...new Set([...named, ...ledgers.models().map(({ name }) => name)])];
   const list = async <T extends KubeObject>(resource: Resource<T>, labelSelector?: string) =>
     (await Promise.all(names.map((namespace) => kube.list(resource, { namespace, labelSelector })))).flat();
   const [kubernetes, sets, theirClaims, ours, found, ...objects] = await Promise.all([
@@ -58,11 +58,11 @@ export async function survey(kube: Kube, manifests: Manifest[], options: StateOp
   ]);
   const existing = found.filter((model) => model !== undefined);
   // Otherwise all that runs there would be taken for new.
-  const lost = existing.find(({ metadata, status }) => status?.uuid && !books.model(metadata.name));
+  const lost = existing.find(({ metadata, status }) => status?.uuid && !ledgers.model(metadata.name));
   if (lost) throw noLedgers(lost.metadata.name, options);
   return {
     world: new World([...existing, ...objects.flat()]),
-    books,
+    ledgers,
     sets,
     claims: theirClaims,
     volumes: ours,

@@ -1,7 +1,7 @@
 /** A plan as text. */
-import { plural } from '../../api/quantities.ts';
-import type { Problem } from '../manifests.ts';
-import { problemLine } from '../manifests.ts';
+import { plural } from '../../api/text.ts';
+import type { Problem } from '../manifests/manifests.ts';
+import { problemLine } from '../manifests/manifests.ts';
 import type { Forecast } from './forecast.ts';
 import { fates } from './volumes.ts';
 

@@ -1,16 +1,15 @@
 /** What a change means for an application's volumes. No I/O. */
-
 import type { Claim } from '../../api/kubernetes.ts';
 import { formatSize } from '../../api/quantities.ts';
-import type { ApplicationLedger } from '../../lifecycle/ledger.ts';
-import type { RemovalPolicy } from '../../lifecycle/policy.ts';
-import { own } from '../../lifecycle/records.ts';
-import { unitNumbers } from '../../lifecycle/roster.ts';
-import { claimName } from '../../workload/marks.ts';
-import { requestedBytes } from '../../workload/statefulset.ts';
-import { listedFor } from '../../workload/volume-plan.ts';
-import { recordOf } from '../../workload/volume-records.ts';
-import { slotOfClaim } from '../../workload/volumes.ts';
+import { own } from '../../api/records.ts';
+import type { ApplicationLedger } from '../../lifecycle/ledger/ledger.ts';
+import type { RemovalPolicy } from '../../lifecycle/removal/policy.ts';
+import { unitNumbers } from '../../lifecycle/scaling/roster.ts';
+import { claimName } from '../../workload/objects/names.ts';
+import { requestedBytes } from '../../workload/objects/statefulset.ts';
+import { slotOfClaim } from '../../workload/volumes/ownership.ts';
+import { listedFor } from '../../workload/volumes/plan.ts';
+import { recordOf } from '../../workload/volumes/records.ts';
 
 export const fates = {
   created: 'a new, empty volume',

@@ -1,15 +1,14 @@
 /** The objects that a plan reasons about: the cluster's, with a change laid over them. */
-
 import type { Action } from '../../api/action.ts';
 import type { Application } from '../../api/application.ts';
 import type { KubeObject, Secret } from '../../api/kubernetes.ts';
 import { lastAppliedAnnotation } from '../../api/last-applied.ts';
 import type { Model } from '../../api/model.ts';
+import { mapValues, own } from '../../api/records.ts';
 import type { Relation } from '../../api/relation.ts';
 import { isRecord } from '../../charm/yaml.ts';
-import { mapValues, own } from '../../lifecycle/records.ts';
-import { patched } from '../merge-patch.ts';
-import { type Manifest, withDefaults } from '../schemas.ts';
+import { patched } from '../manifests/merge-patch.ts';
+import { type Manifest, withDefaults } from '../manifests/schemas.ts';
 
 type Ref = { namespace?: string | undefined; name: string };
 

@@ -1,5 +1,5 @@
 /**
- * Keeps the ledgers in their Secrets, and `Books` in step with them. Every write is guarded by the version that was
+ * Keeps the ledgers in their Secrets, and `LedgerIndex` in step with them. Every write is guarded by the version that was
  * read, and all writes for one application happen under its lock.
  */
 import type { Logger } from 'pino';
@@ -11,16 +11,18 @@ import type { Kube } from '../../kube/client.ts';
 import { ApiError } from '../../kube/errors.ts';
 import { KeyedMutex } from '../../kube/mutex.ts';
 import { secrets } from '../../kube/resources.ts';
-import { Books } from '../../lifecycle/books.ts';
+import { epochOf, ledgerSecret, readLedger } from '../../lifecycle/ledger/format.ts';
 import {
   type ApplicationKey,
   type ApplicationLedger,
   type Ledger,
   ledgerName,
+  type ModelLedger,
   type Outbox,
   splitKey,
-} from '../../lifecycle/ledger.ts';
-import { epochOf, ledgerSecret, readLedger } from '../../lifecycle/ledger-format.ts';
+  type UnitLedger,
+} from '../../lifecycle/ledger/ledger.ts';
+import { LedgerIndex } from '../../lifecycle/ledger/ledger-index.ts';
 
 /** What the cache holds in place of a Secret's data. */
 interface Opened extends Secret {
@@ -43,8 +45,21 @@ export interface LedgerStoreOptions {
   confirmLease(): Promise<void>;
 }
 
+/** The right to write one application's ledgers and those of its units. It exists only under that application's lock. */
+export interface Transaction {
+  /** Fails with a conflict unless `before` is what is stored. With no `before`, the ledger must be new. */
+  write<T extends ApplicationLedger | UnitLedger>(before: T | undefined, after: T): Promise<T>;
+  remove(ledger: ApplicationLedger | UnitLedger): Promise<void>;
+  /** Deletes the unit ledgers that are damaged. */
+  removeUnreadableUnits(): Promise<void>;
+  /** Stamps this operator's epoch on a ledger, so that a late write from a frozen predecessor fails its guard. */
+  fence(ledger: ApplicationLedger | UnitLedger): Promise<void>;
+  /** Writes a unit's committed outbox through to the application's ledger. */
+  rollForward(): Promise<void>;
+}
+
 export class LedgerStore {
-  readonly books = new Books();
+  readonly ledgers = new LedgerIndex();
   readonly #kube: Kube;
   readonly #options: LedgerStoreOptions;
   readonly #cache: Cache<Opened>;
@@ -65,8 +80,8 @@ export class LedgerStore {
       indexes: { unreadable: ({ problem, metadata }) => (problem ? [metadata.labels?.[labels.model] ?? ''] : []) },
     });
     this.#cache.onChange((now, before) => {
-      if (now?.ledger) this.books.put(now.ledger);
-      else if (before?.ledger) this.books.drop(before.ledger);
+      if (now?.ledger) this.ledgers.put(now.ledger);
+      else if (before?.ledger) this.ledgers.drop(before.ledger);
       if (now?.problem) log.error({ problem: now.problem }, 'unreadable ledger');
       if (now?.problem !== before?.problem) this.#onDamage((now ?? before)?.metadata.labels?.[labels.model] ?? '');
       if (now?.ledger !== before?.ledger) for (const listener of this.#listeners) listener(now?.ledger, before?.ledger);
@@ -112,54 +127,65 @@ export class LedgerStore {
   }
 
   /** Runs `work` as the only writer of this application's ledgers, with any committed outbox written through first. */
-  locked<T>(key: ApplicationKey, work: () => Promise<T>): Promise<T> {
+  transaction<T>(key: ApplicationKey, work: (tx: Transaction) => Promise<T>): Promise<T> {
     const { model, name } = splitKey(key);
     return this.#locks.run(`${model}/${name}`, async () => {
-      await this.rollForward(key);
-      return work();
+      await this.#rollForward(key);
+      return work({
+        write: (before, after) => this.#write(before, after),
+        remove: (ledger) => this.#remove(ledger),
+        removeUnreadableUnits: () => this.#removeUnreadableUnits(key),
+        fence: (ledger) => this.#fence(ledger),
+        rollForward: () => this.#rollForward(key),
+      });
     });
   }
 
-  /** Under the lock. */
-  async rollForward(key: ApplicationKey): Promise<void> {
-    const app = this.books.application(key);
-    if (app && this.books.isBehind(key)) await this.#put(app);
-  }
-
-  /** Changes an application's ledger under its lock. `change` gives the same object for no change. */
+  /** A transaction that ends by writing what `change` gives. That is the same object for no change. */
   update(
     key: ApplicationKey,
-    change: (app: ApplicationLedger) => ApplicationLedger | Promise<ApplicationLedger>,
+    change: (app: ApplicationLedger, tx: Transaction) => ApplicationLedger | Promise<ApplicationLedger>,
   ): Promise<ApplicationLedger> {
-    return this.locked(key, async () => {
-      const before = this.books.application(key);
+    return this.transaction(key, async (tx) => {
+      const before = this.ledgers.application(key);
       if (!before) throw stale(`application.${key}`);
-      return this.write(before, await change(before));
+      return tx.write(before, await change(before, tx));
     });
   }
 
-  /** Fails with a conflict unless `before` is what is stored. With no `before`, the ledger must be new. */
-  async write<T extends Ledger>(before: T | undefined, after: T): Promise<T> {
+  /** A model's ledger changes in single writes, so it needs no lock: one from a stale `before` fails with a conflict. */
+  writeModel(before: ModelLedger | undefined, after: ModelLedger): Promise<ModelLedger> {
+    return this.#write(before, after);
+  }
+
+  removeModel(ledger: ModelLedger): Promise<void> {
+    return this.#remove(ledger);
+  }
+
+  async #rollForward(key: ApplicationKey): Promise<void> {
+    const app = this.ledgers.application(key);
+    if (app && this.ledgers.isBehind(key)) await this.#put(app);
+  }
+
+  async #write<T extends Ledger>(before: T | undefined, after: T): Promise<T> {
     if (before === after) return after;
     if (this.#entry(after)?.ledger !== before) throw stale(ledgerName(after));
     await this.#put(after);
     return after;
   }
 
-  /** Stamps our epoch on a ledger before we act on it, so that a write from a frozen predecessor fails its guard. */
-  async claim(ledger: Ledger): Promise<void> {
+  async #fence(ledger: Ledger): Promise<void> {
     const entry = this.#entry(ledger);
     if (entry?.ledger !== ledger) throw stale(ledgerName(ledger));
     if (entry.epoch !== this.#options.epoch) await this.#put(ledger);
   }
 
-  async remove(ledger: Ledger): Promise<void> {
+  async #remove(ledger: Ledger): Promise<void> {
     const metadata = this.#entry(ledger)?.metadata;
     if (metadata) await this.#kube.remove(secrets, metadata, { resourceVersion: metadata.resourceVersion });
   }
 
-  /** Deletes the damaged ledgers of an application's units. */
-  async removeUnreadableUnits(key: ApplicationKey): Promise<void> {
+  async #removeUnreadableUnits(key: ApplicationKey): Promise<void> {
     for (const { metadata } of this.#cache.by('unreadable', splitKey(key).model)) {
       if (metadata.name.startsWith(`unit.${key}.`))
         await this.#kube.remove(secrets, metadata, { resourceVersion: metadata.resourceVersion });
@@ -173,7 +199,7 @@ export class LedgerStore {
   async #put(ledger: Ledger): Promise<void> {
     const { namespace, epoch, confirmLease } = this.#options;
     const entry = this.#entry(ledger);
-    // Another operator wrote the version that we hold. If the lease is ours after reading it, that one came before us.
+    // Confirm the Lease before overwriting another operator's version: if we still hold it, that operator is no successor.
     if (entry && entry.epoch !== epoch) await confirmLease();
     const secret = ledgerSecret(ledger, namespace, epoch);
     const { name } = secret.metadata;

@@ -11,9 +11,14 @@ import type { Kube } from '../../kube/client.ts';
 import { isConflict } from '../../kube/errors.ts';
 import { KeyedMutex, Semaphore } from '../../kube/mutex.ts';
 import { secrets } from '../../kube/resources.ts';
-import { type ApplicationKey, type ApplicationLedger, splitKey, type UnitLedger } from '../../lifecycle/ledger.ts';
-import { joinValue, splitValueName, valueName, valueSecrets } from '../../lifecycle/ledger-format.ts';
-import { inline, type Values, valuesIn } from '../../lifecycle/values.ts';
+import { joinValue, splitValueName, valueName, valueSecrets } from '../../lifecycle/ledger/format.ts';
+import {
+  type ApplicationKey,
+  type ApplicationLedger,
+  splitKey,
+  type UnitLedger,
+} from '../../lifecycle/ledger/ledger.ts';
+import { inline, type Values, valuesIn } from '../../lifecycle/ledger/values.ts';
 import type { Value } from '../../protocol/job.ts';
 
 const inlineBytes = 2048;
@@ -113,7 +118,7 @@ export class ValueStore {
    * Changing a value holds several copies of it, and a request of a few bytes can ask for that. So changes to large
    * ones take turns: one for each model, and two in all.
    */
-  inTurn<T>(owner: ApplicationKey, needed: Value[], change: () => Promise<T>): Promise<T> {
+  whenMemoryAllows<T>(owner: ApplicationKey, needed: Value[], change: () => Promise<T>): Promise<T> {
     if (needed.reduce((sum, { bytes }) => sum + bytes, 0) < heavyBytes) return change();
     return this.#heavyByModel.run(splitKey(owner).model, () => this.#heavy.run(change));
   }
@@ -166,7 +171,7 @@ export class ValueStore {
     await this.#sweeps.run(owner, async () => this.#ahead.set(owner, value));
     try {
       if (!this.has(owner, value))
-        await this.inTurn(owner, [value], async () => this.#store(owner, value, await read()));
+        await this.whenMemoryAllows(owner, [value], async () => this.#store(owner, value, await read()));
       await commit();
     } finally {
       this.#ahead.delete(owner);

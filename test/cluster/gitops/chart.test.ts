@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { kinds } from '../../../src/api/kinds.ts';
-import { imageSettings, parseSettings } from '../../../src/operator/settings.ts';
+import { imageSettings, parseSettings } from '../../../src/operator/runtime/settings.ts';
 import { healthChecks } from '../../support/argocd.ts';
 import { run, succeed } from '../../support/cluster.ts';
 import { checkout, helm } from './fixtures.ts';

@@ -2,7 +2,7 @@ import { expect } from 'vitest';
 import { verdictOf } from '../../../src/api/verdict.ts';
 import { applications, models, pods, statefulSets } from '../../../src/kube/resources.ts';
 import { surroundingsOf } from '../../../src/kube/surroundings.ts';
-import { statefulSetReadiness } from '../../../src/workload/readiness.ts';
+import { statefulSetReadiness } from '../../../src/workload/readiness/pods.ts';
 import { healthOf } from '../../support/argocd.ts';
 import { kube, kubectl, run, until } from '../../support/cluster.ts';
 import { type TestModel, test, web } from '../../support/model.ts';

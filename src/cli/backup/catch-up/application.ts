@@ -1,19 +1,24 @@
 /** An application's saved ledger, beside its live units and their neighbours. */
 import type { Application } from '../../../api/application.ts';
 import type { StatefulSet } from '../../../api/kubernetes.ts';
-import type { Books } from '../../../lifecycle/books.ts';
-import { type ApplicationLedger, applicationKey, type Member, type UnitLedger } from '../../../lifecycle/ledger.ts';
-import { keepOnly, mapValues } from '../../../lifecycle/records.ts';
-import { withStorageIds } from '../../../lifecycle/roster.ts';
-import { emptyValue } from '../../../lifecycle/values.ts';
+import { keepOnly, mapValues } from '../../../api/records.ts';
+import {
+  type ApplicationLedger,
+  applicationKey,
+  type Member,
+  type UnitLedger,
+} from '../../../lifecycle/ledger/ledger.ts';
+import type { LedgerIndex } from '../../../lifecycle/ledger/ledger-index.ts';
+import { emptyValue } from '../../../lifecycle/ledger/values.ts';
+import { withStorageIds } from '../../../lifecycle/scaling/roster.ts';
 import type { Value } from '../../../protocol/job.ts';
 import { caughtUpSecret, withStoredRevisions } from './secrets.ts';
 import { memberSeenBy, pastVersions, witnessesOf } from './witnesses.ts';
 
 export interface Surroundings {
   /** The live ledgers, of every model. */
-  books: Books;
-  saved: Books;
+  ledgers: LedgerIndex;
+  saved: LedgerIndex;
   object: Application | undefined;
   statefulSet: StatefulSet | undefined;
   /** The names of the Actions whose status shows their end. */
@@ -48,14 +53,14 @@ function withOutboxes(app: ApplicationLedger, units: UnitLedger[], { has }: Surr
   return result;
 }
 
-function rosterOf(app: ApplicationLedger, { books, saved, object, statefulSet, now }: Surroundings) {
+function rosterOf(app: ApplicationLedger, { ledgers, saved, object, statefulSet, now }: Surroundings) {
   const key = applicationKey(app);
-  const witnesses = witnessesOf(books, key);
+  const witnesses = witnessesOf(ledgers, key);
   const replicas = statefulSet?.spec?.replicas ?? 0;
   const scale = object?.spec.scale ?? replicas;
   // A ledger that is not there was lost, or went with its unit. No one sign tells which: anybody can edit the objects.
   const exists = (number: number) => {
-    const live = books.unit(key, number);
+    const live = ledgers.unit(key, number);
     const signs = [number < replicas, number < scale, Boolean(live ?? app.roster[number])];
     return (live && !live.dead) || signs.filter(Boolean).length >= 2;
   };
@@ -65,16 +70,16 @@ function rosterOf(app: ApplicationLedger, { books, saved, object, statefulSet, n
     // One that was leaving then, and is wanted now, has been succeeded.
     const hasLeft = before?.dead || (app.roster[number]?.dying && number < scale);
     const least = (before?.incarnation ?? 1) + (hasLeft ? 1 : 0);
-    return books.unit(key, number)?.incarnation ?? Math.max(least, ...seen);
+    return ledgers.unit(key, number)?.incarnation ?? Math.max(least, ...seen);
   };
-  const most = Math.max(replicas, scale, ...books.units(key).map(({ number }) => number + 1));
+  const most = Math.max(replicas, scale, ...ledgers.units(key).map(({ number }) => number + 1));
   const numbers = Array.from({ length: most }, (_, number) => number);
   // One that the others have seen depart must not join them again, only to depart a second time.
   const isLeaving = ({ number, dead, told }: UnitLedger) =>
     dead ||
     told.stopped === 'for-good' ||
     (number >= scale && witnesses.length > 0 && !witnesses.some((witness) => memberSeenBy(witness, number)));
-  const leavers = books.units(key).filter(isLeaving);
+  const leavers = ledgers.units(key).filter(isLeaving);
   const firstLeaver = Math.min(...leavers.map(({ number }) => number));
   const members = numbers.slice(0, numbers.findLastIndex(exists) + 1).map((number): [number, Member] => {
     const dying = number >= firstLeaver ? { since: now } : undefined;
@@ -95,9 +100,9 @@ function leadershipOf(app: ApplicationLedger, units: UnitLedger[]): Pick<Applica
 }
 
 export function caughtUpApplication(before: ApplicationLedger, around: Surroundings): ApplicationLedger {
-  const { books, object, statefulSet, finishedActions } = around;
+  const { ledgers, object, statefulSet, finishedActions } = around;
   const key = applicationKey(before);
-  const [units, witnesses] = [books.units(key), witnessesOf(books, key)];
+  const [units, witnesses] = [ledgers.units(key), witnessesOf(ledgers, key)];
   const app = withStorageIds({ ...withOutboxes(before, units, around), roster: rosterOf(before, around) });
   const settingsSeen = units.map(({ told }) => told.leaderSettings?.version);
   const settings = pastVersions(app.leaderSettings ?? { version: 0, value: emptyValue }, settingsSeen);

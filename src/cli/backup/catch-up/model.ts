@@ -1,7 +1,7 @@
 /** A model's saved ledger, beside its Relation objects, its units and the models that it is related to. */
 import { parseEndpoint } from '../../../api/endpoint.ts';
+import { own } from '../../../api/records.ts';
 import type { Relation } from '../../../api/relation.ts';
-import type { Books } from '../../../lifecycle/books.ts';
 import {
   type ApplicationLedger,
   acceptedRevision,
@@ -10,20 +10,23 @@ import {
   type RelationRecord,
   splitKey,
   type UnitLedger,
-} from '../../../lifecycle/ledger.ts';
-import { own } from '../../../lifecycle/records.ts';
-import { isRecordOf } from '../../../lifecycle/relation-plan.ts';
-import { aliasFor } from '../../../lifecycle/relation-request.ts';
-import { emptyValue } from '../../../lifecycle/values.ts';
+} from '../../../lifecycle/ledger/ledger.ts';
+import type { LedgerIndex } from '../../../lifecycle/ledger/ledger-index.ts';
+import { emptyValue } from '../../../lifecycle/ledger/values.ts';
+import { isRecordOf } from '../../../lifecycle/relations/plan.ts';
+import { aliasFor } from '../../../lifecycle/relations/request.ts';
 
 const idsOf = ({ told, dead }: UnitLedger): number[] => (dead ? [] : Object.keys(told.relations).map(Number));
 
 /** From a Relation's status, which keeps its id and endpoints while the ledger is lost. */
-function recordShownBy({ metadata: { name, namespace = '' }, spec, status }: Relation, books: Books): RelationRecord[] {
+function recordShownBy(
+  { metadata: { name, namespace = '' }, spec, status }: Relation,
+  ledgers: LedgerIndex,
+): RelationRecord[] {
   if (status?.id === undefined || !status.endpoints || !status.interface) return [];
   const sides = status.endpoints.flatMap((text) => {
     const { model, application, endpoint = '' } = parseEndpoint(text, namespace);
-    const app = books.named(model, application);
+    const app = ledgers.named(model, application);
     return app ? [{ app, end: { application: applicationKey(app), endpoint } }] : [];
   });
   if (sides.length < status.endpoints.length) return [];
@@ -41,10 +44,10 @@ function recordShownBy({ metadata: { name, namespace = '' }, spec, status }: Rel
 }
 
 /** Of the Relations that other models have to this one's offers. */
-const mirrorsIn = (model: string, books: Books): RelationRecord[] =>
-  books.foreignLinksTo(model).flatMap(({ record, id, application, endpoint, remote }) => {
-    const modelUuid = books.model(splitKey(application).model)?.uuid;
-    if (!record.object || remote.id === undefined || !books.application(remote.application ?? '') || !modelUuid)
+const mirrorsIn = (model: string, ledgers: LedgerIndex): RelationRecord[] =>
+  ledgers.foreignLinksTo(model).flatMap(({ record, id, application, endpoint, remote }) => {
+    const modelUuid = ledgers.model(splitKey(application).model)?.uuid;
+    if (!record.object || remote.id === undefined || !ledgers.application(remote.application ?? '') || !modelUuid)
       return [];
     return {
       id: remote.id,
@@ -55,9 +58,9 @@ const mirrorsIn = (model: string, books: Books): RelationRecord[] =>
   });
 
 /** Peer relations get their ids in the order of the charm's endpoints, and file no databag under an id. */
-function peersSince(app: ApplicationLedger, known: RelationRecord[], books: Books): RelationRecord[] {
+function peersSince(app: ApplicationLedger, known: RelationRecord[], ledgers: LedgerIndex): RelationRecord[] {
   const application = applicationKey(app);
-  const ids = books.units(application).flatMap((unit) => idsOf(unit).filter((id) => !own(unit.bags, String(id))));
+  const ids = ledgers.units(application).flatMap((unit) => idsOf(unit).filter((id) => !own(unit.bags, String(id))));
   const unknown = [...new Set(ids)].filter((id) => !known.some((record) => record.id === id)).sort((a, b) => a - b);
   const isRecorded = (name: string) =>
     known.some(({ peer, ends: [end] }) => peer && end?.application === application && end.endpoint === name);
@@ -72,43 +75,47 @@ function peersSince(app: ApplicationLedger, known: RelationRecord[], books: Book
 }
 
 /** With what the far ends have seen: the other model's id for it, and the version of an external databag. */
-function completed(record: RelationRecord, books: Books): RelationRecord {
+function completed(record: RelationRecord, ledgers: LedgerIndex): RelationRecord {
   const { id, foreign, external, ends } = record;
   const near = ends[0]?.application ?? '';
   if (external) {
-    const seen = books.units(near).map(({ told }) => told.relations[id]?.applicationVersion ?? 0);
+    const seen = ledgers.units(near).map(({ told }) => told.relations[id]?.applicationVersion ?? 0);
     const version = Math.max(external.bag.version, ...seen);
     return { ...record, external: { ...external, bag: { ...external.bag, version } } };
   }
   if (!foreign || foreign.id !== undefined) return record;
-  const mirror = books.links(foreign.application).find(({ remote }) => remote.id === id && remote.application === near);
+  const mirror = ledgers
+    .links(foreign.application)
+    .find(({ remote }) => remote.id === id && remote.application === near);
   return { ...record, foreign: { ...foreign, id: mirror?.id } };
 }
 
 /** Throws if a unit is in a relation that nothing accounts for. */
-export function caughtUpModel(saved: ModelLedger, books: Books, objects: Relation[]): ModelLedger {
-  const apps = books.applicationsIn(saved.name);
-  const units = books.unitsIn(saved.name);
+export function caughtUpModel(saved: ModelLedger, ledgers: LedgerIndex, objects: Relation[]): ModelLedger {
+  const apps = ledgers.applicationsIn(saved.name);
+  const units = ledgers.unitsIn(saved.name);
   const inUse = new Set(units.flatMap(idsOf));
   const isCurrent = (record: RelationRecord) => {
     if (
-      !record.ends.every(({ application }) => books.application(application) && !books.application(application)?.gone)
+      !record.ends.every(
+        ({ application }) => ledgers.application(application) && !ledgers.application(application)?.gone,
+      )
     )
       return false;
     if (record.object)
       return (
         !record.dying && objects.some((one) => isRecordOf(record, one) && (one.status?.id ?? record.id) === record.id)
       );
-    return record.peer || !books.model(splitKey(record.foreign?.application ?? '').model);
+    return record.peer || !ledgers.model(splitKey(record.foreign?.application ?? '').model);
   };
   const found = [
     ...saved.relations.filter((record) => inUse.has(record.id) || isCurrent(record)),
-    ...objects.flatMap((object) => recordShownBy(object, books)),
-    ...mirrorsIn(saved.name, books),
+    ...objects.flatMap((object) => recordShownBy(object, ledgers)),
+    ...mirrorsIn(saved.name, ledgers),
   ];
   const known = found.filter(({ id }, index) => found.findIndex((first) => first.id === id) === index);
-  const peers = apps.filter(({ gone }) => !gone).flatMap((app) => peersSince(app, known, books));
-  const relations = [...known, ...peers].map((record) => completed(record, books)).sort((a, b) => a.id - b.id);
+  const peers = apps.filter(({ gone }) => !gone).flatMap((app) => peersSince(app, known, ledgers));
+  const relations = [...known, ...peers].map((record) => completed(record, ledgers)).sort((a, b) => a.id - b.id);
 
   for (const unit of units) {
     const unknown = idsOf(unit).find((id) => !relations.some((record) => record.id === id));

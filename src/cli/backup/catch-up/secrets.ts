@@ -1,6 +1,7 @@
 /** A saved secret, beside the units that have read it since. */
-import type { SecretRecord, UnitLedger } from '../../../lifecycle/ledger.ts';
-import { keepOnly, mapValues } from '../../../lifecycle/records.ts';
+
+import { keepOnly, mapValues } from '../../../api/records.ts';
+import type { SecretRecord, UnitLedger } from '../../../lifecycle/ledger/ledger.ts';
 import type { Value } from '../../../protocol/job.ts';
 import type { Witness } from './witnesses.ts';
 

@@ -3,10 +3,11 @@
  * as it was, a ledger would contradict them, and the operator would take each difference for a removal. The files of
  * this folder bring a saved ledger up to date with that evidence first.
  */
-import type { Books } from '../../../lifecycle/books.ts';
-import type { ApplicationKey, Bag, ToldRelation, UnitLedger } from '../../../lifecycle/ledger.ts';
-import type { Link } from '../../../lifecycle/link.ts';
-import { own } from '../../../lifecycle/records.ts';
+
+import { own } from '../../../api/records.ts';
+import type { ApplicationKey, Bag, ToldRelation, UnitLedger } from '../../../lifecycle/ledger/ledger.ts';
+import type { LedgerIndex } from '../../../lifecycle/ledger/ledger-index.ts';
+import type { Link } from '../../../lifecycle/relations/link.ts';
 
 /** A unit at the far end of one of an application's relations, or a peer. */
 export interface Witness {
@@ -16,9 +17,9 @@ export interface Witness {
   told: ToldRelation;
 }
 
-export const witnessesOf = (books: Books, key: ApplicationKey): Witness[] =>
-  books.linksTo(key).flatMap((link) =>
-    books.units(link.application).flatMap((unit) => {
+export const witnessesOf = (ledgers: LedgerIndex, key: ApplicationKey): Witness[] =>
+  ledgers.linksTo(key).flatMap((link) =>
+    ledgers.units(link.application).flatMap((unit) => {
       const told = unit.told.relations[link.id];
       return told && !unit.dead ? [{ unit, link, told }] : [];
     }),

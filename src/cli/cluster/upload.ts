@@ -1,0 +1,113 @@
+/** A local charm, and the Secrets that carry it into a cluster. */
+import { mkdtempDisposable, readFile, stat, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Application } from '../../api/application.ts';
+import { sha256 } from '../../api/digest.ts';
+import type { Secret } from '../../api/kubernetes.ts';
+import { apiVersion, labels, uploadLabel, uploadPartName } from '../../api/names.ts';
+import { messageOf } from '../../api/text.ts';
+import { packFolder } from '../../charm/archive.ts';
+import type { Charm } from '../../charm/charm.ts';
+import { formatBytes } from '../../charm/limits.ts';
+import { readCharm } from '../../charm/read.ts';
+import { isConflict } from '../../kube/errors.ts';
+import { applications, secrets } from '../../kube/resources.ts';
+import { Interrupted } from '../terminal/waiting.ts';
+import type { Session } from './session.ts';
+
+/** etcd holds an upload, and the operator's copy of it. */
+const uploadLimit = 128 * 1024 ** 2;
+const partBytes = 900 * 1024;
+
+export interface LocalCharm {
+  charm: Charm;
+  bytes: Buffer;
+  digest: string;
+}
+
+export async function readPacked(bytes: Buffer): Promise<LocalCharm> {
+  await using dir = await mkdtempDisposable(join(tmpdir(), 'hookline-'));
+  const file = join(dir.path, 'local.charm');
+  await writeFile(file, bytes);
+  return { charm: await readCharm(file), bytes, digest: sha256(bytes) };
+}
+
+function checkSize(bytes: number): void {
+  if (bytes <= uploadLimit) return;
+  throw new Error(`it is over the upload limit of ${formatBytes(uploadLimit)}; serve it by url or oci instead`);
+}
+
+/** A `.charm`, or a folder that holds an unpacked one. */
+export async function readLocalCharm(path: string): Promise<LocalCharm> {
+  try {
+    const found = await stat(path, { throwIfNoEntry: false });
+    if (!found) throw new Error('there is no such file or folder');
+    checkSize(found.size);
+    const bytes = found.isDirectory() ? await packFolder(path) : await readFile(path);
+    checkSize(bytes.length);
+    return await readPacked(bytes);
+  } catch (cause) {
+    throw new Error(`cannot read charm ${path}: ${messageOf(cause)}`, { cause });
+  }
+}
+
+export function uploadParts({ bytes, digest }: LocalCharm, namespace: string): Secret[] {
+  return Array.from({ length: Math.ceil(bytes.length / partBytes) }, (_, part) => ({
+    apiVersion: 'v1',
+    kind: 'Secret',
+    metadata: { name: uploadPartName(digest, part), namespace, labels: { [labels.upload]: uploadLabel(digest) } },
+    type: 'hookline.dev/charm',
+    immutable: true,
+    data: { part: bytes.subarray(part * partBytes, (part + 1) * partBytes).toString('base64') },
+  }));
+}
+
+/** Undefined unless the parts make the whole charm. */
+export async function joinUpload(
+  digest: string,
+  get: (name: string) => Promise<Secret | undefined>,
+): Promise<Buffer | undefined> {
+  const parts: Buffer[] = [];
+  for (;;) {
+    const part = await get(uploadPartName(digest, parts.length));
+    if (!part) break;
+    parts.push(Buffer.from(part.data?.part ?? '', 'base64'));
+  }
+  const bytes = Buffer.concat(parts);
+  return sha256(bytes) === digest ? bytes : undefined;
+}
+
+/** Parts that an earlier try left are used again. */
+export async function storeUpload(
+  { kube, namespace }: Session,
+  local: LocalCharm,
+  signal: AbortSignal,
+  tell: (message: string) => void,
+): Promise<void> {
+  const parts = uploadParts(local, namespace);
+  for (const [index, part] of parts.entries()) {
+    if (parts.length > 1) tell(`uploading ${local.charm.name}: ${Math.floor((index * 4) / parts.length) * 25}%`);
+    await kube.create(secrets, part).catch(async (error: unknown) => {
+      if (!isConflict(error)) throw error;
+      // Its owner may be going, and would take it along. `settleUpload` gives it owners again.
+      const kept = await kube.patch(secrets, part.metadata, { metadata: { ownerReferences: null } });
+      if (!kept) await kube.create(secrets, part);
+    });
+    if (signal.aborted) throw new Interrupted('stopped the upload; nothing has changed');
+  }
+}
+
+/** Hangs an upload on the Applications that use it, so that it goes with the last. One that none uses goes now. */
+export async function settleUpload({ kube, namespace }: Session, digest: string): Promise<void> {
+  const uses = ({ spec }: Application) => spec.charm.upload?.toLowerCase() === digest;
+  const users = (await kube.list(applications, { namespace })).filter(uses);
+  const ownerReferences = users.map(({ metadata: { name, uid } }) => ({ apiVersion, kind: 'Application', name, uid }));
+  const labelSelector = `${labels.upload}=${uploadLabel(digest)}`;
+  for (const { metadata } of await kube.list(secrets, { namespace, labelSelector, metadataOnly: true })) {
+    // One that was applied from a manifest is its author's to delete.
+    if (metadata.managedFields?.some(({ manager }) => manager !== 'hookline-cli')) continue;
+    if (users.length > 0) await kube.patch(secrets, metadata, { metadata: { ownerReferences } });
+    else await kube.remove(secrets, metadata);
+  }
+}

@@ -1,0 +1,25 @@
+/** How a command that has failed says so: one sentence, with the fix. */
+import { messageOf } from '../../api/text.ts';
+import { ApiError, ConnectionError } from '../../kube/errors.ts';
+import { note } from './terminal.ts';
+import { Interrupted } from './waiting.ts';
+
+function fixFor(error: unknown): string | undefined {
+  if (error instanceof ConnectionError) return 'check that the cluster is up, or choose another with --context';
+  if (!(error instanceof ApiError)) return undefined;
+  if (error.code === 401) return 'the cluster does not accept your credentials, so log in again';
+  if (error.code === 403 && / cannot \w+ resource /.test(error.message)) return 'ask an administrator for that right';
+  const isUnknownKind = error.code === 404 && /page not found|could not find the requested/.test(error.message);
+  return isUnknownKind ? 'Hookline is not installed in this cluster, so install its Helm chart first' : undefined;
+}
+
+/** Gives the exit code. */
+export function reportFailure(error: unknown): number {
+  if (error instanceof Interrupted) {
+    note(error.message);
+    return 130;
+  }
+  const fix = fixFor(error);
+  note(`error: ${messageOf(error)}${fix ? `; ${fix}` : ''}`);
+  return 1;
+}

@@ -1,0 +1,151 @@
+/** What is true now for one unit: the scheduler's second input, beside what the unit has been told. */
+import { fingerprint } from '../../api/digest.ts';
+import { splitUnit, unitName } from '../../api/names.ts';
+import { own } from '../../api/records.ts';
+import type { Charm } from '../../charm/charm.ts';
+import type { WorkloadEvent } from '../../protocol/requests.ts';
+import type { Accepted, ApplicationLedger, Bag, Revision, UnitLedger } from '../ledger/ledger.ts';
+import type { Ledgers } from '../ledger/ledger-index.ts';
+import { isUnaccountedFor } from '../ledger/losses.ts';
+import type { Link } from '../relations/link.ts';
+import { isOverdue, type RemovalPolicy } from '../removal/policy.ts';
+import { type SecretDuties, secretDuties } from '../secrets/duties.ts';
+import { configFor } from './kept-config.ts';
+import { leaderTerm } from './leadership.ts';
+
+/** What the ledgers do not hold: the pod, the agent's own report, and the settings on the user's objects. */
+export interface PodFacts {
+  now: number;
+  pod: string;
+  boot: string;
+  /** The revision that this pod was made with. */
+  charm: Charm;
+  keptConfig?: Revision['keptConfig'];
+  address: string;
+  removal: RemovalPolicy;
+  retryHooks: boolean;
+  /** Why no hook may run at all. */
+  paused?: string;
+  /** Why this pod's first hook must wait. */
+  held?: string;
+  /** Applications whose Relation to this one exists, and whose charm is still loading. */
+  loading: string[];
+  /** The Unit still carries its resolve annotation, so the resolution is not yet safe to act on. */
+  resolving?: boolean;
+  terminating?: boolean;
+  workloadEvent?: WorkloadEvent;
+  execWaiting?: boolean;
+  updateStatusAt?: number;
+}
+
+export interface RelationFacts {
+  id: number;
+  endpoint: string;
+  peer: boolean;
+  /** The providing side of `juju-info`, which takes part but runs no hooks. */
+  silent: boolean;
+  dying: boolean;
+  forced: boolean;
+  members: Map<string, { incarnation: number; version: number }>;
+  applicationVersion?: number;
+  link: Link;
+}
+
+export interface Facts extends PodFacts {
+  dying: boolean;
+  forced: boolean;
+  /** Force has run out of patience with this unit. */
+  abandoned: boolean;
+  term?: number;
+  leaderSettings: number;
+  config: string;
+  relations: RelationFacts[];
+  secrets: SecretDuties;
+  action?: { action: string; id: number };
+}
+
+export function remoteApplicationBag(ledgers: Ledgers, { record, remote }: Link): Bag | undefined {
+  if (record.external) return record.external.bag.version > 0 ? record.external.bag : undefined;
+  const bags = remote.application && ledgers.application(remote.application)?.bags;
+  return bags && remote.bagKey !== undefined ? own(bags, remote.bagKey) : undefined;
+}
+
+export function relationFacts(ledgers: Ledgers, link: Link, self: UnitLedger): RelationFacts {
+  const { id, endpoint, record, remote } = link;
+  const members: RelationFacts['members'] = new Map();
+  if (remote.application && remote.id !== undefined && remote.bagKey !== undefined) {
+    for (const { number, incarnation, told, bags } of ledgers.liveUnits(remote.application)) {
+      if (!told.relations[remote.id] || (record.peer && number === self.number)) continue;
+      members.set(unitName(remote.name, number), { incarnation, version: own(bags, remote.bagKey)?.version ?? 0 });
+    }
+  }
+  // Where a ledger is lost, what this unit was last told stands.
+  const known = self.told.relations[id];
+  for (const [name, { incarnation, version = 0 }] of Object.entries(known?.members ?? {})) {
+    if (!members.has(name) && isUnaccountedFor(ledgers, remote.application ?? '', splitUnit(name)?.number ?? 0))
+      members.set(name, { incarnation, version });
+  }
+  const isLost = remote.application !== undefined && !ledgers.application(remote.application);
+  return {
+    id,
+    endpoint,
+    peer: record.peer === true,
+    silent: endpoint === 'juju-info' && record.interface === 'juju-info' && !declaresJujuInfo(ledgers, link),
+    dying: record.dying !== undefined,
+    forced: record.dying?.forcedAt !== undefined,
+    members,
+    applicationVersion: isLost ? known?.applicationVersion : remoteApplicationBag(ledgers, link)?.version,
+    link,
+  };
+}
+
+function declaresJujuInfo(ledgers: Ledgers, { application }: Link): boolean {
+  const app = ledgers.application(application);
+  return app?.revisions[app.accepted.revision]?.charm.endpoints['juju-info'] !== undefined;
+}
+
+// Asked at every turn of every unit, for objects that seldom change.
+const configDigests = new WeakMap<Accepted, WeakMap<Charm, string>>();
+
+function configDigest(accepted: Accepted, around: PodFacts): string {
+  const { charm } = around;
+  const byCharm = configDigests.get(accepted) ?? new WeakMap();
+  const digest =
+    byCharm.get(charm) ?? fingerprint([configFor(around, accepted), accepted.trust, accepted.clusterRoles.toSorted()]);
+  configDigests.set(accepted, byCharm.set(charm, digest));
+  return digest;
+}
+
+function waitingAction(app: ApplicationLedger, unit: number, leads: boolean, boot: string): Facts['action'] {
+  const [first] = Object.entries(app.actions)
+    .filter(([, { finished, started, unit: target }]) => {
+      if (finished) return false;
+      // The same run of the agent asks for work again, so the job never reached it.
+      if (started) return started.unit === unit && started.boot === boot;
+      return target === 'leader' ? leads : target === unit;
+    })
+    .sort(([, a], [, b]) => a.id - b.id);
+  return first && { action: first[0], id: first[1].id };
+}
+
+export function factsFor(ledgers: Ledgers, app: ApplicationLedger, unit: UnitLedger, around: PodFacts): Facts {
+  const member = app.roster[unit.number];
+  const term = leaderTerm(app, unit);
+  const dying = member?.incarnation !== unit.incarnation || member.dying !== undefined;
+  // An old pod's charm may not know an endpoint that the new one has.
+  const links = ledgers
+    .links(unit.application)
+    .filter(({ endpoint }) => endpoint === 'juju-info' || own(around.charm.endpoints, endpoint));
+  return {
+    ...around,
+    dying,
+    forced: dying && around.removal.force,
+    abandoned: member?.dying !== undefined && isOverdue(member.dying, around.removal, around.now),
+    term,
+    leaderSettings: app.leaderSettings?.version ?? 0,
+    config: `${configDigest(app.accepted, around)}@${around.address}`,
+    relations: links.map((link) => relationFacts(ledgers, link, unit)),
+    secrets: secretDuties(ledgers, app, unit, around.now),
+    action: waitingAction(app, unit.number, term !== undefined, around.boot),
+  };
+}

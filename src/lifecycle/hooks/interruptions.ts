@@ -1,0 +1,51 @@
+/** Jobs that end without exiting: killed by a signal, stopped by the operator, or lost with their container. */
+import type { Pod } from '../../api/kubernetes.ts';
+import type { Result } from '../../protocol/requests.ts';
+import type { Task, Ticket } from './hook.ts';
+
+type Ending = Omit<Result, 'ticket'>;
+
+/** Why the operator stops a job through no fault of the charm's. The agent hands the words back as the cause. */
+export const withdrawals = {
+  abandoned: 'this job has been abandoned',
+  relationGone: 'its relation was removed by force',
+};
+
+/** Why it stops one on a person's word, by what is to become of a hook. The job has then failed. */
+export const byHand = { retry: 'interrupted by hand', skip: 'interrupted by hand, to be skipped' };
+
+/**
+ * An interrupted hook runs again at once and leaves no trace, which is right only if we withdrew it or its pod is
+ * going. Anything else, such as the OOM killer, would strike again, so it is a failure, whatever the agent calls it.
+ */
+export function judged(task: Task, ending: Ending, terminating: boolean): Ending {
+  if (ending.outcome !== 'interrupted' || task.kind === 'exec') return ending;
+  const isWithdrawn = Object.values(withdrawals).includes(ending.cause ?? '');
+  // In a pod that is going, `stop` is the one hook that would come again.
+  const isExcused = task.kind === 'hook' && (isWithdrawn || (terminating && task.hook.kind !== 'stop'));
+  return isExcused ? ending : { ...ending, outcome: 'failed', cause: ending.cause ?? 'it was killed' };
+}
+
+const deaths = { outOfMemory: 'its container ran out of memory', other: 'its container died' };
+
+/** Where to look after a failure of this cause. */
+export function whereToLook(cause: string | undefined, pod: string): string {
+  const isLost = Object.values(deaths).includes(cause ?? '');
+  const logs = `see kubectl logs ${pod} -c charm${isLost ? ' --previous' : ''}`;
+  const mayBeMemory = isLost || cause === 'killed by SIGKILL';
+  return mayBeMemory ? `${logs}, and the memory limit in spec.pod.containers.charm` : logs;
+}
+
+function wasOutOfMemory(pod: Pod, since: number): boolean {
+  const { state, lastState } = pod.status?.containerStatuses?.find(({ name }) => name === 'charm') ?? {};
+  const exit = state?.terminated ?? lastState?.terminated;
+  // The kubelet counts in whole seconds.
+  return exit?.reason === 'OOMKilled' && Date.parse(exit.finishedAt ?? '') + 1000 >= since;
+}
+
+/** The ending of a job whose agent has come back without it. The OOM killer mostly takes a whole container. */
+export function lostWithContainer({ at }: Ticket, progress: Ending['progress'], pod: Pod, now: number): Ending {
+  const startedAt = at ?? now;
+  const cause = wasOutOfMemory(pod, startedAt) ? deaths.outOfMemory : deaths.other;
+  return { startedAt, durationMs: Math.max(0, now - startedAt), outcome: 'failed', cause, progress, effects: {} };
+}

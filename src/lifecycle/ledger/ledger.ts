@@ -1,0 +1,353 @@
+/**
+ * The stored format of Hookline's state. Ledgers are the truth, and status is only ever a copy. They are plain JSON,
+ * never changed in place, and must open in every later release: add optional fields, or raise `ledgerFormat` and
+ * migrate. Times are milliseconds since 1970.
+ */
+import type { StorageDecision, Trust } from '../../api/fields.ts';
+import type { PodTemplate, StatefulSet } from '../../api/kubernetes.ts';
+import type { HookRun } from '../../api/unit.ts';
+import type { Charm } from '../../charm/charm.ts';
+import type { Pin } from '../../charm/sources/source.ts';
+import type { ConfigValue, Value } from '../../protocol/job.ts';
+import type { WorkloadStatus } from '../../protocol/requests.ts';
+import type { Hook } from '../hooks/hook.ts';
+
+export const ledgerFormat = 1;
+
+/** `MODEL.NAME.INSTANCE`. A removed application's ledger can outlive it, so its name alone is not enough. */
+export type ApplicationKey = string;
+
+export const applicationKey = (app: Pick<ApplicationLedger, 'model' | 'name' | 'instance'>): ApplicationKey =>
+  `${app.model}.${app.name}.${app.instance}`;
+
+/** A databag. The version counts the writes that changed it. */
+export interface Bag {
+  version: number;
+  value: Value;
+}
+
+/** By relation id; a peer relation's by its endpoint, so that it can follow released volumes into another model. */
+export type Bags = Record<string, Bag>;
+
+export interface Dying {
+  since: number;
+  /** When force was first seen. Its timeout counts from here. */
+  forcedAt?: number;
+}
+
+export interface RelationEnd {
+  application: ApplicationKey;
+  endpoint: string;
+}
+
+export interface RelationRecord {
+  id: number;
+  interface: string;
+  /** The ends in this model: two, or one for a peer, external or cross-model relation. */
+  ends: RelationEnd[];
+  peer?: true;
+  /** The Relation object, when it is in this model, and its `endpoints` as written. */
+  object?: { name: string; endpoints: string[] };
+  external?: { name: string; bag: Bag };
+  /** The end in another model, which keeps a record of its own. `id` is that record's, once it has one. */
+  foreign?: RelationEnd & { modelUuid: string; alias: string; id?: number };
+  dying?: Dying;
+}
+
+/** By a model's name, the UUIDs of the models that it stands for. */
+export type Pins = Record<string, string[]>;
+
+export interface ModelLedger {
+  kind: 'model';
+  name: string;
+  uuid: string;
+  nextRelationId: number;
+  relations: RelationRecord[];
+  /** Of the names in `allowVolumesFrom`. */
+  volumeSources?: Pins;
+  /** By the UID of a Relation, the UUID of the other model that it has been related to. */
+  partners?: Record<string, string>;
+  dying?: Dying;
+}
+
+/** An address that gives the same bytes every time, and the readable Secret that opens it. */
+export type Download = Pin & { secretName?: string };
+
+export type ResourceRecord =
+  { type: 'oci-image'; image: string; username?: string; password?: string } | { type: 'file'; download: Download };
+
+/** A charm with its resources: what one generation of pods runs. */
+export interface Revision {
+  charm: Charm;
+  /** A digest of the spec that this was resolved from. It is resolved again only when that changes. */
+  source: string;
+  archive: { stored: Value } | { download: Download };
+  resources: Record<string, ResourceRecord>;
+  /** `resources` are those of the release, for whichever the spec does not name. */
+  charmhub?: { revision?: number; channel?: string; resources: Record<string, ResourceRecord> };
+  base?: string;
+  /** Once superseded: the last values of its options that the accepted charm lacks, or has with another type. */
+  keptConfig?: Record<string, ConfigValue | null>;
+}
+
+export interface StoreRequest {
+  bytes: number;
+  /** The user gave the size. Otherwise it is the charm's minimum, and anything larger will do. */
+  exact?: true;
+  class?: string;
+  /** Released volumes to import, by unit. */
+  volumes?: string[];
+  /** Volumes whose data a person has given up. */
+  abandon?: string[];
+}
+
+/** A PersistentVolume. */
+export interface VolumeRecord {
+  name: string;
+  uid: string;
+}
+
+/** The last spec that passed every check. It keeps running while a later one is refused. */
+export interface Accepted {
+  revision: string;
+  /** The name of the charm that this one replaced. Going back to that needs no word in the spec. */
+  switchedFrom?: string;
+  scale: number;
+  config: Record<string, ConfigValue>;
+  trust: Trust;
+  clusterRoles: string[];
+  offers: Record<string, string[]>;
+  storage: Record<string, StoreRequest>;
+  /** Rendered again only when `inputs` changes, so another version of the operator restarts no pod. */
+  template: { inputs: string; agentImage: string; pod: PodTemplate };
+}
+
+export interface Member {
+  /** A unit name that comes back is a new unit to everyone. */
+  incarnation: number;
+  dying?: Dying;
+}
+
+export interface SecretRevision {
+  content: Value;
+  expiresAt?: number;
+  /** When `secret-expired` last ran for it. */
+  remindedAt?: number;
+  /** `secret-remove` has run for it. */
+  obsolete?: true;
+}
+
+export interface SecretRecord {
+  /** A unit's number, the application, or the user by `configFrom`. */
+  owner: number | 'application' | 'user';
+  /** The option that a user's secret fills. */
+  option?: string;
+  label?: string;
+  description?: string;
+  rotate?: string;
+  rotatesAt?: number;
+  latest: number;
+  revisions: Record<number, SecretRevision>;
+  grants: { relation: number; unit?: number }[];
+  /** It is from before its unit, or that unit's present volume. It gives its label up to a new secret. */
+  inherited?: true;
+}
+
+export interface ActionRecord {
+  id: number;
+  name: string;
+  params: Value;
+  timeoutMs?: number;
+  unit: number | 'leader';
+  /** Stored before the action runs, so that nothing runs it twice. */
+  started?: { at: number; unit: number; boot: string };
+  finished?: { at: number; failure?: string; results?: Value; log: { at: number; message: string }[] };
+}
+
+export type TimedStatus = WorkloadStatus & { since: number };
+
+export const removalSteps = ['units', 'pods', 'claims', 'volumes', 'objects'] as const;
+export type RemovalStep = (typeof removalSteps)[number];
+
+export interface RemovalProgress extends Dying {
+  step: RemovalStep;
+  stepSince: number;
+  storage?: StorageDecision;
+}
+
+/** A StatefulSet that must be deleted and made again, because an immutable field has to change. */
+export interface Recreation {
+  since: number;
+  /** As it was, with the charm's patches and who owns each field. */
+  saved: StatefulSet;
+  /** The objects that the charm hung on it. */
+  dependents: { kind: string; name: string }[];
+}
+
+export interface ApplicationLedger {
+  kind: 'application';
+  model: string;
+  modelUuid: string;
+  name: string;
+  /** Eight hex digits; also in the names of its claims. */
+  instance: string;
+  /** Signs the tickets of its jobs. */
+  ticketKey: string;
+  accepted: Accepted;
+  /** The accepted revision, and older ones that pods still run. */
+  revisions: Record<string, Revision>;
+  /** Uploaded charms that no pod runs any more, kept so that their specs can be put back. */
+  formerUploads?: Value[];
+  /** Its units, by number. Dying ones are always the highest. */
+  roster: Record<number, Member>;
+  /** The highest incarnation among the units whose ledgers have been deleted. */
+  forgottenIncarnation?: number;
+  /** `STORE/UNIT`, in the order of their storage ids. */
+  storageIds: string[];
+  /** By `STORE/UNIT`, the volume that has the data. */
+  volumes?: Record<string, VolumeRecord>;
+  /** By endpoint, for the names in its offers. */
+  offeredTo?: Record<string, Pins>;
+  /** Its `waitFor` has been met once. */
+  cleared?: true;
+  leader?: { unit: number; incarnation: number };
+  term: number;
+  leaderSettings?: Bag;
+  bags: Bags;
+  secrets: Record<string, SecretRecord>;
+  /** By the name of the Action object. */
+  actions: Record<string, ActionRecord>;
+  nextActionId: number;
+  status?: TimedStatus;
+  /** The sequence number of the last outbox that is folded in. */
+  rolled: number;
+  recreation?: Recreation;
+  /** It was put back from a backup, so `accepted` may be old. Nothing acts on that until a spec is accepted anew. */
+  restored?: true;
+  /** Stored values that the ledger may have pointed to when it was lost. They are kept for a person to read. */
+  strays?: Value[];
+  removal?: RemovalProgress;
+  /** Removed, and kept only for the other side of its relations, or with its released volumes. */
+  gone?: true;
+  /** The name of the charm that it ran before it was gone. */
+  formerCharm?: string;
+  /** The real ledger was lost, and this one only records a forced removal. */
+  writtenOff?: true;
+}
+
+/** What a hook changed for the whole application. It rides in the unit's commit, and is rolled forward from there. */
+export interface Outbox {
+  seq: number;
+  bags?: Bags;
+  /** Null removes one. */
+  secrets?: Record<string, SecretRecord | null>;
+  actions?: Record<string, ActionRecord>;
+  status?: TimedStatus;
+}
+
+export interface ToldRelation {
+  created?: true;
+  /** A member without a version has joined, and is owed its `changed`. */
+  members: Record<string, { incarnation: number; version?: number }>;
+  applicationVersion?: number;
+}
+
+/** What a unit's charm has been told so far. */
+export interface Told {
+  installedAt?: number;
+  /** The pod that last ran `install` or `upgrade-charm`. */
+  pod?: string;
+  queued?: 'config-changed' | 'start';
+  config?: string;
+  started?: true;
+  /** The run of the agent, in that pod, that last ran `start`. */
+  startedBoot?: string;
+  stopped?: 'with-pod' | 'for-good';
+  leaderTerm?: number;
+  leaderSettings?: { version: number; boot: string };
+  /** The containers whose `pebble-ready` has run in that pod. */
+  workloads: string[];
+  stores: string[];
+  /** Attached stores that are on another volume now, and are owed `storage-attached` again. */
+  replacedStores?: string[];
+  /** The relations that it has entered. From entry on, the other side sees it as a member. */
+  relations: Record<number, ToldRelation>;
+}
+
+export interface Failure {
+  hook: Hook;
+  pod: string;
+  at: number;
+  /** The digest of the config that it ran with. A new config may be the fix. */
+  config: string;
+  /** Failures in a row, with that config. */
+  count: number;
+  exitCode?: number;
+  cause?: string;
+  resolution?: 'retry' | 'skip';
+}
+
+export interface TrackedSecret {
+  revision: number;
+  /** The latest revision that the charm has heard of. */
+  announced: number;
+  label?: string;
+}
+
+export interface UnitLedger {
+  kind: 'unit';
+  application: ApplicationKey;
+  number: number;
+  incarnation: number;
+  /** Counts commits. A job's ticket carries it, so a result that is sent twice is committed once. */
+  seq: number;
+  told: Told;
+  failure?: Failure;
+  /** A failed Pebble hook holds nothing up, but is shown. */
+  workloadFailure?: Failure;
+  dead?: true;
+  bags: Bags;
+  /** The last databags of the incarnation before, for those who have yet to see it depart. */
+  former?: { incarnation: number; bags: Bags };
+  state?: Value;
+  ports: Record<string, string[]>;
+  /** By store, how many instances `storage-add` has asked for. As in Juju on Kubernetes, they never attach. */
+  pendingStorage?: Record<string, number>;
+  status: TimedStatus;
+  charmSetStatus?: true;
+  workloadVersion?: string;
+  tracking: Record<string, TrackedSecret>;
+  history: HookRun[];
+  outbox?: Outbox;
+  /** The last term of leadership that was taken from it. */
+  revokedTerm?: number;
+}
+
+export type Ledger = ModelLedger | ApplicationLedger | UnitLedger;
+
+export function ledgerName(ledger: Ledger): string {
+  if (ledger.kind === 'model') return `model.${ledger.name}`;
+  if (ledger.kind === 'application') return `application.${applicationKey(ledger)}`;
+  return `unit.${ledger.application}.${ledger.number}`;
+}
+
+export function splitKey(key: ApplicationKey): { model: string; name: string } {
+  const [model = '', name = ''] = key.split('.');
+  return { model, name };
+}
+
+export const modelOf = (ledger: Ledger): string =>
+  ledger.kind === 'model'
+    ? ledger.name
+    : ledger.kind === 'application'
+      ? ledger.model
+      : splitKey(ledger.application).model;
+
+export function acceptedRevision(app: ApplicationLedger): Revision {
+  const revision = app.revisions[app.accepted.revision];
+  if (!revision) throw new Error(`the ledger of ${app.model}/${app.name} lacks its own charm`);
+  return revision;
+}
+
+export const archiveDigest = ({ archive }: Revision): string =>
+  'stored' in archive ? archive.stored.digest : archive.download.sha256;

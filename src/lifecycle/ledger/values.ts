@@ -1,0 +1,72 @@
+/** String maps as stored values. Large ones live outside the ledger, which the pure code reaches through `Values`. */
+import { sha256 } from '../../api/digest.ts';
+import { byText } from '../../api/records.ts';
+import type { Value } from '../../protocol/job.ts';
+import type { Changes } from '../../protocol/requests.ts';
+import type { ApplicationLedger, Bag, Bags, UnitLedger } from './ledger.ts';
+
+export interface Values {
+  /** Of a value that the caller has loaded beforehand. */
+  textOf(value: Value): string;
+  /** `apart` keeps even a small one out of the ledger. The caller stores what it has collected before it commits. */
+  keep(text: string, place?: 'apart'): Value;
+}
+
+export const inline = (text: string): Value => ({ digest: sha256(text), bytes: Buffer.byteLength(text), text });
+
+export const emptyValue = inline('{}');
+
+export const mapText = (entries: Iterable<[string, string]>): string =>
+  JSON.stringify(Object.fromEntries([...entries].sort(([a], [b]) => byText(a, b))));
+
+export const parseMap = (text: string): Map<string, string> => new Map(Object.entries(JSON.parse(text)));
+
+/** The same value when the changes change nothing. */
+export function changeValue(value: Value | undefined, changes: Changes, values: Values): Value | undefined {
+  const before = value ? values.textOf(value) : '{}';
+  const map = parseMap(before);
+  for (const [key, text] of changes) {
+    if (text === null) map.delete(key);
+    else map.set(key, text);
+  }
+  const after = mapText(map);
+  return after === before ? value : values.keep(after);
+}
+
+/** A write that changes nothing makes no new version, so it wakes nobody. An empty string deletes, as in Juju. */
+export function changeBag(bag: Bag | undefined, changes: Changes, values: Values): Bag | undefined {
+  const value = changeValue(
+    bag?.value,
+    changes.map(([key, text]) => [key, text || null]),
+    values,
+  );
+  return !value || value === bag?.value ? bag : { version: (bag?.version ?? 0) + 1, value };
+}
+
+const bagValues = (bags: Bags = {}): Value[] => Object.values(bags).map(({ value }) => value);
+
+export const totalBytes = (bags: Bags): number => bagValues(bags).reduce((sum, { bytes }) => sum + bytes, 0);
+
+/** Every value that a ledger points to. */
+export function valuesIn(ledger: ApplicationLedger | UnitLedger): Value[] {
+  if (ledger.kind === 'unit') {
+    return [...bagValues(ledger.bags), ...bagValues(ledger.former?.bags), ...(ledger.state ? [ledger.state] : [])];
+  }
+  return [
+    ...bagValues(ledger.bags),
+    ledger.leaderSettings?.value,
+    ...(ledger.strays ?? []),
+    ...Object.values(ledger.revisions).map(({ archive }) => ('stored' in archive ? archive.stored : undefined)),
+    ...(ledger.formerUploads ?? []),
+    ...Object.values(ledger.secrets).flatMap(({ revisions }) => Object.values(revisions).map(({ content }) => content)),
+    ...Object.values(ledger.actions).flatMap(({ params, finished }) => [params, finished?.results]),
+  ].filter((value) => value !== undefined);
+}
+
+/** Those without which its hooks cannot run. An Action reports the loss of its own. */
+export const vitalValuesIn = (ledger: ApplicationLedger | UnitLedger): Value[] =>
+  valuesIn(
+    ledger.kind === 'unit'
+      ? { ...ledger, former: undefined }
+      : { ...ledger, actions: {}, strays: [], formerUploads: [] },
+  );

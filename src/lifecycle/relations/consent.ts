@@ -1,0 +1,43 @@
+/**
+ * Consent that names a model: an offer, or `allowVolumesFrom`. A name can pass to a new tenant, so a bare name is
+ * pinned to the models that had it when the consent was first seen. `NAME@UUID` needs no pin.
+ */
+import { sameJson } from '../../api/digest.ts';
+import { keepOnly, mapValues, own } from '../../api/records.ts';
+import type { ApplicationLedger, Pins } from '../ledger/ledger.ts';
+import type { Ledgers } from '../ledger/ledger-index.ts';
+
+export const isListed = (entries: string[], name: string, uuid: string | undefined): boolean =>
+  entries.includes(name) || entries.includes(`${name}@${uuid}`);
+
+const unlessEmpty = <T extends object>(record: T): T | undefined =>
+  Object.keys(record).length > 0 ? record : undefined;
+
+/** A name that no model has had yet stays without a pin. One that is no longer listed loses its own. */
+export function pinsFor(entries: string[], before: Pins = {}, uuidsOf: (name: string) => string[]): Pins | undefined {
+  const pins = entries.map((name): [string, string[]] => [name, own(before, name) ?? uuidsOf(name)]);
+  return unlessEmpty(Object.fromEntries(pins.filter(([, uuids]) => uuids.length > 0)));
+}
+
+/** The same ledger when every offer has the pins that it can have. */
+export function withPinnedOffers(ledgers: Ledgers, app: ApplicationLedger): ApplicationLedger {
+  const uuidsOf = (name: string) => [ledgers.model(name)?.uuid].filter((uuid) => uuid !== undefined);
+  const all = mapValues(
+    app.accepted.offers,
+    (entries, endpoint) => pinsFor(entries, own(app.offeredTo ?? {}, endpoint), uuidsOf) ?? {},
+  );
+  const offeredTo = unlessEmpty(keepOnly(all, (pins) => unlessEmpty(pins) !== undefined));
+  return sameJson(offeredTo, app.offeredTo) ? app : { ...app, offeredTo };
+}
+
+/** `unpinned` lasts until the offering application is next reconciled. `earlier`: it was made to a namesake. */
+export type Offer = 'open' | 'unpinned' | 'earlier' | 'none';
+
+export function offerTo(app: ApplicationLedger, endpoint: string, model: { name: string; uuid?: string }): Offer {
+  const entries = own(app.accepted.offers, endpoint) ?? [];
+  if (entries.includes(`${model.name}@${model.uuid}`)) return 'open';
+  if (!entries.includes(model.name)) return 'none';
+  const pinned = own(own(app.offeredTo ?? {}, endpoint) ?? {}, model.name);
+  if (!pinned) return 'unpinned';
+  return pinned.includes(model.uuid ?? '') ? 'open' : 'earlier';
+}

@@ -1,0 +1,101 @@
+/** Who may read a secret, and which revision they get. */
+import type { Value } from '../../protocol/job.ts';
+import type { SecretRead } from '../../protocol/requests.ts';
+import type { ApplicationKey, ApplicationLedger, SecretRecord, UnitLedger } from '../ledger/ledger.ts';
+import type { Ledgers } from '../ledger/ledger-index.ts';
+import { lostNearby } from '../ledger/losses.ts';
+
+export const secretUri = (modelUuid: string, id: string): string => `secret://${modelUuid}/${id}`;
+
+export interface Found {
+  owner: ApplicationKey;
+  secret: SecretRecord;
+  /** The newest revision that this reader may have. */
+  latest: number;
+}
+
+export const isOwnedBy = ({ owner }: SecretRecord, unit: number): boolean => owner === 'application' || owner === unit;
+
+/** The leader manages its application's secrets, and each unit its own. */
+export const isManagedBy = ({ owner }: SecretRecord, unit: number, leads: boolean): boolean =>
+  owner === 'application' ? leads : owner === unit;
+
+/** A grant belongs to its relation, so it is found through that, and ends with it. */
+export function readableSecret(ledgers: Ledgers, unit: UnitLedger, id: string): Found | undefined {
+  const ownSecret = ledgers.application(unit.application)?.secrets[id];
+  if (ownSecret && (ownSecret.owner === 'user' || isOwnedBy(ownSecret, unit.number))) {
+    return { owner: unit.application, secret: ownSecret, latest: ownSecret.latest };
+  }
+  let lapsed: Found | undefined;
+  for (const { id: relation, record, remote } of ledgers.links(unit.application)) {
+    if (!remote.application || (record.dying && !unit.told.relations[relation])) continue;
+    const secret = ledgers.application(remote.application)?.secrets[id];
+    const granted = secret?.grants.some(
+      (grant) => grant.relation === remote.id && (grant.unit === undefined || grant.unit === unit.number),
+    );
+    if (!secret || !granted) continue;
+    const owner = remote.application;
+    if (ledgers.links(owner).some((link) => link.id === remote.id)) return { owner, secret, latest: secret.latest };
+    // Another model has finished with the relation. However long this side takes over its hooks, it learns nothing new.
+    const tracked = unit.tracking[id]?.revision;
+    if (tracked !== undefined) lapsed = { owner, secret, latest: tracked };
+  }
+  return lapsed;
+}
+
+function existsNearby(ledgers: Ledgers, app: ApplicationLedger, unit: UnitLedger, id: string): boolean {
+  const related = ledgers.links(unit.application).map(({ remote }) => ledgers.application(remote.application ?? ''));
+  return [...ledgers.applicationsIn(app.model), ...related].some(
+    (other) => other && !other.gone && other.secrets[id] && !other.secrets[id].inherited,
+  );
+}
+
+function labelled(ledgers: Ledgers, app: ApplicationLedger, unit: UnitLedger, label: string): string | undefined {
+  const owned = Object.entries(app.secrets).find(
+    ([, secret]) => secret.label === label && isOwnedBy(secret, unit.number),
+  );
+  if (owned) return owned[0];
+  const tracked = Object.keys(unit.tracking).filter((id) => unit.tracking[id]?.label === label);
+  return tracked.find((id) => readableSecret(ledgers, unit, id)) ?? tracked[0];
+}
+
+export type Reading = { error: string } | { id: string; owner: ApplicationKey; content: Value; unit: UnitLedger };
+
+/** `secret-get`. The unit that comes back is the same object unless its tracking has moved. */
+export function readSecret(
+  ledgers: Ledgers,
+  app: ApplicationLedger,
+  unit: UnitLedger,
+  request: Omit<SecretRead, 'ticket'>,
+): Reading {
+  const id = request.id ?? labelled(ledgers, app, unit, request.label ?? '');
+  if (!id) return { error: `consumer label ${JSON.stringify(request.label)} not found` };
+  const found = readableSecret(ledgers, unit, id);
+  if (!found) {
+    // Neither "not found" nor "permission denied": a charm takes those for a secret that was removed or revoked.
+    if (lostNearby(ledgers, unit.application)) return { error: `cannot read secret ${id} while a ledger is lost` };
+    return { error: existsNearby(ledgers, app, unit, id) ? 'permission denied' : `secret "secret:${id}" not found` };
+  }
+  const { owner, secret, latest } = found;
+  const before = unit.tracking[id];
+
+  // An owner's label is on the secret itself, and changes with the hook's commit.
+  const isConsumer = owner !== unit.application || !isOwnedBy(secret, unit.number);
+  const label = request.id && request.label && isConsumer ? request.label : before?.label;
+  if (label !== undefined && label !== before?.label) {
+    const holder = labelled(ledgers, app, unit, label);
+    if (holder && holder !== id && readableSecret(ledgers, unit, holder)) {
+      return { error: `secret label ${JSON.stringify(label)} already exists` };
+    }
+  }
+
+  // A user's secret that was taken away and given again has none of its old revisions.
+  const isReplaced = secret.owner === 'user' && before && !(before.revision in secret.revisions);
+  const revision = !before || isReplaced || request.mode === 'refresh' ? latest : before.revision;
+  const wanted = request.mode === 'peek' ? latest : revision;
+  const content = secret.revisions[wanted]?.content;
+  if (!content) return { error: `secret revision "secret:${id}/${wanted}" not found` };
+  if (before?.revision === revision && before.label === label) return { id, owner, content, unit };
+  const tracked = { revision, label, announced: before?.announced ?? latest };
+  return { id, owner, content, unit: { ...unit, tracking: { ...unit.tracking, [id]: tracked } } };
+}

@@ -1,0 +1,88 @@
+/** What an agent may fetch: its own pod's charm and resources, and the large values of its snapshot. */
+
+import { own } from '../../api/records.ts';
+import { messageOf, printable } from '../../api/text.ts';
+import { Refusal } from '../../api/verdict.ts';
+import { CharmError } from '../../charm/charm.ts';
+import { readableBags } from '../../lifecycle/hooks/job.ts';
+import { leaderTerm } from '../../lifecycle/hooks/leadership.ts';
+import { applicationKey, type Download } from '../../lifecycle/ledger/ledger.ts';
+import type { Fetching } from '../../lifecycle/status/activity.ts';
+import { imageResource } from '../../workload/spec/resources.ts';
+import type { Operator } from '../context.ts';
+import { credentialsIn } from '../state/readable-secrets.ts';
+import { revisionOf } from '../state/unit-context.ts';
+import { enqueueUnitStatus } from '../status/enqueue.ts';
+import { type Caller, keyFor, ledgersOf } from './caller.ts';
+
+/** Bytes, or the path of a file. Undefined for what does not exist, and for what the caller may not have. */
+export type Content = Buffer | { path: string } | undefined;
+
+export class SourceUnavailable extends Error {}
+
+/** The job waits for this, so its unit's status tells how it goes. */
+async function fetchFromSource(
+  op: Operator,
+  caller: Caller,
+  what: Fetching['what'],
+  download: Download,
+): Promise<Content> {
+  const session = op.agents.get(keyFor(op, caller) ?? '', caller.unit, caller.uid);
+  const note = (fetching: Fetching | undefined) => {
+    if (!session) return;
+    if (session.fetching?.problem !== fetching?.problem) enqueueUnitStatus(op, caller.model, caller.pod.metadata.name);
+    session.fetching = fetching;
+  };
+  if (session?.fetching?.what !== what) note({ what });
+  try {
+    const path = await op.charms.fetch(download, credentialsIn(op, caller.model, download.secretName));
+    note(undefined);
+    return { path };
+  } catch (error) {
+    note(isPermanent(error) ? undefined : { what, problem: printable(messageOf(error), 512) });
+    throw isPermanent(error) ? error : new SourceUnavailable(`cannot fetch ${what}: ${messageOf(error)}`);
+  }
+}
+
+export async function charmFor(op: Operator, caller: Caller): Promise<Content> {
+  const app = ledgersOf(op, caller)?.app;
+  if (!app) return undefined;
+  const { archive } = revisionOf(app, caller.pod);
+  if ('stored' in archive) {
+    return {
+      path: await op.charms.put(
+        archive.stored.digest,
+        () => op.values.bytes(applicationKey(app), archive.stored),
+        app.model,
+      ),
+    };
+  }
+  return fetchFromSource(op, caller, 'its charm', archive.download);
+}
+
+export async function resourceFor(op: Operator, caller: Caller, name: string): Promise<Content> {
+  const app = ledgersOf(op, caller)?.app;
+  const resource = app && own(revisionOf(app, caller.pod).resources, name);
+  if (!app || !resource) return undefined;
+  if (resource.type === 'oci-image') return Buffer.from(imageResource(resource, op.images.mirrors));
+  return fetchFromSource(op, caller, `resource ${name}`, resource.download);
+}
+
+export const isPermanent = (error: unknown): boolean => error instanceof CharmError || error instanceof Refusal;
+
+/** Knowing a digest is not enough: it must be of a value that this unit may read now. */
+export async function valueFor(op: Operator, caller: Caller, digest: string): Promise<Content> {
+  const stored = ledgersOf(op, caller);
+  if (!stored) return undefined;
+  const { app, unit } = stored;
+  const leads = leaderTerm(app, unit) !== undefined;
+  const readable = [
+    ...[unit.state, app.leaderSettings?.value].flatMap((value) => (value ? [{ value, owner: unit.application }] : [])),
+    ...op.ledgers
+      .links(unit.application)
+      .filter(({ id }) => unit.told.relations[id])
+      .flatMap((link) => readableBags(op.ledgers, app, unit, link, leads)),
+  ];
+  const found = readable.find(({ value }) => value.digest === digest);
+  return found && op.values.bytes(found.owner, found.value);
+}

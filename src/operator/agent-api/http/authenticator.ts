@@ -1,0 +1,75 @@
+/** Who is calling. A TokenReview names the pod and its UID, so a replaced pod is refused. */
+import { LRUCache } from 'lru-cache';
+import { sha256 } from '../../../api/digest.ts';
+import { splitUnit } from '../../../api/names.ts';
+import { tokenAudience } from '../../../protocol/layout.ts';
+import { type Operator, serves } from '../../context.ts';
+import type { Caller } from '../caller.ts';
+import { RateLimiter } from '../cpu-quota.ts';
+import { HttpError } from './http-error.ts';
+
+interface Claim {
+  namespace: string;
+  pod: string;
+  uid: string;
+  expiresAt: number;
+}
+
+const refused = (): HttpError => new HttpError(401, 'the token is not that of a running unit');
+
+/** Unverified. It only spares the API server the review of a token that could not be a unit's. */
+function claimOf(token: string): Claim {
+  try {
+    const { exp, 'kubernetes.io': about } = JSON.parse(Buffer.from(token.split('.')[1] ?? '', 'base64url').toString());
+    return {
+      namespace: String(about.namespace),
+      pod: String(about.pod.name),
+      uid: String(about.pod.uid),
+      expiresAt: exp * 1000,
+    };
+  } catch {
+    throw refused();
+  }
+}
+
+export class Authenticator {
+  readonly #op: Operator;
+  /** By the token's digest. Whether the pod still exists is checked at every request. */
+  readonly #reviews = new LRUCache<string, Promise<Claim>>({ max: 20_000 });
+  readonly #reviewLimit = new RateLimiter({ perSecond: 1, burst: 10 });
+
+  constructor(op: Operator) {
+    this.#op = op;
+  }
+
+  async callerOf(authorization: string | undefined): Promise<Caller> {
+    const token = authorization?.replace(/^Bearer /, '').trim() ?? '';
+    const digest = sha256(token);
+    let review = this.#reviews.get(digest);
+    if (!review) {
+      const claim = claimOf(token);
+      if (!this.#reviewLimit.take(this.#callerFor(claim).uid)) throw new HttpError(429, 'too many new tokens');
+      review = this.#review(token, claim);
+      this.#reviews.set(digest, review);
+      review.catch(() => this.#reviews.delete(digest));
+    }
+    return this.#callerFor(await review);
+  }
+
+  #callerFor({ namespace, pod: name, uid, expiresAt }: Claim): Caller {
+    const pod = this.#op.cluster.pods.get({ namespace, name });
+    const unit = splitUnit(name);
+    if (!unit || pod?.metadata.uid !== uid || !(Date.now() < expiresAt) || !serves(this.#op, namespace))
+      throw refused();
+    return { pod, uid, model: namespace, application: unit.application, unit: unit.number };
+  }
+
+  async #review(token: string, claim: Claim): Promise<Claim> {
+    const owner = await this.#op.kube.reviewToken(token, tokenAudience);
+    const account = `system:serviceaccount:${claim.namespace}:${splitUnit(claim.pod)?.application}`;
+    const extra = (key: string) => owner?.extra[`authentication.kubernetes.io/${key}`]?.[0];
+    if (owner?.username !== account || extra('pod-name') !== claim.pod || extra('pod-uid') !== claim.uid)
+      throw refused();
+    return claim;
+  }
+}

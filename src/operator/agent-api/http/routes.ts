@@ -1,0 +1,171 @@
+/** The agents' HTTP API, version 1. Older agents outlive operator upgrades, so its routes stay for ever. */
+import { createReadStream } from 'node:fs';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { unescape as decodePath } from 'node:querystring';
+import { finished } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import type { z } from 'zod';
+import { unitName } from '../../../api/names.ts';
+import { messageOf } from '../../../api/text.ts';
+import { isConflict } from '../../../kube/errors.ts';
+import { counts, limits, pollHoldMs, requestRate } from '../../../protocol/limits.ts';
+import * as requests from '../../../protocol/requests.ts';
+import type { Operator } from '../../context.ts';
+import { ValueMissing } from '../../state/value-store.ts';
+import { type Caller, whyFrozen } from '../caller.ts';
+import { RateLimiter } from '../cpu-quota.ts';
+import { type Content, charmFor, isPermanent, resourceFor, SourceUnavailable, valueFor } from '../downloads.ts';
+import { answerHeartbeat, answerLeaderSet, answerSecretRead } from '../mid-hook.ts';
+import { answerPoll, type PollConnection } from '../poll.ts';
+import { Authenticator } from './authenticator.ts';
+import { declaredSize, parseBody, readBody, replyText } from './bodies.ts';
+import { HttpError } from './http-error.ts';
+import { Connections, InFlightLimit } from './throttle.ts';
+
+const largeBody = 64 * 1024;
+const stalledReaderMs = 30_000;
+
+const headersFor = (text: string) => ({
+  'content-type': 'application/json',
+  'content-length': Buffer.byteLength(text),
+});
+
+function refuse(request: IncomingMessage, response: ServerResponse, { code, message }: HttpError): void {
+  const text = JSON.stringify({ error: message });
+  if (code === 429) response.setHeader('retry-after', '1');
+  if (code === 502) response.setHeader('retry-after', '3');
+  // A stranger gets no connection to keep.
+  if (code === 401) response.setHeader('connection', 'close');
+  response.writeHead(code, headersFor(text)).write(text);
+  // Closing on a body that is still arriving would reset the connection, and the sender would never read why.
+  finished(request.resume(), () => response.end());
+}
+
+export class Routes {
+  readonly #op: Operator;
+  readonly #isActive: () => boolean;
+  readonly #authenticator: Authenticator;
+  readonly #rate = new RateLimiter(requestRate);
+  readonly #connections = new Connections(2 * counts.requestsAtOnce);
+  readonly #requests = new InFlightLimit({ each: counts.requestsAtOnce, total: Infinity, what: 'requests' });
+  // By model. Whatever one model holds, another has room for as much.
+  readonly #largeBodies = new InFlightLimit({
+    each: limits.request,
+    total: 2 * limits.request,
+    what: 'large requests',
+  });
+  readonly #valueDownloads = new InFlightLimit({ each: 4, total: 16, what: 'downloads of large values' });
+
+  constructor(op: Operator, isActive: () => boolean) {
+    this.#op = op;
+    this.#isActive = isActive;
+    this.#authenticator = new Authenticator(op);
+  }
+
+  /** Never rejects. `signal` aborts when the agent hangs up or the operator winds down. */
+  async handle(request: IncomingMessage, response: ServerResponse, signal: AbortSignal): Promise<void> {
+    let known: Caller | undefined;
+    try {
+      const caller = await this.#authenticator.callerOf(request.headers.authorization);
+      known = caller;
+      this.#connections.note(caller.uid, request.socket);
+      this.#admit(caller);
+      if (request.url !== '/v1/next') this.#holdIfFrozen(caller);
+      await this.#requests.using(caller.uid, 1, () =>
+        request.method === 'GET' ? this.#get(caller, request, response) : this.#post(caller, request, response, signal),
+      );
+    } catch (error) {
+      if (!(error instanceof HttpError) && !signal.aborted) {
+        const unit = known && { model: known.model, unit: unitName(known.application, known.unit) };
+        const level = isConflict(error) ? 'debug' : 'warn';
+        this.#op.log[level]({ ...unit, error: messageOf(error) }, 'cannot answer an agent');
+      }
+      const refusal =
+        error instanceof HttpError ? error : new HttpError(503, 'the operator cannot answer now; its log says why');
+      if (!signal.aborted) this.#op.metrics.agentRefused(refusal.code);
+      if (response.headersSent) response.destroy();
+      else refuse(request, response, refusal);
+    }
+  }
+
+  #admit(caller: Caller): void {
+    if (!this.#rate.take(caller.uid))
+      throw new HttpError(429, `over the limit of ${requestRate.perSecond} requests a second`);
+    const spent = this.#op.agents.cpuQuota.spentBy(caller);
+    if (spent) throw new HttpError(429, `this ${spent} has used up its share of the operator's time`);
+  }
+
+  /** An agent repeats a request that gets this answer, so a running hook and its result outlast a lost ledger. */
+  #holdIfFrozen(caller: Caller): void {
+    const why = whyFrozen(this.#op, caller);
+    if (why) throw new HttpError(503, why);
+  }
+
+  async #post(caller: Caller, request: IncomingMessage, response: ServerResponse, signal: AbortSignal): Promise<void> {
+    const began = Date.now();
+    const size = declaredSize(request);
+    const line = { signal, isLarge: size > largeBody, keepAlive: () => this.#keepAlive(request, response) };
+    const answer = async () => this.#answer(caller, request.url, await readBody(request, size, signal), line);
+    const reply = await (line.isLarge ? this.#largeBodies.using(caller.model, size, answer) : answer());
+    // An operator that was frozen must not hand out what it decided before it lost the lease.
+    if (!this.#isActive()) throw new HttpError(503, 'this operator is not the active one');
+    this.#op.agents.cpuQuota.charge(caller, () => {
+      const text = replyText(reply, request.headers);
+      // Most agents are idle most of the time, and wait at less cost on a new connection.
+      const renews = Date.now() - began >= pollHoldMs && this.#connections.isSwollen(request.socket);
+      if (!response.headersSent)
+        response.writeHead(200, { ...headersFor(text), ...(renews && { connection: 'close' }) });
+      this.#connections.noteAnswer(request.socket, text.length);
+      response.end(text);
+    });
+  }
+
+  /** JSON may begin with any amount of white space. */
+  #keepAlive({ socket }: IncomingMessage, response: ServerResponse): boolean {
+    if (!this.#isActive() || this.#connections.isSwollen(socket)) return false;
+    if (!response.headersSent) response.writeHead(200, { 'content-type': 'application/json' });
+    response.write(' ');
+    return true;
+  }
+
+  #answer(caller: Caller, path: string | undefined, body: Buffer, line: PollConnection): Promise<unknown> {
+    const op = this.#op;
+    const as = <Schema extends z.ZodType>(schema: Schema) =>
+      op.agents.cpuQuota.charge(caller, () => parseBody(schema, body));
+    if (path === '/v1/next') {
+      const poll = as(requests.poll);
+      if (poll.result && !poll.terminating) this.#holdIfFrozen(caller);
+      return answerPoll(op, caller, poll, line);
+    }
+    if (path === '/v1/heartbeat') return answerHeartbeat(op, caller, as(requests.heartbeat));
+    if (path === '/v1/leader-set') return answerLeaderSet(op, caller, as(requests.leaderSet));
+    if (path === '/v1/secret') return answerSecretRead(op, caller, as(requests.secretRead));
+    throw new HttpError(404, 'no such route');
+  }
+
+  async #get(caller: Caller, request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const [, route, name = ''] = /^\/v1\/(charm|resources|values)(?:\/([^/]+))?$/.exec(request.url ?? '') ?? [];
+    const send = async (find: () => Promise<Content>) => {
+      const content = await find().catch((error: unknown) => {
+        if (isPermanent(error) || error instanceof ValueMissing) throw new HttpError(400, messageOf(error));
+        throw error instanceof SourceUnavailable ? new HttpError(502, error.message) : error;
+      });
+      if (!content) throw new HttpError(404, 'not found');
+      // A reader that stalls must not hold its share of the budget for ever.
+      response.setTimeout(stalledReaderMs, () => response.destroy());
+      await pipeline(
+        Buffer.isBuffer(content) ? slices(content) : createReadStream(content.path),
+        response.writeHead(200),
+      );
+    };
+    if (route === 'charm') return send(() => charmFor(this.#op, caller));
+    if (route === 'resources') return send(() => resourceFor(this.#op, caller, decodePath(name)));
+    if (route !== 'values') throw new HttpError(404, 'no such route');
+    return this.#valueDownloads.using(caller.model, 1, () => send(() => valueFor(this.#op, caller, name)));
+  }
+}
+
+/** A TLS connection keeps a buffer the size of its largest write for as long as it lives. */
+function* slices(bytes: Buffer): Generator<Buffer> {
+  for (let at = 0; at < bytes.length; at += largeBody) yield bytes.subarray(at, at + largeBody);
+}

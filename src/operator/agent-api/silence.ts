@@ -1,0 +1,44 @@
+/** Silence sets off no event, so it is looked for. */
+import type { Pod } from '../../api/kubernetes.ts';
+import { type ApplicationLedger, applicationKey } from '../../lifecycle/ledger/ledger.ts';
+import { unitNumbers } from '../../lifecycle/scaling/roster.ts';
+import { agentUpSince, lostAfterMs, lostNode } from '../../workload/readiness/silence.ts';
+import type { Operator, View } from '../context.ts';
+import { podOf } from '../state/unit-context.ts';
+import { enqueueUnitStatus } from '../status/enqueue.ts';
+
+const lookEveryMs = 3000;
+
+/** When a lost agent fell silent. Undefined for one that is not lost. */
+export function silentSince(view: View, app: ApplicationLedger, unit: number, pod: Pod): number | undefined {
+  const session = view.agents.get(applicationKey(app), unit, pod.metadata.uid);
+  const isLong = (...times: number[]) => view.now() - Math.max(...times) >= lostAfterMs;
+  if (session && (session.polls.held > 0 || !isLong(session.heardAt, session.polls.endedAt))) return undefined;
+  const upSince = agentUpSince(pod);
+  if (upSince === undefined) return undefined;
+  if (session) return isLong(upSince) ? session.heardAt : undefined;
+  // One that the last operator had lost is not found by a restart.
+  const shown = Date.parse(view.cluster.units.get(pod.metadata)?.status?.agent?.silentSince ?? '');
+  if (shown >= upSince) return shown;
+  const since = Math.max(upSince, view.agents.listeningSince);
+  return isLong(since) ? since : undefined;
+}
+
+/** Has a unit shown anew whenever its agent or its node is lost or found. */
+export function watchSilence(op: Operator, stopping: AbortSignal): void {
+  let known = new Map<string | undefined, string>();
+  const timer = setInterval(() => {
+    const found: typeof known = new Map();
+    for (const app of op.ledgers.models().flatMap(({ name }) => op.ledgers.applicationsIn(name))) {
+      for (const unit of unitNumbers(app)) {
+        const pod = podOf(op, app, unit);
+        if (!pod) continue;
+        const lost = lostNode(pod, op.now()) ? 'node' : silentSince(op, app, unit, pod) ? 'agent' : undefined;
+        if (lost) found.set(pod.metadata.uid, lost);
+        if (lost !== known.get(pod.metadata.uid)) enqueueUnitStatus(op, app.model, pod.metadata.name);
+      }
+    }
+    known = found;
+  }, lookEveryMs);
+  stopping.addEventListener('abort', () => clearInterval(timer));
+}

@@ -1,0 +1,140 @@
+/** Whether an application is Ready, and the rest of its status. */
+import type { ApplicationStatus } from '../../../api/application.ts';
+import type { StatefulSet } from '../../../api/kubernetes.ts';
+import { labels, unitName } from '../../../api/names.ts';
+import { plural, printable } from '../../../api/text.ts';
+import { about, earliest, ready, timestamp, type Verdict, waiting } from '../../../api/verdict.ts';
+import { eventsAbout } from '../../../kube/surroundings.ts';
+import {
+  type ApplicationLedger,
+  applicationKey,
+  archiveDigest,
+  type TimedStatus,
+} from '../../../lifecycle/ledger/ledger.ts';
+import { dyingNumbers, unitNumbers } from '../../../lifecycle/scaling/roster.ts';
+import { applicationStatus, charmVerdict, timed } from '../../../lifecycle/status/workload-status.ts';
+import { causeOf } from '../../../workload/readiness/causes.ts';
+import { isObserved, isRolledOut, obstacle, resizing, statefulSetReadiness } from '../../../workload/readiness/pods.ts';
+import { awaitsUpdate, patienceMs } from '../../../workload/readiness/rollout.ts';
+import type { Operator, View } from '../../context.ts';
+import { loadingFor, podOf } from '../../state/unit-context.ts';
+import { untilModelFollows } from '../../status/stalls.ts';
+import { shown, viewOf } from '../../status/unit-view.ts';
+import { childrenIn } from './children.ts';
+import type { Target } from './target.ts';
+import { claimsOf, volumeCount } from './volumes.ts';
+
+/** Events are not watched, so while pods are missing they are read this often. */
+const eventsEveryMs = 2000;
+
+export const unitVerdicts = (view: View, app: ApplicationLedger): Verdict[] =>
+  unitNumbers(app).map((number) => about(unitName(app.name, number), viewOf(view, app, number).verdict));
+
+/** The new pod may be the fix, and Helm or Flux would give up on a stall that it is about to end. */
+function unitVerdictsInRollout(view: View, app: ApplicationLedger, set: StatefulSet): Verdict[] {
+  const numbers = unitNumbers(app);
+  return unitVerdicts(view, app).map((verdict, index) => {
+    const pod = verdict.kind === 'stalled' ? podOf(view, app, numbers[index] ?? 0) : undefined;
+    const isGoing = pod && (pod.metadata.deletionTimestamp || awaitsUpdate(set, pod));
+    return isGoing ? { ...verdict, kind: 'waiting' } : verdict;
+  });
+}
+
+const leaderOf = ({ leader, roster }: ApplicationLedger): number | undefined =>
+  leader && roster[leader.unit] ? leader.unit : undefined;
+
+/** What the leader has set for the application, in a hook that still runs if need be. */
+function leadersWord(view: View, app: ApplicationLedger): TimedStatus | undefined {
+  // With no unit left, nobody could take those words back.
+  if (unitNumbers(app).length === 0) return undefined;
+  const leader = leaderOf(app);
+  if (leader === undefined) return app.status;
+  const { running } = view.agents.get(applicationKey(app), leader, podOf(view, app, leader)?.metadata.uid) ?? {};
+  const live = running?.progress.applicationStatus;
+  return live ? timed(app.status, live, view.now()) : app.status;
+}
+
+export async function assess(op: Operator, target: Target, app: ApplicationLedger): Promise<Verdict> {
+  const set = op.cluster.statefulSets.get(target);
+  if (!set) return waiting('PodStarting', 'waiting for its StatefulSet');
+  const pods = childrenIn(op.cluster.pods, app);
+  const isShort = pods.length < (set.spec?.replicas ?? 0);
+  const events = isShort && isObserved(set) ? await eventsAbout(op.kube, set) : [];
+  // In a rollout, time alone can make an unready pod a stuck one.
+  const recheckAt = isShort ? op.now() + eventsEveryMs : isRolledOut(set) ? undefined : op.now() + patienceMs;
+  const around = { pods, claims: claimsOf(op, app), events };
+  const workload = statefulSetReadiness(set, around);
+  const units = unitVerdictsInRollout(op, app, set);
+  const loading = loadingFor(op, app);
+  const hasLeader =
+    app.accepted.scale === 0 || (app.leader && app.roster[app.leader.unit]?.incarnation === app.leader.incarnation);
+  const word = leadersWord(op, app);
+
+  const cause =
+    causeOf({
+      units,
+      obstacles: [obstacle(set, around), resizing(around)],
+      statefulSet: workload,
+      pending: [
+        units.length === app.accepted.scale ? undefined : waiting('Scaling', `scaling to ${app.accepted.scale}`),
+        hasLeader ? undefined : waiting('NoLeader', 'waiting for a unit to take the lead'),
+        loading.length > 0 && app.accepted.scale > 0
+          ? waiting('Held', `waiting for the charm of ${loading.join(', ')} to load`)
+          : undefined,
+      ],
+      said: word && charmVerdict(word, op.now()),
+    }) ??
+    (target.object && untilModelFollows(op, target.object));
+  return cause
+    ? { ...cause, recheckAt: earliest([cause.recheckAt, recheckAt]) }
+    : ready('Ready', `${plural(units.length, 'unit')} ready`);
+}
+
+function operationOf(app: ApplicationLedger): ApplicationStatus['operation'] {
+  const leaver = app.roster[dyingNumbers(app)[0] ?? -1]?.dying;
+  if (app.removal) return { kind: 'Remove', step: app.removal.step, since: timestamp(app.removal.since) };
+  if (app.recreation) return { kind: 'RecreateStatefulSet', step: 'recreate', since: timestamp(app.recreation.since) };
+  return leaver && { kind: 'ScaleDown', step: 'units', since: timestamp(leaver.since) };
+}
+
+export function statusFields(
+  view: View,
+  target: Target,
+  app: ApplicationLedger | undefined,
+): Omit<ApplicationStatus, 'observedGeneration'> {
+  const always = {
+    selector: `${labels.name}=${target.name}`,
+    storageDecision: target.policy.storage,
+    paused: target.paused || undefined,
+  };
+  if (!app) return { ...always, replicas: 0 };
+  const key = applicationKey(app);
+  const views = unitNumbers(app).map((number) => viewOf(view, app, number));
+  const workloads = views.flatMap(({ workload }) => workload ?? []);
+  const leader = leaderOf(app);
+  const version = [view.ledgers.unit(key, leader ?? 0), ...view.ledgers.liveUnits(key)].find(
+    (unit) => unit?.workloadVersion,
+  )?.workloadVersion;
+  const revision = app.revisions[app.accepted.revision];
+  const { agentImage } = app.accepted.template;
+  return {
+    ...always,
+    replicas: views.length,
+    readyUnits: views.filter(({ verdict }) => verdict.kind === 'ready').length,
+    leader: leader === undefined ? undefined : unitName(app.name, leader),
+    address: view.cluster.services.get(target)?.spec?.clusterIP,
+    workload: shown(
+      workloads.find(({ state }) => state === 'error') ?? applicationStatus(leadersWord(view, app), workloads),
+    ),
+    version: version && printable(version, 128),
+    charm: revision && {
+      name: revision.charm.name,
+      sha256: archiveDigest(revision),
+      revision: revision.charmhub?.revision,
+      channel: revision.charmhub?.channel,
+    },
+    agent: { image: agentImage, outdated: agentImage !== view.images.agentImage },
+    volumes: volumeCount(view, app),
+    operation: operationOf(app),
+  };
+}

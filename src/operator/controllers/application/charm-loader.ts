@@ -1,0 +1,108 @@
+/** From a spec's charm source to a charm that has been fetched and read. */
+import { readFile } from 'node:fs/promises';
+import { LRUCache } from 'lru-cache';
+import type { Application } from '../../../api/application.ts';
+import { sha256 } from '../../../api/digest.ts';
+import { labels, uploadLabel, uploadPartName } from '../../../api/names.ts';
+import { messageOf } from '../../../api/text.ts';
+import { Refusal } from '../../../api/verdict.ts';
+import { packFiles } from '../../../charm/archive.ts';
+import { type Charm, CharmError } from '../../../charm/charm.ts';
+import { readCharm } from '../../../charm/read.ts';
+import { refuseInline } from '../../../charm/sources/policy.ts';
+import { secrets } from '../../../kube/resources.ts';
+import { type ApplicationLedger, applicationKey, type Revision } from '../../../lifecycle/ledger/ledger.ts';
+import type { Value } from '../../../protocol/job.ts';
+import { releaseOf, requestFor, sourceOf } from '../../../workload/spec/resources.ts';
+import { keptUpload } from '../../../workload/spec/revisions.ts';
+import type { Operator } from '../../context.ts';
+import { keyOf } from '../../state/cluster.ts';
+import { credentialsIn } from '../../state/readable-secrets.ts';
+
+export interface Loaded {
+  revision: Omit<Revision, 'resources'>;
+  /** Reads an archive that the operator has yet to store. It waits on disk, since its spec may be refused for long. */
+  read?: () => Promise<Buffer>;
+}
+
+export const loadingCharm = 'CharmLoading';
+
+/** Uploads are not watched, and whoever stores a missing one is waiting. A server gets more rest. */
+const longestBackoffMs = { upload: 4000, download: 300_000 };
+
+const recentCharms = new LRUCache<string, Charm>({ max: 16 });
+
+/** Many applications run the same charm, and reading one checks every file in it. */
+async function charmIn(archivePath: string, digest: string): Promise<Charm> {
+  const charm = recentCharms.get(digest) ?? (await readCharm(archivePath));
+  recentCharms.set(digest, charm);
+  return charm;
+}
+
+async function uploadedBytes(op: Operator, namespace: string, name: string, digest: string): Promise<Buffer> {
+  const app = op.ledgers.named(namespace, name);
+  const kept = app && keptUpload(app, digest);
+  if (kept && op.values.has(applicationKey(app), kept)) return op.values.bytes(applicationKey(app), kept);
+  const stored = await op.kube.list(secrets, { namespace, labelSelector: `${labels.upload}=${uploadLabel(digest)}` });
+  const parts = stored.map((_, part) => stored.find(({ metadata }) => metadata.name === uploadPartName(digest, part)));
+  const bytes = Buffer.concat(parts.map((secret) => Buffer.from(secret?.data?.part ?? '', 'base64')));
+  if (sha256(bytes) === digest) return bytes;
+  throw new Error(`no whole upload ${digest} is in this namespace: store it with \`hookline deploy\``);
+}
+
+async function putOnDisk(op: Operator, bytes: Buffer, namespace: string): Promise<{ stored: Value; path: string }> {
+  const stored = { digest: sha256(bytes), bytes: bytes.length };
+  return { stored, path: await op.charms.put(stored.digest, async () => bytes, namespace) };
+}
+
+async function fetchCharm(op: Operator, { metadata: { namespace = '', name }, spec }: Application): Promise<Loaded> {
+  const { files, upload = '', secretName } = spec.charm;
+  const source = sourceOf(spec);
+  const request = requestFor(spec);
+  if (request) {
+    const credentials = credentialsIn(op, namespace, secretName);
+    const resolved = await op.charms.resolve(request, credentials);
+    const charm = await charmIn(await op.charms.fetch(resolved.pin, credentials), resolved.pin.sha256);
+    const archive = { download: { ...resolved.pin, secretName } };
+    return { revision: { charm, source, archive, charmhub: releaseOf(resolved), base: resolved.base } };
+  }
+  const forbidden = refuseInline(files ? 'files' : 'upload', op.settings.sources.allow);
+  if (forbidden) throw new CharmError(forbidden);
+  const load = () => (files ? packFiles(files) : uploadedBytes(op, namespace, name, upload.toLowerCase()));
+  const { stored, path } = await putOnDisk(op, await load(), namespace);
+  const read = async () => readFile(await op.charms.put(stored.digest, load, namespace));
+  return { revision: { charm: await charmIn(path, stored.digest), source, archive: { stored } }, read };
+}
+
+/** Throws a Refusal while the charm is on its way, and when it cannot be had. The download goes on in the background. */
+export async function loadCharm(
+  op: Operator,
+  object: Application,
+  app: ApplicationLedger | undefined,
+): Promise<Loaded> {
+  const { namespace = '', name } = object.metadata;
+  const key = keyOf(namespace, name);
+  const source = sourceOf(object.spec);
+  const known = app?.revisions[app.accepted.revision];
+  if (known?.source === source) {
+    op.downloads.forget(key);
+    return { revision: known };
+  }
+
+  const { secretName } = object.spec.charm;
+  const credentials =
+    secretName && op.cluster.readableSecrets.get({ namespace, name: secretName })?.metadata.resourceVersion;
+  const progress = await op.downloads.run(
+    key,
+    `${source} ${credentials}`,
+    () => fetchCharm(op, object),
+    () => op.queues.applications.add(key),
+    longestBackoffMs[object.spec.charm.upload ? 'upload' : 'download'],
+  );
+  if ('value' in progress) return progress.value;
+  if ('running' in progress) throw new Refusal(loadingCharm, 'loading its charm', 'waiting');
+  const { error, retryAt } = progress;
+  if (error instanceof Refusal) throw error;
+  if (error instanceof CharmError) throw new Refusal('InvalidCharm', error.message, 'stalled', retryAt);
+  throw new Refusal('CharmUnavailable', messageOf(error), 'waiting', retryAt);
+}

@@ -1,0 +1,148 @@
+/** An application's objects, other than its StatefulSet and its claims. */
+
+import { sameJson } from '../../../api/digest.ts';
+import type { KubeObject, OwnerReference, RoleBinding } from '../../../api/kubernetes.ts';
+import { labels } from '../../../api/names.ts';
+import type { Cache, CacheReader } from '../../../kube/cache.ts';
+import * as resources from '../../../kube/resources.ts';
+import { together } from '../../../kube/together.ts';
+import { type ApplicationLedger, applicationKey } from '../../../lifecycle/ledger/ledger.ts';
+import { lostUnits } from '../../../lifecycle/ledger/losses.ts';
+import * as objects from '../../../workload/objects/children.ts';
+import { anchorName, type Identity, isLabelledFor } from '../../../workload/objects/names.ts';
+import type { Operator, View } from '../../context.ts';
+import { keyOf } from '../../state/cluster.ts';
+import { referenceTo } from '../owned-secret.ts';
+import { ensureChild } from './child.ts';
+
+type Owner = Omit<Identity, 'instance'>;
+
+export const childrenIn = <T extends KubeObject>(cache: CacheReader<T>, app: Owner): T[] =>
+  cache.by('application', keyOf(app.model, app.name)).filter((child) => isLabelledFor(app, child));
+
+/** Undefined until the anchor exists. The collector drops a deleted Application's reference, and it is not put back. */
+export function ownersFor(view: View, app: Owner): OwnerReference[] | undefined {
+  const anchor = view.cluster.configMaps.get({ namespace: app.model, name: anchorName(app.name) });
+  const object = view.cluster.applications.get({ namespace: app.model, name: app.name });
+  if (!anchor || !isLabelledFor(app, anchor)) return undefined;
+  return object && !object.metadata.deletionTimestamp
+    ? [referenceTo(object), referenceTo(anchor)]
+    : [referenceTo(anchor)];
+}
+
+type Kind<T extends KubeObject> = [resources.Resource<T>, Cache<T>];
+
+function removeSurplus<T extends KubeObject>(
+  op: Operator,
+  app: Owner,
+  [resource, cache]: Kind<T>,
+  wanted: T[],
+): Promise<void> {
+  // A binding's role is immutable, so one with another role is as good as surplus.
+  const roleOf = (object: KubeObject) => (object as Partial<RoleBinding>).roleRef;
+  const isWanted = (live: T) =>
+    wanted.some((one) => one.metadata.name === live.metadata.name && sameJson(roleOf(one), roleOf(live)));
+  const surplus = childrenIn(cache, app).filter((live) => !isWanted(live) && !live.metadata.deletionTimestamp);
+  return together(surplus.map(({ metadata }) => op.kube.remove(resource, metadata, { uid: metadata.uid })));
+}
+
+const ensureAll = <T extends KubeObject>(op: Operator, app: Identity, kind: Kind<T>, wanted: T[]): Promise<void> =>
+  together(wanted.map((object) => ensureChild(op, app, kind, () => object)));
+
+/** Turns the admission policy that keeps a trusted charm from its Namespace object and from Hookline's kinds on or off. */
+export async function confine(op: Operator, name: string, confined: boolean): Promise<void> {
+  if ((op.cluster.namespaces.get({ name })?.metadata.labels?.[labels.confined] === 'true') === confined) return;
+  await op.kube.patch(
+    resources.namespaces,
+    { name },
+    { metadata: { labels: { [labels.confined]: confined ? 'true' : null } } },
+  );
+}
+
+/** Takes away the rights that the application no longer has. */
+export async function removeSurplusBindings(op: Operator, app: ApplicationLedger): Promise<void> {
+  const { cluster, settings } = op;
+  const clusterWide = objects.clusterRoleBindings(app, settings.trustedRole);
+  const namespaced = objects.roleBindings(app, [], settings.trustedRole);
+  await removeSurplus(op, app, [resources.clusterRoleBindings, cluster.clusterRoleBindings], clusterWide);
+  await removeSurplus(op, app, [resources.roleBindings, cluster.roleBindings], namespaced);
+}
+
+export async function ensureChildren(op: Operator, app: ApplicationLedger): Promise<OwnerReference[]> {
+  const { cluster, settings } = op;
+  // First, whatever else is in the way.
+  await removeSurplusBindings(op, app);
+
+  await ensureChild(op, app, [resources.configMaps, cluster.configMaps], () =>
+    objects.anchor(app, { url: settings.url, caBundle: op.caBundle() }),
+  );
+  const owners = ownersFor(op, app);
+  if (!owners) throw new Error(`the anchor of ${app.name} has vanished`);
+  const ports = [
+    ...op.ledgers.units(applicationKey(app)).flatMap((unit) => (unit.dead ? [] : Object.keys(unit.ports))),
+    // A unit whose ledger is lost has closed nothing.
+    ...(lostUnits(op.ledgers, app).length > 0
+      ? objects.openedOn(cluster.services.get({ namespace: app.model, name: app.name }))
+      : []),
+  ];
+  const pullSecrets = objects.pullSecrets(app, owners, settings.registryMirrors);
+  await together([
+    removeSurplus(op, app, [resources.secrets, cluster.secrets], pullSecrets),
+    ensureChild(op, app, [resources.serviceAccounts, cluster.serviceAccounts], () =>
+      objects.serviceAccount(app, owners),
+    ),
+    ensureChild(op, app, [resources.services, cluster.services], (live) => objects.service(app, owners, ports, live)),
+    ensureChild(op, app, [resources.services, cluster.services], () => objects.headlessService(app, owners)),
+    ensureAll(op, app, [resources.secrets, cluster.secrets], pullSecrets),
+    ensureChild(op, app, [resources.roles, cluster.roles], () => objects.role(app, owners)),
+  ]);
+  if (app.accepted.trust === 'Namespace') await confine(op, app.model, true);
+  // After what they name: a stranger's Role or ServiceAccount of that name must never be bound.
+  await together([
+    ensureAll(
+      op,
+      app,
+      [resources.roleBindings, cluster.roleBindings],
+      objects.roleBindings(app, owners, settings.trustedRole),
+    ),
+    ensureAll(
+      op,
+      app,
+      [resources.clusterRoleBindings, cluster.clusterRoleBindings],
+      objects.clusterRoleBindings(app, settings.trustedRole),
+    ),
+  ]);
+  return owners;
+}
+
+export interface Child {
+  resource: resources.Resource<KubeObject>;
+  object: KubeObject;
+}
+
+/** All but pods and claims. The anchor is last. */
+export function allChildren({ cluster }: View, app: Owner): Child[] {
+  const of = <T extends KubeObject>(resource: resources.Resource<T>, cache: CacheReader<T>) =>
+    childrenIn(cache, app).map((object) => ({ resource: resource as resources.Resource<KubeObject>, object }));
+  return [
+    ...of(resources.clusterRoleBindings, cluster.clusterRoleBindings),
+    ...of(resources.statefulSets, cluster.statefulSets),
+    ...of(resources.roleBindings, cluster.roleBindings),
+    ...of(resources.roles, cluster.roles),
+    ...of(resources.serviceAccounts, cluster.serviceAccounts),
+    ...of(resources.services, cluster.services),
+    ...of(resources.secrets, cluster.secrets),
+    ...of(resources.units, cluster.units),
+    ...of(resources.configMaps, cluster.configMaps),
+  ];
+}
+
+/** The anchor goes last, and sweeps up anything that the caches did not know of. */
+export async function deleteChildren(op: Operator, app: Owner): Promise<void> {
+  const children = allChildren(op, app).filter(({ object }) => !object.metadata.deletionTimestamp);
+  const remove = ({ resource, object: { metadata } }: Child) =>
+    op.kube.remove(resource, metadata, { uid: metadata.uid });
+  const isAnchor = ({ resource }: Child) => resource.kind === resources.configMaps.kind;
+  await together(children.filter((child) => !isAnchor(child)).map(remove));
+  await together(children.filter(isAnchor).map(remove));
+}

@@ -1,0 +1,19 @@
+import type { Application } from '../../../api/application.ts';
+import type { Model } from '../../../api/model.ts';
+import type { ModelLedger } from '../../../lifecycle/ledger/ledger.ts';
+import type { RemovalPolicy } from '../../../lifecycle/removal/policy.ts';
+
+/** What one pass over an application knows from the start. Ledgers change under it, so each step reads its own. */
+export interface Target {
+  /** `NAMESPACE/NAME`. */
+  key: string;
+  namespace: string;
+  name: string;
+  /** Absent when somebody has taken the finalizer off. */
+  object: Application | undefined;
+  model: Model | undefined;
+  modelLedger: ModelLedger | undefined;
+  policy: RemovalPolicy;
+  paused: boolean;
+  namespaceTerminating: boolean;
+}

@@ -1,0 +1,187 @@
+/** Carries out the removal planner's moves. */
+import { unitName } from '../../../api/names.ts';
+import { messageOf } from '../../../api/text.ts';
+import { earliest, type Verdict, waiting } from '../../../api/verdict.ts';
+import { ApiError, isConflict } from '../../../kube/errors.ts';
+import { claims, pods, statefulSets } from '../../../kube/resources.ts';
+import { together } from '../../../kube/together.ts';
+import {
+  type ApplicationKey,
+  type ApplicationLedger,
+  applicationKey,
+  type RemovalProgress,
+} from '../../../lifecycle/ledger/ledger.ts';
+import { planRemoval, type Remains, type RemovalMove, type RemovalWrite } from '../../../lifecycle/removal/plan.ts';
+import { markLeavers, unitNumbers } from '../../../lifecycle/scaling/roster.ts';
+import type { Operator, View } from '../../context.ts';
+import { policyFor } from '../../state/unit-context.ts';
+import { allChildren, childrenIn, deleteChildren } from './children.ts';
+import { type Converged, converge, current } from './converge.ts';
+import { endLeavers, isDead } from './scale.ts';
+import type { Target } from './target.ts';
+import { decisionRequired, removingVerdict } from './teardown-status.ts';
+import { claimsOf, destroy, release, retain, storageOf } from './volumes.ts';
+
+/** Force passes over errors, which the queue then does not retry. */
+const retryMs = 2000;
+
+function remainsOf(view: View, app: ApplicationLedger): Remains {
+  const key = applicationKey(app);
+  return {
+    units: unitNumbers(app)
+      .filter((number) => !isDead(view, key, number))
+      .map((number) => unitName(app.name, number)),
+    statefulSet: childrenIn(view.cluster.statefulSets, app).length > 0,
+    pods: childrenIn(view.cluster.pods, app).map(({ metadata }) => ({
+      name: metadata.name,
+      terminating: metadata.deletionTimestamp !== undefined,
+    })),
+    ...storageOf(view, app),
+    objects: allChildren(view, app).map(({ resource, object }) => `${resource.kind} ${object.metadata.name}`),
+  };
+}
+
+async function leave(op: Operator, { object, model }: Target, app: ApplicationLedger, name: string): Promise<void> {
+  const claim = op.cluster.volumes.get({ name })?.spec?.claimRef;
+  await release(op, app, name, true);
+  const holder = claim ? `was given to claim ${claim.namespace}/${claim.name}` : 'was taken from its claim';
+  const subject = object ?? model;
+  if (subject) op.events.record(subject, 'Warning', 'VolumeLeftAlone', `volume ${name} ${holder}, and is left alone`);
+}
+
+async function perform(op: Operator, target: Target, app: ApplicationLedger, write: RemovalWrite): Promise<void> {
+  const { namespace } = target;
+  switch (write.kind) {
+    case 'abandon-units':
+      return endLeavers(op, target, applicationKey(app), 'all');
+    case 'delete-statefulset':
+      return op.kube.remove(statefulSets, target, { uid: op.cluster.statefulSets.get(target)?.metadata.uid });
+    case 'delete-pod': {
+      const pod = { namespace, name: write.name };
+      const uid = op.cluster.pods.get(pod)?.metadata.uid;
+      return op.kube.remove(pods, pod, { uid, gracePeriodSeconds: write.atOnce ? 0 : undefined });
+    }
+    case 'delete-claim': {
+      const claim = claimsOf(op, app).find(({ metadata }) => metadata.name === write.name);
+      if (!claim) return;
+      if (write.retain) await retain(op, app, claim);
+      if (claim.metadata.deletionTimestamp) return;
+      // Guarded, so that a claim that has only just been bound is planned again, with its volume.
+      return op.kube.remove(claims, claim.metadata, { resourceVersion: claim.metadata.resourceVersion });
+    }
+    case 'destroy-volume':
+      return destroy(op, write.name);
+    case 'release-volume':
+      return release(op, app, write.name, false);
+    case 'leave-volume':
+      return leave(op, target, app, write.name);
+    case 'delete-objects':
+      return deleteChildren(op, app);
+  }
+}
+
+/** Data cannot be brought back, so a cache's word that the decision still stands is not enough. */
+async function confirmDecision(op: Operator, target: Target, app: ApplicationLedger): Promise<void> {
+  await together([op.cluster.applications.refresh(target), op.cluster.models.refresh({ name: target.namespace })]);
+  if (policyFor(op, app).storage === target.policy.storage) return;
+  throw new ApiError(409, 'Conflict', `the storage decision of ${target.key} has changed since it was read`);
+}
+
+/** Force passes over the cluster's errors, and gives the first as text. */
+async function performAll(
+  op: Operator,
+  target: Target,
+  app: ApplicationLedger,
+  writes: RemovalWrite[],
+): Promise<string | undefined> {
+  // Deleting a claim destroys its volume too, if that is already set to go.
+  const mayDestroy = writes.some(({ kind }) => kind === 'destroy-volume' || kind === 'delete-claim');
+  if (mayDestroy && app.removal?.storage === 'Destroy') await confirmDecision(op, target, app);
+  // The StatefulSet goes before its pods, or it would make them again.
+  const first = writes.filter(({ kind }) => kind === 'delete-statefulset');
+  let problem: string | undefined;
+  for (const batch of [first, writes.filter((write) => !first.includes(write))]) {
+    await together(batch.map((write) => perform(op, target, app, write))).catch((error: unknown) => {
+      if (!target.policy.force || isConflict(error)) throw error;
+      problem ??= messageOf(error);
+    });
+  }
+  return problem;
+}
+
+function storeProgress(
+  op: Operator,
+  target: Target,
+  key: ApplicationKey,
+  removal: RemovalProgress | undefined,
+): Promise<unknown> {
+  return op.ledgerStore.update(key, (app) => {
+    if (removal) return markLeavers({ ...app, removal }, 0, target.policy, op.now());
+    return {
+      ...app,
+      gone: true,
+      formerCharm: app.revisions[app.accepted.revision]?.charm.name,
+      leader: undefined,
+      revisions: {},
+      formerUploads: undefined,
+      actions: {},
+      recreation: undefined,
+    };
+  });
+}
+
+/** Until its units are gone an application is kept up, so that a deleted pod returns and a fixed charm rescues them. */
+async function keepUp(op: Operator, target: Target, app: ApplicationLedger): Promise<Converged> {
+  if (target.paused || target.namespaceTerminating || (app.removal?.step ?? 'units') !== 'units') return {};
+  return converge(op, target).catch((error: unknown) => {
+    if (!target.policy.force) throw error;
+    return { recheckAt: op.now() + retryMs };
+  });
+}
+
+async function awaitStep(
+  op: Operator,
+  target: Target,
+  app: ApplicationLedger,
+  move: RemovalMove & { kind: 'wait' },
+): Promise<Verdict> {
+  const problem = await performAll(op, target, app, move.writes);
+  const { obstacle, recheckAt } = await keepUp(op, target, app);
+  const cause = problem ? waiting('Retrying', problem) : obstacle;
+  const verdict = removingVerdict(op, current(op, applicationKey(app)), target.policy, move.left, cause);
+  const retryAt = problem ? op.now() + retryMs : undefined;
+  return { ...verdict, recheckAt: earliest([verdict.recheckAt, move.until, recheckAt, retryAt]) };
+}
+
+function reportAbandoned(op: Operator, { object, policy }: Target, what: string, problem: string | undefined): void {
+  const why = policy.force ? 'force stopped waiting for' : 'the namespace is being deleted, so no hooks ran for';
+  if (object) op.events.record(object, 'Warning', 'Abandoned', `${why} ${what}${problem ? `: ${problem}` : ''}`);
+}
+
+/** Undefined when nothing is left. */
+export async function tearDown(op: Operator, target: Target, key: ApplicationKey): Promise<Verdict | undefined> {
+  for (let app = current(op, key); !app.gone; app = current(op, key)) {
+    const { namespaceTerminating } = target;
+    // Nobody can tell what is on the volumes of a lost ledger.
+    const policy = app.writtenOff ? { ...target.policy, storage: 'Release' as const } : target.policy;
+    const move = planRemoval({
+      progress: app.removal,
+      policy,
+      namespaceTerminating,
+      orphaned: !target.object,
+      remains: remainsOf(op, app),
+      now: op.now(),
+    });
+    if (move.kind === 'undecided') {
+      const { recheckAt } = await keepUp(op, target, app);
+      return { ...decisionRequired(move.volumes, 'capp', target.name, target.namespace), recheckAt };
+    }
+    if (move.kind === 'wait') return awaitStep(op, target, app, move);
+    if (move.kind === 'advance') {
+      const problem = await performAll(op, target, app, move.writes);
+      if (move.abandoned) reportAbandoned(op, target, move.abandoned, problem);
+    }
+    await storeProgress(op, target, key, move.kind === 'store' ? move.progress : move.next);
+  }
+  return undefined;
+}

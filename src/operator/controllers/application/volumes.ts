@@ -1,0 +1,156 @@
+/** An application's claims and volumes: retaining, growing, releasing and destroying them. */
+import { randomUUID } from 'node:crypto';
+import type { Claim } from '../../../api/kubernetes.ts';
+import { annotations, labels } from '../../../api/names.ts';
+import { formatSize } from '../../../api/quantities.ts';
+import { own } from '../../../api/records.ts';
+import { claims, volumes } from '../../../kube/resources.ts';
+import { together } from '../../../kube/together.ts';
+import { type ApplicationLedger, applicationKey } from '../../../lifecycle/ledger/ledger.ts';
+import { countVolumes, type Remains } from '../../../lifecycle/removal/plan.ts';
+import { claimName } from '../../../workload/objects/names.ts';
+import { requestedBytes } from '../../../workload/objects/statefulset.ts';
+import {
+  isReleased,
+  isRetained,
+  isSetAside,
+  ledgerOfVolume,
+  pointsTo,
+  slotOfClaim,
+  slotOfVolume,
+  volumeOwnership,
+} from '../../../workload/volumes/ownership.ts';
+import { recordOf } from '../../../workload/volumes/records.ts';
+import type { Operator, View } from '../../context.ts';
+import { refusable } from './child.ts';
+import { childrenIn } from './children.ts';
+
+/** Of this instance: an earlier application of the same name may have left some behind. */
+export const claimsOf = (view: View, app: ApplicationLedger): Claim[] =>
+  childrenIn(view.cluster.claims, app).filter((claim) => {
+    const { store, unit } = slotOfClaim(claim);
+    return claim.metadata.name === claimName(app, store, unit);
+  });
+
+export function storageOf(view: View, app: ApplicationLedger): Pick<Remains, 'claims' | 'volumes'> {
+  return {
+    claims: claimsOf(view, app).map(({ metadata, spec }) => ({
+      name: metadata.name,
+      terminating: metadata.deletionTimestamp !== undefined,
+      volume: spec?.volumeName,
+    })),
+    volumes: view.cluster.volumes
+      .by('ledger', applicationKey(app))
+      .filter((volume) => !isReleased(volume))
+      .map((volume) => ({
+        name: volume.metadata.name,
+        retained: isRetained(volume),
+        foreign: !pointsTo(app, slotOfVolume(volume), volume),
+      })),
+  };
+}
+
+export function volumeCount(view: View, app: ApplicationLedger): { total: number; detached: number } {
+  const total = countVolumes(storageOf(view, app));
+  const attached = claimsOf(view, app)
+    .map(slotOfClaim)
+    .filter(({ store, unit }) => app.roster[unit] && own(app.accepted.storage, store));
+  return { total, detached: total - attached.length };
+}
+
+/**
+ * Anyone in the namespace can write a claim that names a volume, so only the volume's own word counts. `setAside` says
+ * that it is not the unit's, or that it is, where the caller knows.
+ */
+export async function retain(
+  op: Operator,
+  app: ApplicationLedger,
+  claim: Claim,
+  slot = slotOfClaim(claim),
+  setAside?: boolean,
+): Promise<void> {
+  const name = claim.spec?.volumeName;
+  const known = name ? op.cluster.volumes.get({ name }) : undefined;
+  const isOurs = known && isRetained(known) && ledgerOfVolume(known) === applicationKey(app);
+  if (!name || (isOurs && (setAside === undefined || setAside === isSetAside(known)))) return;
+  const volume = await op.kube.get(volumes, { name });
+  if (!volume || !pointsTo(app, slot, volume)) return;
+  const metadata = { ...volumeOwnership(app, slot), resourceVersion: volume.metadata.resourceVersion };
+  if (setAside !== undefined) metadata.annotations[annotations.setAside] = setAside ? 'true' : null;
+  await refusable(`retain volume ${name}`, () =>
+    op.kube.patch(volumes, { name }, { metadata, spec: { persistentVolumeReclaimPolicy: 'Retain' } }),
+  );
+}
+
+/** Detached claims too. A smaller size or another class is sent all the same, for the API server to refuse. */
+export async function resizeClaims(op: Operator, app: ApplicationLedger): Promise<void> {
+  const writes = claimsOf(op, app).flatMap((claim) => {
+    const request = own(app.accepted.storage, slotOfClaim(claim).store);
+    if (!request || claim.metadata.deletionTimestamp) return [];
+    // An imported volume may well be larger, or of another class, than new ones would be.
+    const isImported = request.volumes?.includes(claim.spec?.volumeName ?? '');
+    const has = requestedBytes(claim);
+    const resize = request.exact
+      ? has < request.bytes || (has > request.bytes && !isImported)
+      : has < request.bytes && !isImported;
+    const reclass = request.class !== undefined && request.class !== claim.spec?.storageClassName && !isImported;
+    if (!resize && !reclass) return [];
+    const spec = {
+      ...(resize && { resources: { requests: { storage: formatSize(request.bytes) } } }),
+      ...(reclass && { storageClassName: request.class }),
+    };
+    // An unbound claim cannot be resized yet, and binding brings us back.
+    if (claim.status?.phase !== 'Bound' && !reclass) return [];
+    return refusable(
+      `change claim ${claim.metadata.name}`,
+      () => op.kube.patch(claims, claim.metadata, { spec }),
+      'stalled',
+    );
+  });
+  await together(writes);
+}
+
+/** Guarded, in case the volume has passed to someone else since we saw it. */
+async function patchSeen(op: Operator, name: string, metadata: object, spec?: object): Promise<void> {
+  const resourceVersion = op.cluster.volumes.get({ name })?.metadata.resourceVersion;
+  if (resourceVersion) await op.kube.patch(volumes, { name }, { metadata: { ...metadata, resourceVersion }, spec });
+}
+
+/** A volume that is reserved by name alone would go to any claim of that name, and is never reclaimed. */
+const unreserved = (view: View, name: string) => ({
+  claimRef: { uid: view.cluster.volumes.get({ name })?.spec?.claimRef?.uid ?? randomUUID() },
+});
+
+/** It keeps the name of its ledger, which holds the secrets and peer data that go with it. */
+export function release(op: Operator, app: ApplicationLedger, name: string, foreign: boolean): Promise<void> {
+  const marks = {
+    labels: { [labels.releasedFrom]: app.model, [labels.model]: null, [labels.modelUuid]: null },
+    annotations: { [annotations.releasedFromUuid]: app.modelUuid },
+  };
+  return patchSeen(
+    op,
+    name,
+    marks,
+    foreign ? undefined : { ...unreserved(op, name), persistentVolumeReclaimPolicy: 'Retain' },
+  );
+}
+
+/** Deleting the object would leave the disk. With this policy, Kubernetes deletes both. */
+export const destroy = (op: Operator, name: string): Promise<void> =>
+  patchSeen(op, name, {}, { ...unreserved(op, name), persistentVolumeReclaimPolicy: 'Delete' });
+
+/** What a person should know of a claim or a volume that is being deleted under a unit. Nothing is wrong yet. */
+export function deletionWarning(view: View, app: ApplicationLedger): string | undefined {
+  const warnings = claimsOf(view, app).flatMap((claim) => {
+    const { metadata, spec } = claim;
+    const slot = slotOfClaim(claim);
+    const name = recordOf(app, slot)?.name;
+    if (app.removal || !app.roster[slot.unit] || !name || name !== spec?.volumeName) return [];
+    if (view.cluster.volumes.get({ name })?.metadata.deletionTimestamp)
+      return `volume ${name} is being deleted; it stays while claim ${metadata.name} does, so keep that claim`;
+    return metadata.deletionTimestamp
+      ? `claim ${metadata.name} is being deleted; when its pod is next replaced, volume ${name} is bound again`
+      : [];
+  });
+  return warnings[0] && `${warnings[0]}${warnings.length > 1 ? ` (and ${warnings.length - 1} more)` : ''}`;
+}

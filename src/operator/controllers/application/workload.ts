@@ -1,0 +1,103 @@
+/** The StatefulSet, its rollout, and the charm revisions that its pods still need. */
+import type { OwnerReference, Pod, StatefulSet } from '../../../api/kubernetes.ts';
+import { annotations, labels, splitUnit } from '../../../api/names.ts';
+import { allOf, unlessRefused, type Verdict } from '../../../api/verdict.ts';
+import { pods, statefulSets } from '../../../kube/resources.ts';
+import { type ApplicationLedger, applicationKey } from '../../../lifecycle/ledger/ledger.ts';
+import { isLabelledFor } from '../../../workload/objects/names.ts';
+import {
+  hasAcceptedStores,
+  hasAcceptedTemplate,
+  needsRecreation,
+  statefulSet,
+} from '../../../workload/objects/statefulset.ts';
+import { isRolledOut, ordinalOf } from '../../../workload/readiness/pods.ts';
+import { podToReplace, storeChangeHold } from '../../../workload/readiness/rollout.ts';
+import { withRevisionsInUse } from '../../../workload/spec/revisions.ts';
+import type { Operator } from '../../context.ts';
+import { conflict, ensureChild, refusable } from './child.ts';
+import { childrenIn } from './children.ts';
+import { recreateStatefulSet } from './recreation.ts';
+import { wantedReplicas } from './scale.ts';
+import type { Target } from './target.ts';
+import { resizeClaims } from './volumes.ts';
+
+async function replaceStuckPod(op: Operator, target: Target, app: ApplicationLedger, set: StatefulSet): Promise<void> {
+  const hasFailedHook = (pod: Pod) =>
+    op.ledgers.unit(applicationKey(app), ordinalOf(pod))?.failure?.pod === pod.metadata.uid;
+  const accountCreatedAt = op.cluster.serviceAccounts.get(target)?.metadata.creationTimestamp;
+  const stuck = podToReplace(set, childrenIn(op.cluster.pods, app), {
+    now: op.now(),
+    hasFailedHook,
+    accountCreatedAt,
+  });
+  if (!stuck) return;
+  const { metadata } = stuck.pod;
+  await op.kube.remove(pods, metadata, { uid: metadata.uid });
+  if (target.object)
+    op.events.record(target.object, 'Normal', 'PodReplaced', `deleted pod ${metadata.name}: ${stuck.why}`);
+}
+
+/** Until a rollout is over, a pod below the partition may still be made from the old revision. */
+async function pruneRevisions(op: Operator, app: ApplicationLedger, set: StatefulSet): Promise<void> {
+  if (!isRolledOut(set) || !hasAcceptedTemplate(app, set) || Object.keys(app.revisions).length === 1) return;
+  const inUse = childrenIn(op.cluster.pods, app).map(({ metadata }) => metadata.annotations?.[annotations.revision]);
+  await op.ledgerStore.update(applicationKey(app), (before) => withRevisionsInUse(before, inUse));
+}
+
+/** The accepted template mounts stores that this StatefulSet lacks, so it cannot be applied yet. */
+async function scaleOnly(op: Operator, app: ApplicationLedger, live: StatefulSet): Promise<void> {
+  const replicas = wantedReplicas(op, app);
+  if (live.spec?.replicas === replicas) return;
+  await refusable(`scale StatefulSet ${app.name}`, () =>
+    op.kube.patch(statefulSets, live.metadata, { spec: { replicas } }),
+  );
+}
+
+/** A new StatefulSet adopts any ownerless pod that has its label and a name like its own, and may then delete it. */
+async function checkNothingToAdopt(op: Operator, app: ApplicationLedger): Promise<void> {
+  const labelled = await op.kube.list(pods, {
+    namespace: app.model,
+    labelSelector: `${labels.name}=${app.name}`,
+    metadataOnly: true,
+  });
+  const foreign = labelled.find(
+    (pod) =>
+      splitUnit(pod.metadata.name)?.application === app.name &&
+      !isLabelledFor(app, pod) &&
+      !pod.metadata.deletionTimestamp &&
+      !pod.metadata.ownerReferences?.some(({ controller }) => controller),
+  );
+  if (foreign) throw conflict(pods.kind, foreign.metadata.name);
+}
+
+export async function ensureWorkload(
+  op: Operator,
+  target: Target,
+  app: ApplicationLedger,
+  owners: OwnerReference[],
+): Promise<Verdict | undefined> {
+  const refusal = await unlessRefused(() => resizeClaims(op, app));
+  const [live] = childrenIn(op.cluster.statefulSets, app).filter(
+    ({ metadata }) => metadata.name === app.name && !metadata.deletionTimestamp,
+  );
+  const held = live && !app.recreation && !hasAcceptedStores(app, live) && (refusal ?? storeChangeHold(live));
+  if (held) {
+    await scaleOnly(op, app, live);
+    return held;
+  }
+  const isOutgrown = live && !refusal && needsRecreation(app, live);
+  const recreating = app.recreation || isOutgrown ? await recreateStatefulSet(op, app, owners) : undefined;
+  if (recreating) return allOf([refusal, recreating]);
+
+  const applying = await unlessRefused(async () => {
+    if (!op.cluster.statefulSets.get(target)) await checkNothingToAdopt(op, app);
+    const replicas = wantedReplicas(op, app);
+    const set = await ensureChild(op, app, [statefulSets, op.cluster.statefulSets], (now) =>
+      statefulSet(app, owners, replicas, now),
+    );
+    await replaceStuckPod(op, target, app, set);
+    await pruneRevisions(op, app, set);
+  });
+  return allOf([refusal, applying]);
+}

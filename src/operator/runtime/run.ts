@@ -1,0 +1,164 @@
+/** The life of one replica: stand by with warm caches, take the lease, work, and wind down. */
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { isIPv6 } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { LRUCache } from 'lru-cache';
+import type { Logger } from 'pino';
+import { leaseName } from '../../api/names.ts';
+import { messageOf } from '../../api/text.ts';
+import { CharmCache } from '../../charm/sources/cache.ts';
+import { connect } from '../../kube/connect.ts';
+import { Recorder } from '../../kube/events.ts';
+import { Elector } from '../../kube/lease.ts';
+import { CpuQuota } from '../agent-api/cpu-quota.ts';
+import { AgentServer } from '../agent-api/http/agent-server.ts';
+import { expiryOf, servingPair, storedAuthority } from '../agent-api/http/certificates.ts';
+import { Routes } from '../agent-api/http/routes.ts';
+import { AgentSessions } from '../agent-api/sessions.ts';
+import { watchSilence } from '../agent-api/silence.ts';
+import { isTerminating, type Operator } from '../context.ts';
+import { followChanges } from '../controllers/triggers.ts';
+import { keyOf, watchCluster } from '../state/cluster.ts';
+import { LedgerStore } from '../state/ledger-store.ts';
+import { ValueStore } from '../state/value-store.ts';
+import { StatusWriter } from '../status/writer.ts';
+import { Background } from './background.ts';
+import { addGauges } from './gauges.ts';
+import { serveHealth } from './health-server.ts';
+import { Metrics } from './metrics.ts';
+import { createQueues } from './queues.ts';
+import { architecture, imageSettings, type Settings } from './settings.ts';
+
+export interface Replica {
+  name: string;
+  ip: string;
+  /** Aborts on the first signal. */
+  stopping: AbortSignal;
+  /** Another replica may be active by now, so this one must stop at once. */
+  onLeaseLost(): void;
+}
+
+const dayMs = 24 * 3_600_000;
+
+/** Start-up outlasts an API server that is away: exiting would only add the kubelet's back-off. */
+async function patiently<T>(log: Logger, signal: AbortSignal, read: () => Promise<T>): Promise<T> {
+  for (let waitMs = 100; ; waitMs = Math.min(2 * waitMs, 5000)) {
+    try {
+      return await read();
+    } catch (error) {
+      log.warn({ error: messageOf(error) }, 'cannot go on yet');
+      await sleep(waitMs, undefined, { signal });
+    }
+  }
+}
+
+export async function runOperator(settings: Settings, replica: Replica, log: Logger): Promise<void> {
+  const { stopping } = replica;
+  const { stateNamespace: namespace, sources, listen } = settings;
+  const metrics = new Metrics();
+  let isReady = false;
+  await serveHealth(settings.healthPort, listen, metrics, () => isReady && !stopping.aborted);
+  const server = new AgentServer();
+  const address = `${isIPv6(replica.ip) ? `[${replica.ip}]` : replica.ip}:${await server.listen(settings.agentPort, listen)}`;
+
+  const kube = await connect({
+    userAgent: 'hookline-operator',
+    onRequest: (verb, resource, code) => metrics.apiCalled(verb, resource, code),
+  });
+  const epoch = randomUUID();
+  const elector = new Elector(kube, {
+    log,
+    namespace,
+    name: leaseName,
+    identity: `${replica.name}_${epoch}`,
+    address,
+    onLost: replica.onLeaseLost,
+  });
+  elector.onHolderChange((holder) => server.forwardTo(holder === address ? undefined : holder));
+  kube.guardWrites(() => {
+    if (!elector.held) throw new Error('cannot write: this operator is not the active one');
+  });
+
+  let caBundle = '';
+  const events = new Recorder(kube, log, (name) => isTerminating(op, name));
+  const ledgerStore = new LedgerStore(kube, log, { namespace, epoch, confirmLease: () => elector.confirm() });
+  const op: Operator = {
+    settings,
+    images: imageSettings(settings),
+    log,
+    kube,
+    kubernetesVersion: await patiently(log, stopping, () => kube.version()),
+    cluster: watchCluster(kube, log, ledgerStore.ledgers),
+    ledgers: ledgerStore.ledgers,
+    ledgerStore,
+    values: new ValueStore(kube, log, namespace),
+    charms: new CharmCache({
+      ...sources,
+      ...settings,
+      dir: settings.cacheDir,
+      architecture,
+      policy: sources,
+      mirrors: settings.registryMirrors,
+    }),
+    downloads: new Background(),
+    agents: new AgentSessions(new CpuQuota(settings.podShareMs)),
+    queues: createQueues(() => op, log, metrics),
+    events,
+    statuses: new StatusWriter(kube, events, namespace),
+    metrics,
+    caBundle: () => caBundle,
+    destroyedVolumes: new LRUCache({ max: 1000 }),
+    unmet: new Map(),
+    now: Date.now,
+  };
+  followChanges(op);
+  addGauges(op, elector);
+  metrics.startCounting(Object.keys(op.queues));
+
+  const certificateMs = settings.certificateSeconds * 1000;
+  const certify = async () => {
+    const authority = await patiently(log, stopping, () => storedAuthority(kube, namespace));
+    const pair = await servingPair(authority, certificateMs, Date.now());
+    metrics.certified(expiryOf(pair));
+    if (caBundle !== authority.cert) {
+      caBundle = authority.cert;
+      // Each application's anchor hands it to the pods.
+      for (const { metadata } of op.cluster.applications.list())
+        op.queues.applications.add(keyOf(metadata.namespace, metadata.name));
+    }
+    return pair;
+  };
+  const work = async () => {
+    const { units, ...others } = op.cluster;
+    await Promise.all(Object.values(others).map((cache) => cache.start()));
+    isReady = true;
+    await elector.acquire(stopping);
+    // After an outage, the lease may be had before the caches have caught up with whatever the server came back with.
+    while (Object.values(others).some((cache) => cache.awaitsList)) await sleep(50, undefined, { signal: stopping });
+    // Listed only now, so that they hold all that the last active replica wrote.
+    const [pair] = await Promise.all([certify(), ledgerStore.start(), op.values.start()]);
+    stopping.throwIfAborted();
+    op.agents.startListening();
+    server.serve(new Routes(op, () => elector.held), pair);
+    // The longest list and the busiest watch, and only a copy for people to read: no agent need wait for it.
+    await units.start();
+    for (const queue of Object.values(op.queues)) queue.start();
+    watchSilence(op, stopping);
+    log.info({ kubernetes: op.kubernetesVersion }, 'serving');
+    for (;;) {
+      await sleep(Math.min(certificateMs / 30, dayMs), undefined, { signal: stopping });
+      op.kubernetesVersion = await patiently(log, stopping, () => kube.version());
+      server.renew(await certify());
+    }
+  };
+  const stopped = stopping.aborted ? Promise.resolve() : once(stopping, 'abort');
+  await Promise.race([work(), stopped]).catch((error: unknown) => {
+    if (!stopping.aborted) throw error;
+  });
+
+  log.info('winding down');
+  await Promise.all([server.close(), ...Object.values(op.queues).map((queue) => queue.drain())]);
+  await events.flush();
+  await elector.release();
+}

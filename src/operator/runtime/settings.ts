@@ -1,0 +1,70 @@
+import { z } from 'zod';
+import { mirrored } from '../../charm/sources/mirrors.ts';
+import type { ImageSettings } from '../../workload/objects/images.ts';
+
+const strings = z.array(z.string()).default([]);
+const port = z.coerce.number().int().min(0).max(65535);
+
+/** The chart writes these as JSON into `HOOKLINE_SETTINGS`. */
+const schema = z.strictObject({
+  /** Serve the Models labelled `hookline.dev/operator` with this. Empty: those without the label. */
+  name: z.string().default(''),
+  stateNamespace: z.string().default('hookline-state'),
+  /** Where agents reach the operator. */
+  url: z.url(),
+  agentPort: port.default(8443),
+  healthPort: port.default(8080),
+  /** The address to listen on; by default all. */
+  listen: z.string().optional(),
+  image: z.string(),
+  trustedRole: z.string().default('hookline-trusted'),
+  charmBases: z
+    .strictObject({
+      default: z.string().optional(),
+      images: z.record(z.string(), z.string()).default({}),
+      holdingNode: strings,
+    })
+    .prefault({}),
+  registryMirrors: z.record(z.string(), z.string()).default({}),
+  charmPullSecrets: strings,
+  sources: z
+    .strictObject({
+      allow: strings,
+      allowLinkLocal: z.boolean().default(false),
+      charmhubUrl: z.url().default('https://api.charmhub.io'),
+      insecureRegistries: strings,
+    })
+    .prefault({}),
+  caBundle: z.string().optional(),
+  proxy: z
+    .strictObject({ http: z.string().optional(), https: z.string().optional(), noProxy: z.string().optional() })
+    .prefault({}),
+  /** How long a serving certificate is good for. Each is replaced long before then. */
+  certificateSeconds: z
+    .int()
+    .min(10)
+    .default(90 * 86_400),
+  /** How many milliseconds of each second one pod's requests may take of the operator. */
+  podShareMs: z.int().positive().default(200),
+  cacheDir: z.string().default('/var/cache/hookline'),
+  logLevel: z.enum(['trace', 'debug', 'info', 'warn', 'error']).default('info'),
+});
+
+export type Settings = z.infer<typeof schema>;
+
+export function parseSettings(text: string | undefined): Settings {
+  if (!text) throw new Error('cannot start: HOOKLINE_SETTINGS is not set; install the operator with its Helm chart');
+  const parsed = schema.safeParse(JSON.parse(text));
+  if (!parsed.success) throw new Error(`cannot read HOOKLINE_SETTINGS: ${z.prettifyError(parsed.error)}`);
+  return parsed.data;
+}
+
+export const architecture = { x64: 'amd64', ppc64: 'ppc64el' }[process.arch as string] ?? process.arch;
+
+export const imageSettings = (settings: Settings): ImageSettings => ({
+  agentImage: mirrored(settings.image, settings.registryMirrors),
+  architecture,
+  charmBases: settings.charmBases,
+  mirrors: settings.registryMirrors,
+  pullSecrets: settings.charmPullSecrets,
+});

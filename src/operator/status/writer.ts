@@ -1,0 +1,105 @@
+import { sameJson } from '../../api/digest.ts';
+import type { Condition } from '../../api/fields.ts';
+import type { KubeObject } from '../../api/kubernetes.ts';
+import { messageOf, printable } from '../../api/text.ts';
+import { conditionsFor, earliest, type Verdict, verdictOf, waiting } from '../../api/verdict.ts';
+import type { Kube } from '../../kube/client.ts';
+import { isConflict } from '../../kube/errors.ts';
+import type { Recorder } from '../../kube/events.ts';
+import type { Resource } from '../../kube/resources.ts';
+import { StatusPace } from './pace.ts';
+
+interface Status {
+  observedGeneration: number;
+  conditions?: Condition[];
+  volumes?: { total: number };
+}
+
+export type WithStatus = KubeObject & { status?: Status };
+export type Fields<T extends WithStatus> = Omit<NonNullable<T['status']>, 'observedGeneration' | 'conditions'>;
+
+/** The admission policy and waiters read these. */
+const urgentFields = ['observedGeneration', 'volumes', 'storageDecision', 'paused', 'phase'];
+
+/** What every new object goes through. */
+const startingReasons = ['NotObserved', 'PodStarting', 'HooksPending', 'Planning', 'Joining', 'CharmLoading'];
+
+/** Whether anyone could be misled, or kept waiting, until this status is written. */
+export function isUrgent(object: WithStatus, status: Status, verdict: Verdict): boolean {
+  const before = verdictOf(object);
+  if (verdict.kind !== before.kind || (verdict.reason === 'HookFailed') !== (before.reason === 'HookFailed'))
+    return true;
+  const { status: shown } = object;
+  // An object with no conditions yet already reads as "in progress".
+  if (!shown?.conditions) return !startingReasons.includes(verdict.reason) || Boolean(status.volumes?.total);
+  return urgentFields.some((field) => !sameJson(Reflect.get(status, field), Reflect.get(shown, field)));
+}
+
+const generationOf = ({ metadata }: KubeObject): string => `${metadata.uid} ${metadata.generation}`;
+
+export interface WriteOptions {
+  /** For a caller that knows better than `isUrgent`. */
+  urgent?: boolean;
+  /** For the verdict that ends someone's wait: runs just before it is written. */
+  beforeEnding?: () => Promise<void>;
+}
+
+export class StatusWriter {
+  readonly #kube: Kube;
+  readonly #events: Recorder;
+  readonly #stateNamespace: string;
+  readonly #pace = new StatusPace();
+
+  constructor(kube: Kube, events: Recorder, stateNamespace: string) {
+    this.#kube = kube;
+    this.#events = events;
+    this.#stateNamespace = stateNamespace;
+  }
+
+  /** Writes only on change. Gives the time at which the caller should come again. */
+  async write<T extends WithStatus>(
+    resource: Resource<T>,
+    object: T,
+    fields: Fields<T>,
+    verdict: Verdict,
+    { urgent, beforeEnding }: WriteOptions = {},
+  ): Promise<number | undefined> {
+    const { namespace, name, uid = '', generation = 1 } = object.metadata;
+    const now = Date.now();
+    const conditions = conditionsFor(verdict, generation, object.status?.conditions ?? [], now);
+    const status = { ...fields, observedGeneration: generation, conditions, stateNamespace: this.#stateNamespace };
+    if (sameJson(status, object.status)) {
+      this.#pace.upToDate(uid);
+      return verdict.recheckAt;
+    }
+
+    const before = verdictOf(object);
+    const ending = verdict.kind === before.kind || verdict.kind === 'waiting' ? undefined : verdict.kind;
+    const mayFlicker = ending === 'ready' && object.kind === 'Application';
+    const dueAt = Math.max(
+      (urgent ?? isUrgent(object, status, verdict)) ? now : this.#pace.nextWriteAt(namespace ?? name, uid, now),
+      mayFlicker ? this.#pace.readyAgainAt(generationOf(object)) : now,
+    );
+    if (now < dueAt) return earliest([dueAt, verdict.recheckAt]);
+
+    if (ending) await beforeEnding?.();
+    await this.#kube.replaceStatus(resource, object, status as NonNullable<T['status']>);
+    this.#pace.written(uid, now);
+    if (mayFlicker) this.#pace.becameReady(generationOf(object), now);
+    if (verdict.kind === 'stalled' && (before.kind !== 'stalled' || before.reason !== verdict.reason)) {
+      this.#events.record(object, 'Warning', verdict.reason, printable(verdict.message));
+    }
+    return verdict.recheckAt;
+  }
+
+  /** Runs a reconciler's steps. If they throw, status says so, and the queue backs off. */
+  async reporting<R>(steps: () => Promise<R>, write: (verdict: Verdict) => Promise<unknown>): Promise<R> {
+    try {
+      return await steps();
+    } catch (error) {
+      // A conflict only means that a cache was behind.
+      if (!isConflict(error)) await write(waiting('Retrying', messageOf(error))).catch(() => {});
+      throw error;
+    }
+  }
+}

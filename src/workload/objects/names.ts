@@ -1,0 +1,41 @@
+/** The names and marks of an application's objects. Charms build these names by hand, so they are Juju's. */
+import type { KubeObject } from '../../api/kubernetes.ts';
+import { labels, manager } from '../../api/names.ts';
+
+export interface Identity {
+  model: string;
+  modelUuid: string;
+  name: string;
+  instance: string;
+}
+
+/** The whole selector, for ever: it cannot change on a live StatefulSet. */
+export const selectorOf = ({ name }: Pick<Identity, 'name'>): Record<string, string> => ({ [labels.name]: name });
+
+/** What says that an object is this application's, and nobody else's. */
+export const ownerLabels = (app: Omit<Identity, 'instance'>): Record<string, string> => ({
+  [labels.model]: app.model,
+  [labels.modelUuid]: app.modelUuid,
+  [labels.application]: app.name,
+});
+
+export const labelsOf = (app: Identity): Record<string, string> => ({
+  ...selectorOf(app),
+  [labels.managedBy]: manager,
+  ...ownerLabels(app),
+});
+
+export const isLabelledFor = (app: Omit<Identity, 'instance'>, { metadata }: KubeObject): boolean =>
+  metadata.labels?.[labels.modelUuid] === app.modelUuid && metadata.labels[labels.application] === app.name;
+
+export const anchorName = (application: string): string => `${application}-hookline`;
+export const headlessName = (application: string): string => `${application}-endpoints`;
+export const pullSecretName = (application: string, container: string): string => `${application}-${container}-secret`;
+export const claimTemplateName = (app: Identity, store: string): string => `${app.name}-${store}-${app.instance}`;
+export const claimName = (app: Identity, store: string, unit: number): string =>
+  `${claimTemplateName(app, store)}-${app.name}-${unit}`;
+
+export const claimLabels = (app: Identity, store: string): Record<string, string> => ({
+  ...labelsOf(app),
+  [labels.store]: store,
+});

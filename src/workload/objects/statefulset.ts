@@ -1,0 +1,158 @@
+/** An application's StatefulSet, built so that applying it can never meet an immutable field. */
+import type { ClaimTemplate, Container, OwnerReference, PodTemplate, StatefulSet } from '../../api/kubernetes.ts';
+import { group, labels } from '../../api/names.ts';
+import { formatSize, sizeBytes } from '../../api/quantities.ts';
+import { byText, keepOnly } from '../../api/records.ts';
+import type { ApplicationLedger } from '../../lifecycle/ledger/ledger.ts';
+import { isRolledOut } from '../readiness/pods.ts';
+import { metadataFor } from './children.ts';
+import { yielding } from './drift.ts';
+import { claimLabels, claimTemplateName, headlessName, selectorOf } from './names.ts';
+
+/** On the StatefulSet: which of the user's choices its template was rendered from. */
+const inputsAnnotation = `${group}/inputs`;
+
+const instanceAnnotation = 'app.juju.is/uuid';
+
+export const instanceOf = ({ metadata }: StatefulSet): string => metadata.annotations?.[instanceAnnotation] ?? '';
+
+export const requestedBytes = (claim: Pick<ClaimTemplate, 'spec'>): number =>
+  sizeBytes(claim.spec?.resources?.requests?.storage ?? '0');
+
+const templatesOf = (set: StatefulSet | undefined): ClaimTemplate[] => set?.spec?.volumeClaimTemplates ?? [];
+
+const namesOf = (templates: ClaimTemplate[]): string[] => templates.map(({ metadata }) => metadata?.name ?? '').sort();
+
+/** A live template that is large enough, and of a class that nobody has objected to, stays as it is. */
+export function claimTemplates(app: ApplicationLedger, live: StatefulSet | undefined): ClaimTemplate[] {
+  const stores = Object.entries(app.accepted.storage).sort(([a], [b]) => byText(a, b));
+  const ours = stores.map(([store, request]): ClaimTemplate => {
+    const name = claimTemplateName(app, store);
+    const before = templatesOf(live).find(({ metadata }) => metadata?.name === name);
+    const bytes = request.exact || !before ? request.bytes : Math.max(request.bytes, requestedBytes(before));
+    const storageClassName = request.class ?? before?.spec?.storageClassName;
+    if (before && bytes === requestedBytes(before) && storageClassName === before.spec?.storageClassName) return before;
+    return {
+      metadata: { name, labels: claimLabels(app, store) },
+      spec: {
+        accessModes: ['ReadWriteOnce'],
+        storageClassName,
+        resources: { requests: { storage: formatSize(bytes) } },
+      },
+    };
+  });
+  const theirs = templatesOf(live).filter(
+    ({ metadata }) => !metadata?.labels?.[labels.store] && !namesOf(ours).includes(metadata?.name ?? ''),
+  );
+  return [...ours, ...theirs];
+}
+
+export const hasAcceptedStores = (app: ApplicationLedger, live: StatefulSet): boolean =>
+  String(namesOf(claimTemplates(app, live))) === String(namesOf(templatesOf(live)));
+
+/** Claim templates are immutable, so any difference means deleting the StatefulSet and making it again. */
+export function needsRecreation(app: ApplicationLedger, live: StatefulSet): boolean {
+  if (!hasAcceptedStores(app, live)) return true;
+  // A new StatefulSet would forget which revision the pods below a partition have, and a size can wait for that.
+  return isRolledOut(live) && claimTemplates(app, live).some((template) => !templatesOf(live).includes(template));
+}
+
+export const hasAcceptedTemplate = (app: ApplicationLedger, live: StatefulSet): boolean =>
+  live.metadata.annotations?.[inputsAnnotation] === app.accepted.template.inputs;
+
+const patchedByCharms = {
+  pod: ['securityContext', 'terminationGracePeriodSeconds'],
+  container: ['resources', 'securityContext', 'startupProbe', 'livenessProbe', 'readinessProbe'],
+} as const;
+
+const withLiveValues = <T extends object>(wanted: T, live: T | undefined, fields: readonly (keyof T)[]): T => ({
+  ...wanted,
+  ...(live && Object.fromEntries(fields.map((field) => [field, yielding(wanted[field], live[field])]))),
+});
+
+/** Until the user changes the pod, the fields that charms patch keep their live values. */
+function withCharmPatches({ metadata, spec }: PodTemplate, live: PodTemplate): PodTemplate {
+  if (!spec) return { metadata };
+  const liveContainers = [...(live.spec?.initContainers ?? []), ...(live.spec?.containers ?? [])];
+  const patched = (container: Container): Container =>
+    withLiveValues(
+      container,
+      liveContainers.find(({ name }) => name === container.name),
+      patchedByCharms.container,
+    );
+  return {
+    metadata,
+    spec: {
+      ...withLiveValues(spec, live.spec, patchedByCharms.pod),
+      initContainers: spec.initContainers?.map(patched),
+      containers: spec.containers.map(patched),
+    },
+  };
+}
+
+/** Whoever made the selector, the pods must go on matching it. */
+function selectedLabels(live: StatefulSet | undefined): Record<string, string> {
+  const { matchLabels, matchExpressions = [] } = live?.spec?.selector ?? {};
+  const current = live?.spec?.template.metadata?.labels ?? {};
+  return { ...keepOnly(current, (_, label) => matchExpressions.some(({ key }) => key === label)), ...matchLabels };
+}
+
+/** It never says `partition`, which is the charm's to set. */
+export function statefulSet(
+  app: ApplicationLedger,
+  owners: OwnerReference[],
+  replicas: number,
+  live: StatefulSet | undefined,
+): StatefulSet {
+  const { pod, inputs } = app.accepted.template;
+  const template = live?.spec && hasAcceptedTemplate(app, live) ? withCharmPatches(pod, live.spec.template) : pod;
+  const claims = live ? templatesOf(live) : claimTemplates(app, undefined);
+  return {
+    apiVersion: 'apps/v1',
+    kind: 'StatefulSet',
+    metadata: {
+      ...metadataFor(app, app.name, owners),
+      annotations: {
+        [instanceAnnotation]: app.instance,
+        'model.juju.is/id': app.modelUuid,
+        [inputsAnnotation]: inputs,
+      },
+    },
+    spec: {
+      replicas,
+      selector: live?.spec?.selector ?? { matchLabels: selectorOf(app) },
+      serviceName: live ? live.spec?.serviceName : headlessName(app.name),
+      podManagementPolicy: live?.spec?.podManagementPolicy ?? 'Parallel',
+      // Only the revisions that pods run are kept, and only their charms.
+      revisionHistoryLimit: 0,
+      template: {
+        ...template,
+        metadata: { ...template.metadata, labels: { ...template.metadata?.labels, ...selectedLabels(live) } },
+      },
+      volumeClaimTemplates: claims.length > 0 ? claims : undefined,
+    },
+  };
+}
+
+/** The saved StatefulSet, with the charm's patches and its pod template as they were, and new claim templates. */
+export function recreated(app: ApplicationLedger, saved: StatefulSet, owners: OwnerReference[]): StatefulSet {
+  const { name, namespace, labels, annotations } = saved.metadata;
+  if (!saved.spec) throw new Error(`the saved StatefulSet ${name} has no spec`);
+  const wanted = claimTemplates(app, saved);
+  const dropped = namesOf(templatesOf(saved)).filter((name) => !namesOf(wanted).includes(name));
+  const { template } = saved.spec;
+  const containers = (template.spec?.containers ?? []).map((container) => ({
+    ...container,
+    volumeMounts: container.volumeMounts?.filter((mount) => !dropped.includes(mount.name)),
+  }));
+  return {
+    apiVersion: 'apps/v1',
+    kind: 'StatefulSet',
+    metadata: { name, namespace, labels, annotations, ownerReferences: owners },
+    spec: {
+      ...saved.spec,
+      template: { ...template, spec: { ...template.spec, containers } },
+      volumeClaimTemplates: wanted,
+    },
+  };
+}

@@ -1,0 +1,98 @@
+/** What a StatefulSet's own controller leaves undone: the pods that it would never replace. */
+import type { Pod, StatefulSet } from '../../api/kubernetes.ts';
+import { type Verdict, waiting } from '../../api/verdict.ts';
+import { byOrdinal, isObserved, isPodReady, ordinalOf, partitionOf, podProblem } from './pods.ts';
+
+export interface RolloutFacts {
+  now: number;
+  hasFailedHook(pod: Pod): boolean;
+  /** The `creationTimestamp` of the pods' ServiceAccount. */
+  accountCreatedAt?: string;
+}
+
+export interface Replacement {
+  pod: Pod;
+  why: string;
+}
+
+/** An outdated pod that is unready for no cause that we can see gets this long. */
+export const patienceMs = 5 * 60_000;
+
+const createdAt = (pod: Pod): number => Date.parse(pod.metadata.creationTimestamp ?? '');
+
+const unreadySince = (pod: Pod): number => {
+  const since = pod.status?.conditions?.find(({ type }) => type === 'Ready')?.lastTransitionTime;
+  return since ? Date.parse(String(since)) : createdAt(pod);
+};
+
+const isUpdated = (set: StatefulSet, pod: Pod): boolean =>
+  pod.metadata.labels?.['controller-revision-hash'] === set.status?.updateRevision;
+
+const lacksStore = (set: StatefulSet, pod: Pod): boolean =>
+  (set.spec?.volumeClaimTemplates ?? []).some(
+    ({ metadata }) => !pod.spec?.volumes?.some(({ name }) => name === metadata?.name),
+  );
+
+const isOnDelete = (set: StatefulSet): boolean => set.spec?.updateStrategy?.type === 'OnDelete';
+
+const mayUpdate = (set: StatefulSet, pod: Pod): boolean => !isOnDelete(set) && ordinalOf(pod) >= partitionOf(set);
+
+/** Whether a rollout may yet replace this pod. */
+export const awaitsUpdate = (set: StatefulSet, pod: Pod): boolean =>
+  !isObserved(set) || (!isUpdated(set, pod) && mayUpdate(set, pod));
+
+/** The controller stops at the first pod that lacks a store and creates none above it, so these go from the lowest up. */
+function firstWithoutStore(set: StatefulSet, pods: Pod[]): Replacement | undefined {
+  const index = pods.findIndex((pod) => lacksStore(set, pod));
+  const pod = pods[index];
+  const lowerOnesExist = pod && ordinalOf(pod) === index;
+  return lowerOnesExist ? { pod, why: 'it lacks a store that was added' } : undefined;
+}
+
+function lastStuck(set: StatefulSet, pods: Pod[], { now, hasFailedHook }: RolloutFacts): Replacement | undefined {
+  const isStuck = (pod: Pod) =>
+    !isPodReady(pod) && (podProblem(pod) || hasFailedHook(pod) || now - unreadySince(pod) > patienceMs);
+  const pod = pods.findLast((one) => awaitsUpdate(set, one) && isStuck(one));
+  return pod && { pod, why: 'it is stuck on an outdated revision' };
+}
+
+/** A token dies with its ServiceAccount, and the kubelet would not fetch another for most of a day. */
+function lastWithDeadToken(set: StatefulSet, pods: Pod[], facts: RolloutFacts): Replacement | undefined {
+  const hasDeadToken = (pod: Pod) => createdAt(pod) < Date.parse(facts.accountCreatedAt ?? '');
+  const restAreUp =
+    pods.length >= (set.spec?.replicas ?? 0) && pods.every((one) => hasDeadToken(one) || isPodReady(one));
+  const pod = restAreUp ? pods.findLast(hasDeadToken) : undefined;
+  return pod && { pod, why: 'its tokens are those of a ServiceAccount that was deleted' };
+}
+
+/** One at a time, and never while a pod of the new revision has yet to prove itself. */
+export function podToReplace(set: StatefulSet, unordered: Pod[], facts: RolloutFacts): Replacement | undefined {
+  const pods = byOrdinal(unordered);
+  if (!isObserved(set) || pods.some(({ metadata }) => metadata.deletionTimestamp)) return undefined;
+  const isOnTrial = pods.some((pod) => isUpdated(set, pod) && !lacksStore(set, pod) && !isPodReady(pod));
+  if (!pods.some((pod) => lacksStore(set, pod)))
+    return (isOnTrial ? undefined : lastStuck(set, pods, facts)) ?? lastWithDeadToken(set, pods, facts);
+  if (isOnTrial) return undefined;
+  // A pod that got the store with a broken revision goes before any that still works.
+  const withStore = pods.filter((pod) => !lacksStore(set, pod));
+  return lastStuck(set, withStore, facts) ?? (withStore.every(isPodReady) ? firstWithoutStore(set, pods) : undefined);
+}
+
+/**
+ * Why a change of stores must not begin. Once it has, the controller makes no pod until those below it are replaced,
+ * so it cannot stop half way as the charm has asked.
+ */
+export function storeChangeHold(set: StatefulSet): Verdict | undefined {
+  const because = 'the new charm has other stores, so all pods must be replaced, from the lowest up';
+  if (isOnDelete(set))
+    return waiting(
+      'RolloutPaused',
+      `the rollout is paused by OnDelete: ${because}; set the StatefulSet to RollingUpdate`,
+    );
+  const partition = partitionOf(set);
+  if (partition === 0) return undefined;
+  return waiting(
+    'RolloutPaused',
+    `the rollout is paused at ${partition}: ${because}; set the StatefulSet's partition to 0`,
+  );
+}

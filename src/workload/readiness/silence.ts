@@ -1,0 +1,42 @@
+/** Agents that have stopped calling, and nodes that have stopped answering, as far as a pod shows them. */
+import type { Pod } from '../../api/kubernetes.ts';
+import { timestamp, type Verdict, waiting } from '../../api/verdict.ts';
+
+/** More than twice the longest that an agent waits between two tries. */
+export const lostAfterMs = 30_000;
+
+/** Undefined while the agent's container does not run. The cache drops the status of one that is well. */
+export function agentUpSince({ metadata, status }: Pod): number | undefined {
+  if (!status?.containerStatuses) return undefined;
+  const charm = status.containerStatuses.find(({ name }) => name === 'charm');
+  const startedAt = charm ? charm.state?.running?.startedAt : metadata.creationTimestamp;
+  return startedAt ? Date.parse(startedAt) : undefined;
+}
+
+export function lostAgent({ metadata: { name }, spec }: Pod, since: number): Verdict {
+  const fix = `see kubectl logs ${name} -c charm, and check NetworkPolicies, DNS and node ${spec?.nodeName}`;
+  return waiting(
+    'AgentLost',
+    `its agent has not called the operator since ${timestamp(since)}, so no hook runs; ${fix}`,
+  );
+}
+
+/** Only a kubelet would have marked the containers too, or ended a pod whose time is up. */
+function signOfLostNode({ metadata, status }: Pod, now: number): string | undefined {
+  const condition = (wanted: string) => status?.conditions?.find(({ type }) => type === wanted);
+  const readiness = condition('Ready');
+  const isGated = readiness?.reason === 'ReadinessGatesNotReady';
+  if (readiness && readiness.status !== 'True' && !isGated && condition('ContainersReady')?.status === 'True')
+    return 'has stopped reporting';
+  const isOverdue = now >= Date.parse(metadata.deletionTimestamp ?? '') + lostAfterMs;
+  return isOverdue && !metadata.finalizers?.length
+    ? 'has not confirmed the end of the pod, and may be down'
+    : undefined;
+}
+
+export function lostNode(pod: Pod, now: number): Verdict | undefined {
+  const [node, sign] = [pod.spec?.nodeName, signOfLostNode(pod, now)];
+  if (!node || !sign) return undefined;
+  const fix = 'bring it back, or delete the Node once you are sure that it is off: until then the pod may still write';
+  return waiting('NodeLost', `node ${node} of pod ${pod.metadata.name} ${sign}; ${fix}`);
+}

@@ -1,0 +1,215 @@
+/** Checks a spec against its charm and its Model. What passes is stored whole; what fails changes nothing. */
+import type { Application, ApplicationSpec } from '../../api/application.ts';
+import { fingerprint, sameJson } from '../../api/digest.ts';
+import { type Trust, trustLevels } from '../../api/fields.ts';
+import { toJson } from '../../api/json.ts';
+import { roundedByApply } from '../../api/last-applied.ts';
+import type { Model } from '../../api/model.ts';
+import { annotations } from '../../api/names.ts';
+import { formatSize, sizeBytes } from '../../api/quantities.ts';
+import { keepOnly, mapValues, own } from '../../api/records.ts';
+import { someOf } from '../../api/text.ts';
+import { Refusal } from '../../api/verdict.ts';
+import { unmetAssumption } from '../../charm/assumes.ts';
+import { type Charm, CharmError } from '../../charm/charm.ts';
+import { checkConfig } from '../../charm/config.ts';
+import { endpointOf } from '../../charm/endpoints.ts';
+import { type Accepted, archiveDigest, type Revision, type StoreRequest } from '../../lifecycle/ledger/ledger.ts';
+import type { Link } from '../../lifecycle/relations/link.ts';
+import { secretUri } from '../../lifecycle/secrets/access.ts';
+import { userSecretId } from '../../lifecycle/secrets/user-secrets.ts';
+import type { ImageSettings } from '../objects/images.ts';
+import { claimTemplateName, type Identity } from '../objects/names.ts';
+import { podTemplate } from '../objects/pod-template.ts';
+
+export interface Proposal {
+  application: Application;
+  identity: Identity;
+  model: Model['spec'];
+  revision: Revision;
+  /** The values of `configFrom` entries that name a key, by option. */
+  fromSecrets: Record<string, string>;
+  before: Accepted | undefined;
+  /** The relations that it is in, and the charm that it runs. A restored ledger's may be older than the relations. */
+  related?: { links: Link[]; charm: Charm; isRestored?: boolean };
+  kubernetes: string;
+  images: ImageSettings;
+}
+
+const configLimit = 512 * 1024;
+const defaultSize = 1024 ** 3;
+
+/** Of the bytes and images alone: the same charm from another address restarts nothing. */
+export const revisionKey = (revision: Revision): string =>
+  fingerprint([
+    archiveDigest(revision),
+    mapValues(revision.resources, (one) => (one.type === 'file' ? one.download.sha256 : one.image)),
+  ]);
+
+export function refuseUnknown(field: string, given: object | undefined, known: string[], reason: string): void {
+  const unknown = Object.keys(given ?? {}).find((name) => !known.includes(name));
+  if (unknown === undefined) return;
+  const choice = known.length > 0 ? `it has ${someOf(known, 10)}` : 'it has none';
+  throw new Refusal(reason, `${field} names ${JSON.stringify(unknown)}, which the charm does not have; ${choice}`);
+}
+
+const rank = (trust: Trust): number => trustLevels.indexOf(trust);
+
+function checkRights(spec: ApplicationSpec, model: Model['spec']): void {
+  if (rank(spec.trust) > rank(model.allowTrust)) {
+    throw new Refusal(
+      'TrustNotAllowed',
+      `trust ${spec.trust} is more than the Model's allowTrust, ${model.allowTrust}: lower it, or have an administrator raise allowTrust`,
+    );
+  }
+  const refused = spec.clusterRoles?.find((role) => !model.allowClusterRoles?.includes(role));
+  if (refused !== undefined) {
+    throw new Refusal(
+      'TrustNotAllowed',
+      `ClusterRole ${JSON.stringify(refused)} is not in the Model's allowClusterRoles: remove it, or have an administrator add it`,
+    );
+  }
+}
+
+function configFor({ application, identity, revision: { charm }, fromSecrets }: Proposal): Accepted['config'] {
+  const { spec } = application;
+  const rounded = roundedByApply(application).find((option) => own(charm.options, option)?.type !== 'float');
+  if (rounded !== undefined) {
+    throw new Refusal(
+      'InvalidConfig',
+      `kubectl apply has rounded the integer of option ${JSON.stringify(rounded)}: quote it, and apply again`,
+    );
+  }
+  const uris = Object.entries(spec.configFrom ?? {}).flatMap(([option, { key }]) => {
+    if (own(spec.config ?? {}, option) !== undefined) {
+      throw new Refusal('InvalidConfig', `option ${JSON.stringify(option)} is in both config and configFrom: keep one`);
+    }
+    if (key !== undefined) return [];
+    if ((own(charm.options, option)?.type ?? 'secret') !== 'secret') {
+      throw new Refusal(
+        'InvalidConfig',
+        `option ${JSON.stringify(option)} is not of type secret, so its configFrom needs a key`,
+      );
+    }
+    return [[option, secretUri(identity.modelUuid, userSecretId(identity.instance, option))]];
+  });
+  try {
+    const config = checkConfig(charm, { ...spec.config, ...fromSecrets, ...Object.fromEntries(uris) });
+    if (Buffer.byteLength(toJson(config)) <= configLimit) return config;
+    throw new CharmError(`the config is over the limit of ${formatSize(configLimit)}: move large values to a resource`);
+  } catch (error) {
+    throw error instanceof CharmError ? new Refusal('InvalidConfig', error.message) : error;
+  }
+}
+
+function storageFor({ application: { spec }, identity, revision: { charm } }: Proposal): Accepted['storage'] {
+  refuseUnknown('spec.storage', spec.storage, Object.keys(charm.storage), 'InvalidStorage');
+  const listed = Object.values(spec.storage ?? {}).flatMap(({ volumes = [] }) => volumes);
+  const twice = listed.find((name, index) => listed.indexOf(name) !== index);
+  if (twice) throw new Refusal('InvalidStorage', `cannot import volume ${twice}: it is listed twice`);
+  return mapValues(charm.storage, ({ minimumBytes }, store): StoreRequest => {
+    const { size, ...rest } = own(spec.storage ?? {}, store) ?? {};
+    const name = claimTemplateName(identity, store);
+    if (name.length > 63) {
+      throw new Refusal(
+        'InvalidStorage',
+        `the volume name ${name} is over 63 characters: give the Application a shorter name`,
+      );
+    }
+    if (size === undefined) return { ...rest, bytes: minimumBytes || defaultSize };
+    if (sizeBytes(size) < (minimumBytes || 1)) {
+      throw new Refusal(
+        'InvalidStorage',
+        `store ${store} needs at least ${formatSize(minimumBytes || 1)}, not ${size}`,
+      );
+    }
+    return { ...rest, bytes: sizeBytes(size), exact: true };
+  });
+}
+
+function checkRelations({ revision: { charm }, related }: Proposal): void {
+  const madeWith = related && !related.isRestored ? related.charm : charm;
+  for (const { record, endpoint, remote } of related?.links ?? []) {
+    const [was, is] = [endpointOf(madeWith, endpoint), endpointOf(charm, endpoint)];
+    if (record.peer || (is?.interface === record.interface && is.role === was?.role)) continue;
+    const relation = record.object ? `Relation ${record.object.name}` : `its relation to ${remote.name}`;
+    const message = `the new charm has no such endpoint as ${endpoint}, and would break ${relation}: remove that first`;
+    throw new Refusal('RelationInUse', message, record.dying ? 'waiting' : 'stalled');
+  }
+}
+
+/** A charm of another name would run `upgrade-charm` on this one's volumes, with its passwords. */
+function switchedFrom({ application: { spec }, revision: { charm }, related, before }: Proposal): string | undefined {
+  const running = related?.charm.name ?? charm.name;
+  if (running === charm.name) return before?.switchedFrom;
+  if (spec.charm.switchFrom === running || before?.switchedFrom === charm.name) return running;
+  const fix = `name that one again, or set spec.charm.switchFrom to ${running} to hand its volumes and secrets over`;
+  throw new Refusal(
+    'DifferentCharm',
+    `the spec names the charm ${charm.name}, but this application runs ${running}: ${fix}`,
+  );
+}
+
+function templateFor({ application, identity, revision, before, images }: Proposal): Accepted['template'] {
+  const { spec, metadata } = application;
+  const containers = ['charm', 'charm-init', ...Object.keys(revision.charm.containers)];
+  refuseUnknown('spec.pod.containers', spec.pod?.containers, containers, 'InvalidPod');
+  // Taking the annotation off again, as a sync may, is no reason to roll.
+  const roll =
+    metadata.annotations?.[annotations.roll] ?? before?.template.pod.metadata?.annotations?.[annotations.roll];
+  const choices = { revisionKey: revisionKey(revision), baseImage: spec.charm.baseImage, pod: spec.pod, roll };
+  const inputs = fingerprint(choices);
+  if (before?.template.inputs === inputs) return before.template;
+  return { inputs, agentImage: images.agentImage, pod: podTemplate({ ...choices, app: identity, revision }, images) };
+}
+
+/** Throws a Refusal that names the cause and the fix. Gives `before` itself when nothing has changed. */
+export function accept(proposal: Proposal): Accepted {
+  const {
+    application: { spec },
+    revision,
+    before,
+  } = proposal;
+  const unmet = unmetAssumption(revision.charm, { kubernetes: proposal.kubernetes });
+  if (unmet) throw new Refusal('UnmetAssumes', unmet);
+  checkRights(spec, proposal.model);
+  const switched = switchedFrom(proposal);
+  checkRelations(proposal);
+  const offerable = Object.keys(keepOnly(revision.charm.endpoints, ({ role }) => role !== 'peers'));
+  refuseUnknown('spec.offers', spec.offers, [...offerable, 'juju-info'], 'InvalidOffer');
+  const accepted = {
+    revision: revisionKey(revision),
+    ...(switched && { switchedFrom: switched }),
+    scale: spec.scale,
+    config: configFor(proposal),
+    trust: spec.trust,
+    clusterRoles: [...new Set(spec.clusterRoles)],
+    offers: mapValues(spec.offers ?? {}, ({ models }) => models),
+    storage: storageFor(proposal),
+    template: templateFor(proposal),
+  };
+  return before && sameJson(accepted, before) ? before : accepted;
+}
+
+type Rights = Pick<ApplicationSpec, 'trust' | 'clusterRoles'>;
+
+/** Without the rights that are no longer both asked for and allowed. Gives `before` itself when it has none such. */
+export function withinRights(before: Accepted, asked: Rights, model: Model['spec']): Accepted {
+  const trust = trustLevels[Math.min(rank(before.trust), rank(asked.trust), rank(model.allowTrust))] ?? 'None';
+  const clusterRoles = before.clusterRoles.filter(
+    (role) => asked.clusterRoles?.includes(role) && model.allowClusterRoles?.includes(role),
+  );
+  const isSame = trust === before.trust && clusterRoles.length === before.clusterRoles.length;
+  return isSame ? before : { ...before, trust, clusterRoles };
+}
+
+/** Rights and offers that are taken away go at once, even while the rest of a spec is refused. */
+export function narrowed(before: Accepted, spec: ApplicationSpec, model: Model['spec']): Accepted {
+  const after = {
+    ...withinRights(before, spec, model),
+    offers: mapValues(before.offers, (models, endpoint) =>
+      models.filter((name) => own(spec.offers ?? {}, endpoint)?.models.includes(name)),
+    ),
+  };
+  return sameJson(after, before) ? before : after;
+}

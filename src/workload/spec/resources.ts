@@ -1,0 +1,70 @@
+/** A charm's resources: from the spec where it names them, otherwise from the Charmhub release. */
+import type { ApplicationSpec } from '../../api/application.ts';
+import { fingerprint } from '../../api/digest.ts';
+import { escapeControls } from '../../api/json.ts';
+import { mapValues, own } from '../../api/records.ts';
+import { Refusal } from '../../api/verdict.ts';
+import { mirrored } from '../../charm/sources/mirrors.ts';
+import type { Resolved, SourceRequest } from '../../charm/sources/source.ts';
+import type { ResourceRecord, Revision } from '../../lifecycle/ledger/ledger.ts';
+import { refuseUnknown } from './acceptance.ts';
+
+const fixedRevisions = ({ resources = {} }: Pick<ApplicationSpec, 'resources'>): Record<string, number> =>
+  Object.fromEntries(
+    Object.entries(resources).flatMap(([name, { revision }]) => (revision === undefined ? [] : [[name, revision]])),
+  );
+
+/** What decides which charm is meant. A channel is resolved again only when this changes. */
+export function sourceOf(spec: Pick<ApplicationSpec, 'charm' | 'resources'>): string {
+  const { baseImage: _, switchFrom: __, ...source } = spec.charm;
+  return fingerprint([source, fixedRevisions(spec)]);
+}
+
+/** Undefined for `files` and `upload`, which need no download. */
+export function requestFor(spec: ApplicationSpec): SourceRequest | undefined {
+  const { url, sha256 = '', oci, charmhub } = spec.charm;
+  if (url) return { url, sha256: sha256.toLowerCase() };
+  return oci ? { oci } : charmhub && { charmhub, resourceRevisions: fixedRevisions(spec) };
+}
+
+export function releaseOf({ revision, channel, resources }: Resolved): Revision['charmhub'] {
+  if (revision === undefined) return undefined;
+  const records = mapValues(resources, (one): ResourceRecord => {
+    if (one.type === 'file') return { type: 'file', download: one.pin };
+    return { type: 'oci-image', image: one.image, username: one.username, password: one.password };
+  });
+  return { revision, channel, resources: records };
+}
+
+/** What `resource-get` gives for an image; JSON is YAML too. Charms start pods from it, so it names the mirror. */
+export function imageResource(
+  { image, username = '', password = '' }: ResourceRecord & { type: 'oci-image' },
+  mirrors: Record<string, string>,
+): string {
+  return escapeControls(JSON.stringify({ registrypath: mirrored(image, mirrors), username, password }));
+}
+
+export function withResources(revision: Omit<Revision, 'resources'>, spec: ApplicationSpec): Revision {
+  const { charm, charmhub } = revision;
+  refuseUnknown('spec.resources', spec.resources, Object.keys(charm.resources), 'InvalidResource');
+  const used = Object.values(charm.containers).map(({ resource }) => resource);
+  const records = Object.entries(charm.resources).flatMap(([name, declared]): [string, ResourceRecord][] => {
+    const { image, url, sha256 = '', secretName, revision: fixed } = own(spec.resources ?? {}, name) ?? {};
+    const wanted = declared.type === 'oci-image' ? 'image' : 'url';
+    if ((wanted === 'image' ? url : image) || (fixed !== undefined && !charmhub)) {
+      throw new Refusal(
+        'InvalidResource',
+        `resource ${name} is of type ${declared.type}: give it ${wanted === 'image' ? 'an image' : 'a url'}`,
+      );
+    }
+    if (image) return [[name, { type: 'oci-image', image }]];
+    if (url) return [[name, { type: 'file', download: { url, sha256: sha256.toLowerCase(), secretName } }]];
+    const published = own(charmhub?.resources ?? {}, name);
+    if (published) return [[name, published]];
+    if (!used.includes(name)) return [];
+    const hint =
+      declared.type === 'oci-image' && declared.upstreamSource ? `; the charm suggests ${declared.upstreamSource}` : '';
+    throw new Refusal('InvalidResource', `resource ${name} has no image: set spec.resources.${name}.image${hint}`);
+  });
+  return { ...revision, resources: Object.fromEntries(records) };
+}

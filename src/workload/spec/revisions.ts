@@ -1,0 +1,34 @@
+/** The charms that an application keeps: those that its pods run, and uploads that it may go back to. */
+
+import { keepOnly } from '../../api/records.ts';
+import type { ApplicationLedger, Revision } from '../../lifecycle/ledger/ledger.ts';
+import type { Value } from '../../protocol/job.ts';
+import { sourceOf } from './resources.ts';
+
+/** Each costs etcd its size. */
+const mostFormerUploads = 2;
+
+/** Any other source is in the spec, or can be fetched again. An upload's Secrets go once no spec names it. */
+function uploadOf({ source, archive }: Revision): Value[] {
+  if (!('stored' in archive)) return [];
+  return source === sourceOf({ charm: { upload: archive.stored.digest } }) ? [archive.stored] : [];
+}
+
+export const keptUpload = (app: ApplicationLedger, digest: string): Value | undefined =>
+  [...Object.values(app.revisions).flatMap(uploadOf), ...(app.formerUploads ?? [])].find(
+    (upload) => upload.digest === digest,
+  );
+
+/** Drops the revisions that are neither accepted nor `inUse`. The same ledger when there are none. */
+export function withRevisionsInUse(app: ApplicationLedger, inUse: (string | undefined)[]): ApplicationLedger {
+  const revisions = keepOnly(app.revisions, (_, key) => key === app.accepted.revision || inUse.includes(key));
+  if (revisions === app.revisions) return app;
+  const running = Object.values(revisions).flatMap(uploadOf);
+  // The oldest is the last that rolled out; the others were tried on the way here.
+  const [proven, ...tried] = Object.entries(app.revisions).flatMap(([key, one]) => (revisions[key] ? [] : one));
+  const dropped = [...(proven ? [proven] : []), ...tried.toReversed()].flatMap(uploadOf);
+  const former = new Map([...dropped, ...(app.formerUploads ?? [])].map((upload) => [upload.digest, upload]));
+  for (const { digest } of running) former.delete(digest);
+  const formerUploads = [...former.values()].slice(0, mostFormerUploads);
+  return { ...app, revisions, formerUploads: formerUploads.length > 0 ? formerUploads : undefined };
+}
