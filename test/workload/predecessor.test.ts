@@ -32,9 +32,9 @@ const released = (name: string, store: string, ledger = 'm.db.1'): Volume => ({
 
 type Storage = ApplicationSpec['storage'];
 
-function outcome(storage: Storage, found: Partial<Newcomer> = {}, ledgers = [removed]): string {
+function outcome(storage: Storage, found: Partial<Newcomer> = {}, stored = [removed]): string {
   const ledgers = new LedgerIndex();
-  for (const ledger of ledgers) ledgers.put(ledger);
+  for (const ledger of stored) ledgers.put(ledger);
   const volumes = [released('rows', 'data'), released('lines', 'logs')];
   const spec = { storage } as ApplicationSpec;
   try {
