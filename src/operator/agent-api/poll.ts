@@ -63,7 +63,8 @@ async function failLostHook(
   if (running?.ticket.task.kind !== 'hook' || running.ticket.seen.boot === boot) return;
   const { ticket, progress } = running;
   const stored = ledgersOf(op, caller);
-  if (stored && isOpen(ticket, stored.unit, caller.uid))
+  // A run that we know from before is no sign of a restart.
+  if (stored && boot !== stored.unit.told.startedBoot && isOpen(ticket, stored.unit, caller.uid))
     await commitJob(op, tx, caller, stored, ticket, lostWithContainer(ticket, progress, caller.pod, op.now()));
 }
 
