@@ -1,18 +1,19 @@
 import type { Condition } from './fields.ts';
+import { hasTrait, type Reason } from './reasons.ts';
 import { printable, someOf } from './text.ts';
 
 /** The three endings of any check: done, waiting for something named, or stuck until a person acts. */
 export interface Verdict {
   kind: 'ready' | 'waiting' | 'stalled';
-  reason: string;
+  reason: Reason;
   message: string;
   /** When time alone may change it. */
   recheckAt?: number;
 }
 
-export const ready = (reason: string, message: string): Verdict => ({ kind: 'ready', reason, message });
+export const ready = (reason: Reason, message: string): Verdict => ({ kind: 'ready', reason, message });
 
-export const waiting = (reason: string, message: string, recheckAt?: number): Verdict => ({
+export const waiting = (reason: Reason, message: string, recheckAt?: number): Verdict => ({
   kind: 'waiting',
   reason,
   message,
@@ -20,14 +21,14 @@ export const waiting = (reason: string, message: string, recheckAt?: number): Ve
 });
 
 /** Flux and Helm give up for good on this, so it is only for what cannot clear by itself. */
-export const stalled = (reason: string, message: string): Verdict => ({ kind: 'stalled', reason, message });
+export const stalled = (reason: Reason, message: string): Verdict => ({ kind: 'stalled', reason, message });
 
 /** Thrown to refuse what a spec asks for. Trying again at once would not help. */
 export class Refusal extends Error {
   override readonly name = 'Refusal';
   readonly verdict: Verdict;
 
-  constructor(reason: string, message: string, kind: 'stalled' | 'waiting' = 'stalled', recheckAt?: number) {
+  constructor(reason: Reason, message: string, kind: 'stalled' | 'waiting' = 'stalled', recheckAt?: number) {
     super(message);
     this.verdict = { kind, reason, message, recheckAt };
   }
@@ -61,30 +62,10 @@ export function worst(verdicts: (Verdict | undefined)[]): Verdict | undefined {
   return found && { ...found, recheckAt: earliest(verdicts.map((one) => one?.recheckAt)) };
 }
 
-/** These only say that work is under way, which is no news beside a fault. */
-const underWay = [
-  'NotObserved',
-  'CharmLoading',
-  'Scaling',
-  'ScalingDown',
-  'RollingOut',
-  'PodsNotReady',
-  'PodStarting',
-  'PodNotReady',
-  'WorkloadStarting',
-  'Held',
-  'HooksPending',
-  'Planning',
-  'Joining',
-  'NoLeader',
-  'Removing',
-  'Recovering',
-];
-
 export const isFault = (verdict: Verdict | undefined): verdict is Verdict =>
-  verdict !== undefined && verdict.kind !== 'ready' && !underWay.includes(verdict.reason);
+  verdict !== undefined && verdict.kind !== 'ready' && !hasTrait(verdict, 'underWay');
 
-export const isCharmsWord = ({ reason }: Verdict): boolean => ['Blocked', 'Waiting', 'Maintenance'].includes(reason);
+export const isCharmsWord = (verdict: Verdict): boolean => hasTrait(verdict, 'charmsWord');
 
 /** A condition's message is cut at this length. */
 const longestMessage = 2048;
@@ -152,7 +133,7 @@ export function verdictOf({ metadata, status }: Observed): Verdict {
   }
   const isStalled = status?.conditions?.some(({ type }) => type === 'Stalled');
   const kind = readiness.status === 'True' ? 'ready' : isStalled ? 'stalled' : 'waiting';
-  return { kind, reason: readiness.reason, message: readiness.message };
+  return { kind, reason: readiness.reason as Reason, message: readiness.message };
 }
 
 /** Since when an object has not been Ready, if its status says so. */

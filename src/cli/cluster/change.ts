@@ -1,9 +1,11 @@
 /** Writes a spec, and stays until the operator has taken it. What the operator refuses is taken back. */
+
 import type { Application } from '../../api/application.ts';
 import { sameJson } from '../../api/digest.ts';
 import type { Condition } from '../../api/fields.ts';
 import type { KubeObject } from '../../api/kubernetes.ts';
 import { lastAppliedAnnotation } from '../../api/last-applied.ts';
+import { hasTrait } from '../../api/reasons.ts';
 import { mapValues } from '../../api/records.ts';
 import { ready, type Verdict, verdictOf, waiting } from '../../api/verdict.ts';
 import type { Resource } from '../../kube/resources.ts';
@@ -55,15 +57,7 @@ export function printDryRun(
   printManifests([...first, before ? fitForApply(manifest) : manifest], options.output);
 }
 
-/** The reasons that are about the spec itself, rather than about what runs. */
-const refusals = /^(Invalid|Unsupported|UnmetAssumes|TrustNotAllowed|RelationInUse|RelationLimit|AlreadyRelated)/;
-
-const isRefusal = ({ kind, reason }: Verdict): boolean => kind === 'stalled' && refusals.test(reason);
-
-const undecided = ['NotObserved', 'NoOperator', 'CharmLoading', 'ApplicationLoading', 'ModelNotReady', 'Retrying'];
-
-/** These will not clear by themselves, so they are worth a line even to someone who does not wait. */
-const noteworthy = /NotFound$|^(NotOffered|Paused|CharmUnavailable|ApplicationNotReady)$/;
+const isRefusal = (verdict: Verdict): boolean => verdict.kind === 'stalled' && hasTrait(verdict, 'refusesSpec');
 
 export const subjectOf = ({ kind }: Resource<KubeObject>, { metadata }: KubeObject): string =>
   `${kind.toLowerCase()}/${metadata.name}`;
@@ -120,7 +114,7 @@ export async function confirm<T extends Specified>(
   const subject = subjectOf(resource, written);
   const decided = async () => {
     const verdict = await look(session, resource, written);
-    return undecided.includes(verdict.reason) || isRefusal(verdict) ? verdict : ready(verdict.reason, verdict.message);
+    return hasTrait(verdict, 'undecided') || isRefusal(verdict) ? verdict : ready(verdict.reason, verdict.message);
   };
   return interruptible(async (signal) => {
     const verdict = await until(subject, decided, { timeout, signal });
@@ -149,7 +143,7 @@ export async function report<T extends Specified>(
     );
     if (last.kind === 'stalled') throw new Error(`${subject} is stalled: ${withAge(last)}`);
     tell(`${subject} is ready: ${last.message}`);
-  } else if (noteworthy.test(verdict.reason)) {
+  } else if (hasTrait(verdict, 'noteworthy')) {
     note(`${subject}: ${verdict.message}`);
   }
   if (options.output) printData(await session.kube.get(resource, written.metadata), options.output);

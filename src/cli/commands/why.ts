@@ -1,8 +1,10 @@
 /** The chain of causes from an application that is not Ready down to what a person can act on. */
+
 import { text } from 'node:stream/consumers';
 import type { Application } from '../../api/application.ts';
 import { parseEndpoint } from '../../api/endpoint.ts';
 import { splitUnit } from '../../api/names.ts';
+import { hasTrait } from '../../api/reasons.ts';
 import { byText } from '../../api/records.ts';
 import type { Unit } from '../../api/unit.ts';
 import { isCharmsWord, isFault, type Verdict, verdictOf } from '../../api/verdict.ts';
@@ -104,7 +106,7 @@ async function explain(session: Session, contents: ModelContents, app: Applicati
   const relations = contents.relations
     .filter(({ spec }) => spec.endpoints.some(isEnd))
     .map((relation) => ({ subject: `relation ${relation.metadata.name}`, ...lastStanding(relation) }));
-  const model = contents.model && /^Model/.test(finding.reason) ? [contents.model] : [];
+  const model = contents.model && hasTrait(finding, 'aboutModel') ? [contents.model] : [];
   const causes = [
     ...model.map((one) => ({ subject: `model ${contents.name}`, ...lastStanding(one) })),
     ...(await Promise.all([...dependencies, ...unready.slice(0, mostUnits).map((unit) => explainUnit(session, unit))])),

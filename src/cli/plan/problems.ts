@@ -1,21 +1,8 @@
 /** What stands in the way of an object, placed in the file that it came from. */
+import { reasons } from '../../api/reasons.ts';
 import { type Entry, type FieldPath, type Problem, problemAt } from '../manifests/manifests.ts';
 import type { Obstacles } from './admission.ts';
 import { keyFor } from './world.ts';
-
-const fields: Record<string, string> = {
-  InvalidCharm: 'charm',
-  CharmUnavailable: 'charm',
-  DifferentCharm: 'charm',
-  InvalidConfig: 'config',
-  InvalidResource: 'resources',
-  InvalidStorage: 'storage',
-  VolumesLeftBehind: 'storage',
-  InvalidOffer: 'offers',
-  InvalidPod: 'pod',
-  InvalidEndpoints: 'endpoints',
-  TrustNotAllowed: 'trust',
-};
 
 /** `isComplete` says whether all of a model is at hand, so that an Application which is missing will not turn up. */
 export function obstacleProblems(
@@ -30,7 +17,7 @@ export function obstacleProblems(
     // That application has a problem of its own, which says more.
     if (!verdict || verdict.reason === 'ApplicationNotReady') return [];
     const isLasting = verdict.reason === 'ApplicationNotFound' && isComplete(metadata.namespace ?? '');
-    const field = fields[verdict.reason];
+    const field = reasons.get(verdict.reason)?.field;
     const path: FieldPath = field ? ['spec', field] : [];
     return problemAt(entry, path, verdict.message, verdict.kind === 'stalled' || isLasting ? 'error' : 'warning');
   });

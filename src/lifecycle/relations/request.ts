@@ -1,6 +1,8 @@
 /** Decides whether a Relation object can become a relation now, and between which endpoints. */
+
 import { sha256 } from '../../api/digest.ts';
 import { type EndpointRef, formatEndpoint, parseEndpoint } from '../../api/endpoint.ts';
+import type { Reason } from '../../api/reasons.ts';
 import type { Relation } from '../../api/relation.ts';
 import { Refusal } from '../../api/verdict.ts';
 import { CharmError } from '../../charm/charm.ts';
@@ -41,7 +43,7 @@ function notYet(application: string, absence: Absence): Refusal {
     missing: ['ApplicationNotFound', 'does not exist: apply it, or correct the name'],
     loading: [loadingReason, 'is loading its charm'],
     failed: ['ApplicationNotReady', 'cannot start its charm; see its status'],
-  }[absence] as [string, string];
+  }[absence] as [Reason, string];
   return new Refusal(reason, `waiting for Application ${application}, which ${why}`, 'waiting');
 }
 

@@ -1,6 +1,8 @@
 /** What a running job adds to its unit's verdict. A slow hook looks just like one that hangs, so neither stalls. */
+
 import { annotations } from '../../api/names.ts';
 import { formatAge } from '../../api/quantities.ts';
+import { hasTrait } from '../../api/reasons.ts';
 import { type Verdict, waiting } from '../../api/verdict.ts';
 import type { Task } from '../hooks/hook.ts';
 
@@ -51,9 +53,6 @@ function fetchVerdict({ name, ageMs, fetching }: Activity): Verdict | undefined 
   return waiting(what === 'its charm' ? 'CharmUnavailable' : 'ResourceUnavailable', `${waits}, which ${why}; ${next}`);
 }
 
-/** These say no more than that a hook has yet to end. */
-const vagueReasons = ['HooksPending', 'WorkloadStarting', 'PodNotReady'];
-
 /** `unit` is the name that people type, and `object` that of its Unit. */
 export function withActivity(verdict: Verdict, activity: Activity, unit: string, object: string): Verdict {
   const fetch = fetchVerdict(activity);
@@ -65,6 +64,6 @@ export function withActivity(verdict: Verdict, activity: Activity, unit: string,
 
   const end = `hookline interrupt ${unit}, or annotate Unit ${object} with ${annotations.interrupt}=retry`;
   const own = fetch ?? waiting('HookRunning', `${running}; if it hangs, end it with ${end}`);
-  if (verdict.kind === 'ready' || vagueReasons.includes(verdict.reason)) return own;
+  if (verdict.kind === 'ready' || hasTrait(verdict, 'vague')) return own;
   return { ...verdict, message: `${verdict.message}; ${own.message}` };
 }

@@ -1,5 +1,7 @@
 /** Whether units and relations have caught up, judged by the scheduler itself so that Ready cannot run ahead of it. */
+
 import { unitName } from '../../api/names.ts';
+import { hasTrait } from '../../api/reasons.ts';
 import { someOf } from '../../api/text.ts';
 import { ready, stalled, type Verdict, waiting } from '../../api/verdict.ts';
 import type { WorkloadStatus } from '../../protocol/requests.ts';
@@ -67,13 +69,10 @@ export function assessUnit(unit: UnitLedger, facts: Facts, pod: string, status: 
 export const withLoss = (verdict: Verdict, loss: Verdict): Verdict =>
   verdict.kind === 'stalled' ? { ...verdict, message: `${loss.message}; before that, ${verdict.message}` } : loss;
 
-/** Every unit passes through these, and each new message costs a write. */
-const passingReasons = ['HooksPending', 'PodStarting', 'Removing'];
-
 /** Whatever else keeps a unit from being Ready, its charm may know more. */
 export function withCharmsWords(verdict: Verdict, { state, message }: WorkloadStatus): Verdict {
   const isNews = state !== 'active' && message !== '' && !verdict.message.includes(`${state}: ${message}`);
-  return isNews && verdict.kind !== 'ready' && !passingReasons.includes(verdict.reason)
+  return isNews && verdict.kind !== 'ready' && !hasTrait(verdict, 'brief')
     ? { ...verdict, message: `${verdict.message}; its charm says ${state}: ${message}` }
     : verdict;
 }

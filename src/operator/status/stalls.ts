@@ -2,27 +2,16 @@
  * Helm gives up only once nothing in a release is still in progress. So whatever waits on something that needs a
  * person is Stalled too, and names it; and it must stop being so no later than its cause does.
  */
+
 import type { Action } from '../../api/action.ts';
 import type { Application } from '../../api/application.ts';
+import { hasTrait } from '../../api/reasons.ts';
 import type { Relation } from '../../api/relation.ts';
 import { stalled, type Verdict, verdictOf, waiting } from '../../api/verdict.ts';
 import type { View } from '../context.ts';
 import { applicationsOf, keyOf, refOf, targetOf } from '../state/cluster.ts';
 
 type Waiter = Application | Relation | Action;
-
-const derivedReason = 'DependencyStalled';
-
-/** The reasons for waiting that another object's progress can end. */
-const onOthers = [
-  'WaitingFor',
-  'Blocked',
-  'Waiting',
-  'ApplicationNotFound',
-  'ApplicationNotReady',
-  'Joining',
-  'UnitFailed',
-];
 
 export const modelNotFound = (name: string): Verdict =>
   waiting('ModelNotFound', `waiting for Model ${name}, which does not exist: have an administrator apply it`);
@@ -45,18 +34,18 @@ function dependenciesOf({ cluster, ledgers }: View, object: Waiter): Waiter[] {
 
 /** Only a stall of an object's own counts as a cause, so two objects can never keep each other stalled. */
 export function withStalledCause(view: View, object: Waiter, verdict: Verdict): Verdict {
-  if (verdict.kind !== 'waiting' || !onOthers.includes(verdict.reason)) return verdict;
+  if (verdict.kind !== 'waiting' || !hasTrait(verdict, 'waitsOnOthers')) return verdict;
   const reached = new Map([[object.metadata.uid, object]]);
   for (const waiter of reached.values()) {
     for (const other of dependenciesOf(view, waiter)) {
       const { kind, reason, message } = verdictOf(other);
       if (kind === 'ready' || reached.has(other.metadata.uid)) continue;
-      if (kind === 'stalled' && reason !== derivedReason) {
+      if (kind === 'stalled' && reason !== 'DependencyStalled') {
         const cause = `${other.kind} ${other.metadata.name} is stalled`;
         const said = verdict.message.includes(message)
           ? `${verdict.message} (${cause})`
           : `${verdict.message}; ${cause}: ${message}`;
-        return { ...stalled(derivedReason, said), recheckAt: verdict.recheckAt };
+        return { ...stalled('DependencyStalled', said), recheckAt: verdict.recheckAt };
       }
       reached.set(other.metadata.uid, other);
     }

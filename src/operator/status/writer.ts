@@ -1,6 +1,7 @@
 import { sameJson } from '../../api/digest.ts';
 import type { Condition } from '../../api/fields.ts';
 import type { KubeObject } from '../../api/kubernetes.ts';
+import { hasTrait } from '../../api/reasons.ts';
 import { messageOf, printable } from '../../api/text.ts';
 import { conditionsFor, earliest, type Verdict, verdictOf, waiting } from '../../api/verdict.ts';
 import type { Kube } from '../../kube/client.ts';
@@ -21,9 +22,6 @@ export type Fields<T extends WithStatus> = Omit<NonNullable<T['status']>, 'obser
 /** The admission policy and waiters read these. */
 const urgentFields = ['observedGeneration', 'volumes', 'storageDecision', 'paused', 'phase'];
 
-/** What every new object goes through. */
-const startingReasons = ['NotObserved', 'PodStarting', 'HooksPending', 'Planning', 'Joining', 'CharmLoading'];
-
 /** Whether anyone could be misled, or kept waiting, until this status is written. */
 export function isUrgent(object: WithStatus, status: Status, verdict: Verdict): boolean {
   const before = verdictOf(object);
@@ -31,7 +29,7 @@ export function isUrgent(object: WithStatus, status: Status, verdict: Verdict): 
     return true;
   const { status: shown } = object;
   // An object with no conditions yet already reads as "in progress".
-  if (!shown?.conditions) return !startingReasons.includes(verdict.reason) || Boolean(status.volumes?.total);
+  if (!shown?.conditions) return !hasTrait(verdict, 'initial') || Boolean(status.volumes?.total);
   return urgentFields.some((field) => !sameJson(Reflect.get(status, field), Reflect.get(shown, field)));
 }
 

@@ -1,4 +1,5 @@
 /** Checks a spec against its charm and its Model. What passes is stored whole; what fails changes nothing. */
+
 import type { Application, ApplicationSpec } from '../../api/application.ts';
 import { fingerprint, sameJson } from '../../api/digest.ts';
 import { type Trust, trustLevels } from '../../api/fields.ts';
@@ -7,6 +8,7 @@ import { roundedByApply } from '../../api/last-applied.ts';
 import type { Model } from '../../api/model.ts';
 import { annotations } from '../../api/names.ts';
 import { formatSize, sizeBytes } from '../../api/quantities.ts';
+import type { Reason } from '../../api/reasons.ts';
 import { keepOnly, mapValues, own } from '../../api/records.ts';
 import { someOf } from '../../api/text.ts';
 import { Refusal } from '../../api/verdict.ts';
@@ -46,7 +48,7 @@ export const revisionKey = (revision: Revision): string =>
     mapValues(revision.resources, (one) => (one.type === 'file' ? one.download.sha256 : one.image)),
   ]);
 
-export function refuseUnknown(field: string, given: object | undefined, known: string[], reason: string): void {
+export function refuseUnknown(field: string, given: object | undefined, known: string[], reason: Reason): void {
   const unknown = Object.keys(given ?? {}).find((name) => !known.includes(name));
   if (unknown === undefined) return;
   const choice = known.length > 0 ? `it has ${someOf(known, 10)}` : 'it has none';

@@ -1,9 +1,11 @@
 /** The Action reconciler. An action lives in its application's ledger from acceptance until its object is deleted. */
+
 import type { Action, ActionStatus } from '../../../api/action.ts';
 import type { Application } from '../../../api/application.ts';
 import { toJson } from '../../../api/json.ts';
 import { unitName } from '../../../api/names.ts';
 import { durationMs } from '../../../api/quantities.ts';
+import { hasTrait } from '../../../api/reasons.ts';
 import { mapValues, own, without } from '../../../api/records.ts';
 import { printable } from '../../../api/text.ts';
 import {
@@ -138,9 +140,7 @@ function pending(view: View, app: ApplicationLedger, action: Action): Verdict {
   if (number === undefined || !app.roster[number])
     return waiting('UnitNotFound', `waiting for unit ${action.spec.unit}, which does not exist`);
   const { verdict } = viewOf(view, app, number);
-  const isHeld =
-    ['Held', 'HookRunning', 'CharmUnavailable', 'AgentLost', 'NodeLost'].includes(verdict.reason) ||
-    !podOf(view, app, number)?.status?.podIP;
+  const isHeld = hasTrait(verdict, 'holdsActions') || !podOf(view, app, number)?.status?.podIP;
   return waiting(
     'Pending',
     `waiting for its turn on ${unitName(app.name, number)}${isHeld ? `: ${verdict.message}` : ''}`,

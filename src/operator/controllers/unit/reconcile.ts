@@ -1,6 +1,8 @@
 /** The Unit reconciler. A Unit is a copy for people to read; only its annotations are acted on. */
+
 import { sameJson } from '../../../api/digest.ts';
 import { annotations, splitUnit } from '../../../api/names.ts';
+import { hasTrait } from '../../../api/reasons.ts';
 import { own } from '../../../api/records.ts';
 import type { Unit } from '../../../api/unit.ts';
 import { timestamp, type Verdict, verdictOf } from '../../../api/verdict.ts';
@@ -69,7 +71,7 @@ async function ensureUnit(op: Operator, app: ApplicationLedger, name: string): P
 /** Ready ahead of its Application. That can wait, as the Application has its Units written before it says Ready itself. */
 function isReadyEarly(view: View, app: ApplicationLedger, object: Unit, verdict: Verdict): boolean {
   const application = view.cluster.applications.get({ namespace: app.model, name: app.name });
-  const wasStarting = ['NotObserved', 'PodStarting', 'PodNotReady', 'HooksPending'].includes(verdictOf(object).reason);
+  const wasStarting = hasTrait(verdictOf(object), 'unitStarting');
   return (
     verdict.kind === 'ready' && wasStarting && application !== undefined && verdictOf(application).kind === 'waiting'
   );
