@@ -4,6 +4,7 @@ import { type ApplicationLedger, applicationKey } from '../../lifecycle/ledger/l
 import { unitNumbers } from '../../lifecycle/scaling/roster.ts';
 import { agentUpSince, lostAfterMs, lostNode } from '../../workload/readiness/silence.ts';
 import type { Operator, View } from '../context.ts';
+import { allApplications } from '../controllers/handlers.ts';
 import { podOf } from '../state/unit-context.ts';
 import { enqueueUnitStatus } from '../status/enqueue.ts';
 
@@ -29,7 +30,7 @@ export function watchSilence(op: Operator, stopping: AbortSignal): void {
   let known = new Map<string | undefined, string>();
   const timer = setInterval(() => {
     const found: typeof known = new Map();
-    for (const app of op.ledgers.models().flatMap(({ name }) => op.ledgers.applicationsIn(name))) {
+    for (const app of allApplications(op)) {
       for (const unit of unitNumbers(app)) {
         const pod = podOf(op, app, unit);
         if (!pod) continue;

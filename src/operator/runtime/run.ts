@@ -18,7 +18,6 @@ import { Routes } from '../agent-api/http/routes.ts';
 import { AgentSessions } from '../agent-api/sessions.ts';
 import { watchSilence } from '../agent-api/silence.ts';
 import { isTerminating, type Operator } from '../context.ts';
-import { followChanges } from '../controllers/triggers.ts';
 import { keyOf, watchCluster } from '../state/cluster.ts';
 import { LedgerStore } from '../state/ledger-store.ts';
 import { ValueStore } from '../state/value-store.ts';
@@ -27,7 +26,7 @@ import { Background } from './background.ts';
 import { addGauges } from './gauges.ts';
 import { serveHealth } from './health-server.ts';
 import { Metrics } from './metrics.ts';
-import { createQueues } from './queues.ts';
+import { createQueues, setUpWatches, startResync } from './queues.ts';
 import { architecture, imageSettings, type Settings } from './settings.ts';
 
 export interface Replica {
@@ -112,7 +111,7 @@ export async function runOperator(settings: Settings, replica: Replica, log: Log
     unmet: new Map(),
     now: Date.now,
   };
-  followChanges(op);
+  setUpWatches(op);
   addGauges(op, elector);
   metrics.startCounting(Object.keys(op.queues));
 
@@ -144,6 +143,7 @@ export async function runOperator(settings: Settings, replica: Replica, log: Log
     // The longest list and the busiest watch, and only a copy for people to read: no agent need wait for it.
     await units.start();
     for (const queue of Object.values(op.queues)) queue.start();
+    startResync(op, stopping);
     watchSilence(op, stopping);
     log.info({ kubernetes: op.kubernetesVersion }, 'serving');
     for (;;) {

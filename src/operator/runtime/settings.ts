@@ -46,6 +46,8 @@ const schema = z.strictObject({
     .default(90 * 86_400),
   /** How many milliseconds of each second one pod's requests may take of the operator. */
   podShareMs: z.int().positive().default(200),
+  /** How often every object is reconciled even though no watch has reported a change. */
+  resyncSeconds: z.number().positive().max(86_400).default(1800),
   cacheDir: z.string().default('/var/cache/hookline'),
   logLevel: z.enum(['trace', 'debug', 'info', 'warn', 'error']).default('info'),
 });

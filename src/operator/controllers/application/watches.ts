@@ -1,0 +1,71 @@
+/** What wakes the Application reconciler. Its keys are `NAMESPACE/NAME`. */
+import type { KubeObject } from '../../../api/kubernetes.ts';
+import type { Cache } from '../../../kube/cache.ts';
+import { isRetained } from '../../../workload/volumes/ownership.ts';
+import type { Operator, View } from '../../context.ts';
+import { keyOf, ownerOf } from '../../state/cluster.ts';
+import { statusDelayMs } from '../../status/enqueue.ts';
+import type { Changes } from '../changes.ts';
+import { allApplications, nameKey, objectKey, onChange, onChildChange, onVolumeChange } from '../handlers.ts';
+
+/** Children often change together, and one pass then sees them all. */
+const childDelayMs = 5;
+
+/** An application may have lost its object or its ledger, so its StatefulSet counts too. */
+export const applicationKeys = (view: View): string[] => [
+  ...view.cluster.applications.list().map(objectKey),
+  ...allApplications(view).map(({ model, name }) => keyOf(model, name)),
+  ...view.cluster.statefulSets.list().map(objectKey),
+];
+
+function watchChildren(op: Operator): void {
+  const { cluster } = op;
+  const queue = op.queues.applications;
+  const owns = <T extends KubeObject>(cache: Cache<T>) =>
+    onChildChange(cache, (owner) => queue.add(owner, childDelayMs));
+  owns(cluster.statefulSets);
+  owns(cluster.serviceAccounts);
+  owns(cluster.roles);
+  owns(cluster.roleBindings);
+  owns(cluster.clusterRoleBindings);
+  owns(cluster.secrets);
+  owns(cluster.configMaps);
+  owns(cluster.services);
+  owns(cluster.claims);
+  owns(cluster.pods);
+  onChange(cluster.units, (unit, now) => {
+    if (!now) for (const owner of ownerOf(unit)) queue.add(owner, childDelayMs);
+  });
+
+  onVolumeChange(op, (owner) => queue.add(nameKey(owner)));
+  // Only the event tells a volume that was deleted on purpose from one that is lost, so that is noted here.
+  onChange(cluster.volumes, (volume, now) => {
+    if (!now && !isRetained(volume)) op.destroyedVolumes.set(volume.metadata.name, true);
+    else op.destroyedVolumes.delete(volume.metadata.name);
+  });
+}
+
+export function watchForApplications(op: Operator, changes: Changes): void {
+  const { cluster } = op;
+  const queue = op.queues.applications;
+  changes.on('application', (key, delayMs) => queue.add(key, delayMs));
+  watchChildren(op);
+
+  // These change only its status.
+  onChange(cluster.applications, (object) => queue.add(objectKey(object), statusDelayMs.application));
+  changes.on('unitLedger', (unit) => queue.add(nameKey(unit.application), statusDelayMs.application));
+  changes.on('valueLoss', (key) => queue.add(key, statusDelayMs.application));
+
+  onChange(cluster.readableSecrets, ({ metadata: { namespace = '' } }) => {
+    for (const object of cluster.applications.by('namespace', namespace))
+      if (object.spec.configFrom || object.spec.charm.secretName) queue.add(objectKey(object));
+  });
+  // An offer that names a new model can now be pinned to its UUID.
+  changes.on('modelLedger', (model, _, before) => {
+    if (before) return;
+    for (const app of allApplications(op)) {
+      if (Object.values(app.accepted.offers).some((entries) => entries.includes(model.name)))
+        queue.add(keyOf(app.model, app.name));
+    }
+  });
+}
