@@ -1,6 +1,7 @@
 /**
- * Every reason that a verdict, and so a `Ready` condition, can have. To add one, add a line to the table, and run
- * `npm run generate` to update docs/troubleshooting.md. Code asks for a trait, and keeps no list of reasons of its own.
+ * Every reason that a verdict, and so a `Ready` condition, can have. To add one, add a line to `faults` if a person may
+ * have to act on it, or else to `others`. Then run `npm run generate` to update docs/troubleshooting.md. Code asks for
+ * a trait, and keeps no list of reasons of its own.
  */
 
 interface Flags {
@@ -24,6 +25,8 @@ interface Flags {
   refusesSpec?: true;
   /** The operator has neither accepted nor refused the spec yet, so a command that wrote it keeps waiting. */
   undecided?: true;
+  /** The reconciler has not got as far as the Application's charm, so a unit that is related to it waits. */
+  specUntried?: true;
   /** Unlikely to clear by itself, so a command prints it even without `--wait`. */
   noteworthy?: true;
   /** The cause is in the Model, so `hookline why` shows that too. */
@@ -35,7 +38,7 @@ interface Flags {
 export interface Traits extends Flags {
   /** The field of `spec` that is at fault. `hookline check` and `plan` point at its line. */
   field?: string;
-  /** Markdown for docs/troubleshooting.md, where reasons with the same advice share a row. Every fault needs it. */
+  /** Markdown for docs/troubleshooting.md, where reasons with the same advice share a row. */
   advice?: string;
 }
 
@@ -62,14 +65,14 @@ const advice = {
     'Stored state is lost or damaged. Its hooks wait, and its relations stay as they were. [Put it back](backup.md#put-lost-state-back). With no backup, delete the Application with `removal.force`, which keeps its volumes.',
 };
 
-const table = {
-  // In the order of docs/troubleshooting.md.
+/** The rows of docs/troubleshooting.md, in order. */
+const faults = {
   NamespaceNotFound: { noteworthy: true, advice: advice.create },
-  ModelNotFound: { noteworthy: true, aboutModel: true, advice: advice.create },
+  ModelNotFound: { specUntried: true, noteworthy: true, aboutModel: true, advice: advice.create },
   ApplicationNotFound: { waitsOnOthers: true, noteworthy: true, advice: advice.create },
   UnitNotFound: { noteworthy: true, advice: advice.create },
   NamespaceTerminating: { advice: "The Model's namespace is being deleted, with all that is in it." },
-  ModelNotReady: { undecided: true, aboutModel: true, advice: advice.lookAtOther },
+  ModelNotReady: { undecided: true, specUntried: true, aboutModel: true, advice: advice.lookAtOther },
   ApplicationNotReady: { waitsOnOthers: true, noteworthy: true, advice: advice.lookAtOther },
   DependencyStalled: { advice: advice.lookAtOther },
   SecretNotFound: { noteworthy: true, advice: advice.createSecret },
@@ -167,15 +170,22 @@ const table = {
   ImportNotAllowed: { advice: advice.importing },
   VolumesLeftBehind: { field: 'storage', advice: advice.importing },
   StorageDecisionRequired: { advice: '[Decide](removal.md#storage-needs-a-decision).' },
+  Failed: { advice: 'An [Action](actions.md) has failed, and its message says why. To try again, create another.' },
   TooManyActions: { advice: 'Delete finished [Actions](actions.md).' },
   TooLarge: { advice: "A charm's answer does not fit in the Secret of an external end." },
   LedgerMissing: { lostState: true, advice: advice.restore },
   ValueMissing: { lostState: true, advice: advice.restore },
-  Retrying: { undecided: true, advice: "A call to the Kubernetes API failed. If it lasts, read the operator's log." },
+  Retrying: {
+    undecided: true,
+    specUntried: true,
+    advice: "A call to the Kubernetes API failed. If it lasts, read the operator's log.",
+  },
+} satisfies Record<string, Traits & { advice: string }>;
 
+const others = {
   // Steps that end by themselves.
   NotObserved: { underWay: true, initial: true, unitStarting: true, undecided: true },
-  CharmLoading: { underWay: true, initial: true, undecided: true },
+  CharmLoading: { underWay: true, initial: true, undecided: true, specUntried: true },
   ApplicationLoading: { undecided: true },
   Planning: { underWay: true, initial: true },
   Joining: { underWay: true, waitsOnOthers: true, initial: true },
@@ -197,13 +207,12 @@ const table = {
   ApplicationRemoved: {},
   ModelRemoved: { aboutModel: true },
 
-  // Ready objects, and the phases of an Action.
+  // Ready objects, and the other phases of an Action.
   Ready: {},
   Joined: {},
   Pending: {},
   Running: {},
   Succeeded: {},
-  Failed: {},
 
   // Never in an object's status: the outcomes of what a command, or `waitFor`, checks.
   NotFound: {},
@@ -216,7 +225,9 @@ const table = {
   Ended: {},
   Resolving: {},
   Resolved: {},
-} satisfies Record<string, Traits>;
+} satisfies Record<string, Flags>;
+
+const table = { ...faults, ...others };
 
 export type Reason = keyof typeof table;
 

@@ -48,14 +48,11 @@ export class Recorder {
   }
 
   record(object: KubeObject, type: 'Normal' | 'Warning', reason: string, message: string): void {
-    const { namespace = '', name, uid } = object.metadata;
-    const subject = [namespace, object.kind, name, uid].join('/');
-    const text = shorten(message);
-    if (this.#isTerminating(namespace)) {
+    const { subject, text, key } = identify(object, type, reason, message);
+    if (this.#isTerminating(object.metadata.namespace ?? '')) {
       this.#log.info({ subject, reason, text }, 'event in a namespace that is being deleted');
       return;
     }
-    const key = [subject, type, reason, text].join('/');
     let series = this.#series.get(key);
     if (!series) {
       if (this.#queue.depth >= MAX_WAITING || !this.#allow(subject)) {
@@ -68,6 +65,11 @@ export class Recorder {
     series.event.lastTimestamp = new Date().toISOString();
     keepRecent(this.#series, key, series);
     this.#queue.add(key, series.written ? series.written.at + REPEAT_MS - performance.now() : 0);
+  }
+
+  /** For a lasting state that every reconcile finds again: records it unless the same Event was recorded lately. */
+  recordOnce(object: KubeObject, type: 'Normal' | 'Warning', reason: string, message: string): void {
+    if (!this.#series.has(identify(object, type, reason, message).key)) this.record(object, type, reason, message);
   }
 
   /** Writes all that is waiting, repeats included. Never rejects. */
@@ -99,6 +101,13 @@ export class Recorder {
       }
     });
   }
+}
+
+/** Events with the same `key` are one series. */
+function identify({ kind, metadata }: KubeObject, type: string, reason: string, message: string) {
+  const subject = [metadata.namespace ?? '', kind, metadata.name, metadata.uid].join('/');
+  const text = shorten(message);
+  return { subject, text, key: [subject, type, reason, text].join('/') };
 }
 
 function newEvent(object: KubeObject, type: string, reason: string, message: string): Series['event'] {

@@ -3,13 +3,13 @@ import type { Logger } from 'pino';
 import type { Application } from '../api/application.ts';
 import type { Model } from '../api/model.ts';
 import { annotations, labels } from '../api/names.ts';
-import type { Verdict } from '../api/verdict.ts';
 import type { CharmCache } from '../charm/sources/cache.ts';
 import type { Cache, CacheReader } from '../kube/cache.ts';
 import type { Kube } from '../kube/client.ts';
 import type { Recorder } from '../kube/events.ts';
 import type { WorkQueue } from '../kube/queue.ts';
 import type { Ledgers } from '../lifecycle/ledger/ledger-index.ts';
+import type { Unmet } from '../lifecycle/relations/plan.ts';
 import type { ImageSettings } from '../workload/objects/images.ts';
 import type { AgentSessions } from './agent-api/sessions.ts';
 import type { Background } from './runtime/background.ts';
@@ -17,6 +17,7 @@ import type { Metrics } from './runtime/metrics.ts';
 import type { Settings } from './runtime/settings.ts';
 import type { Cluster } from './state/cluster.ts';
 import type { LedgerStore } from './state/ledger-store.ts';
+import type { TriedSpecs } from './state/tried-specs.ts';
 import type { ValueStore } from './state/value-store.ts';
 import type { StatusWriter } from './status/writer.ts';
 
@@ -35,7 +36,8 @@ export interface View {
   readonly values: Pick<ValueStore, 'has' | 'firstLost' | 'ownersIn'>;
   readonly agents: Pick<AgentSessions, 'get' | 'leaderSilentMs' | 'listeningSince'>;
   /** By model and Relation name: why the last plan could not relate it. */
-  readonly unmet: ReadonlyMap<string, ReadonlyMap<string, Verdict>>;
+  readonly unmet: ReadonlyMap<string, ReadonlyMap<string, Unmet>>;
+  readonly triedSpecs: Pick<TriedSpecs, 'has'>;
   now(): number;
 }
 
@@ -58,7 +60,8 @@ export interface Operator extends View {
   caBundle(): string;
   /** The names of volumes that were lately seen to go under the reclaim policy `Delete`, and so on purpose. */
   destroyedVolumes: LRUCache<string, true>;
-  unmet: Map<string, Map<string, Verdict>>;
+  unmet: Map<string, Map<string, Unmet>>;
+  triedSpecs: TriedSpecs;
 }
 
 /** When a reconciler wants to run again, if nothing changes before then. */

@@ -14,7 +14,7 @@ import { lostUnits } from '../ledger/losses.ts';
 import { inline, mapText } from '../ledger/values.ts';
 import { deadline, isOverdue, notingForce, type RemovalPolicy, removalPolicy, startDying } from '../removal/policy.ts';
 import { offerTo } from './consent.ts';
-import { aliasFor, type RelationWorld, recordFor, stillBreaking } from './request.ts';
+import { AwaitsCharm, aliasFor, type RelationWorld, recordFor, stillBreaking } from './request.ts';
 
 export interface RelationInputs extends RelationWorld {
   ledger: ModelLedger;
@@ -27,11 +27,17 @@ export interface RelationInputs extends RelationWorld {
   now: number;
 }
 
+/** Why a Relation object has no relation yet. */
+export interface Unmet extends Verdict {
+  /** It waits only for a charm to load, so new units at its ends wait too, and start with it established. */
+  awaitsCharm: boolean;
+}
+
 export interface RelationPlan {
   /** The same object when nothing changes. */
   ledger: ModelLedger;
   /** For each Relation object that has no live record, why not. */
-  unmet: Map<string, Verdict>;
+  unmet: Map<string, Unmet>;
   /** Relations that force has ended, with the units that never left them. */
   abandoned: { record: RelationRecord; units: string[] }[];
   recheckAt?: number;
@@ -207,7 +213,7 @@ export function planRelations(inputs: RelationInputs): RelationPlan {
       nextRelationId++;
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      plan.unmet.set(name, error.verdict);
+      plan.unmet.set(name, { ...error.verdict, awaitsCharm: error instanceof AwaitsCharm });
     }
   }
   for (const record of inputs.closed ? [] : missingMirrors(inputs)) records.push({ id: nextRelationId++, ...record });

@@ -2,7 +2,6 @@
 
 import { sha256 } from '../../api/digest.ts';
 import { type EndpointRef, formatEndpoint, parseEndpoint } from '../../api/endpoint.ts';
-import type { Reason } from '../../api/reasons.ts';
 import type { Relation } from '../../api/relation.ts';
 import { Refusal } from '../../api/verdict.ts';
 import { CharmError } from '../../charm/charm.ts';
@@ -28,7 +27,12 @@ export interface RelationWorld {
   nextCharm?(app: ApplicationLedger): Exclude<Absence, 'missing'> | undefined;
 }
 
-export const loadingReason = 'ApplicationLoading';
+/** The Relation will most likely be recorded in a moment, once the other application's charm has loaded. */
+export class AwaitsCharm extends Refusal {
+  constructor(message: string) {
+    super('ApplicationLoading', message, 'waiting');
+  }
+}
 
 /** Shaped like Juju's, so that no local application is likely ever to take it. */
 export const aliasFor = (application: ApplicationKey): string => `remote-a${sha256(application).slice(0, 31)}`;
@@ -39,12 +43,11 @@ interface Party extends Side {
 }
 
 function notYet(application: string, absence: Absence): Refusal {
-  const [reason, why] = {
-    missing: ['ApplicationNotFound', 'does not exist: apply it, or correct the name'],
-    loading: [loadingReason, 'is loading its charm'],
-    failed: ['ApplicationNotReady', 'cannot start its charm; see its status'],
-  }[absence] as [Reason, string];
-  return new Refusal(reason, `waiting for Application ${application}, which ${why}`, 'waiting');
+  const which = `waiting for Application ${application}, which`;
+  if (absence === 'loading') return new AwaitsCharm(`${which} is loading its charm`);
+  return absence === 'missing'
+    ? new Refusal('ApplicationNotFound', `${which} does not exist: apply it, or correct the name`, 'waiting')
+    : new Refusal('ApplicationNotReady', `${which} cannot start its charm; see its status`, 'waiting');
 }
 
 /** One answer for all cases, so that a tenant learns nothing of another model but what it is offered. */
@@ -59,7 +62,7 @@ function notOffered(ref: EndpointRef, home: string, { ledgers, absence }: Relati
     ? `, as ${home}@${model.uuid}: it was offered to an earlier model of this name`
     : '';
   const message = `waiting for ${formatEndpoint(ref, home)} to be offered to model ${home} in its Application's spec.offers`;
-  return new Refusal(isComing ? loadingReason : 'NotOffered', message + hint, 'waiting');
+  return isComing ? new AwaitsCharm(message + hint) : new Refusal('NotOffered', message + hint, 'waiting');
 }
 
 function partyFor(ref: EndpointRef, home: string, world: RelationWorld): Party {

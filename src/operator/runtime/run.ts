@@ -20,6 +20,7 @@ import { watchSilence } from '../agent-api/silence.ts';
 import { isTerminating, type Operator } from '../context.ts';
 import { keyOf, watchCluster } from '../state/cluster.ts';
 import { LedgerStore } from '../state/ledger-store.ts';
+import { TriedSpecs } from '../state/tried-specs.ts';
 import { ValueStore } from '../state/value-store.ts';
 import { StatusWriter } from '../status/writer.ts';
 import { Background } from './background.ts';
@@ -104,11 +105,12 @@ export async function runOperator(settings: Settings, replica: Replica, log: Log
     agents: new AgentSessions(new CpuQuota(settings.podShareMs)),
     queues: createQueues(() => op, log, metrics),
     events,
-    statuses: new StatusWriter(kube, events, namespace),
+    statuses: new StatusWriter(kube, events, namespace, () => op.now()),
     metrics,
     caBundle: () => caBundle,
     destroyedVolumes: new LRUCache({ max: 1000 }),
     unmet: new Map(),
+    triedSpecs: new TriedSpecs(),
     now: Date.now,
   };
   setUpWatches(op);

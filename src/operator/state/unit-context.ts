@@ -14,7 +14,6 @@ import {
   type UnitLedger,
 } from '../../lifecycle/ledger/ledger.ts';
 import { isRecordOf } from '../../lifecycle/relations/plan.ts';
-import { loadingReason } from '../../lifecycle/relations/request.ts';
 import { type RemovalPolicy, removalPolicy } from '../../lifecycle/removal/policy.ts';
 import { claimName } from '../../workload/objects/names.ts';
 import { isRetained } from '../../workload/volumes/ownership.ts';
@@ -67,7 +66,7 @@ function whyHeld(view: View, app: ApplicationLedger, { number }: UnitLedger, cha
   return undefined;
 }
 
-/** The other ends of relations that are about to be recorded. */
+/** The applications whose relation to this one is about to be recorded. A new unit waits for those after `install`. */
 export function loadingFor(view: View, app: ApplicationLedger): string[] {
   const key = keyOf(app.model, app.name);
   const links = view.ledgers.links(applicationKey(app));
@@ -79,8 +78,8 @@ export function loadingFor(view: View, app: ApplicationLedger): string[] {
     const { namespace, name, deletionTimestamp } = relation.metadata;
     if (namespace !== app.model || deletionTimestamp || links.some(({ record }) => isRecordOf(record, relation)))
       return false;
-    const reason = view.unmet.get(namespace)?.get(name)?.reason;
-    return reason === undefined || reason === loadingReason;
+    // A Relation that the planner has not seen yet may be recorded at any moment.
+    return view.unmet.get(namespace)?.get(name)?.awaitsCharm ?? true;
   });
   const others = pending.map((relation) => applicationsOf(relation).find((other) => other !== key) ?? key);
   return [...(lacksPeers && !app.removal ? [key] : []), ...others].map((other) => other.replace(`${app.model}/`, ''));

@@ -1,6 +1,6 @@
 /**
- * Helm gives up only once nothing in a release is still in progress. So whatever waits on something that needs a
- * person is Stalled too, and names it; and it must stop being so no later than its cause does.
+ * Passes a stall on: an object that waits for a Stalled object is Stalled too, names it, and recovers when it does.
+ * Helm gives up only once nothing in a release is still in progress, so it would otherwise wait until its timeout.
  */
 
 import type { Action } from '../../api/action.ts';
@@ -19,7 +19,7 @@ export const modelNotFound = (name: string): Verdict =>
 const isRelation = (object: Waiter): object is Relation => 'endpoints' in object.spec;
 const isAction = (object: Waiter): object is Action => 'unit' in object.spec;
 
-/** In its own model only: what goes wrong in another is not its tenant's to read. */
+/** The objects that this one waits for. Only those in its own namespace: a tenant may not read another's status. */
 function dependenciesOf({ cluster, ledgers }: View, object: Waiter): Waiter[] {
   const { namespace = '', name } = object.metadata;
   const isLocal = ({ metadata }: Waiter) => metadata.namespace === namespace;
@@ -32,16 +32,21 @@ function dependenciesOf({ cluster, ledgers }: View, object: Waiter): Waiter[] {
   return named(awaited.map((other) => keyOf(namespace, other.name)));
 }
 
-/** Only a stall of an object's own counts as a cause, so two objects can never keep each other stalled. */
+/** A stall that was passed on is not a cause, so two objects can never keep each other stalled. */
+const isRootCause = ({ kind, reason }: Verdict): boolean => kind === 'stalled' && reason !== 'DependencyStalled';
+
+/** Turns a wait into `DependencyStalled` if anything that it waits for, however indirectly, is Stalled. */
 export function withStalledCause(view: View, object: Waiter, verdict: Verdict): Verdict {
   if (verdict.kind !== 'waiting' || !hasTrait(verdict, 'waitsOnOthers')) return verdict;
   const reached = new Map([[object.metadata.uid, object]]);
   for (const waiter of reached.values()) {
     for (const other of dependenciesOf(view, waiter)) {
-      const { kind, reason, message } = verdictOf(other);
-      if (kind === 'ready' || reached.has(other.metadata.uid)) continue;
-      if (kind === 'stalled' && reason !== 'DependencyStalled') {
+      const theirs = verdictOf(other);
+      if (theirs.kind === 'ready' || reached.has(other.metadata.uid)) continue;
+      if (isRootCause(theirs)) {
+        const { message } = theirs;
         const cause = `${other.kind} ${other.metadata.name} is stalled`;
+        // The same words are not printed twice.
         const said = verdict.message.includes(message)
           ? `${verdict.message} (${cause})`
           : `${verdict.message}; ${cause}: ${message}`;
@@ -53,10 +58,18 @@ export function withStalledCause(view: View, object: Waiter, verdict: Verdict): 
   return verdict;
 }
 
-/** A waiter that saw the Application Ready while its Model still told of the old fault would fail the fix. */
-export function untilModelFollows(view: View, { metadata }: Application): Verdict | undefined {
-  const model = view.cluster.models.get({ name: metadata.namespace ?? '' });
-  const shown = model && verdictOf(model);
-  if (shown?.kind !== 'stalled' || !shown.message.startsWith(`Application ${metadata.name}: `)) return undefined;
+/**
+ * Keeps an Application from turning Ready while its Model's status still shows a stall whose cause has gone. Helm or
+ * Flux would otherwise finish waiting for the Application, find the Model Stalled, and fail the very change that fixed it.
+ */
+export function untilModelFollows(view: View, object: Application): Verdict | undefined {
+  const { namespace = '', uid } = object.metadata;
+  const { models, applications, relations } = view.cluster;
+  const model = models.get({ name: namespace });
+  if (!model || verdictOf(model).kind !== 'stalled' || verdictOf(object).kind === 'ready') return undefined;
+  // In these two cases the stall is the Model's own, and lasts.
+  if (model.metadata.deletionTimestamp || !view.ledgers.model(namespace)) return undefined;
+  const members = [...applications.by('namespace', namespace), ...relations.by('namespace', namespace)];
+  if (members.some((other) => other.metadata.uid !== uid && isRootCause(verdictOf(other)))) return undefined;
   return waiting('Recovering', "waiting for its Model's status to follow", view.now() + 100);
 }

@@ -46,12 +46,14 @@ export class StatusWriter {
   readonly #kube: Kube;
   readonly #events: Recorder;
   readonly #stateNamespace: string;
+  readonly #now: () => number;
   readonly #pace = new StatusPace();
 
-  constructor(kube: Kube, events: Recorder, stateNamespace: string) {
+  constructor(kube: Kube, events: Recorder, stateNamespace: string, now: () => number) {
     this.#kube = kube;
     this.#events = events;
     this.#stateNamespace = stateNamespace;
+    this.#now = now;
   }
 
   /** Writes only on change. Gives the time at which the caller should come again. */
@@ -63,7 +65,7 @@ export class StatusWriter {
     { urgent, beforeEnding }: WriteOptions = {},
   ): Promise<number | undefined> {
     const { namespace, name, uid = '', generation = 1 } = object.metadata;
-    const now = Date.now();
+    const now = this.#now();
     const conditions = conditionsFor(verdict, generation, object.status?.conditions ?? [], now);
     const status = { ...fields, observedGeneration: generation, conditions, stateNamespace: this.#stateNamespace };
     if (sameJson(status, object.status)) {
@@ -90,10 +92,10 @@ export class StatusWriter {
     return verdict.recheckAt;
   }
 
-  /** Runs a reconciler's steps. If they throw, status says so, and the queue backs off. */
-  async reporting<R>(steps: () => Promise<R>, write: (verdict: Verdict) => Promise<unknown>): Promise<R> {
+  /** Runs `sync`. If it throws, writes `Retrying` to status and throws on, so that the queue backs off. */
+  async reporting<R>(sync: () => Promise<R>, write: (verdict: Verdict) => Promise<unknown>): Promise<R> {
     try {
-      return await steps();
+      return await sync();
     } catch (error) {
       // A conflict only means that a cache was behind.
       if (!isConflict(error)) await write(waiting('Retrying', messageOf(error))).catch(() => {});

@@ -25,8 +25,6 @@ export interface Loaded {
   read?: () => Promise<Buffer>;
 }
 
-export const loadingCharm = 'CharmLoading';
-
 /** Uploads are not watched, and whoever stores a missing one is waiting. A server gets more rest. */
 const longestBackoffMs = { upload: 4000, download: 300_000 };
 
@@ -100,7 +98,7 @@ export async function loadCharm(
     longestBackoffMs[object.spec.charm.upload ? 'upload' : 'download'],
   );
   if ('value' in progress) return progress.value;
-  if ('running' in progress) throw new Refusal(loadingCharm, 'loading its charm', 'waiting');
+  if ('running' in progress) throw new Refusal('CharmLoading', 'loading its charm', 'waiting');
   const { error, retryAt } = progress;
   if (error instanceof Refusal) throw error;
   if (error instanceof CharmError) throw new Refusal('InvalidCharm', error.message, 'stalled', retryAt);

@@ -1,7 +1,7 @@
 /** The Application reconciler: a thin pass that picks a path, and always ends by writing status. */
 import type { Application } from '../../../api/application.ts';
 import { podName } from '../../../api/names.ts';
-import { allOf, alongside, earliest, type Verdict, verdictOf, waiting } from '../../../api/verdict.ts';
+import { allOf, alongside, earliest, type Verdict, waiting } from '../../../api/verdict.ts';
 import { applications } from '../../../kube/resources.ts';
 import { together } from '../../../kube/together.ts';
 import { applicationKey } from '../../../lifecycle/ledger/ledger.ts';
@@ -13,6 +13,7 @@ import { policyFor } from '../../state/unit-context.ts';
 import { ledgerMissing } from '../../status/losses.ts';
 import { modelNotFound, withStalledCause } from '../../status/stalls.ts';
 import { allowDeletion, holdDeletion } from '../finalizers.ts';
+import { recordSpecOutcome } from '../relation/plan.ts';
 import { reconcileUnit } from '../unit/reconcile.ts';
 import { assess, statusFields } from './assess.ts';
 import { converge } from './converge.ts';
@@ -82,8 +83,7 @@ async function syncApplication(op: Operator, target: Target): Promise<Verdict | 
   const own = obstacle && isRefused ? alongside(obstacle, [state]) : (allOf([obstacle, state]) ?? state);
   const verdict = own && withStalledCause(op, object, own);
   const warning = converged && deletionWarning(op, converged);
-  if (warning && !verdictOf(object).message.includes(warning))
-    op.events.record(object, 'Warning', 'StorageDeleting', warning);
+  if (warning) op.events.recordOnce(object, 'Warning', 'StorageDeleting', warning);
   const message = warning ? `${verdict?.message}; warning: ${warning}` : (verdict?.message ?? '');
   return verdict && { ...verdict, message, recheckAt: earliest([verdict.recheckAt, recheckAt]) };
 }
@@ -100,11 +100,16 @@ function writeStatus(op: Operator, target: Target, object: Application, verdict:
 export async function reconcileApplication(op: Operator, key: string): Promise<RecheckAt> {
   const target = targetFor(op, key);
   const { object } = target;
-  const report = async (verdict: Verdict) => (object ? writeStatus(op, target, object, verdict) : verdict.recheckAt);
+  const report = async (verdict: Verdict) => {
+    if (!object) return verdict.recheckAt;
+    recordSpecOutcome(op, object, verdict);
+    return writeStatus(op, target, object, verdict);
+  };
   const verdict = await op.statuses.reporting(() => syncApplication(op, target), report);
   if (verdict) return report(verdict);
 
   op.downloads.forget(key);
+  op.triedSpecs.forget(key);
   const latest = op.cluster.applications.get(target);
   if (latest && latest.metadata.uid === object?.metadata.uid && object?.metadata.deletionTimestamp) {
     await allowDeletion(op.kube, applications, latest);

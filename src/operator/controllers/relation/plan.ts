@@ -1,7 +1,8 @@
 /** Runs the relation plan of one model, and stores it in one write. */
+import type { Application } from '../../../api/application.ts';
 import { sameJson } from '../../../api/digest.ts';
 import { someOf } from '../../../api/text.ts';
-import { verdictOf } from '../../../api/verdict.ts';
+import type { Verdict } from '../../../api/verdict.ts';
 import {
   type ApplicationLedger,
   acceptedRevision,
@@ -11,26 +12,32 @@ import {
 import { planRelations } from '../../../lifecycle/relations/plan.ts';
 import type { Absence } from '../../../lifecycle/relations/request.ts';
 import { sourceOf } from '../../../workload/spec/resources.ts';
-import { isPaused, isTerminating, type Operator, type RecheckAt, type View } from '../../context.ts';
+import { isPaused, isTerminating, type Operator, type RecheckAt, serves, type View } from '../../context.ts';
 import { applicationsOf, keyOf, refOf } from '../../state/cluster.ts';
 import { statusDelayMs } from '../../status/enqueue.ts';
-import { loadingCharm } from '../application/charm-loader.ts';
 
-const stillLoading = ['NotObserved', 'ModelNotFound', 'ModelNotReady', 'Retrying', loadingCharm];
+/** Takes the outcome of an Application's reconcile, and plans again for the Relations that may be waiting for it. */
+export function recordSpecOutcome(op: Operator, object: Application, verdict: Verdict): void {
+  if (!op.triedSpecs.record(object, verdict)) return;
+  const { namespace, name } = object.metadata;
+  for (const { metadata } of op.cluster.relations.by('application', keyOf(namespace, name)))
+    op.queues.relationPlans.add(metadata.namespace ?? '');
+}
 
 function absence(view: View, namespace: string, name: string): Absence {
   const object = view.cluster.applications.get({ namespace, name });
   if (!object || object.metadata.deletionTimestamp) return 'missing';
-  return stillLoading.includes(verdictOf(object).reason) ? 'loading' : 'failed';
+  // This operator never loads the charms of another installation's model, so there is nothing to wait for.
+  return view.triedSpecs.has(object) || !serves(view, namespace) ? 'failed' : 'loading';
 }
 
 function nextCharm(view: View, app: ApplicationLedger): 'loading' | 'failed' | undefined {
   const object = view.cluster.applications.get({ namespace: app.model, name: app.name });
   if (!object || sourceOf(object.spec) === acceptedRevision(app).source) return undefined;
-  return stillLoading.includes(verdictOf(object).reason) ? 'loading' : 'failed';
+  return view.triedSpecs.has(object) ? 'failed' : 'loading';
 }
 
-/** Breaking a relation cannot be undone, so a cache's word that its object is gone is not enough. */
+/** Asks the API server about each Relation that the cache lacks, because breaking a relation cannot be undone. */
 async function confirmMissing(op: Operator, { name: namespace, relations }: ModelLedger): Promise<void> {
   for (const { object, dying } of relations) {
     const ref = object && { namespace, name: object.name };
@@ -38,7 +45,7 @@ async function confirmMissing(op: Operator, { name: namespace, relations }: Mode
   }
 }
 
-/** Whoever waited on the old answer for a Relation looks again. */
+/** Wakes the Relation, and the applications and agents at its ends, when the reason why it is unmet has changed. */
 function announce(op: Operator, model: string, name: string): void {
   const relation = op.cluster.relations.get({ namespace: model, name });
   op.queues.relations.add(keyOf(model, name));
@@ -50,7 +57,7 @@ function announce(op: Operator, model: string, name: string): void {
   }
 }
 
-/** The only writer of a model ledger's relations, so the queue is its lock. */
+/** Nothing else writes a model ledger's relations, and the queue runs one key at a time, so this needs no lock. */
 export async function reconcileRelationPlan(op: Operator, name: string): Promise<RecheckAt> {
   const model = op.cluster.models.get({ name });
   const known = op.ledgers.model(name);
