@@ -13,7 +13,7 @@ test.each([
   { name: 'from three minutes at the latest', returns: everySecond(290), from: 179 },
 ])('an unheard leader’s silence counts $name', ({ returns, from }) => {
   const now = vi.spyOn(performance, 'now').mockReturnValue(0);
-  const agents = new AgentSessions(new CpuQuota(200));
+  const agents = new AgentSessions(new CpuQuota(200), Date.now);
   agents.startListening();
   for (const second of returns) {
     now.mockReturnValue(second * 1000);

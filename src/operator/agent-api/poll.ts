@@ -1,5 +1,5 @@
-/** The long poll: "here is my last result, what next?". */
-
+/** `POST /v1/next`, the long poll: commits the agent's last result, then holds the request until there is a job. */
+import { setTimeout as sleep } from 'node:timers/promises';
 import { podName } from '../../api/names.ts';
 import { judged, lostWithContainer } from '../../lifecycle/hooks/interruptions.ts';
 import type { ApplicationKey } from '../../lifecycle/ledger/ledger.ts';
@@ -12,25 +12,33 @@ import { unitContextOf } from '../state/unit-context.ts';
 import { enqueueUnitStatus } from '../status/enqueue.ts';
 import { type Caller, keyFor, ledgersOf, whyFrozen } from './caller.ts';
 import { type Dispatch, dispatchNextJob } from './dispatch.ts';
+import { type Answer, HeldPoll } from './held-poll.ts';
 import { commitJob } from './results.ts';
-import { type AgentSession, newTick } from './sessions.ts';
+import { type AgentSession, closePoll, newTick, openPoll, type Report } from './sessions.ts';
 import { isOpen, openTicket } from './tickets.ts';
 
-/** An agent whose pod is no unit has nothing to be woken for. */
 const nonUnitHoldMs = 2000;
-const longestHoldMs = 8 * pollHoldMs;
 
-/** The connection that a poll came on. */
+/** What a poll needs of the HTTP request that it came in. */
 export interface PollConnection {
-  /** Aborts when the agent hangs up or the operator winds down. */
+  /** Aborts when the agent hangs up or the operator shuts down. */
   signal: AbortSignal;
-  /** Answer at once, so that neither side holds on to the result. */
+  /** The request has a large body, and should be answered at once to free it. */
   isLarge: boolean;
-  /** Shows the agent that we are still here. False if this poll had better be answered. */
+  /** Shows the agent that the operator is still there. Gives false if the poll should be answered instead. */
   keepAlive(): boolean;
 }
 
-/** A result that was committed before, or whose unit has since died, is simply dropped. */
+/** A unit's poll that has yet to be answered. */
+interface OpenPoll {
+  caller: Caller;
+  key: ApplicationKey;
+  session: AgentSession;
+  report: Report;
+  poll: HeldPoll;
+}
+
+/** Commits a job's result. One that is already committed, or whose unit has since died, is dropped. */
 async function takeResult(
   op: Operator,
   tx: Transaction,
@@ -45,14 +53,14 @@ async function takeResult(
   const refused = await commitJob(op, tx, caller, stored, ticket, judged(ticket.task, result, terminating));
   session.lastEnded = ticket.at;
   const { facts } = unitContextOf(op, stored.app, stored.unit, caller.pod);
-  // Any hook that ends while update-status is due uses up that tick.
+  // Any hook that ends while `update-status` is due counts as it, and the wait for the next one starts.
   const isTick = ticket.task.kind === 'hook' && ticket.task.hook.kind === 'update-status';
   if (isTick || (ticket.task.kind === 'hook' && facts.now >= (facts.updateStatusAt ?? Infinity)))
-    session.tick = newTick();
+    session.tick = newTick(op.now());
   return refused;
 }
 
-/** The hook that an earlier run of this agent was in has failed. Its actions are failed at the next turn. */
+/** Fails the hook that was running if the agent has restarted since. `dispatchNextJob` does the same for actions. */
 async function failLostHook(
   op: Operator,
   tx: Transaction,
@@ -63,69 +71,70 @@ async function failLostHook(
   if (running?.ticket.task.kind !== 'hook' || running.ticket.seen.boot === boot) return;
   const { ticket, progress } = running;
   const stored = ledgersOf(op, caller);
-  // A run that we know from before is no sign of a restart.
+  // The agent process that ran `start` is an earlier one, not a new one, so a poll from it proves no restart.
   if (stored && boot !== stored.unit.told.startedBoot && isOpen(ticket, stored.unit, caller.uid))
     await commitJob(op, tx, caller, stored, ticket, lostWithContainer(ticket, progress, caller.pod, op.now()));
 }
 
-/** Ends at `until`, when woken, or when the agent hangs up. Armed before the turn, so that no wake-up is missed. */
-function alarm(session: AgentSession | undefined, signal: AbortSignal): (until: number) => Promise<void> {
-  const { promise, resolve } = Promise.withResolvers<void>();
-  if (session) session.wake = resolve;
-  return async (until) => {
-    const wake = () => resolve();
-    const timer = setTimeout(wake, Math.max(1, until - Date.now()));
-    signal.addEventListener('abort', wake);
-    if (!signal.aborted) await promise;
-    clearTimeout(timer);
-    signal.removeEventListener('abort', wake);
-  };
-}
-
 /**
- * Idle polls are most of a large cluster's load, so a follower's goes on while nothing changes. Only a new request
- * proves an agent alive, so that is asked of a leader, and of those who may have to succeed one that has gone quiet.
+ * Whether a poll with nothing to do may be kept open for another hold. Only a new request proves that an agent is
+ * alive, so a leader's poll is answered, and so are those of the units that may have to replace a silent leader. So is
+ * one whose pod has changed, since a poll looks at its pod as it was when the request came.
  */
-function mayHoldOn(view: View, { pod }: Caller, key: ApplicationKey, { leads }: Dispatch): boolean {
+export function mayExtendHold(view: View, { pod }: Caller, key: ApplicationKey, { leads }: Dispatch): boolean {
   return !leads && view.agents.leaderSilentMs(key) < pollSilenceMs && view.cluster.pods.get(pod.metadata) === pod;
 }
 
-/** `firstUntil` is the end of the first hold, or 0 for none. */
+function lookForJob(op: Operator, { caller, key, session, report, poll }: OpenPoll): Promise<Dispatch | undefined> {
+  return op.ledgerStore.transaction(key, async (tx) => {
+    if (poll.isCancelled) return undefined;
+    const dispatch = await dispatchNextJob(op, tx, caller, report);
+    const { ticket } = dispatch;
+    if (ticket) session.running = { ticket, progress: {}, since: ticket.at ?? op.now(), ageMs: 0 };
+    // Under the lock, so that no other unit can take the lead between the decision and this record of it.
+    if (dispatch.leads) op.agents.toldLeader(key);
+    return dispatch;
+  });
+}
+
+/** An agent that polls is running no job, so this ends the one on record. Gives the reason if its result was refused. */
+function endLastJob(op: Operator, open: OpenPoll, result: Result | undefined): Promise<string | undefined> {
+  const { caller, key, session, report, poll } = open;
+  return op.ledgerStore.transaction(key, async (tx) => {
+    await failLostHook(op, tx, caller, session, report.boot);
+    const refused = result && (await takeResult(op, tx, caller, session, result, report.terminating));
+    if (!poll.isReplaced) session.running = session.fetching = undefined;
+    return refused;
+  });
+}
+
 async function awaitJob(
   op: Operator,
-  caller: Caller,
-  key: ApplicationKey,
-  session: AgentSession,
-  firstUntil: number,
-  { signal, keepAlive }: PollConnection,
-): Promise<Omit<PollReply, 'heldMs'>> {
-  const { report } = session;
-  const lastUntil = firstUntil + longestHoldMs;
-  let holdUntil = firstUntil;
-  const holdsOn = (dispatch: Dispatch) => {
-    const now = op.now();
-    if (now < holdUntil) return true;
-    holdUntil = now + pollHoldMs;
-    return holdUntil < lastUntil && mayHoldOn(op, caller, key, dispatch) && keepAlive();
-  };
-  for (;;) {
-    const sleep = alarm(session, signal);
-    const dispatch = await op.ledgerStore.transaction(key, async (tx) => {
-      // A later poll of the same agent has taken this one's place.
-      if (!report || session.report !== report || signal.aborted) return undefined;
-      const dispatch = await dispatchNextJob(op, tx, caller, report);
-      const { ticket } = dispatch;
-      if (ticket) session.running = { ticket, progress: {}, since: ticket.at ?? op.now(), ageMs: 0 };
-      const isOver = dispatch.next !== 'idle' || dispatch.ready !== report.ready || !holdsOn(dispatch);
-      // Under the lock, so that leadership cannot move between the decision and the promise.
-      if (dispatch.leads) op.agents.toldLeader(key);
-      return { ...dispatch, isOver };
+  open: OpenPoll,
+  connection: PollConnection,
+  holdUntil: number | undefined,
+): Promise<Answer> {
+  const { caller, key, session, report, poll } = open;
+  session.polls.held++;
+  try {
+    return await poll.answer({
+      ready: report.ready,
+      holdUntil,
+      look: () => lookForJob(op, open),
+      extend: (dispatch) => mayExtendHold(op, caller, key, dispatch) && connection.keepAlive(),
     });
-    if (!dispatch) return { next: 'idle', ready: report?.ready ?? false };
-    if (dispatch.isOver) return { next: dispatch.next, ready: dispatch.ready };
-    await sleep(Math.min(holdUntil, dispatch.until ?? Infinity));
-    if (session.report !== report) return { next: 'idle', ready: dispatch.ready };
+  } finally {
+    session.polls.held--;
+    session.polls.endedAt = op.now();
   }
+}
+
+/** For a pod that is not a unit, or whose ledgers are lost. It has no session to wake, so it asks again soon. */
+async function answerNonUnit(report: Report, frozen: string | undefined, signal: AbortSignal): Promise<PollReply> {
+  // An abort only ends the wait early.
+  if (!report.terminating) await sleep(nonUnitHoldMs, undefined, { signal }).catch(() => {});
+  const execRefused = frozen ?? 'this pod is no unit of a running application';
+  return { next: report.terminating ? 'exit' : 'idle', ready: report.ready, heldMs: 0, execRefused };
 }
 
 export async function answerPoll(
@@ -137,36 +146,27 @@ export async function answerPoll(
   const began = op.now();
   const key = keyFor(op, caller);
   const frozen = whyFrozen(op, caller);
-  if (!key || frozen) {
-    if (!report.terminating) await alarm(undefined, connection.signal)(began + nonUnitHoldMs);
-    const execRefused = frozen ?? 'this pod is no unit of a running application';
-    return { next: report.terminating ? 'exit' : 'idle', ready: report.ready, heldMs: 0, execRefused };
-  }
+  if (!key || frozen) return answerNonUnit(report, frozen, connection.signal);
 
   const session = op.agents.arrive(key, caller.unit, caller.uid);
   if (!session.report && op.ledgers.unit(key, caller.unit)?.told.pod === caller.uid) op.agents.noteReturn();
-  const was = session.running?.ticket.task;
+  const lastTask = session.running?.ticket.task;
   const isNews = session.report?.boot !== report.boot || session.report.workloadEvent?.id !== report.workloadEvent?.id;
-  session.report = report;
-  session.wake?.();
-  const refused = await op.ledgerStore.transaction(key, async (tx) => {
-    await failLostHook(op, tx, caller, session, report.boot);
-    const refused = result && (await takeResult(op, tx, caller, session, result, report.terminating));
-    if (session.report === report) session.running = session.fetching = undefined;
-    return refused;
-  });
-  const show = () => enqueueUnitStatus(op, caller.model, podName(caller.application, caller.unit));
-  if (was || isNews) show();
-  if (session.report !== report) return { next: 'idle', ready: report.ready, heldMs: 0, refused };
+  const updateStatus = () => enqueueUnitStatus(op, caller.model, podName(caller.application, caller.unit));
+  const poll = new HeldPoll(connection.signal, op.now);
+  const open = { caller, key, session, report, poll };
+  openPoll(session, report, poll);
+  try {
+    const refused = await endLastJob(op, open, result);
+    if (lastTask || isNews) updateStatus();
+    if (poll.isReplaced) return { next: 'idle', ready: report.ready, heldMs: 0, refused };
 
-  const answersAtOnce = connection.isLarge || refused !== undefined || (result && was?.kind !== 'hook');
-  session.polls.held++;
-  const reply = await awaitJob(op, caller, key, session, answersAtOnce ? 0 : began + pollHoldMs, connection).finally(
-    () => {
-      session.polls.held--;
-      session.polls.endedAt = op.now();
-    },
-  );
-  if (typeof reply.next === 'object') show();
-  return { ...reply, heldMs: op.now() - began, refused };
+    // The agent logs a refusal, and lets a `juju-exec` command return, only once this poll is answered.
+    const answersAtOnce = connection.isLarge || refused !== undefined || (result && lastTask?.kind !== 'hook');
+    const answer = await awaitJob(op, open, connection, answersAtOnce ? undefined : began + pollHoldMs);
+    if (typeof answer.next === 'object') updateStatus();
+    return { ...answer, heldMs: op.now() - began, refused };
+  } finally {
+    closePoll(session, poll);
+  }
 }

@@ -1,4 +1,4 @@
-/** What the operator has heard from its agents. None of it is stored: a new operator hears it again at the next poll. */
+/** What the operator has heard from each agent. It is kept in memory only: the next poll tells a new operator again. */
 
 import type { Ticket } from '../../lifecycle/hooks/hook.ts';
 import type { ApplicationKey } from '../../lifecycle/ledger/ledger.ts';
@@ -6,57 +6,82 @@ import type { Fetching } from '../../lifecycle/status/activity.ts';
 import { longestRetryMs } from '../../protocol/limits.ts';
 import type { Poll, Progress } from '../../protocol/requests.ts';
 import type { CpuQuota } from './cpu-quota.ts';
+import type { HeldPoll } from './held-poll.ts';
 
+/** What an agent says about itself in a poll. */
+export type Report = Omit<Poll, 'result'>;
+
+/** The job that an agent is running. */
 export interface Running {
   ticket: Ticket;
   progress: Progress;
   since: number;
-  /** At its last heartbeat, as `shownAge` gives it. */
+  /** Its age at its last heartbeat, rounded by `shownAge`. */
   ageMs: number;
 }
 
 export interface AgentSession {
+  /** The pod's UID. A new pod gets a new session. */
   pod: string;
   /** When its latest request came. */
   heardAt: number;
-  /** How many of its polls are being held, and when the last one ended. It has no cause to call meanwhile. */
+  /** How many of its polls are being held, and when the last one ended. An agent is silent while it waits for one. */
   polls: { held: number; endedAt: number };
-  /** Its latest poll. */
-  report?: Omit<Poll, 'result'>;
+  /** From its latest poll. */
+  report?: Report;
+  /** Its latest poll, until that is answered. */
+  poll?: HeldPoll;
   running?: Running;
   fetching?: Fetching;
-  /** A person's word to end the job that began at `since`. */
+  /** A user's request to end the job that began at `since`. */
   interruption?: { since: number; cause: string };
-  /** When the last job that has ended was handed out. A heartbeat of it may still be on its way. */
+  /** When the job that ended last was handed out. It identifies a heartbeat that arrives after the result. */
   lastEnded?: number;
   /** When the current wait for `update-status` began, and how long it is as a share of the interval. */
   tick: { from: number; share: number };
-  /** Ends the wait of its parked poll. */
-  wake?: () => void;
 }
 
-export const newTick = (): AgentSession['tick'] => ({ from: Date.now(), share: 0.8 + 0.4 * Math.random() });
+/** The length is random, so that units that started together do not all run `update-status` together. */
+export const newTick = (now: number): AgentSession['tick'] => ({ from: now, share: 0.8 + 0.4 * Math.random() });
 
+/** An agent sends a new poll when it has news or has lost its connection, so only its latest may be given a job. */
+export function openPoll(session: AgentSession, report: Report, poll: HeldPoll): void {
+  session.poll?.replace();
+  session.poll = poll;
+  session.report = report;
+}
+
+export function closePoll(session: AgentSession, poll: HeldPoll): void {
+  if (session.poll === poll) session.poll = undefined;
+}
+
+/** Once no agent has reconnected for this long, every live one has had time to retry. */
 const stragglerMs = longestRetryMs + 3000;
 const longestReturnMs = 180_000;
 
+/** A leader's silence is measured on the monotonic clock, so that a jump of the node's time moves no leader. */
 export class AgentSessions {
   readonly cpuQuota: CpuQuota;
+  readonly #now: () => number;
   readonly #byApplication = new Map<ApplicationKey, Map<number, AgentSession>>();
   readonly #leaderToldAt = new Map<ApplicationKey, number>();
   #activeSince = performance.now();
   #silenceFrom = this.#activeSince;
 
-  constructor(cpuQuota: CpuQuota) {
+  constructor(cpuQuota: CpuQuota, now: () => number) {
     this.cpuQuota = cpuQuota;
+    this.#now = now;
   }
 
-  /** Silence counts only from here: until now there was nobody to hear. */
+  /** Call this when the operator starts to serve. No agent could reach it before, so silence counts from here. */
   startListening(): void {
     this.#silenceFrom = this.#activeSince = performance.now();
   }
 
-  /** Thousands of agents take a while to get back in. Until they stop coming, a silent leader may be one of them. */
+  /**
+   * Notes that an agent has reconnected after a takeover, and restarts the count of silence. Thousands of agents take a
+   * while to reconnect, and a leader that is still in that queue must not be replaced.
+   */
   noteReturn(): void {
     const now = performance.now();
     if (now - this.#silenceFrom < stragglerMs && now - this.#activeSince < longestReturnMs) this.#silenceFrom = now;
@@ -64,7 +89,7 @@ export class AgentSessions {
 
   /** The time from which an agent that this operator has never heard counts as silent. */
   get listeningSince(): number {
-    return Date.now() - (performance.now() - this.#silenceFrom);
+    return this.#now() - (performance.now() - this.#silenceFrom);
   }
 
   get(key: ApplicationKey, unit: number, pod: string | undefined): AgentSession | undefined {
@@ -72,19 +97,25 @@ export class AgentSessions {
     return session?.pod === pod ? session : undefined;
   }
 
+  /** Notes a request from this pod, and gives its session. */
   arrive(key: ApplicationKey, unit: number, pod: string): AgentSession {
     const units = this.#byApplication.get(key) ?? new Map<number, AgentSession>();
-    const session = this.get(key, unit, pod) ?? { pod, heardAt: 0, polls: { held: 0, endedAt: 0 }, tick: newTick() };
-    session.heardAt = Date.now();
+    const session = this.get(key, unit, pod) ?? {
+      pod,
+      heardAt: 0,
+      polls: { held: 0, endedAt: 0 },
+      tick: newTick(this.#now()),
+    };
+    session.heardAt = this.#now();
     this.#byApplication.set(key, units.set(unit, session));
     return session;
   }
 
-  /** Has the parked polls of one unit, or of all of an application's, look again. */
+  /** Makes the held poll of one unit, or those of all of an application's units, look for a job again. */
   wake(key: ApplicationKey, unit?: number): void {
     const units = this.#byApplication.get(key);
-    if (unit !== undefined) units?.get(unit)?.wake?.();
-    else for (const session of units?.values() ?? []) session.wake?.();
+    if (unit !== undefined) units?.get(unit)?.poll?.wake();
+    else for (const session of units?.values() ?? []) session.poll?.wake();
   }
 
   forget(key: ApplicationKey): void {
@@ -93,6 +124,7 @@ export class AgentSessions {
     this.#leaderToldAt.delete(key);
   }
 
+  /** Notes that the leader may have been told that it leads, which restarts the count of its silence. */
   toldLeader(key: ApplicationKey): void {
     this.#leaderToldAt.set(key, performance.now());
   }

@@ -102,7 +102,7 @@ export async function runOperator(settings: Settings, replica: Replica, log: Log
       mirrors: settings.registryMirrors,
     }),
     downloads: new Background(),
-    agents: new AgentSessions(new CpuQuota(settings.podShareMs)),
+    agents: new AgentSessions(new CpuQuota(settings.podShareMs), () => op.now()),
     queues: createQueues(() => op, log, metrics),
     events,
     statuses: new StatusWriter(kube, events, namespace, () => op.now()),
@@ -120,7 +120,7 @@ export async function runOperator(settings: Settings, replica: Replica, log: Log
   const certificateMs = settings.certificateSeconds * 1000;
   const certify = async () => {
     const authority = await patiently(log, stopping, () => storedAuthority(kube, namespace));
-    const pair = await servingPair(authority, certificateMs, Date.now());
+    const pair = await servingPair(authority, certificateMs, op.now());
     metrics.certified(expiryOf(pair));
     if (caBundle !== authority.cert) {
       caBundle = authority.cert;

@@ -8,35 +8,28 @@ import { type AddressInfo, connect, createServer, type Server, type Socket } fro
 import { handshakeMs } from '../../../protocol/limits.ts';
 import type { KeyPair } from './certificates.ts';
 import type { Routes } from './routes.ts';
+import { backlog, keyExchanges, listenerCount, startTlsWhenReadable } from './tuning.ts';
 
-/** A post-quantum key exchange would leave 9 KiB of keys with each of thousands of connections. */
-const tls = { minVersion: 'TLSv1.3', ecdhCurve: 'X25519:P-256' } as const;
-
-/**
- * After a restart thousands of agents call at once. Node accepts one connection for each listener at each turn of its
- * loop, and those turns are then long, so several listeners share the port.
- */
-const listeners = 8;
-/** How many connections may wait in all. With more, the operator would shake hands with agents that have given up. */
-const backlog = 512;
+const tls = { minVersion: 'TLSv1.3', ecdhCurve: keyExchanges } as const;
 
 export class AgentServer {
-  readonly #listeners: Server[] = Array.from({ length: listeners }, () =>
+  readonly #listeners: Server[] = Array.from({ length: listenerCount }, () =>
     createServer({ noDelay: true, keepAlive: true, pauseOnConnect: true }, (socket) => this.#accept(socket)),
   );
   readonly #forwarded = new Set<Socket>();
-  /** Connections that came while nobody was active. Holding them makes a takeover quicker than refusing would. */
+  /** Connections that came while no replica was active. They are held, since a refused agent would back off. */
   readonly #early = new Set<Socket>();
+  /** The requests in flight, each with what a shutdown must wait for. */
   readonly #answering = new Map<AbortController, Promise<void> | undefined>();
   #https?: HttpsServer;
   #activeAddress?: URL;
   #closing = false;
 
-  /** Gives the port. */
+  /** Gives the port, which the system picks if `wanted` is 0. */
   async listen(wanted: number, host: string | undefined): Promise<number> {
     let port = wanted;
     for (const listener of this.#listeners) {
-      await once(listener.listen({ port, host, backlog: backlog / listeners, reusePort: true }), 'listening');
+      await once(listener.listen({ port, host, backlog: backlog / listenerCount, reusePort: true }), 'listening');
       port = (listener.address() as AddressInfo).port;
     }
     return port;
@@ -66,10 +59,10 @@ export class AgentServer {
       const answered = routes
         .handle(request, response, controller.signal)
         .finally(() => this.#answering.delete(controller));
-      // A download changes nothing, and may be waiting for a slow source.
+      // A shutdown waits for no download: it changes nothing, and its source may be slow.
       this.#answering.set(controller, request.method === 'GET' ? undefined : answered);
     });
-    // It never listens itself, and starts to enforce its time-outs only on this event.
+    // The HTTPS server is handed its sockets and never listens, but Node enforces its time-outs only after this event.
     this.#https.emit('listening');
     this.#admitEarly();
   }
@@ -78,7 +71,7 @@ export class AgentServer {
     this.#https?.setSecureContext({ ...pair, ...tls });
   }
 
-  /** Takes no new request, ends the parked polls, and waits for the commits in flight. */
+  /** Takes no new request, ends the held polls, and waits for the commits in flight. */
   async close(): Promise<void> {
     this.#closing = true;
     for (const listener of this.#listeners) listener.close();
@@ -97,23 +90,13 @@ export class AgentServer {
   #accept(socket: Socket): void {
     socket.on('error', () => socket.destroy());
     if (this.#https) {
-      this.#shakeHands(socket, this.#https);
+      startTlsWhenReadable(socket, this.#https);
     } else if (this.#activeAddress) {
       this.#forward(socket, this.#activeAddress);
     } else {
       this.#early.add(socket);
       socket.setTimeout(5000, () => socket.destroy()).once('close', () => this.#early.delete(socket));
     }
-  }
-
-  /** Handed a socket that has been read from, Node keeps 16 KiB for what comes in on it. Otherwise it keeps 64 KiB. */
-  #shakeHands(socket: Socket, https: HttpsServer): void {
-    const timer = setTimeout(() => socket.destroy(), handshakeMs);
-    socket.once('readable', () => {
-      clearTimeout(timer);
-      if (socket.readableLength > 0) https.emit('connection', socket);
-      else socket.destroy();
-    });
   }
 
   #forward(socket: Socket, { hostname, port }: URL): void {

@@ -59,7 +59,7 @@ export class Authenticator {
   #callerFor({ namespace, pod: name, uid, expiresAt }: Claim): Caller {
     const pod = this.#op.cluster.pods.get({ namespace, name });
     const unit = splitUnit(name);
-    if (!unit || pod?.metadata.uid !== uid || !(Date.now() < expiresAt) || !serves(this.#op, namespace))
+    if (!unit || pod?.metadata.uid !== uid || !(this.#op.now() < expiresAt) || !serves(this.#op, namespace))
       throw refused();
     return { pod, uid, model: namespace, application: unit.application, unit: unit.number };
   }

@@ -8,7 +8,7 @@ import type { z } from 'zod';
 import { unitName } from '../../../api/names.ts';
 import { messageOf } from '../../../api/text.ts';
 import { isConflict } from '../../../kube/errors.ts';
-import { counts, limits, pollHoldMs, requestRate } from '../../../protocol/limits.ts';
+import { counts, limits, requestRate } from '../../../protocol/limits.ts';
 import * as requests from '../../../protocol/requests.ts';
 import type { Operator } from '../../context.ts';
 import { ValueMissing } from '../../state/value-store.ts';
@@ -21,8 +21,8 @@ import { Authenticator } from './authenticator.ts';
 import { declaredSize, parseBody, readBody, replyText } from './bodies.ts';
 import { HttpError } from './http-error.ts';
 import { Connections, InFlightLimit } from './throttle.ts';
+import { isLargeBody, noteAnswer, sendKeepAlive, shouldReconnect, slices } from './tuning.ts';
 
-const largeBody = 64 * 1024;
 const stalledReaderMs = 30_000;
 
 const headersFor = (text: string) => ({
@@ -34,10 +34,10 @@ function refuse(request: IncomingMessage, response: ServerResponse, { code, mess
   const text = JSON.stringify({ error: message });
   if (code === 429) response.setHeader('retry-after', '1');
   if (code === 502) response.setHeader('retry-after', '3');
-  // A stranger gets no connection to keep.
+  // A caller that is not authenticated may not keep a connection open.
   if (code === 401) response.setHeader('connection', 'close');
   response.writeHead(code, headersFor(text)).write(text);
-  // Closing on a body that is still arriving would reset the connection, and the sender would never read why.
+  // End only once the whole body has arrived. Closing sooner resets the connection before the sender reads the error.
   finished(request.resume(), () => response.end());
 }
 
@@ -48,7 +48,7 @@ export class Routes {
   readonly #rate = new RateLimiter(requestRate);
   readonly #connections = new Connections(2 * counts.requestsAtOnce);
   readonly #requests = new InFlightLimit({ each: counts.requestsAtOnce, total: Infinity, what: 'requests' });
-  // By model. Whatever one model holds, another has room for as much.
+  // By model. The total is twice one model's limit, so that no model can shut out the others.
   readonly #largeBodies = new InFlightLimit({
     each: limits.request,
     total: 2 * limits.request,
@@ -62,7 +62,7 @@ export class Routes {
     this.#authenticator = new Authenticator(op);
   }
 
-  /** Never rejects. `signal` aborts when the agent hangs up or the operator winds down. */
+  /** Never rejects. `signal` aborts when the agent hangs up or the operator shuts down. */
   async handle(request: IncomingMessage, response: ServerResponse, signal: AbortSignal): Promise<void> {
     let known: Caller | undefined;
     try {
@@ -70,7 +70,7 @@ export class Routes {
       known = caller;
       this.#connections.note(caller.uid, request.socket);
       this.#admit(caller);
-      if (request.url !== '/v1/next') this.#holdIfFrozen(caller);
+      if (request.url !== '/v1/next') this.#refuseIfFrozen(caller);
       await this.#requests.using(caller.uid, 1, () =>
         request.method === 'GET' ? this.#get(caller, request, response) : this.#post(caller, request, response, signal),
       );
@@ -95,47 +95,40 @@ export class Routes {
     if (spent) throw new HttpError(429, `this ${spent} has used up its share of the operator's time`);
   }
 
-  /** An agent repeats a request that gets this answer, so a running hook and its result outlast a lost ledger. */
-  #holdIfFrozen(caller: Caller): void {
+  /** Answers 503 while one of the unit's ledgers is lost. The agent retries, so its hook and its result are kept. */
+  #refuseIfFrozen(caller: Caller): void {
     const why = whyFrozen(this.#op, caller);
     if (why) throw new HttpError(503, why);
   }
 
   async #post(caller: Caller, request: IncomingMessage, response: ServerResponse, signal: AbortSignal): Promise<void> {
-    const began = Date.now();
+    const { socket } = request;
+    const began = this.#op.now();
     const size = declaredSize(request);
-    const line = { signal, isLarge: size > largeBody, keepAlive: () => this.#keepAlive(request, response) };
-    const answer = async () => this.#answer(caller, request.url, await readBody(request, size, signal), line);
-    const reply = await (line.isLarge ? this.#largeBodies.using(caller.model, size, answer) : answer());
-    // An operator that was frozen must not hand out what it decided before it lost the lease.
+    const keepAlive = () => this.#isActive() && sendKeepAlive(socket, response);
+    const connection = { signal, isLarge: isLargeBody(size), keepAlive };
+    const answer = async () => this.#answer(caller, request.url, await readBody(request, size, signal), connection);
+    const reply = await (connection.isLarge ? this.#largeBodies.using(caller.model, size, answer) : answer());
+    // The process may have been suspended past its Lease, and must not then send what it decided before.
     if (!this.#isActive()) throw new HttpError(503, 'this operator is not the active one');
     this.#op.agents.cpuQuota.charge(caller, () => {
       const text = replyText(reply, request.headers);
-      // Most agents are idle most of the time, and wait at less cost on a new connection.
-      const renews = Date.now() - began >= pollHoldMs && this.#connections.isSwollen(request.socket);
+      const closes = shouldReconnect(socket, this.#op.now() - began);
       if (!response.headersSent)
-        response.writeHead(200, { ...headersFor(text), ...(renews && { connection: 'close' }) });
-      this.#connections.noteAnswer(request.socket, text.length);
+        response.writeHead(200, { ...headersFor(text), ...(closes && { connection: 'close' }) });
+      noteAnswer(socket, text.length);
       response.end(text);
     });
   }
 
-  /** JSON may begin with any amount of white space. */
-  #keepAlive({ socket }: IncomingMessage, response: ServerResponse): boolean {
-    if (!this.#isActive() || this.#connections.isSwollen(socket)) return false;
-    if (!response.headersSent) response.writeHead(200, { 'content-type': 'application/json' });
-    response.write(' ');
-    return true;
-  }
-
-  #answer(caller: Caller, path: string | undefined, body: Buffer, line: PollConnection): Promise<unknown> {
+  #answer(caller: Caller, path: string | undefined, body: Buffer, connection: PollConnection): Promise<unknown> {
     const op = this.#op;
     const as = <Schema extends z.ZodType>(schema: Schema) =>
       op.agents.cpuQuota.charge(caller, () => parseBody(schema, body));
     if (path === '/v1/next') {
       const poll = as(requests.poll);
-      if (poll.result && !poll.terminating) this.#holdIfFrozen(caller);
-      return answerPoll(op, caller, poll, line);
+      if (poll.result && !poll.terminating) this.#refuseIfFrozen(caller);
+      return answerPoll(op, caller, poll, connection);
     }
     if (path === '/v1/heartbeat') return answerHeartbeat(op, caller, as(requests.heartbeat));
     if (path === '/v1/leader-set') return answerLeaderSet(op, caller, as(requests.leaderSet));
@@ -151,7 +144,7 @@ export class Routes {
         throw error instanceof SourceUnavailable ? new HttpError(502, error.message) : error;
       });
       if (!content) throw new HttpError(404, 'not found');
-      // A reader that stalls must not hold its share of the budget for ever.
+      // A reader that stalls would otherwise count against the limits on requests and downloads for ever.
       response.setTimeout(stalledReaderMs, () => response.destroy());
       await pipeline(
         Buffer.isBuffer(content) ? slices(content) : createReadStream(content.path),
@@ -163,9 +156,4 @@ export class Routes {
     if (route !== 'values') throw new HttpError(404, 'no such route');
     return this.#valueDownloads.using(caller.model, 1, () => send(() => valueFor(this.#op, caller, name)));
   }
-}
-
-/** A TLS connection keeps a buffer the size of its largest write for as long as it lives. */
-function* slices(bytes: Buffer): Generator<Buffer> {
-  for (let at = 0; at < bytes.length; at += largeBody) yield bytes.subarray(at, at + largeBody);
 }

@@ -1,4 +1,4 @@
-/** What keeps one busy or hostile pod from swelling the operator's memory. */
+/** Limits that keep one busy or hostile pod from using up the operator's memory. */
 import type { Socket } from 'node:net';
 import { HttpError } from './http-error.ts';
 
@@ -33,25 +33,13 @@ export class InFlightLimit {
   }
 }
 
-const smallAnswerBytes = 512;
-
-/** Each pod's open connections. Past the limit its oldest is closed: after a network fault, that one is dead anyway. */
+/** Limits each pod's open connections. The oldest is closed to make room, since after a network fault it is dead. */
 export class Connections {
   readonly #most: number;
   readonly #byPod = new Map<string, Set<Socket>>();
-  readonly #swollen = new WeakSet<Socket>();
 
   constructor(most: number) {
     this.#most = most;
-  }
-
-  /** A TLS connection starts with a buffer of 1 KiB. An answer that overflows it adds 16 KiB or more, for good. */
-  noteAnswer(socket: Socket, bytes: number): void {
-    if (bytes > smallAnswerBytes) this.#swollen.add(socket);
-  }
-
-  isSwollen(socket: Socket): boolean {
-    return this.#swollen.has(socket);
   }
 
   note(pod: string, socket: Socket): void {
