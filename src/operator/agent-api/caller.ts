@@ -7,7 +7,7 @@ import { instanceOf } from '../../workload/objects/statefulset.ts';
 import type { View } from '../context.ts';
 import { ledgerMissing } from '../status/losses.ts';
 
-/** A pod that has proved who it is. */
+/** The authenticated pod that a request came from. */
 export interface Caller {
   pod: Pod;
   uid: string;
@@ -16,12 +16,13 @@ export interface Caller {
   unit: number;
 }
 
+/** The key of the caller's application. Undefined if there is none, or if the pod is not labelled as its own. */
 export function keyFor(view: View, { model, application, pod }: Caller): ApplicationKey | undefined {
   const app = view.ledgers.named(model, application);
   return app && isLabelledFor(app, pod) ? applicationKey(app) : undefined;
 }
 
-/** Undefined for a pod that is no unit: one that is left over, or that somebody added by scaling the StatefulSet. */
+/** The caller's ledgers. Undefined for a pod that is not a unit: a leftover, or one added by scaling the StatefulSet. */
 export function ledgersOf(view: View, caller: Caller): Written | undefined {
   const key = keyFor(view, caller) ?? '';
   const [app, unit] = [view.ledgers.application(key), view.ledgers.unit(key, caller.unit)];
@@ -29,7 +30,7 @@ export function ledgersOf(view: View, caller: Caller): Written | undefined {
   return app && isMember && view.ledgers.model(caller.model) ? { app, unit } : undefined;
 }
 
-/** Why a unit can do nothing for now: a ledger that it needs is lost. What it has in hand keeps until that is back. */
+/** Says which ledger is lost, if the caller's unit needs one that is. The unit then waits until it is restored. */
 export function whyFrozen(view: View, { model, application: name, unit, pod }: Caller): string | undefined {
   const app = view.ledgers.named(model, name);
   if (!app) {

@@ -1,6 +1,6 @@
 /**
- * The operator has one thread. The time that a pod's requests take of it is charged to the pod and to its model, and
- * whoever is past their share waits, so that the other models are served meanwhile.
+ * CPU quotas for agents' requests. The time that a request takes is charged to its pod and to its model, and one that
+ * is over its quota gets a 429. The operator has one thread, so a busy model could otherwise starve the others.
  */
 import { LRUCache } from 'lru-cache';
 import type { Caller } from './caller.ts';
@@ -9,7 +9,7 @@ import type { Caller } from './caller.ts';
 export class RateLimiter {
   readonly #perMs: number;
   readonly #burstMs: number;
-  /** By key, when its allowance will be whole again. */
+  /** By key, when its whole burst will be available again. */
   readonly #wholeAt = new LRUCache<string, number>({ max: 20_000 });
 
   constructor({ perSecond, burst }: { perSecond: number; burst: number }) {
@@ -21,7 +21,7 @@ export class RateLimiter {
     return (this.#wholeAt.get(key) ?? 0) - now >= this.#burstMs;
   }
 
-  /** May overdraw, since a cost is often known only afterwards. */
+  /** May go over the limit, since a cost is often known only afterwards. */
   spend(key: string, amount: number, now = performance.now()): void {
     this.#wholeAt.set(key, Math.max(now, this.#wholeAt.get(key) ?? 0) + amount / this.#perMs);
   }
@@ -36,14 +36,14 @@ export class RateLimiter {
 
 type Payer = Pick<Caller, 'uid' | 'model'>;
 
-/** Processor time, so that a crowded node makes nobody look greedy. */
+/** This thread's CPU time. Elapsed time would charge a pod for the operator's waits on a busy node. */
 function threadMs(): number {
   const { user, system } = process.threadCpuUsage();
   return (user + system) / 1000;
 }
 
 export class CpuQuota {
-  // In milliseconds. A pod runs out well before its model does, so one pod cannot silence its neighbours.
+  // In milliseconds. A pod runs out well before its model does, so one pod cannot get the rest of its model throttled.
   readonly #pods: RateLimiter;
   readonly #models = new RateLimiter({ perSecond: 500, burst: 15_000 });
 
@@ -51,13 +51,13 @@ export class CpuQuota {
     this.#pods = new RateLimiter({ perSecond: podMsPerSecond, burst: 3000 });
   }
 
-  /** Who has used up their share, if anyone. */
+  /** Which quota is used up, if any. */
   spentBy({ uid, model }: Payer): 'pod' | 'model' | undefined {
     if (this.#pods.isSpent(uid)) return 'pod';
     return this.#models.isSpent(model) ? 'model' : undefined;
   }
 
-  /** Only what `work` does before it returns is counted. */
+  /** Runs `work` and charges its CPU time. Only its synchronous part is counted. */
   charge<T>({ uid, model }: Payer, work: () => T): T {
     const before = threadMs();
     try {

@@ -20,7 +20,7 @@ export type Content = Buffer | { path: string } | undefined;
 
 export class SourceUnavailable extends Error {}
 
-/** The job waits for this, so its unit's status tells how it goes. */
+/** Downloads a charm or a resource into the cache. A job is waiting for it, so the Unit's status shows any problem. */
 async function fetchFromSource(
   op: Operator,
   caller: Caller,
@@ -70,7 +70,7 @@ export async function resourceFor(op: Operator, caller: Caller, name: string): P
 
 export const isPermanent = (error: unknown): boolean => error instanceof CharmError || error instanceof Refusal;
 
-/** Knowing a digest is not enough: it must be of a value that this unit may read now. */
+/** Gives a large value by its digest, but only one that this unit may read now: knowing the digest is not enough. */
 export async function valueFor(op: Operator, caller: Caller, digest: string): Promise<Content> {
   const stored = ledgersOf(op, caller);
   if (!stored) return undefined;

@@ -28,7 +28,7 @@ interface InJob extends Written {
   leads: boolean;
 }
 
-/** Undefined when the ticket is of no job that still counts. */
+/** Runs `work` under the application's lock, if the ticket is of a job that is still open. Otherwise gives undefined. */
 async function inJob<T>(
   op: Operator,
   caller: Caller,
@@ -70,7 +70,7 @@ export async function answerHeartbeat(
     const session = op.agents.arrive(unit.application, unit.number, caller.uid);
     const applicationStatus = leads ? progress.applicationStatus : undefined;
     const actionLog = progress.actionLog && latestLog(progress.actionLog);
-    // The ticket of an older operator has no time.
+    // A ticket that an older operator signed has no time in it.
     const since = job.ticket.at ?? session.running?.since ?? op.now();
     const ageMs = shownAge(op.now() - since);
     const running = { ticket: job.ticket, progress: { ...progress, applicationStatus, actionLog }, since, ageMs };
@@ -80,10 +80,10 @@ export async function answerHeartbeat(
       enqueueUnitStatus(op, app.model, podName(app.name, unit.number));
       if (task.kind === 'action') op.queues.actions.add(keyOf(app.model, task.action), statusDelayMs.unit);
     }
-    // A unit that was made leader after this job began is not told so, but it is alive.
+    // A unit that became leader during this job is not told so yet. It is alive though, and must not be replaced.
     if (leaderTerm(app, unit) !== undefined) op.agents.toldLeader(unit.application);
     if (leads) await tx.fence(app);
-    // Only a slow job is ended, lest the word strike the one after a hook that has just got through.
+    // Only a slow job is interrupted. If the stuck hook has just finished, the request must not kill the next one.
     if (session.interruption?.since === since && ageMs >= slowMs)
       return { leader: leads, abort: session.interruption.cause, fails: true };
     return { leader: leads, abort: whyAbort(op, job) };
@@ -127,7 +127,7 @@ export async function answerSecretRead(
     } catch (error) {
       if (hasCode(error, 413, 422)) return { error: 'this unit tracks more secrets than its ledger can hold' };
       if (!(error instanceof ValueMissing)) throw error;
-      // Not "not found": a charm takes that as its cue to make a new password.
+      // The error must not say "not found", or the charm would make a new password.
       return { error: `the stored content of secret ${reading.id} has vanished` };
     }
   });

@@ -1,4 +1,4 @@
-/** Silence sets off no event, so it is looked for. */
+/** Finds agents that have stopped calling. No watch reports that, so a timer checks for it. */
 import type { Pod } from '../../api/kubernetes.ts';
 import { type ApplicationLedger, applicationKey } from '../../lifecycle/ledger/ledger.ts';
 import { unitNumbers } from '../../lifecycle/scaling/roster.ts';
@@ -18,14 +18,14 @@ export function silentSince(view: View, app: ApplicationLedger, unit: number, po
   const upSince = agentUpSince(pod);
   if (upSince === undefined) return undefined;
   if (session) return isLong(upSince) ? session.heardAt : undefined;
-  // One that the last operator had lost is not found by a restart.
+  // An agent that the previous operator reported as lost stays lost until it calls.
   const shown = Date.parse(view.cluster.units.get(pod.metadata)?.status?.agent?.silentSince ?? '');
   if (shown >= upSince) return shown;
   const since = Math.max(upSince, view.agents.listeningSince);
   return isLong(since) ? since : undefined;
 }
 
-/** Has a unit shown anew whenever its agent or its node is lost or found. */
+/** Enqueues a Unit's status whenever its agent or its node is lost, or comes back. */
 export function watchSilence(op: Operator, stopping: AbortSignal): void {
   let known = new Map<string | undefined, string>();
   const timer = setInterval(() => {

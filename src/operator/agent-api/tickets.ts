@@ -1,4 +1,7 @@
-/** A job is not stored while it runs. Its signed ticket is the record, so any later operator can commit its result. */
+/**
+ * A ticket describes a job. It is signed, sent with the job, and comes back with the result. So a running job need not
+ * be stored, and any later operator can commit its result.
+ */
 import { createHmac, timingSafeEqual } from 'node:crypto';
 import type { Ticket } from '../../lifecycle/hooks/hook.ts';
 import type { ApplicationLedger, UnitLedger } from '../../lifecycle/ledger/ledger.ts';
@@ -15,7 +18,7 @@ export function signTicket(app: ApplicationLedger, unit: UnitLedger, ticket: Tic
 export const isOpen = (ticket: Ticket, unit: UnitLedger, pod: string): boolean =>
   ticket.incarnation === unit.incarnation && ticket.seq === unit.seq && ticket.seen.pod === pod;
 
-/** Undefined unless it is genuine and open. */
+/** Reads a ticket that an agent has sent back. Undefined unless its signature is right and it is still open. */
 export function openTicket(app: ApplicationLedger, unit: UnitLedger, pod: string, text: string): Ticket | undefined {
   const [body = '', given = ''] = text.split('.');
   const [expected, actual] = [signature(app, unit, body), Buffer.from(given, 'base64url')];

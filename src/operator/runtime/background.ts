@@ -1,5 +1,7 @@
-/** Slow work, such as a download, kept off the queues' workers. One job a key; asking for another replaces it. */
+/** Runs slow work, such as a download, in the background, so that it does not occupy a queue's worker. */
+
 interface Job {
+  /** What the work is for. A key has one job, and a request with another identity replaces it. */
   identity: string;
   settled: Promise<void>;
   outcome?: { value: unknown } | { error: unknown; retryAt: number };
@@ -10,12 +12,18 @@ interface Job {
 
 export type Progress<T> = { value: T } | { error: unknown; retryAt?: number } | { running: true };
 
-/** Quick work is waited for, which spares a status write that would only say "loading". */
+/** How long `run` waits for new work. If it ends by then, no status write has to say "loading". */
 const patienceMs = 200;
 
 export class Background {
   readonly #jobs = new Map<string, Job>();
+  readonly #now: () => number;
 
+  constructor(now: () => number) {
+    this.#now = now;
+  }
+
+  /** Starts `work` unless it is running, done or backing off. `onDone` is called if it outlasts this call. */
   async run<T>(
     key: string,
     identity: string,
@@ -26,7 +34,7 @@ export class Background {
     let job = this.#jobs.get(key);
     const previous = job?.identity === identity ? job : undefined;
     const failure = previous?.outcome && 'error' in previous.outcome ? previous.outcome : undefined;
-    if (!job || !previous || (failure && Date.now() >= failure.retryAt)) {
+    if (!job || !previous || (failure && this.#now() >= failure.retryAt)) {
       job = this.#start(identity, work, previous?.failures ?? 0, failure?.error, longestBackoffMs);
       this.#jobs.set(key, job);
       const { promise: timedOut, resolve } = Promise.withResolvers<void>();
@@ -56,7 +64,7 @@ export class Background {
         job.outcome = { value };
       },
       (error: unknown) => {
-        job.outcome = { error, retryAt: Date.now() + Math.min(2000 * 2 ** job.failures++, longestBackoffMs) };
+        job.outcome = { error, retryAt: this.#now() + Math.min(2000 * 2 ** job.failures++, longestBackoffMs) };
       },
     );
     return job;

@@ -1,4 +1,7 @@
-/** The metrics that are read from the operator's state at each scrape. A standby counts nothing, so sums are right. */
+/**
+ * The metrics that are read from the operator's state at each scrape. A standby reports no objects, so that sums over
+ * replicas are right.
+ */
 import { verdictOf } from '../../api/verdict.ts';
 import type { Elector } from '../../kube/lease.ts';
 import { isHookName } from '../../lifecycle/status/activity.ts';
@@ -14,7 +17,7 @@ export function addGauges(op: Operator, elector: Elector): void {
     Object.entries(queues).map(([queue, { depth }]) => [{ queue }, elector.held ? depth : 0]),
   );
   metrics.gauge('hookline_units', 'Units by their workload and agent states.', ['workload', 'agent'], () => [
-    // What an alert asks for is there even when it is zero.
+    // The series that alerts use must exist even when they are zero.
     ...['error', 'lost'].map((agent): Sample => [{ workload: 'unknown', agent }, 0]),
     ...served(cluster.units.list()).map(
       ({ status }): Sample => [

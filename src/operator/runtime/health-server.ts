@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { Metrics } from './metrics.ts';
 
-/** `/healthz`, `/readyz` and `/metrics`. Liveness asks only that the event loop turns: an API outage is no reason to restart. */
+/** Serves the probes and `/metrics`. Liveness checks only that the process answers, as a restart cures no API outage. */
 export async function serveHealth(
   port: number,
   host: string | undefined,

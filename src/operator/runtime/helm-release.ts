@@ -14,7 +14,7 @@ const encode = (record: object): string => btoa(gzipSync(JSON.stringify(record))
 
 /**
  * Helm marks a release as uninstalling before it runs the pre-delete hook, leaves it so when the hook refuses, and
- * then declines to upgrade it. This takes the mark back. Argo CD keeps no such record.
+ * then declines to upgrade it. This restores the release's status. Argo CD keeps no such record.
  */
 export async function takeBackUninstall(kube: Kube, { namespace, name }: Release): Promise<void> {
   const revisions = await kube.list(secrets, { namespace, labelSelector: `owner=helm,name=${name}` });

@@ -2,7 +2,7 @@ import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom
 
 export type Sample = [labels: Record<string, string>, value: number];
 
-/** Labels hold only words of ours, never a user's, so that the number of series is bounded. */
+/** The Prometheus metrics. No label holds a name that a user chose, so that the number of series is bounded. */
 export class Metrics {
   readonly registry = new Registry();
   readonly #jobSeconds = new Histogram({
@@ -24,7 +24,7 @@ export class Metrics {
   readonly #refusals = this.#counter('hookline_agent_refusals_total', 'Requests of agents that were not served.', [
     'code',
   ]);
-  /** A standby has no certificate to run out. */
+  /** Infinite on a standby, which has no certificate. */
   #certifiedUntil = Infinity;
 
   constructor() {
@@ -39,7 +39,7 @@ export class Metrics {
     this.#jobs.inc({ hook, outcome });
   }
 
-  /** A counter that first appears with its first failure hides that failure from `rate`. */
+  /** Starts the failure counters at zero. `rate` would miss the first failure of a series that appeared only with it. */
   startCounting(queues: string[]): void {
     for (const queue of queues) this.#errors.inc({ queue }, 0);
     for (const code of [400, 401, 413, 429, 502, 503]) this.#refusals.inc({ code }, 0);

@@ -1,4 +1,4 @@
-/** The life of one replica: stand by with warm caches, take the lease, work, and wind down. */
+/** The life of one replica: stand by with warm caches, take the Lease, work, and shut down. */
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { isIPv6 } from 'node:net';
@@ -41,7 +41,7 @@ export interface Replica {
 
 const dayMs = 24 * 3_600_000;
 
-/** Start-up outlasts an API server that is away: exiting would only add the kubelet's back-off. */
+/** Retries a read until the API server answers. Exiting instead would only add the kubelet's back-off. */
 async function patiently<T>(log: Logger, signal: AbortSignal, read: () => Promise<T>): Promise<T> {
   for (let waitMs = 100; ; waitMs = Math.min(2 * waitMs, 5000)) {
     try {
@@ -101,7 +101,7 @@ export async function runOperator(settings: Settings, replica: Replica, log: Log
       policy: sources,
       mirrors: settings.registryMirrors,
     }),
-    downloads: new Background(),
+    downloads: new Background(() => op.now()),
     agents: new AgentSessions(new CpuQuota(settings.podShareMs), () => op.now()),
     queues: createQueues(() => op, log, metrics),
     events,
@@ -124,7 +124,7 @@ export async function runOperator(settings: Settings, replica: Replica, log: Log
     metrics.certified(expiryOf(pair));
     if (caBundle !== authority.cert) {
       caBundle = authority.cert;
-      // Each application's anchor hands it to the pods.
+      // Pods read the CA from their application's anchor ConfigMap, which must be updated.
       for (const { metadata } of op.cluster.applications.list())
         op.queues.applications.add(keyOf(metadata.namespace, metadata.name));
     }
@@ -135,14 +135,14 @@ export async function runOperator(settings: Settings, replica: Replica, log: Log
     await Promise.all(Object.values(others).map((cache) => cache.start()));
     isReady = true;
     await elector.acquire(stopping);
-    // After an outage, the lease may be had before the caches have caught up with whatever the server came back with.
+    // Wait for any relist. After an outage, the Lease can be acquired while the caches still hold the old state.
     while (Object.values(others).some((cache) => cache.awaitsList)) await sleep(50, undefined, { signal: stopping });
-    // Listed only now, so that they hold all that the last active replica wrote.
+    // Ledgers and values are listed only now, so that the lists hold all that the last active replica wrote.
     const [pair] = await Promise.all([certify(), ledgerStore.start(), op.values.start()]);
     stopping.throwIfAborted();
     op.agents.startListening();
     server.serve(new Routes(op, () => elector.held), pair);
-    // The longest list and the busiest watch, and only a copy for people to read: no agent need wait for it.
+    // Units are listed after agents are served, since theirs is the longest list and most hooks do not need it.
     await units.start();
     for (const queue of Object.values(op.queues)) queue.start();
     startResync(op, stopping);

@@ -44,7 +44,7 @@ const schema = z.strictObject({
     .int()
     .min(10)
     .default(90 * 86_400),
-  /** How many milliseconds of each second one pod's requests may take of the operator. */
+  /** How many milliseconds of the operator's CPU time one pod's requests may use in each second. */
   podShareMs: z.int().positive().default(200),
   /** How often every object is reconciled even though no watch has reported a change. */
   resyncSeconds: z.number().positive().max(86_400).default(1800),

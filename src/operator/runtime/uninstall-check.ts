@@ -5,7 +5,7 @@ import { models } from '../../kube/resources.ts';
 import { type Release, takeBackUninstall } from './helm-release.ts';
 import type { Settings } from './settings.ts';
 
-/** The chart's pre-delete hook. With no operator, nothing would run the teardown hooks or let go of the finalizers. */
+/** The chart's pre-delete hook. It fails while Models exist, as only the operator can remove them and their finalizers. */
 export async function checkUninstall(settings: Settings, release: Release): Promise<number> {
   const kube = await connect({ userAgent: 'hookline-uninstall-check' });
   const labelSelector = settings.name ? `${labels.operator}=${settings.name}` : `!${labels.operator}`;

@@ -1,4 +1,7 @@
-/** Who is calling. A TokenReview names the pod and its UID, so a replaced pod is refused. */
+/**
+ * Authenticates agents by their ServiceAccount tokens. A TokenReview names the pod and its UID, so a replaced pod is
+ * refused.
+ */
 import { LRUCache } from 'lru-cache';
 import { sha256 } from '../../../api/digest.ts';
 import { splitUnit } from '../../../api/names.ts';
@@ -8,7 +11,8 @@ import type { Caller } from '../caller.ts';
 import { RateLimiter } from '../cpu-quota.ts';
 import { HttpError } from './http-error.ts';
 
-interface Claim {
+/** What a token says about its pod. */
+interface TokenClaims {
   namespace: string;
   pod: string;
   uid: string;
@@ -17,8 +21,8 @@ interface Claim {
 
 const refused = (): HttpError => new HttpError(401, 'the token is not that of a running unit');
 
-/** Unverified. It only spares the API server the review of a token that could not be a unit's. */
-function claimOf(token: string): Claim {
+/** Reads a token without verifying it, so that one which cannot be a unit's is refused with no TokenReview. */
+function claimsOf(token: string): TokenClaims {
   try {
     const { exp, 'kubernetes.io': about } = JSON.parse(Buffer.from(token.split('.')[1] ?? '', 'base64url').toString());
     return {
@@ -35,7 +39,7 @@ function claimOf(token: string): Claim {
 export class Authenticator {
   readonly #op: Operator;
   /** By the token's digest. Whether the pod still exists is checked at every request. */
-  readonly #reviews = new LRUCache<string, Promise<Claim>>({ max: 20_000 });
+  readonly #reviews = new LRUCache<string, Promise<TokenClaims>>({ max: 20_000 });
   readonly #reviewLimit = new RateLimiter({ perSecond: 1, burst: 10 });
 
   constructor(op: Operator) {
@@ -47,16 +51,16 @@ export class Authenticator {
     const digest = sha256(token);
     let review = this.#reviews.get(digest);
     if (!review) {
-      const claim = claimOf(token);
-      if (!this.#reviewLimit.take(this.#callerFor(claim).uid)) throw new HttpError(429, 'too many new tokens');
-      review = this.#review(token, claim);
+      const claims = claimsOf(token);
+      if (!this.#reviewLimit.take(this.#callerFor(claims).uid)) throw new HttpError(429, 'too many new tokens');
+      review = this.#review(token, claims);
       this.#reviews.set(digest, review);
       review.catch(() => this.#reviews.delete(digest));
     }
     return this.#callerFor(await review);
   }
 
-  #callerFor({ namespace, pod: name, uid, expiresAt }: Claim): Caller {
+  #callerFor({ namespace, pod: name, uid, expiresAt }: TokenClaims): Caller {
     const pod = this.#op.cluster.pods.get({ namespace, name });
     const unit = splitUnit(name);
     if (!unit || pod?.metadata.uid !== uid || !(this.#op.now() < expiresAt) || !serves(this.#op, namespace))
@@ -64,12 +68,12 @@ export class Authenticator {
     return { pod, uid, model: namespace, application: unit.application, unit: unit.number };
   }
 
-  async #review(token: string, claim: Claim): Promise<Claim> {
+  async #review(token: string, claims: TokenClaims): Promise<TokenClaims> {
     const owner = await this.#op.kube.reviewToken(token, tokenAudience);
-    const account = `system:serviceaccount:${claim.namespace}:${splitUnit(claim.pod)?.application}`;
+    const account = `system:serviceaccount:${claims.namespace}:${splitUnit(claims.pod)?.application}`;
     const extra = (key: string) => owner?.extra[`authentication.kubernetes.io/${key}`]?.[0];
-    if (owner?.username !== account || extra('pod-name') !== claim.pod || extra('pod-uid') !== claim.uid)
+    if (owner?.username !== account || extra('pod-name') !== claims.pod || extra('pod-uid') !== claims.uid)
       throw refused();
-    return claim;
+    return claims;
   }
 }

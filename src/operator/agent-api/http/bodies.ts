@@ -1,4 +1,4 @@
-/** Requests and replies as bytes. A request may be the charm's own work, so its cost is bounded before it is parsed. */
+/** Reads and writes HTTP bodies. A charm can send any request, so the cost of one is bounded before it is parsed. */
 import { once } from 'node:events';
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import type { z } from 'zod';
@@ -14,7 +14,7 @@ export function declaredSize({ headers }: IncomingMessage): number {
   return size;
 }
 
-/** `signal` cuts off a sender that is still at it, so that none can hold up a wind-down. */
+/** `signal` cuts off a body that is still arriving, so that a slow sender cannot delay a shutdown. */
 export async function readBody(request: IncomingMessage, size: number, signal: AbortSignal): Promise<Buffer> {
   const body = Buffer.allocUnsafe(size);
   let filled = 0;
@@ -33,7 +33,10 @@ export async function readBody(request: IncomingMessage, size: number, signal: A
 
 const [quote, backslash, comma, bracket, brace] = Buffer.from('"\\,[{');
 
-/** Parsed, a value of two bytes can take a hundred. Every value but the outermost follows one of `,[{`. */
+/**
+ * Counts JSON values without parsing them, since a value of two bytes can take a hundred once it is parsed. Every value
+ * but the outermost follows one of `,[{`.
+ */
 function hasMoreValuesThan(most: number, json: Buffer): boolean {
   if (json.length <= most) return false;
   let inString = false;
@@ -46,7 +49,7 @@ function hasMoreValuesThan(most: number, json: Buffer): boolean {
   return false;
 }
 
-/** Otherwise a list of a million wrong items makes a million complaints. */
+/** Stops zod at the first error. A list of a million wrong items would otherwise make a million of them. */
 const firstIssueOnly: z.core.ParseContextInternal<z.core.$ZodIssue> = { abortEarly: true };
 
 /** Its errors reach status, so they never quote the body. */
@@ -68,7 +71,7 @@ export function parseBody<Schema extends z.ZodType>(schema: Schema, body: Buffer
   throw new HttpError(400, `the request is not valid at ${where}: ${issue?.message}`);
 }
 
-/** An agent that would round a large integer gets its digits as text, so that no charm is handed another number. */
+/** A reply as JSON. An older agent would round a large integer, so it gets the digits as a string instead. */
 export function replyText(reply: unknown, headers: IncomingHttpHeaders): string {
   if (headers[exactIntegersHeader]) return toJson(reply);
   return toJson(reply, (integer) => (losesDigits(integer) ? String(integer) : withDigits(integer)));

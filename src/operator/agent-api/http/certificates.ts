@@ -1,4 +1,4 @@
-/** The operator's own CA, made at first start. Helm would generate another at every Argo CD sync. */
+/** The operator's own CA, made at first start. If the chart made it, every Argo CD sync would make a new one. */
 import 'reflect-metadata';
 import { createPrivateKey, createPublicKey, generateKeyPairSync, type KeyObject, webcrypto } from 'node:crypto';
 import * as x509 from '@peculiar/x509';
@@ -69,7 +69,7 @@ export async function renewedAuthority(current: KeyPair | undefined, now: number
   return issue(authorityName, key, key, authorityMs, extensions, now);
 }
 
-/** Never stored: each operator makes its own. */
+/** A serving certificate and its key. They are never stored: each replica makes its own when it becomes active. */
 export function servingPair(authority: KeyPair, lifeMs: number, now: number): Promise<KeyPair> {
   const extensions = [
     new x509.SubjectAlternativeNameExtension([{ type: 'dns', value: serverName }]),
