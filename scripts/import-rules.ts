@@ -2,13 +2,25 @@
 import { posix } from 'node:path';
 
 /** From the top down. A folder may import from its own row and from those below. */
-const layers = [['cli'], ['operator'], ['agent'], ['kube'], ['lifecycle', 'workload'], ['charm'], ['api', 'protocol']];
+const layers = [
+  ['cli'],
+  ['operator'],
+  ['agent'],
+  ['kube'],
+  ['views'],
+  ['lifecycle', 'workload'],
+  ['charm'],
+  ['api', 'protocol'],
+];
 
-const pureFolders = ['lifecycle', 'workload'];
+const pureFolders = ['views', 'lifecycle', 'workload'];
 const doesIo =
   /^((node:)?(child_process|cluster|dgram|dns|fs|http|http2|https|net|os|process|readline|timers|tls|tty|worker_threads)|pino|prom-client|undici|src\/charm\/sources)(\/|$)/;
 /** Plain functions that live among those modules. */
 const isPure = /^import \{( isIP(v4|v6)?,?)+ \} from 'node:net'|\/sources\/mirrors\.ts'$/;
+
+/** The part of src/cli that reads flags and prints. The rest serves other front ends too, so it may not import this. */
+const commandLine = /^(src\/cli\/(commands\/|terminal\/|program\.ts|main\.ts|arguments\/arguments\.ts)|commander$)/;
 
 interface Import {
   text: string;
@@ -36,12 +48,15 @@ function importsOf(file: string, source: string): Import[] {
 const folderOf = (path: string): string => /^src\/([^/]+)\//.exec(path)?.[1] ?? '';
 const depthOf = (folder: string): number => layers.findIndex((layer) => layer.includes(folder));
 
-function objection(folder: string, { text, target, typesOnly }: Import): string | undefined {
+function objection(file: string, { text, target, typesOnly }: Import): string | undefined {
+  const folder = folderOf(file);
   const other = folderOf(target);
   if (depthOf(other) >= 0 && depthOf(other) < depthOf(folder))
     return `imports point down, and ${other} is above ${folder}`;
   if (folder === 'agent' && other === 'kube') return 'the agent has no Kubernetes client';
   if (/^(scripts|test|bench)\//.test(target)) return 'the product does not depend on its workshop';
+  if (folder === 'cli' && commandLine.test(target) && !commandLine.test(file))
+    return 'only commands use the terminal; return data, or report through the session';
   if (typesOnly) return undefined;
   if (target.startsWith('@kubernetes/client-node') && folder !== 'kube') {
     return 'only src/kube loads the Kubernetes client; use `import type`';
@@ -55,7 +70,7 @@ export function importViolations(file: string, source: string): string[] {
   const folder = folderOf(file);
   if (depthOf(folder) < 0) return [`${file}: is in no layer; move it, or add its folder to scripts/import-rules.ts`];
   return importsOf(file, source).flatMap((found) => {
-    const reason = objection(folder, found);
+    const reason = objection(file, found);
     return reason ? [`${file}:${found.line}: cannot import ${found.target}: ${reason}`] : [];
   });
 }

@@ -2,16 +2,17 @@ import { stripVTControlCharacters } from 'node:util';
 import * as fc from 'fast-check';
 import { afterEach, expect, test, vi } from 'vitest';
 import { toYaml } from '../../src/api/yaml.ts';
-import { mermaid } from '../../src/cli/commands/graph.ts';
+import { Interrupted } from '../../src/cli/cluster/waiting.ts';
 import { difference, patched } from '../../src/cli/manifests/merge-patch.ts';
 import { parseYamlFile } from '../../src/cli/manifests/yaml-file.ts';
-import { lastFailureOutput } from '../../src/cli/status/hook-log.ts';
-import type { Summary } from '../../src/cli/status/view.ts';
 import { reportFailure } from '../../src/cli/terminal/failure.ts';
+import { mermaid } from '../../src/cli/terminal/mermaid.ts';
 import { printData } from '../../src/cli/terminal/output.ts';
 import { harmless, table } from '../../src/cli/terminal/terminal.ts';
-import { Interrupted } from '../../src/cli/terminal/waiting.ts';
 import { ApiError, ConnectionError } from '../../src/kube/errors.ts';
+import { graphOf } from '../../src/views/graph.ts';
+import { lastFailureOutput } from '../../src/views/hook-log.ts';
+import type { Summary } from '../../src/views/status.ts';
 
 afterEach(() => void vi.restoreAllMocks());
 
@@ -54,7 +55,7 @@ test("a charm's name cannot add markup to a graph, and other models' application
     applications: [{ name: 'end', scale: 1, ready: true, charm: { name: '"]<b>' } }],
     relations: [{ endpoints: ['end:db', 'data/sql:server'], ready: false }],
   };
-  expect(mermaid(summary as Summary).split('\n')).toEqual([
+  expect(mermaid(graphOf(summary as Summary)).split('\n')).toEqual([
     'flowchart LR',
     '  n0["end<br>#34;#93;#60;b#62;, 1 unit"]',
     '  n1(["data/sql"])',

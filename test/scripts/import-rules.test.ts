@@ -10,6 +10,9 @@ test.for([
   ['src/lifecycle/a.ts', "import { hash } from 'node:crypto';"],
   ['src/lifecycle/a.ts', "import { isIPv6 } from 'node:net';"],
   ['src/workload/a.ts', "import { a } from '../charm/sources/mirrors.ts';"],
+  ['src/views/a.ts', "import { a } from '../lifecycle/a.ts';"],
+  ['src/cli/commands/a.ts', "import { a } from '../terminal/a.ts';"],
+  ['src/cli/terminal/a.ts', "import { a } from '../cluster/a.ts';"],
   ['src/api/a.ts', "export const text = '../cli/a.ts';"],
 ] as const)('%s may hold: %s', ([file, source]) => {
   expect(importViolations(file, source)).toEqual([]);
@@ -26,6 +29,12 @@ test.for([
   ['src/workload/a.ts', "import '../charm/sources/url.ts';", 'does no I/O'],
   ['src/cli/a.ts', "import { run } from '../../scripts/process.ts';", 'workshop'],
   ['src/lifecycle/a.ts', "import { connect, isIP } from 'node:net';", 'does no I/O'],
+  ['src/views/a.ts', "import type { Kube } from '../kube/client.ts';", 'kube is above views'],
+  ['src/views/a.ts', "import { table } from '../cli/terminal/terminal.ts';", 'cli is above views'],
+  ['src/views/a.ts', "import { readFile } from 'node:fs/promises';", 'does no I/O'],
+  ['src/cli/operations/a.ts', "import { say } from '../terminal/terminal.ts';", 'only commands'],
+  ['src/cli/cluster/a.ts', "import type { A } from '../commands/a.ts';", 'only commands'],
+  ['src/cli/operations/a.ts', "import { Command } from 'commander';", 'only commands'],
   ['src/utils/a.ts', '', 'in no layer'],
 ] as const)('%s may not hold: %s', ([file, source, reason]) => {
   expect(importViolations(file, source)).toEqual([expect.stringContaining(reason)]);

@@ -1,4 +1,4 @@
-/** Writes a spec, and stays until the operator has taken it. What the operator refuses is taken back. */
+/** Writes a spec, waits until the operator has accepted it, and undoes the write if the operator refuses. */
 
 import type { Application } from '../../api/application.ts';
 import { sameJson } from '../../api/digest.ts';
@@ -9,17 +9,15 @@ import { hasTrait } from '../../api/reasons.ts';
 import { mapValues } from '../../api/records.ts';
 import { ready, type Verdict, verdictOf, waiting } from '../../api/verdict.ts';
 import type { Resource } from '../../kube/resources.ts';
+import type { Standing } from '../../views/standing.ts';
 import { difference } from '../manifests/merge-patch.ts';
 import { type Manifest, requireValid } from '../manifests/schemas.ts';
-import { standingOf, withAge } from '../status/standing.ts';
-import { printData, printManifests } from '../terminal/output.ts';
-import { note, say } from '../terminal/terminal.ts';
-import { interruptible, until } from '../terminal/waiting.ts';
-import type { Options, Session } from './session.ts';
+import { standingOf } from './outage.ts';
+import type { Session } from './session.ts';
+import { until } from './waiting.ts';
 
-export interface WriteOptions extends Options {
-  dryRun?: boolean;
-  wait?: boolean;
+export interface ApplyOptions {
+  /** How long to wait for the operator, as a duration. */
   timeout?: string;
 }
 
@@ -32,6 +30,18 @@ export interface Change<T extends Specified> {
   after: Manifest;
 }
 
+/** A change that the operator has accepted. The object need not be Ready yet. */
+export interface Applied<T extends Specified> {
+  /** Such as `application/web`. */
+  subject: string;
+  effect: 'created' | 'configured' | 'unchanged';
+  resource: Resource<T>;
+  /** As it was written. */
+  object: T;
+  /** What its status said once it was accepted. */
+  verdict: Pick<Verdict, 'reason' | 'message'>;
+}
+
 export function manifestOf({ apiVersion, kind }: Resource<KubeObject>, { metadata, spec }: Manifest): Manifest {
   const { [lastAppliedAnnotation]: _, ...annotations } = metadata.annotations ?? {};
   const { name, namespace, labels } = metadata;
@@ -39,7 +49,7 @@ export function manifestOf({ apiVersion, kind }: Resource<KubeObject>, { metadat
   return { apiVersion, kind, metadata: { name, namespace, labels, annotations: own }, spec };
 }
 
-/** `kubectl apply` rounds a large integer that it changes. As text it is safe, and is read as the option's type. */
+/** Writes large integers as text, since `kubectl apply` rounds one that it changes. The operator converts them back. */
 function fitForApply(manifest: Manifest): Manifest {
   const spec = manifest.kind === 'Application' ? (manifest as Application).spec : undefined;
   if (!spec?.config) return manifest;
@@ -47,14 +57,11 @@ function fitForApply(manifest: Manifest): Manifest {
   return { ...manifest, spec: { ...spec, config } };
 }
 
-export function printDryRun(
-  { resource, before, after }: Change<Specified>,
-  options: Options,
-  first: object[] = [],
-): void {
+/** The checked manifest of a change, as a dry run prints it for `kubectl apply`. */
+export function dryRunManifest({ resource, before, after }: Change<Specified>): Manifest {
   const manifest = manifestOf(resource, after);
   requireValid(manifest);
-  printManifests([...first, before ? fitForApply(manifest) : manifest], options.output);
+  return before ? fitForApply(manifest) : manifest;
 }
 
 const isRefusal = (verdict: Verdict): boolean => verdict.kind === 'stalled' && hasTrait(verdict, 'refusesSpec');
@@ -82,79 +89,68 @@ export async function write<T extends Specified>(
   return written;
 }
 
-async function takeBack<T extends Specified>({ kube }: Session, { resource, before }: Change<T>, written: T) {
+async function undo<T extends Specified>(session: Session, { resource, before }: Change<T>, written: T): Promise<void> {
+  const { kube } = session;
   const { uid } = written.metadata;
   if (before) {
     await kube.patch(resource, written.metadata, { metadata: { uid }, spec: difference(written.spec, before.spec) });
     return;
   }
   await kube.remove(resource, written.metadata, { uid });
-  // The next command is most likely the same one mended, and would find this in its way.
+  // Wait until it is gone: the next command is probably a corrected one, which creates the same name.
   const isGone = async () =>
     (await kube.get(resource, written.metadata))?.metadata.uid === uid
       ? waiting('NotObserved', 'it was refused, and is not gone yet')
       : ready('Gone', '');
-  await until(subjectOf(resource, written), isGone, { timeout: '1m' });
+  await until(session, subjectOf(resource, written), isGone, { timeout: '1m' });
 }
 
-async function look<T extends Specified>({ kube }: Session, resource: Resource<T>, written: T): Promise<Verdict> {
-  const object = await kube.get(resource, written.metadata);
+async function look<T extends Specified>(session: Session, resource: Resource<T>, written: T): Promise<Standing> {
+  const object = await session.kube.get(resource, written.metadata);
   if (!object) throw new Error(`${subjectOf(resource, written)} was deleted meanwhile`);
-  return standingOf(kube, object);
+  return standingOf(session, object);
 }
 
-/** Gives the operator's first word on a written spec, and throws if that is a refusal. */
+/** Waits until the operator accepts a spec that `write` has sent. If it refuses, undoes the write and throws. */
 export async function confirm<T extends Specified>(
   session: Session,
   change: Change<T>,
   written: T,
-  { timeout = '10m' }: WriteOptions,
-): Promise<Verdict> {
+  { timeout = '10m' }: ApplyOptions,
+): Promise<Applied<T>> {
   const { resource, before } = change;
   const subject = subjectOf(resource, written);
+  const effect = before ? (before === written ? 'unchanged' : 'configured') : 'created';
   const decided = async () => {
     const verdict = await look(session, resource, written);
     return hasTrait(verdict, 'undecided') || isRefusal(verdict) ? verdict : ready(verdict.reason, verdict.message);
   };
-  return interruptible(async (signal) => {
-    const verdict = await until(subject, decided, { timeout, signal });
-    if (verdict.kind === 'ready') return verdict;
-    // Someone who mends a broken spec one fault at a time must be able to keep each step.
+  return session.interruptible(async (signal) => {
+    const { kind, reason, message } = await until(session, subject, decided, { timeout, signal });
+    if (kind === 'ready') return { subject, effect, resource, object: written, verdict: { reason, message } };
+    // A spec that was refused already keeps the change, so that its faults can be fixed one at a time.
     const wasRefused = before !== undefined && (isRefusal(verdictOf(before)) || before === written);
-    if (wasRefused) throw new Error(`${subject} is still refused: ${verdict.message}`);
-    await takeBack(session, change, written);
-    throw new Error(`${subject} was refused, so nothing has changed: ${verdict.message}`);
+    if (wasRefused) throw new Error(`${subject} is still refused: ${message}`);
+    await undo(session, change, written);
+    throw new Error(`${subject} was refused, so nothing has changed: ${message}`);
   });
 }
 
-export async function report<T extends Specified>(
-  session: Session,
-  { resource, before }: Change<T>,
-  written: T,
-  verdict: Verdict,
-  options: WriteOptions,
-): Promise<void> {
-  const subject = subjectOf(resource, written);
-  const tell = options.output ? note : say;
-  tell(`${subject} ${before ? (before === written ? 'unchanged' : 'configured') : 'created'}`);
-  if (options.wait) {
-    const last = await interruptible((signal) =>
-      until(subject, () => look(session, resource, written), { ...options, signal }),
-    );
-    if (last.kind === 'stalled') throw new Error(`${subject} is stalled: ${withAge(last)}`);
-    tell(`${subject} is ready: ${last.message}`);
-  } else if (hasTrait(verdict, 'noteworthy')) {
-    note(`${subject}: ${verdict.message}`);
-  }
-  if (options.output) printData(await session.kube.get(resource, written.metadata), options.output);
-}
-
-export async function makeChange<T extends Specified>(
+export async function applyChange<T extends Specified>(
   session: Session,
   change: Change<T>,
-  options: WriteOptions,
-): Promise<void> {
-  if (options.dryRun) return printDryRun(change, options);
-  const written = await write(session, change);
-  await report(session, change, written, await confirm(session, change, written, options), options);
+  options: ApplyOptions,
+): Promise<Applied<T>> {
+  return confirm(session, change, await write(session, change), options);
+}
+
+/** Waits until the changed object is Ready or Stalled. */
+export function waitUntilSettled<T extends Specified>(
+  session: Session,
+  { subject, resource, object }: Applied<T>,
+  { timeout }: ApplyOptions = {},
+): Promise<Standing> {
+  return session.interruptible((signal) =>
+    until(session, subject, () => look(session, resource, object), { timeout, signal }),
+  );
 }

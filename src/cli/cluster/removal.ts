@@ -1,35 +1,39 @@
-/** What `remove` and `destroy-model` share: Juju's flags as `spec.removal`, and following an object to its end. */
+/** Writes `spec.removal`, deletes objects, and waits until they are gone. */
 import type { Removal } from '../../api/fields.ts';
 import { plural } from '../../api/text.ts';
 import { ready, waiting } from '../../api/verdict.ts';
 import type { Resource } from '../../kube/resources.ts';
 import { difference, patched } from '../manifests/merge-patch.ts';
-import { standingOf } from '../status/standing.ts';
-import { printManifests } from '../terminal/output.ts';
-import { say } from '../terminal/terminal.ts';
-import { interruptible, until } from '../terminal/waiting.ts';
+import type { Manifest } from '../manifests/schemas.ts';
 import { type Change, manifestOf, type Specified, subjectOf, write } from './change.ts';
-import type { Options, Session } from './session.ts';
+import { standingOf } from './outage.ts';
+import type { Session } from './session.ts';
+import { until } from './waiting.ts';
 
-export interface RemovalOptions extends Options {
-  destroyStorage?: boolean;
-  releaseStorage?: boolean;
-  force?: boolean;
-  timeout?: string;
-  /** False under `--no-wait`. */
-  wait: boolean;
-  detach?: boolean;
-  dryRun?: boolean;
+/** A change to the `spec.removal` of an object that exists. */
+export interface RemovalChange extends Change<Specified> {
+  before: Specified;
 }
 
-export function removalFrom({ destroyStorage, releaseStorage, force, timeout, wait }: RemovalOptions): Removal {
-  if (!force && (timeout || !wait)) {
-    const flag = timeout ? '--timeout' : '--no-wait';
-    throw new Error(`${flag} limits how long force waits: add --force, or use --detach to return at once`);
-  }
-  if (timeout && !wait) throw new Error('--no-wait means --timeout 0s: keep one of the two');
-  const storage = destroyStorage ? 'Destroy' : releaseStorage ? 'Release' : undefined;
-  return { storage, force, timeout: wait ? timeout : '0s' };
+export interface RemovalPlan {
+  /** The objects to delete. */
+  targets: RemovalChange[];
+  /** The objects that the operator deletes along with them. Only their `spec.removal` is written. */
+  dependents: RemovalChange[];
+  force?: boolean;
+}
+
+export interface RemovalResult {
+  subject: string;
+  /** False if the removal was only started. */
+  gone: boolean;
+}
+
+export interface RemoveOptions {
+  /** Return once the objects are marked for deletion. */
+  detach?: boolean;
+  /** Gets each result as soon as it is known, since a later object's removal may be slow or stuck. */
+  onResult?(result: RemovalResult): void;
 }
 
 export const decisionRequired = (subject: string, volumes: number): Error =>
@@ -37,31 +41,26 @@ export const decisionRequired = (subject: string, volumes: number): Error =>
     `${subject} has ${plural(volumes, 'volume')}: add --release-storage to keep the data, or --destroy-storage to delete it`,
   );
 
-export interface Doomed extends Change<Specified> {
-  before: Specified;
-}
-
-export function doomed(resource: Resource<Specified>, before: Specified, removal: Removal): Doomed {
+export function withRemoval(resource: Resource<Specified>, before: Specified, removal: Removal): RemovalChange {
   const isGiven = Object.values(removal).some((field) => field !== undefined);
   return { resource, before, after: isGiven ? { ...before, spec: patched(before.spec, { removal }) } : before };
 }
 
-/** `settings` only get their `spec.removal`; `targets` are deleted too. */
-async function start(session: Session, targets: Doomed[], settings: Doomed[]): Promise<void> {
+async function start(session: Session, { targets, dependents }: RemovalPlan): Promise<void> {
   const { kube } = session;
-  const undo = new Set<Doomed>();
+  const undo = new Set<RemovalChange>();
   try {
-    for (const one of [...settings, ...targets]) {
-      // The settings of a removal may change while it runs, which is how force is added to one that is stuck.
+    for (const one of [...dependents, ...targets]) {
+      // `write` refuses an object that is being deleted, but here that is how force is added to a stuck removal.
       const before = { ...one.before, metadata: { ...one.before.metadata, deletionTimestamp: undefined } };
       if ((await write(session, { ...one, before })) !== before) undo.add(one);
     }
     for (const one of targets) {
       await kube.remove(one.resource, one.before.metadata, { uid: one.before.metadata.uid });
-      for (const done of [one, ...settings]) undo.delete(done);
+      for (const done of [one, ...dependents]) undo.delete(done);
     }
   } catch (error) {
-    // A `Destroy` that is left behind would decide some later deletion.
+    // Undo the settings: a leftover `Destroy` would make some later deletion destroy the volumes.
     for (const { resource, before, after } of undo) {
       await kube.patch(resource, before.metadata, { spec: difference(after.spec, before.spec) }).catch(() => {});
     }
@@ -69,40 +68,43 @@ async function start(session: Session, targets: Doomed[], settings: Doomed[]): P
   }
 }
 
-async function follow({ kube }: Session, { resource, before }: Doomed, signal: AbortSignal, forced?: boolean) {
+async function waitUntilGone(
+  session: Session,
+  { resource, before }: RemovalChange,
+  signal: AbortSignal,
+  forced?: boolean,
+) {
   const subject = subjectOf(resource, before);
   const look = async () => {
-    const object = await kube.get(resource, before.metadata);
+    const object = await session.kube.get(resource, before.metadata);
     if (!object || object.metadata.uid !== before.metadata.uid) return ready('Gone', '');
-    const verdict = await standingOf(kube, object);
-    // Force is about to pass over what has stalled, and a status may not know of it yet.
+    const verdict = await standingOf(session, object);
+    // Under force, a Stalled status may be from before force was set. Force never decides about storage.
     const isStuck = verdict.kind === 'stalled' && (!forced || verdict.reason === 'StorageDecisionRequired');
     return isStuck ? verdict : waiting(verdict.reason, verdict.message);
   };
-  const { kind, reason, message } = await until(subject, look, { signal });
-  if (kind === 'ready') return say(`${subject} removed`);
+  const { kind, reason, message } = await until(session, subject, look, { signal });
+  if (kind === 'ready') return;
   const fix = reason === 'StorageDecisionRequired' ? '--release-storage or --destroy-storage' : '--force';
   throw new Error(`the removal of ${subject} is stuck, and goes on if you run this again with ${fix}: ${message}`);
 }
 
-export async function removeAll(
-  session: Session,
-  options: RemovalOptions,
-  targets: Doomed[],
-  settings: Doomed[] = [],
-): Promise<void> {
-  if (options.dryRun) {
-    const changed = [...settings.filter(({ before, after }) => before !== after), ...targets];
-    return printManifests(
-      changed.map(({ resource, after }) => manifestOf(resource, after)),
-      options.output,
-    );
-  }
-  await interruptible(async (signal) => {
-    await start(session, targets, settings);
-    for (const target of targets) {
-      if (options.detach) say(`${subjectOf(target.resource, target.before)} is being removed`);
-      else await follow(session, target, signal, options.force);
+export function removalManifests({ targets, dependents }: RemovalPlan): Manifest[] {
+  const changed = [...dependents.filter(({ before, after }) => before !== after), ...targets];
+  return changed.map(({ resource, after }) => manifestOf(resource, after));
+}
+
+/** Throws if a removal is stuck. The operator still goes on with it. */
+export function removeAll(session: Session, plan: RemovalPlan, options: RemoveOptions = {}): Promise<RemovalResult[]> {
+  return session.interruptible(async (signal) => {
+    await start(session, plan);
+    const results: RemovalResult[] = [];
+    for (const target of plan.targets) {
+      if (!options.detach) await waitUntilGone(session, target, signal, plan.force);
+      const result = { subject: subjectOf(target.resource, target.before), gone: !options.detach };
+      options.onResult?.(result);
+      results.push(result);
     }
+    return results;
   });
 }

@@ -1,53 +1,60 @@
-/** The cluster and the model that a command works on. */
+/** The cluster and the model that an operation works on, and how it finds objects there. */
 import type { KubeObject } from '../../api/kubernetes.ts';
-import { podName, splitUnit, unitName } from '../../api/names.ts';
-import { messageOf } from '../../api/text.ts';
+import { podName, splitUnit } from '../../api/names.ts';
 import type { Unit } from '../../api/unit.ts';
 import { suggest } from '../../charm/suggest.ts';
 import type { Kube } from '../../kube/client.ts';
 import { connect } from '../../kube/connect.ts';
 import { hasCode } from '../../kube/errors.ts';
 import { applications, models, type Resource, units } from '../../kube/resources.ts';
-import type { Format } from '../terminal/output.ts';
-import { note } from '../terminal/terminal.ts';
+import { jujuName } from '../../views/names.ts';
 
-export interface Options {
-  namespace?: string;
-  context?: string;
-  kubeconfig?: string;
-  output?: Format;
+export interface Progress {
+  /** `step`: what is under way or awaited. `notice`: something done or left undone. `log`: a line of `action-log`. */
+  kind: 'step' | 'notice' | 'warning' | 'log';
+  message: string;
 }
 
-export interface Session {
+/** What an operation needs from the program that calls it. */
+export interface FrontEnd {
+  onProgress(progress: Progress): void;
+  /**
+   * Runs work that must not be killed halfway, such as several writes that belong together. To stop it, the front end
+   * aborts the signal and lets it end by itself.
+   */
+  interruptible<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T>;
+}
+
+export interface Session extends FrontEnd {
   kube: Kube;
   /** The model. */
   namespace: string;
 }
 
-/** Sends nothing yet. */
-export async function openSession({ namespace, context, kubeconfig }: Options): Promise<Session> {
+/** Each defaults to the current kubeconfig's. */
+export interface Destination {
+  namespace?: string;
+  context?: string;
+  kubeconfig?: string;
+}
+
+/** Reads the kubeconfig, and sends no request. */
+export async function connectSession(destination: Destination, frontEnd: FrontEnd): Promise<Session> {
+  const { namespace, context, kubeconfig } = destination;
   const kube = await connect({ context, kubeconfig, userAgent: 'hookline-cli', fieldManager: 'hookline-cli' });
-  return { kube, namespace: namespace ?? kube.namespace };
+  return { ...frontEnd, kube, namespace: namespace ?? kube.namespace };
 }
 
-/** For commands that also work where there is no kubeconfig. */
-export async function namespaceOf(options: Options): Promise<string> {
-  if (options.namespace) return options.namespace;
-  if (options.context || options.kubeconfig) return (await openSession(options)).namespace;
-  return (await openSession(options).catch(() => undefined))?.namespace ?? 'default';
+/** Gives a function that reports a step, unless it is the same as the one before. */
+export function stepReporter({ onProgress }: FrontEnd): (message: string) => void {
+  let last = '';
+  return (message) => {
+    if (message !== last) onProgress({ kind: 'step', message });
+    last = message;
+  };
 }
 
-/** For a dry run, which starts from the live object where there is a cluster, and from nothing where there is none. */
-export async function sessionIfAny(options: Options): Promise<Session | undefined> {
-  if (options.context || options.kubeconfig) return openSession(options);
-  const session = await openSession(options).catch(() => undefined);
-  const answers = await session?.kube.version().catch((error: unknown) => {
-    note(`warning: going on without the cluster: ${messageOf(error)}`);
-  });
-  return answers ? session : undefined;
-}
-
-/** For what only adds detail: a tenant may not read Models or ledgers, for example. */
+/** Gives undefined if RBAC forbids the request. For optional reads: a tenant may not read Models, for example. */
 export function ifAllowed<T>(answer: Promise<T>): Promise<T | undefined> {
   return answer.catch((error: unknown) => {
     if (hasCode(error, 403)) return undefined;
@@ -63,9 +70,10 @@ export async function requireModel({ kube, namespace }: Session): Promise<void> 
   if (exists === false) throw noSuchModel(namespace);
 }
 
-/** Anything else cannot even be asked for. */
+/** Any other name cannot be put in a request's path. */
 const objectNameShape = /^\w[^/%]*$/;
 
+/** Gets an object of the model, or throws an error that suggests a similar name. */
 export async function find<T extends KubeObject>(session: Session, resource: Resource<T>, name: string): Promise<T> {
   const { kube, namespace } = session;
   const object = objectNameShape.test(name) ? await kube.get(resource, { namespace, name }) : undefined;
@@ -77,15 +85,6 @@ export async function find<T extends KubeObject>(session: Session, resource: Res
   const hint = others ? `; ${suggest(missing, others.map(spelled))}` : '';
   throw new Error(`model ${namespace} has no ${resource.kind.toLowerCase()} ${JSON.stringify(missing)}${hint}`);
 }
-
-/** `web/0` for the Unit or the pod `web-0`. */
-export function jujuName({ metadata: { name } }: KubeObject): string {
-  const unit = splitUnit(name);
-  return unit ? unitName(unit.application, unit.number) : name;
-}
-
-export const byName = (a: KubeObject, b: KubeObject): number =>
-  a.metadata.name.localeCompare(b.metadata.name, 'en', { numeric: true });
 
 /** Takes `APP/N`, `APP-N` or `APP/leader`. */
 export async function findUnit(session: Session, name: string): Promise<Unit> {

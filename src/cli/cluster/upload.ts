@@ -13,10 +13,10 @@ import { formatBytes } from '../../charm/limits.ts';
 import { readCharm } from '../../charm/read.ts';
 import { isConflict } from '../../kube/errors.ts';
 import { applications, secrets } from '../../kube/resources.ts';
-import { Interrupted } from '../terminal/waiting.ts';
-import type { Session } from './session.ts';
+import { type Session, stepReporter } from './session.ts';
+import { Interrupted } from './waiting.ts';
 
-/** etcd holds an upload, and the operator's copy of it. */
+/** Uploads are limited because etcd holds each twice: as these Secrets, and as the operator's copy. */
 const uploadLimit = 128 * 1024 ** 2;
 const partBytes = 900 * 1024;
 
@@ -78,19 +78,16 @@ export async function joinUpload(
   return sha256(bytes) === digest ? bytes : undefined;
 }
 
-/** Parts that an earlier try left are used again. */
-export async function storeUpload(
-  { kube, namespace }: Session,
-  local: LocalCharm,
-  signal: AbortSignal,
-  tell: (message: string) => void,
-): Promise<void> {
+/** Creates the upload's Secrets, and reuses any that an earlier try left. */
+export async function storeUpload(session: Session, local: LocalCharm, signal: AbortSignal): Promise<void> {
+  const { kube, namespace } = session;
+  const tell = stepReporter(session);
   const parts = uploadParts(local, namespace);
   for (const [index, part] of parts.entries()) {
     if (parts.length > 1) tell(`uploading ${local.charm.name}: ${Math.floor((index * 4) / parts.length) * 25}%`);
     await kube.create(secrets, part).catch(async (error: unknown) => {
       if (!isConflict(error)) throw error;
-      // Its owner may be going, and would take it along. `settleUpload` gives it owners again.
+      // Drop its owners, or deleting one would garbage-collect it. `settleUpload` sets them again.
       const kept = await kube.patch(secrets, part.metadata, { metadata: { ownerReferences: null } });
       if (!kept) await kube.create(secrets, part);
     });
@@ -98,14 +95,14 @@ export async function storeUpload(
   }
 }
 
-/** Hangs an upload on the Applications that use it, so that it goes with the last. One that none uses goes now. */
+/** Makes the Applications that use an upload its owners, so that it is deleted with the last. Deletes an unused one. */
 export async function settleUpload({ kube, namespace }: Session, digest: string): Promise<void> {
   const uses = ({ spec }: Application) => spec.charm.upload?.toLowerCase() === digest;
   const users = (await kube.list(applications, { namespace })).filter(uses);
   const ownerReferences = users.map(({ metadata: { name, uid } }) => ({ apiVersion, kind: 'Application', name, uid }));
   const labelSelector = `${labels.upload}=${uploadLabel(digest)}`;
   for (const { metadata } of await kube.list(secrets, { namespace, labelSelector, metadataOnly: true })) {
-    // One that was applied from a manifest is its author's to delete.
+    // A Secret that was applied from a manifest is left for its author to delete.
     if (metadata.managedFields?.some(({ manager }) => manager !== 'hookline-cli')) continue;
     if (users.length > 0) await kube.patch(secrets, metadata, { metadata: { ownerReferences } });
     else await kube.remove(secrets, metadata);

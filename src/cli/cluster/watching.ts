@@ -1,4 +1,4 @@
-/** A model's contents, each time that they change. Apart from `status`, so that only `--watch` loads the watches. */
+/** Yields a model's contents each time that they change. It is a file of its own, so that only `--watch` loads caches. */
 import { pino } from 'pino';
 import type { Application } from '../../api/application.ts';
 import type { KubeObject } from '../../api/kubernetes.ts';
@@ -8,16 +8,16 @@ import type { Unit } from '../../api/unit.ts';
 import { pause } from '../../kube/backoff.ts';
 import { Cache } from '../../kube/cache.ts';
 import { applications, models, type Resource, relations, units } from '../../kube/resources.ts';
-import { outageOf } from '../status/standing.ts';
-import type { ModelContents } from '../status/view.ts';
-import { progress } from '../terminal/terminal.ts';
-import type { Session } from './session.ts';
+import type { ModelContents } from '../../views/status.ts';
+import { outageOf } from './outage.ts';
+import { type Session, stepReporter } from './session.ts';
 
 const redrawMs = 250;
-/** An operator that stops changes nothing that is watched. */
+/** The operator's Lease is polled, since no watched object changes when the operator stops. */
 const outageCheckMs = 2000;
 
-export async function* changing({ kube, namespace }: Session, first: ModelContents): AsyncGenerator<ModelContents> {
+export async function* watchModel(session: Session, first: ModelContents): AsyncGenerator<ModelContents> {
+  const { kube, namespace } = session;
   const log = pino({ enabled: false });
   let changed = true;
   async function follow<T extends KubeObject>(resource: Resource<T>, scope: { namespace: string } | { name: string }) {
@@ -34,15 +34,15 @@ export async function* changing({ kube, namespace }: Session, first: ModelConten
     follow<Unit>(units, { namespace }),
     follow<Relation>(relations, { namespace }),
   ]);
-  const warn = progress();
+  const warn = stepReporter(session);
   let { outage } = first;
   let checkAt = Date.now() + outageCheckMs;
   for (const { signal } = new AbortController(); ; await pause(redrawMs, signal)) {
     if (!caches.every(({ healthy }) => healthy)) warn('the watch is broken, so this may be out of date; trying again');
     if (Date.now() >= checkAt) {
       const objects = [...(model?.list() ?? []), ...caches[0].list()];
-      // While the API server is away, the warning above is all that there is to say.
-      outage = await outageOf(kube, objects).catch(() => outage);
+      // If the API server is unreachable, keep the last answer: the broken watch has been reported above.
+      outage = await outageOf(session, objects).catch(() => outage);
       checkAt = Date.now() + outageCheckMs;
       changed = true;
     }

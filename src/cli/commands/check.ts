@@ -2,7 +2,6 @@ import type { Application } from '../../api/application.ts';
 import { apiVersion } from '../../api/names.ts';
 import { plural } from '../../api/text.ts';
 import { LedgerIndex } from '../../lifecycle/ledger/ledger-index.ts';
-import type { Options } from '../cluster/session.ts';
 import { openSources, type SourceOptions } from '../cluster/sources.ts';
 import {
   type Entry,
@@ -19,6 +18,7 @@ import { misreadings } from '../plan/misreadings.ts';
 import { failOnErrors, obstacleProblems } from '../plan/problems.ts';
 import { World } from '../plan/world.ts';
 import { printData } from '../terminal/output.ts';
+import type { Options } from '../terminal/session.ts';
 import { say } from '../terminal/terminal.ts';
 
 export interface CheckOptions extends Options, SourceOptions {

@@ -1,10 +1,10 @@
 import { Writable } from 'node:stream';
 import { StringDecoder } from 'node:string_decoder';
-import { pods } from '../../kube/resources.ts';
-import { findUnit, ifAllowed, jujuName, type Options, openSession } from '../cluster/session.ts';
+import { execInUnit } from '../operations/exec.ts';
+import { type Options, openSession } from '../terminal/session.ts';
 import { harmless } from '../terminal/terminal.ts';
 
-/** A pipe gets the bytes as they are. */
+/** Replaces control characters for a terminal. A pipe gets the bytes as they are. */
 function guarded(stream: NodeJS.WriteStream): Writable {
   if (!stream.isTTY) return stream;
   const decoder = new StringDecoder();
@@ -17,19 +17,7 @@ export async function exec(
   command: string[],
 ): Promise<void> {
   const session = await openSession(options);
-  const unit = await findUnit(session, name);
-  const containers = await ifAllowed(
-    session.kube.get(pods, unit.metadata).then((pod) => pod?.status?.containerStatuses ?? []),
-  );
-  if (containers && !containers.some(({ name, state }) => name === 'charm' && state?.running)) {
-    throw new Error(`cannot run a command on ${jujuName(unit)}: its pod is not running; see \`hookline status\``);
-  }
-  const flags = [
-    ...['--unit', jujuName(unit)],
-    ...(options.relation ? ['--relation', options.relation] : []),
-    ...(options.remoteUnit ? ['--remote-unit', options.remoteUnit] : []),
-  ];
+  const { relation, remoteUnit } = options;
   const streams = { stdout: guarded(process.stdout), stderr: guarded(process.stderr) };
-  const words = ['/usr/bin/juju-exec', ...flags, '--', ...command];
-  process.exitCode = await session.kube.exec(unit.metadata, 'charm', words, streams);
+  process.exitCode = await execInUnit(session, name, { command, relation, remoteUnit }, streams);
 }

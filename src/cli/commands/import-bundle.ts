@@ -1,10 +1,10 @@
 import { convertBundle, type Target } from '../bundle/convert.ts';
 import { type Bundle, isLocalCharm, readBundle } from '../bundle/read.ts';
-import type { Options } from '../cluster/session.ts';
 import { type LocalCharm, readLocalCharm, uploadParts } from '../cluster/upload.ts';
 import { isOurs } from '../manifests/manifests.ts';
 import { requireValid } from '../manifests/schemas.ts';
 import { printManifests } from '../terminal/output.ts';
+import type { Options } from '../terminal/session.ts';
 import { note } from '../terminal/terminal.ts';
 
 interface ImportOptions extends Options {

@@ -6,7 +6,7 @@ import { isRecord } from '../../charm/yaml.ts';
 import { actions, secrets } from '../../kube/resources.ts';
 import { isPaused } from '../../operator/context.ts';
 import type { StateOptions } from '../cluster/ledgers.ts';
-import { ifAllowed, type Options, openSession } from '../cluster/session.ts';
+import { ifAllowed } from '../cluster/session.ts';
 import { openSources, type SourceOptions } from '../cluster/sources.ts';
 import {
   type Entry,
@@ -27,6 +27,7 @@ import { homeOf, survey } from '../plan/survey.ts';
 import { type ObjectChange, type Plan, planText } from '../plan/view.ts';
 import { keyFor, type World } from '../plan/world.ts';
 import { printData } from '../terminal/output.ts';
+import { type Options, openSession } from '../terminal/session.ts';
 import { say } from '../terminal/terminal.ts';
 
 interface PlanOptions extends Options, SourceOptions, StateOptions {

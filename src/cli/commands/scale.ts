@@ -1,10 +1,9 @@
-import { applications } from '../../kube/resources.ts';
-import { makeChange, type WriteOptions } from '../cluster/change.ts';
-import { find, openSession } from '../cluster/session.ts';
+import { prepareScale, scaleApplication } from '../operations/scale.ts';
+import { printDryRun, reportChange, type WriteOptions } from '../terminal/changes.ts';
+import { openSession } from '../terminal/session.ts';
 
 export async function scale(options: WriteOptions, name: string, units: number): Promise<void> {
   const session = await openSession(options);
-  const before = await find(session, applications, name);
-  const after = { ...before, spec: { ...before.spec, scale: units } };
-  await makeChange(session, { resource: applications, before, after }, options);
+  if (options.dryRun) return printDryRun(await prepareScale(session, name, units), options);
+  await reportChange(session, await scaleApplication(session, name, units, options), options);
 }

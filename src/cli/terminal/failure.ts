@@ -1,8 +1,8 @@
 /** How a command that has failed says so: one sentence, with the fix. */
 import { messageOf } from '../../api/text.ts';
 import { ApiError, ConnectionError } from '../../kube/errors.ts';
+import { Interrupted } from '../cluster/waiting.ts';
 import { note } from './terminal.ts';
-import { Interrupted } from './waiting.ts';
 
 function fixFor(error: unknown): string | undefined {
   if (error instanceof ConnectionError) return 'check that the cluster is up, or choose another with --context';

@@ -24,15 +24,6 @@ export function note(text: string): void {
   process.stderr.write(`${harmless(text)}\n`);
 }
 
-/** Tells each change of a long wait once. */
-export function progress(): (message: string) => void {
-  let last = '';
-  return (message) => {
-    if (message !== last) note(message);
-    last = message;
-  };
-}
-
 const textOf = (cell: Cell): string => printable(typeof cell === 'string' ? cell : cell.text);
 
 /** `styleText` leaves the colour out when stdout is no terminal, and under NO_COLOR. */

@@ -1,28 +1,20 @@
-/** An object's verdict as a person should hear it. Status is a copy, and true only while an operator keeps it so. */
+/** Whether an operator is active. While none is, statuses are out of date and must not be reported as true. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Lease } from '../../api/kubernetes.ts';
 import { leaseName } from '../../api/names.ts';
-import { formatAge } from '../../api/quantities.ts';
-import { type Observed, unreadySince, type Verdict, verdictOf, waiting } from '../../api/verdict.ts';
-import type { Kube } from '../../kube/client.ts';
+import { type Observed, waiting } from '../../api/verdict.ts';
 import { hasCode } from '../../kube/errors.ts';
 import { leases } from '../../kube/resources.ts';
-import { progress } from '../terminal/terminal.ts';
-
-export interface Standing extends Verdict {
-  /** Since when it has not been Ready. */
-  since?: string;
-}
+import { lastStanding, type Standing } from '../../views/standing.ts';
+import type { Session } from './session.ts';
 
 /** The active replica renews its Lease every 2 s. */
 const renewalMs = 5000;
 const lookAgainMs = 250;
 
-const warn = progress();
-
 const renewedAt = (lease: Lease | undefined): number => Date.parse(lease?.spec?.renewTime ?? '');
 
-/** Our clock may be off, so a Lease that does not look fresh is given the time to be renewed. */
+/** This machine's clock may be wrong, so a Lease that looks old is polled for a while, to see whether it is renewed. */
 async function isRenewed(first: Lease | undefined, read: () => Promise<Lease | undefined>): Promise<boolean> {
   const deadline = Date.now() + renewalMs;
   for (let lease = first; lease?.spec?.holderIdentity && Date.now() < deadline; lease = await read()) {
@@ -33,7 +25,10 @@ async function isRenewed(first: Lease | undefined, read: () => Promise<Lease | u
 }
 
 /** Undefined while the operator that wrote these statuses is active. The chart lets everybody read its Lease. */
-export async function outageOf(kube: Kube, objects: (Observed | undefined)[]): Promise<Standing | undefined> {
+export async function outageOf(
+  { kube, onProgress }: Session,
+  objects: (Observed | undefined)[],
+): Promise<Standing | undefined> {
   const namespace = objects.find((object) => object?.status?.stateNamespace)?.status?.stateNamespace;
   if (!namespace) return undefined;
   const read = () => kube.get(leases, { namespace, name: leaseName });
@@ -45,16 +40,12 @@ export async function outageOf(kube: Kube, objects: (Observed | undefined)[]): P
     return { ...waiting('NoOperator', message), since: lease?.spec?.renewTime };
   } catch (error) {
     if (!hasCode(error, 403)) throw error;
-    warn(`warning: cannot tell whether the operator is active: you may not get Lease ${leaseName} in ${namespace}`);
+    const message = `cannot tell whether the operator is active: you may not get Lease ${leaseName} in ${namespace}`;
+    onProgress({ kind: 'warning', message });
     return undefined;
   }
 }
 
-/** What the object's status says, whether or not that is current. */
-export const lastStanding = (object: Observed): Standing => ({ ...verdictOf(object), since: unreadySince(object) });
-
-export const standingOf = async (kube: Kube, object: Observed): Promise<Standing> =>
-  (await outageOf(kube, [object])) ?? lastStanding(object);
-
-export const withAge = ({ message, since }: Pick<Standing, 'message' | 'since'>, now = Date.now()): string =>
-  since ? `${message} (not ready for ${formatAge(now - Date.parse(since))})` : message;
+/** The object's own standing, or the outage if there is one. */
+export const standingOf = async (session: Session, object: Observed): Promise<Standing> =>
+  (await outageOf(session, [object])) ?? lastStanding(object);

@@ -1,0 +1,139 @@
+/** Deploys a charm, or refreshes the application if it exists. */
+import type { Application, ApplicationSpec } from '../../api/application.ts';
+import { sameJson } from '../../api/digest.ts';
+import type { Trust } from '../../api/fields.ts';
+import { keepOnly } from '../../api/records.ts';
+import { messageOf } from '../../api/text.ts';
+import { checkConfig } from '../../charm/config.ts';
+import { applications } from '../../kube/resources.ts';
+import { requestFor } from '../../workload/spec/resources.ts';
+import { type Applied, type ApplyOptions, type Change, confirm, manifestOf, write } from '../cluster/change.ts';
+import { requireModel, type Session } from '../cluster/session.ts';
+import { type LocalCharm, settleUpload, storeUpload } from '../cluster/upload.ts';
+import { patched } from '../manifests/merge-patch.ts';
+import { requireValid } from '../manifests/schemas.ts';
+
+export interface CharmhubCharm {
+  name: string;
+  channel?: string;
+  revision?: number;
+  base?: string;
+  url?: string;
+}
+
+/** On a refresh, a field that is left out keeps its value. */
+export interface DeployRequest {
+  charm: { local: LocalCharm } | { charmhub: CharmhubCharm };
+  /** By default the charm's name. */
+  application?: string;
+  scale?: number;
+  trust?: Trust;
+  baseImage?: string;
+  /** Text is converted to the option's type. */
+  config?: Record<string, unknown>;
+  resources?: Record<string, { image: string } | { revision: number }>;
+  storage?: Record<string, { size?: string; class?: string }>;
+  /** Allows a charm of another name to replace the running one, and take over its volumes and secrets. */
+  switch?: boolean;
+  /** The cluster's architecture, for finding a channel's latest revision. */
+  arch: string;
+}
+
+const localCharmOf = ({ charm }: DeployRequest): LocalCharm | undefined => ('local' in charm ? charm.local : undefined);
+
+/** A refresh keeps its channel, base and URL unless others are given, but drops a pinned revision. */
+function charmhubSource(wanted: CharmhubCharm, before: ApplicationSpec | undefined) {
+  const kept = before?.charm.charmhub?.name === wanted.name ? before.charm.charmhub : undefined;
+  const { name, channel = kept?.channel, base = kept?.base, url = kept?.url, revision } = wanted;
+  return { charmhub: { name, channel, revision, base, url } };
+}
+
+function specFor(request: DeployRequest, before: ApplicationSpec | undefined, switchFrom?: string): ApplicationSpec {
+  const { charm, scale, trust, config = {}, storage = {}, baseImage = before?.charm.baseImage } = request;
+  const local = localCharmOf(request);
+  const source = 'local' in charm ? { upload: charm.local.digest } : charmhubSource(charm.charmhub, before);
+  const resources = {
+    // Pinned resource revisions are dropped, since they belong to the charm revision that is being replaced.
+    ...keepOnly(before?.resources ?? {}, ({ revision }) => revision === undefined),
+    ...request.resources,
+  };
+  const unlessEmpty = (record: object) => (Object.keys(record).length > 0 ? record : undefined);
+  return patched(
+    { ...before, charm: undefined, resources: undefined },
+    {
+      charm: { ...source, baseImage, switchFrom },
+      scale,
+      trust,
+      config: unlessEmpty(local ? checkConfig(local.charm, config) : config),
+      resources: unlessEmpty(resources),
+      storage: unlessEmpty(storage),
+    },
+  ) as ApplicationSpec;
+}
+
+/** The operator resolves a channel only when the spec changes, so a refresh within one has to name the new revision. */
+async function followingChannel(
+  spec: ApplicationSpec,
+  before: Application | undefined,
+  arch: string,
+): Promise<ApplicationSpec> {
+  const { charmhub } = spec.charm;
+  const request = requestFor(spec);
+  const isSameSource = request && before && sameJson(request, requestFor(before.spec));
+  if (!isSameSource || !charmhub || charmhub.revision !== undefined) return spec;
+  const { openSources } = await import('../cluster/sources.ts');
+  await using sources = openSources({ arch });
+  const { revision } = await sources.resolve(request).catch((cause: unknown) => {
+    throw new Error(`${messageOf(cause)}; name the one to refresh to with --revision`, { cause });
+  });
+  if (revision === before.status?.charm?.revision) return spec;
+  return { ...spec, charm: { ...spec.charm, charmhub: { ...charmhub, revision } } };
+}
+
+/** Writes nothing. With no session, the change is that for an application which does not exist yet. */
+export async function prepareDeploy(
+  session: Session | undefined,
+  namespace: string,
+  request: DeployRequest,
+): Promise<Change<Application>> {
+  const coming = 'local' in request.charm ? request.charm.local.charm.name : request.charm.charmhub.name;
+  const metadata = { name: request.application ?? coming, namespace };
+  const before = await session?.kube.get(applications, metadata);
+  const running = before?.status?.charm?.name;
+  const switchFrom = running === coming ? undefined : running;
+  if (switchFrom && !request.switch) {
+    const fix = `give another name, or add --switch to hand its volumes and secrets to ${coming}`;
+    throw new Error(`application ${metadata.name} runs charm ${running}: ${fix}`);
+  }
+
+  const spec = await followingChannel(specFor(request, before?.spec, switchFrom), before, request.arch);
+  return { resource: applications, before, after: { metadata: before?.metadata ?? metadata, spec } };
+}
+
+export async function deployCharm(
+  session: Session,
+  request: DeployRequest,
+  options: ApplyOptions = {},
+): Promise<Applied<Application>> {
+  const change = await prepareDeploy(session, session.namespace, request);
+  requireValid(manifestOf(applications, change.after));
+  await requireModel(session);
+
+  const local = localCharmOf(request);
+  const uploads = new Set([local?.digest, change.before?.spec.charm.upload?.toLowerCase()]);
+  try {
+    const written = await session.interruptible(async (signal) => {
+      if (local) await storeUpload(session, local, signal);
+      return write(session, change);
+    });
+    return await confirm(session, change, written, options);
+  } finally {
+    try {
+      await session.interruptible(async () => {
+        for (const digest of uploads) if (digest) await settleUpload(session, digest);
+      });
+    } catch (error) {
+      session.onProgress({ kind: 'warning', message: `an unused upload may be left: ${messageOf(error)}` });
+    }
+  }
+}

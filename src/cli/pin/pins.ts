@@ -1,0 +1,68 @@
+/** Finds the current revisions and digests for an Application's manifest. */
+import type { Application } from '../../api/application.ts';
+import { own } from '../../api/records.ts';
+import { messageOf } from '../../api/text.ts';
+import type { CharmCache } from '../../charm/sources/cache.ts';
+import { dockerLogins } from '../cluster/sources.ts';
+import { type Entry, type FieldPath, problemAt } from '../manifests/manifests.ts';
+
+export interface Pin {
+  path: FieldPath;
+  was: string | number | undefined;
+  value: string | number;
+}
+
+async function charmhubPins(
+  { charm: { charmhub }, resources = {} }: Application['spec'],
+  sources: CharmCache,
+): Promise<Pin[]> {
+  if (!charmhub) return [];
+  // A revision with no channel has nothing to follow, so it stays, and so do the resources that it names.
+  const follows = charmhub.channel !== undefined || charmhub.revision === undefined;
+  const release = await sources.resolve({
+    charmhub: { ...charmhub, revision: follows ? undefined : charmhub.revision },
+  });
+  const ofResources = Object.entries(release.resources).flatMap(([name, { revision }]) => {
+    const { image, url, revision: was } = own(resources, name) ?? {};
+    const isChosen = image || url || (!follows && was !== undefined);
+    return isChosen ? [] : [{ path: ['resources', name, 'revision'], was, value: revision }];
+  });
+  const path = ['charm', 'charmhub'];
+  return [
+    ...(follows && !charmhub.channel && release.channel
+      ? [{ path: [...path, 'channel'], was: undefined, value: release.channel }]
+      : []),
+    ...(release.revision === undefined
+      ? []
+      : [{ path: [...path, 'revision'], was: charmhub.revision, value: release.revision }]),
+    ...ofResources,
+  ];
+}
+
+function imagePins({ charm, resources = {} }: Application['spec'], sources: CharmCache): Promise<Pin[]> {
+  const references: [FieldPath, string | undefined][] = [
+    [['charm', 'oci'], charm.oci],
+    [['charm', 'baseImage'], charm.baseImage],
+    ...Object.entries(resources).map(([name, { image }]): [FieldPath, string | undefined] => [
+      ['resources', name, 'image'],
+      image,
+    ]),
+  ];
+  const pin = async (path: FieldPath, was: string): Promise<Pin> => {
+    // A tag is followed like a channel; a digest by itself stays.
+    const tagged =
+      /^(.*:[\w][\w.-]*)@sha256:\w+$/.exec(was)?.[1] ?? (/[@]|:[\w.-]+$/.test(was) ? was : `${was}:latest`);
+    return { path, was, value: await sources.resolveImageDigest(tagged, dockerLogins()) };
+  };
+  return Promise.all(references.flatMap(([path, image]) => (image ? [pin(path, image)] : [])));
+}
+
+/** Only the fields whose value would change. */
+export async function pinsFor(entry: Entry, sources: CharmCache): Promise<Pin[]> {
+  const { spec } = entry.object as Application;
+  const pins = await Promise.all([charmhubPins(spec, sources), imagePins(spec, sources)]).catch((cause: unknown) => {
+    const { at, subject } = problemAt(entry, [], '');
+    throw new Error(`${at}: ${subject}: ${messageOf(cause)}`, { cause });
+  });
+  return pins.flat().filter(({ was, value }) => was !== value);
+}
