@@ -1,20 +1,12 @@
-/** An agent with no pod and no charm: the real protocol, on a connection of its own, with a real pod-bound token. */
+/** An agent with no pod and no charm: the real agent's client, on a connection of its own, with a pod-bound token. */
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { Agent, request } from 'node:https';
 import { connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { SecureContext } from 'node:tls';
-import { limitConnecting, readText, retryDelayMs } from '../src/agent/operator-client.ts';
+import { type Credentials, OperatorClient, retryDelayMs } from '../src/agent/operator-client.ts';
 import type { Job, PollReply } from '../src/protocol/job.ts';
 import { pollSilenceMs } from '../src/protocol/limits.ts';
 import type { Effects, Poll, Result } from '../src/protocol/requests.ts';
-
-export interface Line {
-  url: string;
-  secureContext: SecureContext;
-  token: string;
-}
 
 export interface Behaviour {
   /** Stands for the charm. */
@@ -46,27 +38,32 @@ function untilListening(url: string): Promise<void> {
 }
 
 export class SimulatedAgent {
-  readonly #line: Line;
   readonly #behaviour: Behaviour;
-  readonly #pool: Agent;
-  #stopped = false;
+  readonly #client: OperatorClient;
+  readonly #stopping = new AbortController();
 
-  constructor(line: Line, behaviour: Behaviour) {
-    this.#line = line;
+  constructor(credentials: Credentials, behaviour: Behaviour) {
     this.#behaviour = behaviour;
-    const { secureContext } = line;
-    this.#pool = new Agent({ keepAlive: true, maxCachedSessions: 0, servername: 'hookline-operator', secureContext });
-    void this.#run();
+    const pause = async (ms: number, signal: AbortSignal, error: unknown) => {
+      if ((error as NodeJS.ErrnoException | undefined)?.code !== 'ECONNREFUSED')
+        return sleep(ms, undefined, { signal });
+      await untilListening(credentials.url);
+      // The delay that it would have reached, had it been trying all along.
+      await sleep(retryDelayMs(10, this.#client.failingForMs, 0, Math.random()), undefined, { signal });
+    };
+    this.#client = new OperatorClient({ credentials: () => credentials, pause }, { agent: () => {} });
+    this.#run().catch((error: unknown) => {
+      if (!this.#stopping.signal.aborted) throw error;
+    });
   }
 
   stop(): void {
-    this.#stopped = true;
-    this.#pool.destroy();
+    this.#stopping.abort();
   }
 
   async #run(): Promise<void> {
     const poll: Poll = { boot: randomUUID(), ready: false, execWaiting: false, terminating: false };
-    for (let reply = await this.#persist(poll); reply && reply.next !== 'exit'; reply = await this.#persist(poll)) {
+    for (let reply = await this.#poll(poll); reply.next !== 'exit'; reply = await this.#poll(poll)) {
       if (reply.ready && !poll.ready) this.#behaviour.onReady();
       poll.ready = reply.ready;
       poll.result = reply.next === 'idle' ? undefined : this.#resultOf(reply.next);
@@ -79,37 +76,13 @@ export class SimulatedAgent {
     return { ticket: job.ticket, startedAt: Date.now(), durationMs: 0, outcome: 'succeeded', progress, effects };
   }
 
-  async #persist(poll: Poll): Promise<PollReply | undefined> {
-    let failingSince: number | undefined;
-    for (let failures = 0; !this.#stopped; failures++) {
-      const sentAt = performance.now();
-      let wasRefused = false;
-      // A wrong `ready` is answered at once, which shows when the operator is back.
-      const reply = await this.#send(failures > 0 ? { ...poll, ready: false } : poll).catch(async (error) => {
-        failingSince ??= performance.now();
-        wasRefused = error.code === 'ECONNREFUSED';
-        if (!wasRefused) return;
-        await untilListening(this.#line.url);
-        // As if it had been trying all along.
-        failures += 10;
-      });
-      if (reply && failures > 0) this.#behaviour.onRecovered(this);
-      if (reply) return reply;
-      failingSince ??= performance.now();
-      const now = performance.now();
-      await sleep(retryDelayMs(failures, now - failingSince, wasRefused ? 0 : now - sentAt, Math.random()));
-    }
-    return undefined;
-  }
-
-  async #send(poll: Poll): Promise<PollReply | undefined> {
-    const { url, token } = this.#line;
-    const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
-    const outgoing = request(`${url}/v1/next`, { method: 'POST', agent: this.#pool, headers });
-    outgoing.setTimeout(pollSilenceMs, () => outgoing.destroy(new Error('no answer')));
-    limitConnecting(outgoing, (reason) => outgoing.destroy(new Error(reason)));
-    const [response] = await once(outgoing.on('error', () => {}).end(JSON.stringify(poll)), 'response');
-    const body = await readText(response);
-    return response.statusCode === 200 ? JSON.parse(body) : undefined;
+  async #poll(poll: Poll): Promise<PollReply> {
+    let attempts = 0;
+    // A repeat says that it is not ready. The operator corrects that at once, which shows when it is back.
+    const body = () => (attempts++ > 0 ? { ...poll, ready: false } : poll);
+    const options = { silenceMs: pollSilenceMs, signal: this.#stopping.signal };
+    const { reply } = await this.#client.post<PollReply>('/v1/next', body, options);
+    if (attempts > 1) this.#behaviour.onRecovered(this);
+    return reply;
   }
 }

@@ -3,12 +3,13 @@ import { readFileSync } from 'node:fs';
 import { createSecureContext } from 'node:tls';
 import { Agent, request } from 'undici';
 import { parse } from 'yaml';
+import type { Credentials } from '../src/agent/operator-client.ts';
 import type { Pod } from '../src/api/kubernetes.ts';
 import { configMaps, pods, services } from '../src/kube/resources.ts';
 import { tokenAudience } from '../src/protocol/layout.ts';
 import { anchorName } from '../src/workload/objects/names.ts';
 import { inParallel, kube, watch, whenCount } from './cluster.ts';
-import { type Behaviour, type Line, SimulatedAgent } from './simulated-agent.ts';
+import { type Behaviour, SimulatedAgent } from './simulated-agent.ts';
 
 /** For an Application's spec. */
 export const simulated = { pod: { nodeSelector: { 'hookline.dev/simulated': 'true' } } };
@@ -39,12 +40,12 @@ async function markReady({ metadata: { namespace, name } }: Pod): Promise<void> 
   await call('PATCH', `${namespace}/pods/${name}/status`, { status: { phase: 'Running', conditions } });
 }
 
-async function lineFor({ metadata: { namespace }, spec }: Pod): Promise<Omit<Line, 'token'>> {
+async function operatorFor({ metadata: { namespace }, spec }: Pod): Promise<Omit<Credentials, 'token'>> {
   const anchor = await kube.get(configMaps, { namespace, name: anchorName(spec?.serviceAccountName ?? '') });
   const service = await kube.get(services, { namespace: 'hookline-system', name: 'hookline' });
   const url = `https://${service?.spec?.clusterIP}:${service?.spec?.ports?.[0]?.port}`;
   // The operator picks this curve anyway, and one thread makes the keys of every agent here.
-  return { url, secureContext: createSecureContext({ ca: anchor?.data?.['ca.crt'], ecdhCurve: 'X25519' }) };
+  return { url, tls: { secureContext: createSecureContext({ ca: anchor?.data?.['ca.crt'], ecdhCurve: 'X25519' }) } };
 }
 
 export class SimulatedNode {
@@ -55,10 +56,10 @@ export class SimulatedNode {
     using made = await watch(pods, { namespace });
     // The scheduler's verdict comes first, or it would overwrite ours.
     await whenCount(made, count, ({ status }) => status?.conditions !== undefined);
-    const line = await lineFor(made.list()[0] as Pod);
+    const operator = await operatorFor(made.list()[0] as Pod);
     await inParallel(made.list(), async (pod) => {
       const onReady = () => void markReady(pod);
-      this.agents.push(new SimulatedAgent({ ...line, token: await tokenFor(pod) }, { ...behaviour, onReady }));
+      this.agents.push(new SimulatedAgent({ ...operator, token: await tokenFor(pod) }, { ...behaviour, onReady }));
     });
   }
 

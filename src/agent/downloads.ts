@@ -3,10 +3,10 @@ import { createHash, randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
+import { messageOf } from '../api/text.ts';
 import type { Job, Snapshot, Value } from '../protocol/job.ts';
 import { type OperatorClient, Refusal } from './operator-client.ts';
 import type { Pod } from './pod.ts';
-import { messageOf } from './text.ts';
 
 /** The operator may have to fetch a charm or a resource itself before it can answer. */
 const slowSourceMs = 120_000;

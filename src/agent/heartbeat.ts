@@ -1,8 +1,8 @@
+import { messageOf } from '../api/text.ts';
 import type { HeartbeatReply, Job } from '../protocol/job.ts';
 import { leaderFreshMs } from '../protocol/limits.ts';
 import type { Heartbeat, Progress } from '../protocol/requests.ts';
 import type { OperatorClient } from './operator-client.ts';
-import { messageOf } from './text.ts';
 
 const everyMs = 3_000;
 /** Long enough that a quick hook sends its progress only with its result. */

@@ -1,6 +1,7 @@
 /** Turns one job into its result: fetches what it needs, runs the charm, and answers its hook tools meanwhile. */
 import { existsSync, lstatSync } from 'node:fs';
 import { join, relative } from 'node:path';
+import { messageOf } from '../api/text.ts';
 import type { Job, LeaderSetReply, Run, SecretReply } from '../protocol/job.ts';
 import { limits } from '../protocol/limits.ts';
 import type { Result } from '../protocol/requests.ts';
@@ -13,7 +14,7 @@ import { type Command, type Exit, Launcher } from './launcher.ts';
 import type { Log } from './log.ts';
 import type { OperatorClient } from './operator-client.ts';
 import type { Pod } from './pod.ts';
-import { messageOf, truncate } from './text.ts';
+import { truncate } from './text.ts';
 import { HookContext, type Services } from './tools/context.ts';
 import { toJson } from './tools/format.ts';
 

@@ -6,9 +6,9 @@ import { execFileSync, spawn } from 'node:child_process';
 import { closeSync, constants, openSync, readSync, unlinkSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { join } from 'node:path';
+import { messageOf } from '../api/text.ts';
 import { LineLogger, type Log, type Stream } from './log.ts';
 import type { Pod } from './pod.ts';
-import { messageOf } from './text.ts';
 
 export interface Command {
   file: string;

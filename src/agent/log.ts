@@ -3,9 +3,10 @@
  * or `-`. A charm writes only TEXT, one line at a time, so it cannot pass its words off as the agent's.
  */
 import { StringDecoder } from 'node:string_decoder';
+import { unprintable } from '../api/text.ts';
 import { limits } from '../protocol/limits.ts';
 import type { Result } from '../protocol/requests.ts';
-import { printable, truncate } from './text.ts';
+import { truncate } from './text.ts';
 
 export type Level = 'TRACE' | 'DEBUG' | 'INFO' | 'WARNING' | 'ERROR' | 'CRITICAL';
 export type Stream = 'stdout' | 'stderr';
@@ -16,6 +17,15 @@ const maxLineBytes = 16 * 1024;
 /** What a hook's surviving children may write is counted afresh this often, so that a daemon is not silenced. */
 const allowanceRenewalMs = 3_600_000;
 
+/** Writes each unprintable character but tab as its escape, so that the log loses nothing of what a hook printed. */
+function escaped(text: string): string {
+  return text.replace(unprintable, (character) => {
+    if (character === '\t') return character;
+    const code = character.charCodeAt(0).toString(16);
+    return code.length > 2 ? `\\u${code.padStart(4, '0')}` : `\\x${code.padStart(2, '0')}`;
+  });
+}
+
 export class Log {
   readonly #write: (text: string) => void;
   readonly #job: string;
@@ -24,7 +34,7 @@ export class Log {
 
   constructor(write: (text: string) => void, job = '-') {
     this.#write = write;
-    this.#job = printable(job).replaceAll(' ', '_');
+    this.#job = escaped(job).replaceAll(' ', '_');
   }
 
   forJob(name: string): Log {
@@ -63,7 +73,7 @@ export class Log {
   }
 
   #line(level: Level, source: Source, text: string): string {
-    return `${new Date().toISOString()} ${level} ${this.#job} ${source}: ${printable(truncate(text, maxLineBytes))}\n`;
+    return `${new Date().toISOString()} ${level} ${this.#job} ${source}: ${escaped(truncate(text, maxLineBytes))}\n`;
   }
 }
 

@@ -1,15 +1,15 @@
 /** The unit agent. `hookline-shim init` starts it, with the probe's listening socket as descriptor 3. */
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
+import { messageOf } from '../api/text.ts';
 import { JobLoop } from './job-loop.ts';
 import { JobRunner } from './job-runner.ts';
 import { ExecQueue, execNames } from './juju-exec.ts';
 import { Log } from './log.ts';
-import { OperatorClient } from './operator-client.ts';
+import { inPod, OperatorClient } from './operator-client.ts';
 import { PebbleWatcher } from './pebble-watcher.ts';
 import { describePod, preparePod } from './pod.ts';
 import { Probe } from './probe.ts';
-import { messageOf } from './text.ts';
 import { type Caller, serveTools } from './tool-server.ts';
 import { callTool, failure, toolNames } from './tools/call.ts';
 import { WorkloadEvents } from './workload-events.ts';
@@ -44,7 +44,7 @@ async function main(log: Log): Promise<void> {
   const pod = describePod(process.env, process.argv.slice(2));
   preparePod(pod, [...toolNames, ...execNames]);
 
-  const operator = new OperatorClient(pod.credentialsDir, log);
+  const operator = new OperatorClient(inPod(pod.credentialsDir), log);
   const runner = new JobRunner(pod, operator, log);
   const probe = new Probe(join(pod.stateDir, 'ready'));
   const events = new WorkloadEvents();

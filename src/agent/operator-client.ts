@@ -1,14 +1,17 @@
-/** The line to the operator: kept-alive HTTPS that repeats each request until it gets an answer or a final refusal. */
+/** The agent's HTTPS client. It repeats each request until the operator answers it, or refuses it for good. */
 import { readFileSync } from 'node:fs';
 import type { ClientRequest, IncomingMessage } from 'node:http';
 import { Agent, request } from 'node:https';
 import { join } from 'node:path';
+import { text as readText } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { ConnectionOptions } from 'node:tls';
+import { doublingMs } from '../api/backoff.ts';
 import { parseJson } from '../api/json.ts';
+import { messageOf } from '../api/text.ts';
 import { exactIntegersHeader } from '../protocol/job.ts';
 import { handshakeMs, longestRetryMs } from '../protocol/limits.ts';
 import type { Log } from './log.ts';
-import { messageOf } from './text.ts';
 
 /** The operator's certificate names this, whichever address reaches it. */
 const serverName = 'hookline-operator';
@@ -35,11 +38,34 @@ export interface RequestOptions {
   final?: number[];
 }
 
-interface Credentials {
+export interface Credentials {
   url: string;
-  ca: string;
   token: string;
-  staleAt: number;
+  /** Says which CA to trust. */
+  tls: Pick<ConnectionOptions, 'ca' | 'secureContext'>;
+}
+
+/** What the client takes from its pod. The benchmarks' agents have no pod, and bring their own. */
+export interface Surroundings {
+  credentials(isFailing: boolean): Credentials;
+  /** Waits between two attempts. `error` is why the last one got no answer, if it got none. */
+  pause(ms: number, signal: AbortSignal, error: unknown): Promise<void>;
+}
+
+/** The kubelet replaces the credential files, so they are read again after a while, and after any failure. */
+export function inPod(credentialsDir: string): Surroundings {
+  const read = (name: string) => readFileSync(join(credentialsDir, name), 'utf8').trim();
+  let known: Credentials | undefined;
+  let staleAt = 0;
+  return {
+    credentials(isFailing) {
+      if (known && !isFailing && performance.now() < staleAt) return known;
+      known = { url: read('url'), token: read('token'), tls: { ca: read('ca.crt') } };
+      staleAt = performance.now() + credentialsMs;
+      return known;
+    },
+    pause: (ms, signal) => sleep(ms, undefined, { signal }),
+  };
 }
 
 export interface Answer<T> {
@@ -49,25 +75,24 @@ export interface Answer<T> {
 }
 
 /**
- * Short at first, since a standby takes over within a second or two; then easy on an operator that stays away, and
- * easier still on one that is too busy even to refuse.
+ * How long to wait before the next attempt. Short at first, since a standby takes over within a second or two. Longer
+ * once the operator has been away for 30 s, and longest when attempts hang, which means that it is overloaded.
  */
 export function retryDelayMs(failures: number, failingForMs: number, attemptMs: number, random: number): number {
   const longest = attemptMs < connectMs ? 4_000 : longestRetryMs;
-  const ceiling = Math.min(25 * 2 ** failures, failingForMs < 30_000 ? 800 : longest);
+  const ceiling = doublingMs(failures + 1, 25, failingForMs < 30_000 ? 800 : longest);
   return (ceiling * (1 + random)) / 2;
 }
 
 export class OperatorClient {
-  readonly #credentialsDir: string;
-  readonly #log: Log;
+  readonly #surroundings: Surroundings;
+  readonly #log: Pick<Log, 'agent'>;
   readonly #pool = new Agent({ keepAlive: true, maxFreeSockets: 2, maxCachedSessions: 0 });
-  #credentials: Credentials | undefined;
   #failingSince: number | undefined;
   #reportedAt: number | undefined;
 
-  constructor(credentialsDir: string, log: Log) {
-    this.#credentialsDir = credentialsDir;
+  constructor(surroundings: Surroundings, log: Pick<Log, 'agent'>) {
+    this.#surroundings = surroundings;
     this.#log = log;
   }
 
@@ -100,6 +125,7 @@ export class OperatorClient {
     for (let failures = 0; ; failures++) {
       const sentAt = performance.now();
       let [notBeforeMs, silent] = [0, false];
+      let failure: unknown;
       const onSilence = () => {
         silent = true;
       };
@@ -121,6 +147,7 @@ export class OperatorClient {
       } catch (error) {
         options.signal.throwIfAborted();
         if (error instanceof Refusal) throw error;
+        failure = error;
         this.#dropIdleConnections();
         const now = performance.now();
         // A poll that was held until it broke had an operator behind it, so the outage starts now.
@@ -128,7 +155,7 @@ export class OperatorClient {
         this.#failed(messageOf(error), silent ? now - options.silenceMs : now);
       }
       const delay = notBeforeMs + retryDelayMs(failures, this.failingForMs, performance.now() - sentAt, Math.random());
-      await sleep(delay, undefined, { signal: options.signal });
+      await this.#surroundings.pause(delay, options.signal, failure);
     }
   }
 
@@ -139,13 +166,13 @@ export class OperatorClient {
     onSilence: () => void,
   ): Promise<IncomingMessage> {
     // The pool is keyed by address and CA, so a change of either reconnects.
-    const { url, ca, token } = this.#currentCredentials();
+    const { url, token, tls } = this.#surroundings.credentials(this.#failingSince !== undefined);
     return new Promise((resolve, reject) => {
       const outgoing = request(new URL(path, url), {
         method: body === undefined ? 'GET' : 'POST',
         agent: this.#pool,
         servername: serverName,
-        ca,
+        ...tls,
         headers: {
           authorization: `Bearer ${token}`,
           'content-type': 'application/json',
@@ -163,17 +190,7 @@ export class OperatorClient {
     });
   }
 
-  /** The kubelet replaces these files, so they are read again after a while, and after any failure. */
-  #currentCredentials(): Credentials {
-    const now = performance.now();
-    if (this.#credentials && this.#failingSince === undefined && now < this.#credentials.staleAt)
-      return this.#credentials;
-    const read = (name: string) => readFileSync(join(this.#credentialsDir, name), 'utf8').trim();
-    this.#credentials = { url: read('url'), ca: read('ca.crt'), token: read('token'), staleAt: now + credentialsMs };
-    return this.#credentials;
-  }
-
-  /** They lead to the same operator as the one that broke. */
+  /** When one connection breaks, the idle ones lead to the same dead operator. */
   #dropIdleConnections(): void {
     for (const socket of Object.values(this.#pool.freeSockets).flat()) socket?.destroy();
   }
@@ -193,7 +210,7 @@ export class OperatorClient {
   }
 }
 
-export function limitConnecting(outgoing: ClientRequest, giveUp: (reason: string) => void): void {
+function limitConnecting(outgoing: ClientRequest, giveUp: (reason: string) => void): void {
   outgoing.once('socket', (socket) => {
     if (outgoing.reusedSocket) return;
     let timer = setTimeout(giveUp, connectMs, `no connection in ${connectMs} ms`);
@@ -203,12 +220,6 @@ export function limitConnecting(outgoing: ClientRequest, giveUp: (reason: string
       timer = setTimeout(giveUp, handshakeMs, `no handshake in ${handshakeMs} ms`);
     });
   });
-}
-
-export async function readText(response: IncomingMessage): Promise<string> {
-  let text = '';
-  for await (const chunk of response.setEncoding('utf8')) text += chunk;
-  return text;
 }
 
 function reasonIn(body: string): string {

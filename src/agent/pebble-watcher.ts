@@ -5,7 +5,7 @@
 import { type FSWatcher, statSync, watch } from 'node:fs';
 import { get, type IncomingMessage } from 'node:http';
 import { basename, dirname } from 'node:path';
-import { readText } from './operator-client.ts';
+import { text as readText } from 'node:stream/consumers';
 import type { Occurrence, WorkloadEvents } from './workload-events.ts';
 
 interface Notice {

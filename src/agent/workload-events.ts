@@ -1,3 +1,4 @@
+import { doublingMs } from '../api/backoff.ts';
 import type { Result, WorkloadEvent } from '../protocol/requests.ts';
 
 type WithoutId<Event> = Event extends unknown ? Omit<Event, 'id'> : never;
@@ -45,7 +46,7 @@ export class WorkloadEvents {
     this.#remove(event);
     const start = this.#starts.get(event.container);
     if (outcome === 'failed' && start?.event === event) {
-      const delayMs = Math.min(firstRetryMs * 2 ** start.failures++, maxRetryMs);
+      const delayMs = doublingMs(++start.failures, firstRetryMs, maxRetryMs);
       start.retry = setTimeout(() => this.#offer(event), delayMs);
     }
     this.onChange();

@@ -6,7 +6,7 @@ import { parseJson, toJson } from '../api/json.ts';
 import { allowsOnly } from './action-schemas.ts';
 import { type Charm, CharmError, type Option } from './charm.ts';
 import { coerce, hasType, typeNames } from './coerce.ts';
-import { listOf, printable, quote } from './quote.ts';
+import { excerpt, listOf, quote } from './quote.ts';
 import { suggest } from './suggest.ts';
 import { isRecord, pathsWhere } from './yaml.ts';
 
@@ -43,7 +43,7 @@ export function checkParams(
   } catch (cause) {
     const { code, message } = cause as NodeJS.ErrnoException;
     const problem =
-      code === 'ERR_SCRIPT_EXECUTION_TIMEOUT' ? 'takes too long to check' : `is invalid: ${printable(message)}`;
+      code === 'ERR_SCRIPT_EXECUTION_TIMEOUT' ? 'takes too long to check' : `is invalid: ${excerpt(message)}`;
     throw refuse(`its schema in actions.yaml ${problem}`);
   }
   if (fault) throw refuse(fault);
@@ -97,7 +97,7 @@ function describe({ keyword, instancePath, params, message }: ErrorObject, decla
   const rule =
     keyword === 'enum'
       ? `must be one of ${listOf(params.allowedValues.map((value: unknown) => JSON.stringify(value)))}`
-      : printable(message ?? 'is invalid');
+      : excerpt(message ?? 'is invalid');
   return `${path.length > 0 ? parameter() : 'the parameters'} ${rule}`;
 }
 

@@ -2,6 +2,7 @@ import { constants } from 'node:fs';
 import { lstat, readdir, readFile, readlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { deflateSync } from 'fflate';
+import { withoutBom } from '../api/text.ts';
 import { CharmError } from './charm.ts';
 import {
   checkTotals,
@@ -22,7 +23,11 @@ export async function packFiles(files: Record<string, string>): Promise<Buffer> 
     const path = cleanPath(name);
     if (path === '' || name.endsWith('/')) throw new CharmError(`the path ${quote(name)} does not name a file`);
     if (items.has(path)) throw new CharmError(`the file ${quote(path)} is given twice; remove one`);
-    items.set(path, { path, mode: fileMode(isEntryPoint(path) || /^\uFEFF?#!/.test(text)), data: Buffer.from(text) });
+    items.set(path, {
+      path,
+      mode: fileMode(isEntryPoint(path) || withoutBom(text).startsWith('#!')),
+      data: Buffer.from(text),
+    });
   }
   const sorted = [...items.values()].sort(byPath);
   contentsOf(sorted.map(({ path, data }) => ({ path, kind: 'file', size: data.length })));

@@ -1,5 +1,5 @@
 import type { Assumption, Charm } from './charm.ts';
-import { printable } from './quote.ts';
+import { excerpt } from './quote.ts';
 import { jujuVersion } from './version.ts';
 
 /** `FEATURE`, `FEATURE >= VERSION` or `FEATURE < VERSION`. */
@@ -14,7 +14,7 @@ export function unmetAssumption(charm: Charm, cluster: { kubernetes: string }): 
   const unmet = charm.assumes.find((assumption) => !holds(assumption, features));
   if (unmet === undefined) return undefined;
   const offered = [...features].map((feature) => feature.join(' ')).join(' and ');
-  return `charm ${charm.name} assumes ${printable(describe(unmet))}, but this cluster provides ${offered}; use a revision of the charm that supports these`;
+  return `charm ${charm.name} assumes ${excerpt(describe(unmet))}, but this cluster provides ${offered}; use a revision of the charm that supports these`;
 }
 
 function holds(assumption: Assumption, features: ReadonlyMap<string, string>): boolean {

@@ -1,5 +1,5 @@
 import { type Charm, CharmError, type Endpoint } from './charm.ts';
-import { listOf, printable, quote } from './quote.ts';
+import { excerpt, listOf, quote } from './quote.ts';
 import { suggest } from './suggest.ts';
 
 /** One end of a relation, whose endpoint may be left to be inferred. */
@@ -96,6 +96,6 @@ function offers(side: Side, endpoints: Named[]): string {
   const shown = side.endpoint === undefined ? endpoints.filter((endpoint) => endpoint.name !== jujuInfo) : endpoints;
   if (shown.length === 0) return `${side.application} has no endpoints to relate`;
   return listOf(
-    shown.map(({ name, role, interface: spoken }) => `${side.application}:${name} ${role} ${printable(spoken)}`),
+    shown.map(({ name, role, interface: spoken }) => `${side.application}:${name} ${role} ${excerpt(spoken)}`),
   );
 }

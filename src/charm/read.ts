@@ -7,7 +7,7 @@ import { coerce, typeNames } from './coerce.ts';
 import { follow, hasHooks, missingHooks, missingMetadata } from './contents.ts';
 import { charmLimits, formatBytes } from './limits.ts';
 import { parseMetadata } from './metadata.ts';
-import { printable } from './quote.ts';
+import { excerpt } from './quote.ts';
 import { conform, fields, named } from './shape.ts';
 import { checkYamlSize, isRecord, parseYaml } from './yaml.ts';
 import { contentOf, withZip } from './zip-reader.ts';
@@ -83,7 +83,7 @@ function parseOptions(text: string): Charm['options'] {
     if (given === undefined || (given === '' && type !== 'string' && type !== 'secret')) return [name, { type }];
     const value = coerce(type, given);
     if (value === undefined)
-      throw new CharmError(`${file}: options.${printable(name)}.default: must be ${typeNames[type]}`);
+      throw new CharmError(`${file}: options.${excerpt(name)}.default: must be ${typeNames[type]}`);
     return [name, { type, default: value }];
   });
   return Object.fromEntries(options);

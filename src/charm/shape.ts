@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { CharmError } from './charm.ts';
 import { coerce } from './coerce.ts';
-import { printable } from './quote.ts';
+import { excerpt } from './quote.ts';
 import { isRecord } from './yaml.ts';
 
 /** A mapping in which a key with no value counts as absent, as does the mapping itself. Unknown keys are ignored. */
@@ -33,7 +33,7 @@ export function conform<T>(file: string, schema: z.ZodType<T>, data: unknown): T
   const result = schema.safeParse(data, { error: describe });
   if (result.success) return result.data;
   const [issue] = result.error.issues;
-  const place = issue?.path.length ? `${printable(issue.path.join('.'))}: ` : '';
+  const place = issue?.path.length ? `${excerpt(issue.path.join('.'))}: ` : '';
   throw new CharmError(`${file}: ${place}${issue?.message}`);
 }
 

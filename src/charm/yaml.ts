@@ -15,9 +15,10 @@ import {
   type YAMLMap,
 } from 'yaml';
 import { compact } from '../api/json.ts';
+import { withoutBom } from '../api/text.ts';
 import { CharmError } from './charm.ts';
 import { charmLimits, formatBytes } from './limits.ts';
-import { printable } from './quote.ts';
+import { excerpt } from './quote.ts';
 
 /** True for the places whose value is wanted as written, so that `20.10` or `no` is not taken for a number or a boolean. */
 export type KeepText = (path: readonly string[]) => boolean;
@@ -37,7 +38,7 @@ export function parseYaml(file: string, text: string, keepText: KeepText = () =>
   const lineCounter = new LineCounter();
   const fault = (offset: number, cause: string) =>
     new CharmError(`${file}: line ${lineCounter.linePos(offset).line}: ${cause}`);
-  const document = parseDocument(text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n'), {
+  const document = parseDocument(withoutBom(text).replace(/\r\n?/g, '\n'), {
     schema: 'failsafe',
     resolveKnownTags: false,
     merge: false,
@@ -47,7 +48,7 @@ export function parseYaml(file: string, text: string, keepText: KeepText = () =>
     lineCounter,
   });
   const [error] = document.errors;
-  if (error) throw fault(error.pos[0], `invalid YAML: ${pastingFault(text) ?? printable(error.message)}`);
+  if (error) throw fault(error.pos[0], `invalid YAML: ${pastingFault(text) ?? excerpt(error.message)}`);
 
   const anchors = new Map<string, Node>();
   const aliased = new Map<Node, Node | undefined>();
@@ -70,7 +71,7 @@ export function parseYaml(file: string, text: string, keepText: KeepText = () =>
     if (isSeq(node)) return node.items.map((item, index) => read(item, [...path, String(index)]));
     if (isMap(node)) return readMap(node, path);
     const target = aliased.get(node);
-    if (!target) throw fault(offset, `*${printable(node.source)} refers to no anchor; quote it if it is text`);
+    if (!target) throw fault(offset, `*${excerpt(node.source)} refers to no anchor; quote it if it is text`);
     return read(target, path);
   }
 
@@ -104,7 +105,7 @@ export function parseYaml(file: string, text: string, keepText: KeepText = () =>
 
 /** The parser's own words for what copying from a web page does to a file point nowhere near the cause. */
 export function pastingFault(text: string): string | undefined {
-  if (/^\uFEFF?```/.test(text)) return 'the file starts with a Markdown fence; remove the ``` lines';
+  if (withoutBom(text).startsWith('```')) return 'the file starts with a Markdown fence; remove the ``` lines';
   return /[:-]\u00A0|^\u00A0/m.test(text)
     ? 'the file holds no-break spaces; replace them with ordinary ones'
     : undefined;

@@ -2,7 +2,6 @@
  * Reads a charm's zip without trusting its headers. A charm is thousands of small files, for which a trip to the thread
  * pool costs more than the work, so those are read synchronously, with pauses for the event loop.
  */
-import { isUtf8 } from 'node:buffer';
 import { closeSync, constants, createReadStream, fstatSync, openSync, readSync } from 'node:fs';
 import { pipeline } from 'node:stream';
 import { setImmediate } from 'node:timers/promises';
@@ -11,7 +10,7 @@ import yauzl from 'yauzl';
 import { CharmError } from './charm.ts';
 import { type Contents, checkLinkCount, checkTotals, contentsOf, type Entry } from './contents.ts';
 import { charmLimits, formatBytes } from './limits.ts';
-import { printable, quote } from './quote.ts';
+import { excerpt, quote } from './quote.ts';
 
 export interface ZipEntry extends Entry {
   /** The content, in one piece if it is small. Throws on meeting anything other than what the header promised. */
@@ -74,7 +73,8 @@ class ZipFile extends yauzl.RandomAccessReader {
     let packed = 0;
     let links = 0;
     for await (const header of zip.eachEntry()) {
-      const path = nameOf(header);
+      // Always UTF-8: many tools write that without setting the flag that says so.
+      const path = header.fileNameRaw.toString();
       packed += header.compressedSize;
       if (packed > size) throw new Error('its entries overlap');
       if (!header.canDecodeFileData())
@@ -139,12 +139,6 @@ class ZipFile extends yauzl.RandomAccessReader {
 
 const largerThanDeclared = 'it is larger than its header says';
 
-/** Many tools write UTF-8 names without setting the flag that says so. */
-function nameOf({ fileNameRaw, generalPurposeBitFlag, extraFields }: yauzl.Entry): string {
-  if (isUtf8(fileNameRaw)) return fileNameRaw.toString();
-  return yauzl.getFileNameLowLevel(generalPurposeBitFlag, fileNameRaw, extraFields, false);
-}
-
 function kindOf(path: string, mode: number): Entry['kind'] {
   const type = mode & constants.S_IFMT;
   if (type === constants.S_IFDIR || /[/\\]$/.test(path)) return 'folder';
@@ -156,6 +150,6 @@ function blameArchive(what: string): (cause: unknown) => never {
   return (cause) => {
     if (cause instanceof CharmError || !(cause instanceof Error) || 'syscall' in cause) throw cause;
     const overflowed = 'code' in cause && cause.code === 'ERR_BUFFER_TOO_LARGE';
-    throw new CharmError(`${what}: ${overflowed ? largerThanDeclared : printable(cause.message)}`, { cause });
+    throw new CharmError(`${what}: ${overflowed ? largerThanDeclared : excerpt(cause.message)}`, { cause });
   };
 }

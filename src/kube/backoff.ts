@@ -1,8 +1,9 @@
 import { setTimeout } from 'node:timers/promises';
+import { doublingMs } from '../api/backoff.ts';
 
-/** Doubles with each failure from `firstMs` up to `maxMs`, less some jitter so that retries spread out. */
+/** A doubling wait, less up to a quarter at random so that retries spread out. */
 export function backoffMs(failures: number, firstMs: number, maxMs: number): number {
-  return Math.min(maxMs, firstMs * 2 ** (failures - 1)) * (1 - Math.random() / 4);
+  return doublingMs(failures, firstMs, maxMs) * (1 - Math.random() / 4);
 }
 
 /** Waits, and ends early without an error when the signal aborts. */

@@ -44,6 +44,14 @@ export function isFateUnknown(error: unknown): boolean {
   return error instanceof ConnectionError ? error.sent : error instanceof ApiError && error.code >= 500;
 }
 
+/** Gives undefined when RBAC forbids the request. For what only adds detail: a tenant may not read Models, for example. */
+export function ifAllowed<T>(answer: Promise<T>): Promise<T | undefined> {
+  return answer.catch((error: unknown) => {
+    if (hasCode(error, 403)) return undefined;
+    throw error;
+  });
+}
+
 export function hasCode(error: unknown, ...codes: number[]): boolean {
   return error instanceof ApiError && codes.includes(error.code);
 }

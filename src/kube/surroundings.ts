@@ -1,26 +1,22 @@
-/** Reads what the readiness function needs to explain anyone's StatefulSet. */
+/**
+ * Reads the pods, claims and Events that explain why a StatefulSet is not ready. They only sharpen the reason, so a
+ * caller that may not list them still gets an answer.
+ */
 import type { KubeEvent, StatefulSet } from '../api/kubernetes.ts';
 import type { Surroundings } from '../workload/readiness/pods.ts';
 import type { Kube } from './client.ts';
-import { hasCode } from './errors.ts';
+import { ifAllowed } from './errors.ts';
 import { claims, events, pods } from './resources.ts';
 
-/** These only sharpen the reason, so a caller that may not list them still gets its answer. */
-const ifAllowed = <T>(list: Promise<T[]>): Promise<T[]> =>
-  list.catch((error: unknown) => {
-    if (hasCode(error, 403)) return [];
-    throw error;
-  });
-
-export const eventsAbout = (kube: Kube, { metadata: { namespace, uid } }: StatefulSet): Promise<KubeEvent[]> =>
-  ifAllowed(kube.list(events, { namespace, fieldSelector: `involvedObject.uid=${uid}` }));
+export const eventsAbout = async (kube: Kube, { metadata: { namespace, uid } }: StatefulSet): Promise<KubeEvent[]> =>
+  (await ifAllowed(kube.list(events, { namespace, fieldSelector: `involvedObject.uid=${uid}` }))) ?? [];
 
 export async function surroundingsOf(kube: Kube, set: StatefulSet): Promise<Surroundings> {
   const { namespace, uid } = set.metadata;
   const labelSelector = Object.entries(set.spec?.selector.matchLabels ?? {})
     .map(([key, value]) => `${key}=${value}`)
     .join(',');
-  const [selected, theirClaims, theirEvents] = await Promise.all([
+  const [selected = [], theirClaims = [], theirEvents] = await Promise.all([
     ifAllowed(kube.list(pods, { namespace, labelSelector })),
     ifAllowed(kube.list(claims, { namespace, labelSelector })),
     eventsAbout(kube, set),

@@ -4,6 +4,7 @@
  */
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
+import { text as readText } from 'node:stream/consumers';
 import { urlToHttpOptions } from 'node:url';
 import { escapeControls, parseJson, toJson } from '../api/json.ts';
 import { messageOf } from '../api/text.ts';
@@ -20,7 +21,7 @@ export interface TransportOptions {
   /** TLS settings and headers, and an agent if a proxy must be used. */
   credentials: () => Promise<https.RequestOptions>;
   onRequest?: RequestObserver;
-  /** How long a call may take once it has its turn, retries included. */
+  /** How long a call may take once it has left the queue, retries included. */
   timeoutMs?: number;
 }
 
@@ -37,6 +38,13 @@ export interface ApiRequest {
   /** Called just before each try; throws to stop it. */
   beforeSend?: () => void;
   signal?: AbortSignal;
+}
+
+/** Requests that share a limit on how many run at once, a pool of connections and a timeout. */
+interface Lane {
+  slots: Semaphore;
+  pool: http.Agent;
+  timeoutMs: number;
 }
 
 const METHODS = {
@@ -62,33 +70,33 @@ export class Transport {
   readonly #options: TransportOptions;
   readonly #server: URL;
   readonly #protocol: typeof http | typeof https;
-  readonly #agent: http.Agent;
-  /** A burst of other calls would take the open connections, and a renewal would have to wait for a handshake. */
-  readonly #leaseAgent: http.Agent;
   readonly #closing = new AbortController();
-  // Leases have a lane of their own so that no backlog costs us the lead; token reviews, since strangers cause them.
-  readonly #lanes = new Map([
-    ['leases', new Semaphore(8)],
-    // Wide enough to keep up with a returning crowd, whose agents would otherwise time out and connect again.
-    ['tokenreviews', new Semaphore(32)],
-  ]);
-  readonly #mainLane = new Semaphore(32);
+  readonly #mainLane: Lane;
+  /** By resource, for those that must not wait behind the main lane. */
+  readonly #lanes: Map<string, Lane>;
   #credentials?: { value: Promise<https.RequestOptions>; staleAt: number };
 
   constructor(options: TransportOptions) {
     this.#options = options;
     this.#server = new URL(options.server);
     this.#protocol = this.#server.protocol === 'http:' ? http : https;
-    this.#agent = new this.#protocol.Agent({ keepAlive: true, timeout: IDLE_SOCKET_MS });
-    this.#leaseAgent = new this.#protocol.Agent({ keepAlive: true, timeout: IDLE_SOCKET_MS });
+    const newPool = () => new this.#protocol.Agent({ keepAlive: true, timeout: IDLE_SOCKET_MS });
+    this.#mainLane = { slots: new Semaphore(32), pool: newPool(), timeoutMs: options.timeoutMs ?? TIMEOUT_MS };
+    this.#lanes = new Map([
+      // A late renewal loses the Lease, so it waits neither behind other calls nor for a new TLS handshake.
+      ['leases', { slots: new Semaphore(8), pool: newPool(), timeoutMs: LEASE_TIMEOUT_MS }],
+      // Anyone who can reach the operator causes these. After a restart, every agent needs one before it times out.
+      ['tokenreviews', { ...this.#mainLane, slots: new Semaphore(32) }],
+    ]);
   }
 
   json<T>(request: ApiRequest): Promise<T> {
-    const lane = this.#lanes.get(request.resource) ?? this.#mainLane;
-    return lane.run(() => this.#call(request, async (response) => parseAnswer<T>(await readText(response))));
+    return this.#laneOf(request).slots.run(() =>
+      this.#call(request, async (response) => parseAnswer<T>(await readText(response))),
+    );
   }
 
-  /** For watches and logs, which wait for no turn and have a deadline only for their headers. */
+  /** For watches and logs, which are not queued, and have a deadline only for their headers. */
   stream(request: ApiRequest): Promise<IncomingMessage> {
     return this.#call(request, async (response) => response);
   }
@@ -99,12 +107,15 @@ export class Transport {
 
   close(): void {
     this.#closing.abort(new Error('the client is closed'));
-    this.#agent.destroy();
-    this.#leaseAgent.destroy();
+    for (const { pool } of [this.#mainLane, ...this.#lanes.values()]) pool.destroy();
+  }
+
+  #laneOf({ resource }: ApiRequest): Lane {
+    return this.#lanes.get(resource) ?? this.#mainLane;
   }
 
   async #call<T>(request: ApiRequest, read: (response: IncomingMessage) => Promise<T>): Promise<T> {
-    const timeoutMs = request.resource === 'leases' ? LEASE_TIMEOUT_MS : (this.#options.timeoutMs ?? TIMEOUT_MS);
+    const { timeoutMs } = this.#laneOf(request);
     const deadline = performance.now() + timeoutMs;
     const expiry = new AbortController();
     const timer = setTimeout(() => expiry.abort(new Error(`no answer within ${timeoutMs / 1000} s`)), timeoutMs);
@@ -169,7 +180,7 @@ export class Transport {
     }
     return {
       ...urlToHttpOptions(this.#server),
-      agent: request.resource === 'leases' ? this.#leaseAgent : this.#agent,
+      agent: this.#laneOf(request).pool,
       ...credentials,
       method: METHODS[request.verb],
       path: `${this.#server.pathname.replace(/\/$/, '')}${request.path}${query.size > 0 ? `?${query}` : ''}`,
@@ -207,17 +218,11 @@ function bodyOf({ verb, body }: ApiRequest): string | undefined {
 function mayRetry(request: ApiRequest, error: Error, tries: number): boolean {
   if (hasCode(error, 429)) return true;
   if (hasCode(error, 401)) return tries === 1;
-  // Whoever watches must learn that the server was away.
+  // A watch is not retried here: its cache must learn that the server was away, and list again.
   if (tries >= MAX_TRIES || request.verb === 'watch') return false;
   // A socket that had gone stale fails just like a reply that was lost, so a write is not repeated on either.
   if (isFateUnknown(error)) return METHODS[request.verb] === 'GET' || request.harmless === true;
   return error instanceof ConnectionError;
-}
-
-async function readText(response: IncomingMessage): Promise<string> {
-  const chunks: Buffer[] = [];
-  for await (const chunk of response) chunks.push(chunk);
-  return Buffer.concat(chunks).toString();
 }
 
 /** A `SyntaxError` would quote the text, which may be a Secret. */

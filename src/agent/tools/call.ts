@@ -1,6 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { messageOf } from '../text.ts';
+import { messageOf } from '../../api/text.ts';
 import { actionTools } from './actions.ts';
 import type { HookContext } from './context.ts';
 import { Arguments, type Flags, helpText, quote, UsageError } from './flags.ts';

@@ -1,8 +1,8 @@
 /** How settings reach a tool: as `KEY=VALUE` words, or as a YAML or JSON map in a file or on stdin. */
 import { readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { messageOf } from '../../api/text.ts';
 import { limits } from '../../protocol/limits.ts';
-import { messageOf } from '../text.ts';
 import { type Arguments, quote, UsageError } from './flags.ts';
 import type { Invocation } from './tool.ts';
 
@@ -20,7 +20,7 @@ export async function readSettings(args: Arguments, call: Invocation): Promise<M
 }
 
 export async function readMapFile(path: string, call: Invocation): Promise<[string, string][]> {
-  const text = (await readInput(path, call)).toString().replace(/^\uFEFF/, '');
+  const text = new TextDecoder().decode(await readInput(path, call));
   return stringsInJson(text) ?? (await stringsInYaml(text));
 }
 

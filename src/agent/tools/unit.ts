@@ -2,8 +2,8 @@
 import { readFileSync } from 'node:fs';
 import { isIPv6 } from 'node:net';
 import { join } from 'node:path';
+import { messageOf } from '../../api/text.ts';
 import type { Level } from '../log.ts';
-import { messageOf } from '../text.ts';
 import { ownValue } from './context.ts';
 import { quote, UsageError } from './flags.ts';
 import { ignoredFormatFlag, type Tools } from './tool.ts';

@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import { CharmError } from '../charm.ts';
-import { printable } from '../quote.ts';
+import { excerpt } from '../quote.ts';
 
 /**
  * Runs `work`, again after each delay if it fails in a way that may pass. This only rides out a blip: longer waits are
@@ -25,7 +25,7 @@ function timedOut(cause: unknown): boolean {
 }
 
 function explain(cause: unknown): string {
-  if (!(cause instanceof Error)) return printable(String(cause));
+  if (!(cause instanceof Error)) return excerpt(String(cause));
   if (timedOut(cause)) return 'timed out waiting for the server';
   const code = 'code' in cause ? String(cause.code) : '';
   if (/^ERR_SSL_(WRONG_VERSION_NUMBER|PACKET_LENGTH_TOO_LONG)$/.test(code)) {
@@ -33,5 +33,5 @@ function explain(cause: unknown): string {
   }
   if (/SELF_SIGNED|UNABLE_TO_(GET_ISSUER|VERIFY)/.test(code))
     return "the server's certificate is not trusted; add its authority to caBundle";
-  return printable(cause.message || code);
+  return excerpt(cause.message || code);
 }

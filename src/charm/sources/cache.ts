@@ -1,7 +1,7 @@
 import { sha256 as sha256Of } from '../../api/digest.ts';
 import { CharmError } from '../charm.ts';
 import { charmLimits } from '../limits.ts';
-import { printable } from '../quote.ts';
+import { excerpt } from '../quote.ts';
 import { attempt } from './attempt.ts';
 import { Charmhub } from './charmhub.ts';
 import { authorizationFor, type Credentials } from './credentials.ts';
@@ -48,7 +48,7 @@ export class CharmCache {
   resolve(request: SourceRequest, credentials?: Credentials): Promise<Resolved> {
     if ('charmhub' in request) {
       const { charmhub, resourceRevisions } = request;
-      return this.#attempt(`cannot fetch charm ${printable(charmhub.name)}`, async () => {
+      return this.#attempt(`cannot fetch charm ${excerpt(charmhub.name)}`, async () => {
         const service = this.#allowedCharmhub(charmhub.url ?? this.#options.charmhubUrl);
         return new Charmhub(this.#http, service, this.#options.architecture, charmhub, resourceRevisions).resolve();
       });
@@ -158,5 +158,5 @@ function throwIf(refusal: string | undefined): void {
 
 function display(source: { url: string } | { oci: string }): string {
   // A reference has no place for a login, but people try.
-  return 'oci' in source ? printable(source.oci.replace(/^.*@(?!sha256:)/s, '')) : displayUrl(source.url);
+  return 'oci' in source ? excerpt(source.oci.replace(/^.*@(?!sha256:)/s, '')) : displayUrl(source.url);
 }

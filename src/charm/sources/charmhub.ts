@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { sha256 } from '../../api/digest.ts';
 import { CharmError } from '../charm.ts';
-import { listOf, printable, quote } from '../quote.ts';
+import { excerpt, listOf, quote } from '../quote.ts';
 import { suggest } from '../suggest.ts';
 import { checkDigest, parseDigest } from './digest.ts';
 import { documentOf, expectOk, type Http, jsonAs, parseUrl, statusError } from './http.ts';
@@ -99,7 +99,7 @@ export class Charmhub {
       base = offered && { ...offered, architecture: this.#architecture };
       if (base) result = await this.#ask({ channel, base });
     }
-    const charm = this.#charmIn(result, `channel ${printable(channel)}`);
+    const charm = this.#charmIn(result, `channel ${excerpt(channel)}`);
     return {
       ...charm,
       channel: result['effective-channel'] ?? channel,
@@ -167,7 +167,7 @@ export class Charmhub {
     const releases = error?.extra?.releases?.map(({ channel, base }) => `${channel} (${platformName(base)})`);
     const existing = [...new Set(releases ?? error?.extra?.['default-bases']?.map(platformName))];
     const choices = existing.length > 0 ? `; there is ${listOf(existing)}` : '';
-    const said = printable(error?.message || error?.code || 'nothing');
+    const said = excerpt(error?.message || error?.code || 'nothing');
     switch (error?.code) {
       case 'name-not-found':
         throw new CharmError('Charmhub has no charm of that name');

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { withoutBom } from '../../api/text.ts';
 import { CharmError } from '../charm.ts';
 import { canonicalRegistry } from './mirrors.ts';
 
@@ -66,4 +67,4 @@ function fromDockerConfig(text: string): Map<string, string> {
 const basic = (pair: string): string => `Basic ${Buffer.from(pair).toString('base64')}`;
 
 /** `echo` and editors end a file with a newline, which `kubectl create secret --from-file` keeps. */
-const withoutNewline = (text: string): string => text.replace(/^\uFEFF|\r?\n$/g, '');
+const withoutNewline = (text: string): string => withoutBom(text).replace(/\r?\n$/, '');

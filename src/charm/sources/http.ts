@@ -7,7 +7,7 @@ import type { z } from 'zod';
 import { toJson } from '../../api/json.ts';
 import { CharmError } from '../charm.ts';
 import { formatBytes } from '../limits.ts';
-import { printable } from '../quote.ts';
+import { excerpt } from '../quote.ts';
 import { type Policy, refuseRequest, refuseResolved } from './policy.ts';
 
 export interface HttpOptions {
@@ -156,7 +156,7 @@ export function parseUrl(address: string): URL {
 /** An address as messages show it: without the parts that often hold credentials. */
 export function displayUrl(address: string): string {
   const url = URL.parse(address);
-  return url?.host ? printable(`${url.protocol}//${url.host}${url.pathname}`) : 'the given address';
+  return url?.host ? excerpt(`${url.protocol}//${url.host}${url.pathname}`) : 'the given address';
 }
 
 /** Passes on a 200, and throws for anything else: a CharmError unless the server may yet change its mind. */

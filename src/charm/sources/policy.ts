@@ -1,6 +1,6 @@
 /** Where charms may come from. Each function gives the reason for a refusal, or undefined if there is none. */
 import { BlockList, isIP } from 'node:net';
-import { listOf, printable } from '../quote.ts';
+import { excerpt, listOf } from '../quote.ts';
 import { canonicalRegistry, splitImage } from './mirrors.ts';
 
 export interface Policy {
@@ -70,7 +70,7 @@ export function refuseHost(host: string, policy: Pick<Policy, 'allowLinkLocal'>)
   const family = isIP(bare);
   const refused = family === 0 ? metadataNames.has(bare) : nodeOnly.check(bare, family === 6 ? 'ipv6' : 'ipv4');
   if (!refused) return undefined;
-  return `${printable(host)} is a link-local or cloud metadata address; an administrator can permit these with sources.allowLinkLocal`;
+  return `${excerpt(host)} is a link-local or cloud metadata address; an administrator can permit these with sources.allowLinkLocal`;
 }
 
 /** One such address among a name's is enough, since any of them may be the one that is dialled. */

@@ -4,14 +4,14 @@ import type { Application } from '../../api/application.ts';
 import { labels } from '../../api/names.ts';
 import type { Charm } from '../../charm/charm.ts';
 import type { Kube } from '../../kube/client.ts';
-import { hasCode } from '../../kube/errors.ts';
+import { hasCode, ifAllowed } from '../../kube/errors.ts';
 import { secrets } from '../../kube/resources.ts';
 import { joinValue, readLedger } from '../../lifecycle/ledger/format.ts';
 import { type ApplicationKey, type Ledger, splitKey } from '../../lifecycle/ledger/ledger.ts';
 import { LedgerIndex } from '../../lifecycle/ledger/ledger-index.ts';
 import type { Value } from '../../protocol/job.ts';
 import { sourceOf } from '../../workload/spec/resources.ts';
-import { ifAllowed, type Session } from './session.ts';
+import type { Session } from './session.ts';
 
 export interface StateOptions {
   stateNamespace: string;

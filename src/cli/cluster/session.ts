@@ -5,7 +5,7 @@ import type { Unit } from '../../api/unit.ts';
 import { suggest } from '../../charm/suggest.ts';
 import type { Kube } from '../../kube/client.ts';
 import { connect } from '../../kube/connect.ts';
-import { hasCode } from '../../kube/errors.ts';
+import { ifAllowed } from '../../kube/errors.ts';
 import { applications, models, type Resource, units } from '../../kube/resources.ts';
 import { jujuName } from '../../views/names.ts';
 
@@ -52,14 +52,6 @@ export function stepReporter({ onProgress }: FrontEnd): (message: string) => voi
     if (message !== last) onProgress({ kind: 'step', message });
     last = message;
   };
-}
-
-/** Gives undefined if RBAC forbids the request. For optional reads: a tenant may not read Models, for example. */
-export function ifAllowed<T>(answer: Promise<T>): Promise<T | undefined> {
-  return answer.catch((error: unknown) => {
-    if (hasCode(error, 403)) return undefined;
-    throw error;
-  });
 }
 
 export const noSuchModel = (name: string): Error =>

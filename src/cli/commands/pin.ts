@@ -1,4 +1,5 @@
 import { chmod, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { withoutBom } from '../../api/text.ts';
 import { openSources, type SourceOptions } from '../cluster/sources.ts';
 import { isOurs, problemLine, readManifests, schemaProblems } from '../manifests/manifests.ts';
 import { encode } from '../manifests/yaml-file.ts';
@@ -46,7 +47,7 @@ export async function pin(options: PinOptions): Promise<void> {
 
   const prints = options.dryRun || options.filename.includes('-');
   // A byte-order mark in the middle of a stream would become part of a key.
-  if (prints) passOn(texts.map(({ text }) => text.replace(/^\uFEFF/, '')).join('\n---\n'));
+  if (prints) passOn(texts.map(({ text }) => withoutBom(text)).join('\n---\n'));
   await interruptible(async () => {
     for (const { file, text } of prints ? [] : texts) {
       if (text !== file.text) await replaceFile(file.path, encode(text, file.encoding));

@@ -3,10 +3,10 @@ import type { KubeObject } from '../../api/kubernetes.ts';
 import type { Relation } from '../../api/relation.ts';
 import { timestamp } from '../../api/verdict.ts';
 import { isRecord } from '../../charm/yaml.ts';
+import { ifAllowed } from '../../kube/errors.ts';
 import { actions, secrets } from '../../kube/resources.ts';
 import { isPaused } from '../../operator/context.ts';
 import type { StateOptions } from '../cluster/ledgers.ts';
-import { ifAllowed } from '../cluster/session.ts';
 import { openSources, type SourceOptions } from '../cluster/sources.ts';
 import {
   type Entry,

@@ -1,8 +1,9 @@
 /** Runs a command in a unit's hook context, through `juju-exec` in its charm container. */
 import type { Writable } from 'node:stream';
+import { ifAllowed } from '../../kube/errors.ts';
 import { pods } from '../../kube/resources.ts';
 import { jujuName } from '../../views/names.ts';
-import { findUnit, ifAllowed, type Session } from '../cluster/session.ts';
+import { findUnit, type Session } from '../cluster/session.ts';
 
 export interface ExecRequest {
   command: string[];

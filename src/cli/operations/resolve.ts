@@ -2,11 +2,12 @@
 import { annotations, splitUnit } from '../../api/names.ts';
 import type { Unit } from '../../api/unit.ts';
 import { ready, stalled, type Verdict, verdictOf, waiting } from '../../api/verdict.ts';
+import { ifAllowed } from '../../kube/errors.ts';
 import { applications, units } from '../../kube/resources.ts';
 import { failedHookOf, isInError, isPebbleHook } from '../../views/history.ts';
 import { jujuName } from '../../views/names.ts';
 import { mayHang, reportsOldFailure, runsSince } from '../../views/resolution.ts';
-import { findUnit, ifAllowed, type Session } from '../cluster/session.ts';
+import { findUnit, type Session } from '../cluster/session.ts';
 import { until } from '../cluster/waiting.ts';
 
 export interface ResolveRequest {

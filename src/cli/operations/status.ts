@@ -1,8 +1,9 @@
 /** Reads a model's objects, for the views to work on. */
+import { ifAllowed } from '../../kube/errors.ts';
 import { applications, models, relations, units } from '../../kube/resources.ts';
 import type { ModelContents } from '../../views/status.ts';
 import { outageOf } from '../cluster/outage.ts';
-import { ifAllowed, noSuchModel, type Session } from '../cluster/session.ts';
+import { noSuchModel, type Session } from '../cluster/session.ts';
 
 export async function readModel(session: Session): Promise<ModelContents> {
   const { kube, namespace } = session;

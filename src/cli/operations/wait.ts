@@ -1,12 +1,13 @@
 /** Reads, and waits for, the readiness of a StatefulSet, Application, Relation or Model. */
 import type { KubeObject } from '../../api/kubernetes.ts';
 import { type Observed, worstAmong } from '../../api/verdict.ts';
+import { ifAllowed } from '../../kube/errors.ts';
 import { applications, models, relations, statefulSets } from '../../kube/resources.ts';
 import { surroundingsOf } from '../../kube/surroundings.ts';
 import { lastStanding, notFound, type Standing } from '../../views/standing.ts';
 import { statefulSetReadiness } from '../../workload/readiness/pods.ts';
 import { outageOf, standingOf } from '../cluster/outage.ts';
-import { ifAllowed, type Session } from '../cluster/session.ts';
+import type { Session } from '../cluster/session.ts';
 import { until, type WaitOptions } from '../cluster/waiting.ts';
 
 const readBack = (session: Session, object: Observed | undefined) => (object ? standingOf(session, object) : notFound);

@@ -1,10 +1,11 @@
 /** Reads what `views/why.ts` needs to explain an application. */
 import { text } from 'node:stream/consumers';
 import type { Unit } from '../../api/unit.ts';
+import { ifAllowed } from '../../kube/errors.ts';
 import { applications, events, pods } from '../../kube/resources.ts';
 import { detailsNeeded, explain, type Finding, type PodTrouble } from '../../views/why.ts';
 import { isPodReady } from '../../workload/readiness/pods.ts';
-import { find, ifAllowed, type Session } from '../cluster/session.ts';
+import { find, type Session } from '../cluster/session.ts';
 import { readModel } from './status.ts';
 import { readinessOf } from './wait.ts';
 

@@ -2,7 +2,7 @@
  * The hook scheduler. What a unit has been told, and what is true now, give its next step. There is no queue of
  * events, so a restart, a relist or a missed event can neither lose a hook nor repeat one.
  */
-
+import { doublingMs } from '../../api/backoff.ts';
 import { byText } from '../../api/records.ts';
 import { earliest } from '../../api/verdict.ts';
 import type { Failure, Told, UnitLedger } from '../ledger/ledger.ts';
@@ -135,7 +135,7 @@ const relationOf = (hook: Hook, facts: Facts): RelationFacts | undefined =>
 
 /** 5 s, doubling to 5 min. The jitter comes from the time of the failure, so every operator agrees on it. */
 export function retryAt({ at, count }: Failure): number {
-  const delay = Math.min(5000 * 2 ** (count - 1), 300_000);
+  const delay = doublingMs(count, 5000, 300_000);
   return at + Math.round(delay * (1 - (at % 100) / 1000));
 }
 

@@ -1,4 +1,5 @@
 /** Runs slow work, such as a download, in the background, so that it does not occupy a queue's worker. */
+import { doublingMs } from '../../api/backoff.ts';
 
 interface Job {
   /** What the work is for. A key has one job, and a request with another identity replaces it. */
@@ -64,7 +65,7 @@ export class Background {
         job.outcome = { value };
       },
       (error: unknown) => {
-        job.outcome = { error, retryAt: this.#now() + Math.min(2000 * 2 ** job.failures++, longestBackoffMs) };
+        job.outcome = { error, retryAt: this.#now() + doublingMs(++job.failures, 2000, longestBackoffMs) };
       },
     );
     return job;
