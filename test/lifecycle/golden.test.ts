@@ -11,6 +11,7 @@ import { applicationKey, ledgerFormat } from '../../src/lifecycle/ledger/ledger.
 import { inline } from '../../src/lifecycle/ledger/values.ts';
 import type { Effects } from '../../src/protocol/requests.ts';
 import { charmOf } from '../charm/fixtures.ts';
+import { shapeOf, sourcesIn } from './stored-types.ts';
 import { type Job, World } from './world.ts';
 
 const golden = join(import.meta.dirname, 'golden');
@@ -86,15 +87,22 @@ test.for(readdirSync(golden).filter((name) => name.startsWith('ledgers-')))(
 );
 
 test('the types that ledgers hold are as released, those that no sample reaches too', async () => {
-  const files = ['lifecycle/ledger/ledger.ts', 'lifecycle/hooks/hook.ts', 'charm/charm.ts', 'charm/sources/source.ts'];
-  const declarations = files.flatMap((file) => {
-    const source = readFileSync(join(import.meta.dirname, '../../src', file), 'utf8').replace(
-      /^ *\/\*\*[\s\S]*?\*\/\n/gm,
-      '',
-    );
-    return source.match(/^(export )?(interface|type) [\s\S]*?(?=\n\n|\n$(?![\s\S]))/gm) ?? [];
-  });
-  await expect(`${declarations.join('\n\n')}\n`).toMatchFileSnapshot(join(golden, 'types.txt'));
+  const sources = ['lifecycle', 'charm', 'protocol'].flatMap((folder) =>
+    sourcesIn(join(import.meta.dirname, '../../src', folder)),
+  );
+  const shapes = ['Ledger', 'Ticket'].map((root) => shapeOf(root, sources));
+  await expect(shapes.join('\n')).toMatchFileSnapshot(join(golden, 'types.txt'));
+});
+
+test.for([
+  ['a renamed type', /Part/g, 'Piece', false],
+  ['a comment', 'size?', '/** In bytes. */\n  size?', false],
+  ['a renamed field', 'size', 'bytes', true],
+  ['a field that becomes required', 'size?', 'size', true],
+  ['a field of another type', 'number', 'string', true],
+] as const)('whether %s changes the stored types', ([, from, to, differs]) => {
+  const source = 'type Root = Part[];\n\ninterface Part {\n  size?: number;\n  parts: Part[];\n}\n';
+  expect(shapeOf('Root', [source.replace(from, to)]) !== shapeOf('Root', [source])).toBe(differs);
 });
 
 test('large values and large ledgers are laid out as released', async () => {
