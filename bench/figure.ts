@@ -1,4 +1,4 @@
-/** A measured value, beside the floor from the same run and the target that it is held to. */
+/** A measured value, with its target and its floor: what the same work costs without Hookline, in the same run. */
 export interface Figure {
   measure: string;
   value: number;

@@ -127,7 +127,7 @@ export async function* measure(): AsyncGenerator<Figure> {
   yield await toolCall(pair);
 
   const before = model.writes().length;
-  // In turns, so that both meet the same machine.
+  // Alternate the two, so that both run under the same load.
   const [samples, bare]: [number[], number[]] = [[], []];
   for (const _ of range(rounds)) {
     bare.push(...(await bareWrites()));

@@ -19,7 +19,7 @@ const write = ({ env }: Job, key: string, value: string): Effects => ({
   relations: [{ id: Number(env.JUJU_RELATION_ID?.split(':')[1]), unit: [[key, value]] }],
 });
 
-/** A change of config serves the ball. */
+/** Two related units that pass a counter back and forth, starting at a change of config. */
 class Rally {
   #at: number[] = [];
   #done: PromiseWithResolvers<void> | undefined;

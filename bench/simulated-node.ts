@@ -44,7 +44,7 @@ async function operatorFor({ metadata: { namespace }, spec }: Pod): Promise<Omit
   const anchor = await kube.get(configMaps, { namespace, name: anchorName(spec?.serviceAccountName ?? '') });
   const service = await kube.get(services, { namespace: 'hookline-system', name: 'hookline' });
   const url = `https://${service?.spec?.clusterIP}:${service?.spec?.ports?.[0]?.port}`;
-  // The operator picks this curve anyway, and one thread makes the keys of every agent here.
+  // Offer only the curve that the operator picks anyway, since one thread makes the keys of every simulated agent.
   return { url, tls: { secureContext: createSecureContext({ ca: anchor?.data?.['ca.crt'], ecdhCurve: 'X25519' }) } };
 }
 
@@ -54,7 +54,7 @@ export class SimulatedNode {
   /** Waits for a namespace's pods, and starts their agents. */
   async runPods(namespace: string, count: number, behaviour: Omit<Behaviour, 'onReady'>): Promise<void> {
     using made = await watch(pods, { namespace });
-    // The scheduler's verdict comes first, or it would overwrite ours.
+    // Wait for the scheduler to mark each pod unschedulable, or it would overwrite the conditions that we set.
     await whenCount(made, count, ({ status }) => status?.conditions !== undefined);
     const operator = await operatorFor(made.list()[0] as Pod);
     await inParallel(made.list(), async (pod) => {

@@ -53,7 +53,7 @@ async function relatedPairs(): Promise<number> {
   );
 }
 
-/** In turns, so that both meet the same machine. */
+/** Alternates the two, so that both run under the same load. */
 async function compare(runs: number, ours: () => Promise<number>, plain: () => Promise<number>) {
   const [values, floors]: [number[], number[]] = [[], []];
   for (const _ of range(runs)) {

@@ -16,7 +16,7 @@ const alwaysEmpty = {
   JUJU_CHARM_FTP_PROXY: '',
 };
 
-/** What any command gets. As in Juju it is built from nothing: there is no HOME, and nothing of the agent's. */
+/** The variables that every command gets. As in Juju, nothing is inherited from the agent, and there is no HOME. */
 export function plainEnvironment(pod: Pod): Record<string, string> {
   const passed = Object.entries(pod.env).filter(([name]) => apiServerVariable.test(name));
   return {

@@ -5,14 +5,14 @@ import type { Heartbeat, Progress } from '../protocol/requests.ts';
 import type { OperatorClient } from './operator-client.ts';
 
 const everyMs = 3_000;
-/** Long enough that a quick hook sends its progress only with its result. */
+/** How long new progress waits for a heartbeat. A quick hook ends first, and sends its progress with its result. */
 const afterProgressMs = 200;
-/** Under `leaderFreshMs`, so that any answer is fresh when it arrives. */
+/** A heartbeat's timeout. It is under `leaderFreshMs`, so that any answer is still fresh when it arrives. */
 const silenceMs = 4_000;
 
 export interface HeartbeatOptions {
   job: Job;
-  /** When the operator vouched for the job's snapshot, by `performance.now()`. */
+  /** When the operator last confirmed the job's snapshot, and so its leadership, by `performance.now()`. */
   vouchedAt: number;
   progress: () => Progress;
   abort: (reason: string, fails?: boolean) => void;
@@ -39,7 +39,9 @@ export class Heartbeats {
     options.signal.addEventListener('abort', () => clearTimeout(this.#timer));
   }
 
-  /** True is a promise for the next 30 s, so without fresh word this waits rather than guess. False is final. */
+  /**
+   * Answers `is-leader`. True must hold for 30 s, so this waits for a recent answer from the operator. False is final.
+   */
   async isLeader(): Promise<boolean> {
     while (this.#leader && performance.now() - this.#vouchedAt >= leaderFreshMs) {
       this.#options.signal.throwIfAborted();

@@ -1,4 +1,6 @@
-/** "Here is my last result, what next?", until the operator says to exit. */
+/**
+ * The agent's main loop: long-polls the operator with the last job's result, and runs the next job, until told to exit.
+ */
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Job, PollReply } from '../protocol/job.ts';
@@ -30,7 +32,10 @@ interface Finished {
   exec?: ExecRequest;
 }
 
-/** Long enough that a unit which is still starting up does not pay for a full collection. */
+/**
+ * The idle time before `onQuiet`. Long enough that a unit which is still starting does not pay for a garbage
+ * collection.
+ */
 const quietMs = 10_000;
 
 export class JobLoop {
@@ -72,7 +77,7 @@ export class JobLoop {
     return 'busy';
   }
 
-  /** What the operator must hear at once. */
+  /** The fields of a poll that the operator must hear of at once. When they change, the held poll is sent again. */
   #news(): Pick<Poll, 'workloadEvent' | 'execWaiting' | 'terminating'> {
     const { events, execs, runner } = this.#parts;
     return { workloadEvent: events.next, execWaiting: execs.waiting, terminating: runner.terminating };
@@ -100,7 +105,7 @@ export class JobLoop {
     }
   }
 
-  /** The operator will never take this poll, so the next one says less: the result's content goes first. */
+  /** Handles a poll that the operator refused for good. Its result is replaced by a bare failure, and then dropped. */
   async #retreat(reason: string, offered: WorkloadEvent | undefined): Promise<void> {
     const finished = this.#finished;
     const cause = truncate(`the operator refused the result: ${reason}`, limits.message);

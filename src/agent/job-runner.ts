@@ -20,7 +20,9 @@ import { toJson } from './tools/format.ts';
 
 type Ending = Pick<Result, 'outcome' | 'exitCode' | 'cause'>;
 
-/** Given no reason, `abort` makes an error with a stack trace, which costs more than all the rest of a job's end. */
+/**
+ * A reason to pass to `abort`. Without one it builds an error with a stack trace, the costliest part of ending a job.
+ */
 const ended = new Error('the job has ended');
 
 /** The longest delay that a timer takes. */
@@ -53,7 +55,7 @@ export class JobRunner {
   async run(job: Job, vouchedAt: number, exec: ExecRequest | undefined): Promise<Result | undefined> {
     const { run } = job;
     const log = this.#log.forJob(jobName(run));
-    // Aborted with the job's ending, to cut it short; and in any case when it is over.
+    // Aborted with an ending to cut the job short, and in any case once the job is over.
     const over = new AbortController();
     const heartbeats = new Heartbeats(this.#operator, {
       job,
@@ -88,7 +90,7 @@ export class JobRunner {
     if (over.signal.aborted) ending = over.signal.reason as Ending;
     over.abort(ended);
 
-    // As in Juju, a command's exit code is its caller's business, and its changes count whatever that is.
+    // As in Juju, the changes of a `juju-exec` command are committed whatever its exit code, which goes to its caller.
     const outcome = run.kind === 'exec' && ending.exitCode !== undefined ? 'succeeded' : ending.outcome;
     const result: Result = {
       ticket: job.ticket,
@@ -160,7 +162,7 @@ function jobName(run: Run): string {
   return run.kind === 'action' ? `action/${run.name}` : run.name;
 }
 
-/** A link is run by its own name, since scripts switch on it. One that dangles fails; it is not "no hook". */
+/** Finds the file to run. A link is run by its own name, since scripts switch on that. A dangling link is a failure. */
 function findExecutable(charmDir: string, ownFile: string): string | undefined {
   if (!existsSync(join(charmDir, 'metadata.yaml'))) throw new Error('charm missing from disk');
   return ['dispatch', ownFile]

@@ -1,4 +1,4 @@
-/** `juju-exec`: a command from outside any hook, which waits its turn and runs in a hook context of its own. */
+/** `juju-exec`: a command from outside any hook. It is queued like a hook, and runs in a hook context of its own. */
 import { unitTag } from '../protocol/layout.ts';
 import { limits } from '../protocol/limits.ts';
 import type { Result } from '../protocol/requests.ts';
@@ -62,7 +62,7 @@ export class ExecRequest {
 
   finish(result: Result): void {
     this.#result = result;
-    // Its own exit code promises that the changes are stored, so with any the caller waits for the operator's answer.
+    // If the command changed anything, its caller waits for the commit: the exit code promises that changes are stored.
     if (result.outcome !== 'succeeded' || Object.keys(result.effects).length === 0) this.release();
   }
 

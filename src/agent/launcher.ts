@@ -23,7 +23,9 @@ export type Exit = { code: number } | { signal: NodeJS.Signals };
 
 const fifosPerBatch = 32;
 const chunkBytes = 64 * 1024;
-/** The most that Linux lets a pipe hold. Reading on would follow a surviving child for ever. */
+/**
+ * The most that Linux lets a pipe hold, and so the most to read after an exit. A surviving child could write for ever.
+ */
 const maxPipeBytes = 1024 * 1024;
 
 export class Launcher {
@@ -49,7 +51,7 @@ export class Launcher {
           detached: true,
           stdio: [command.stdin === undefined ? 'ignore' : 'pipe', stdout.writeFd, stderr.writeFd],
         });
-        // Only now, so that the process is starting meanwhile.
+        // Start reading after the spawn, so that this set-up overlaps the start of the process.
         stdout.follow();
         stderr.follow();
         child.on('error', reject).on('exit', (code, signal) => resolve(signal ? { signal } : { code: code ?? 1 }));
@@ -116,7 +118,8 @@ class OutputPipe {
 
   /** Collects what the process left in the pipe. Whatever its children write later goes to the log. */
   processExited(): void {
-    // Held until now so that the reader could not see the end and close its descriptor under us.
+    // Our write end was kept open until now. Otherwise the reader could have seen the end, and closed its descriptor
+    // early.
     closeSync(this.writeFd);
     for (let total = 0, chunk = this.#readNow(); chunk.length > 0; chunk = this.#readNow()) {
       this.#take(chunk);

@@ -14,7 +14,10 @@ type Source = 'agent' | 'juju-log' | Stream;
 
 const maxLineBytes = 16 * 1024;
 
-/** What a hook's surviving children may write is counted afresh this often, so that a daemon is not silenced. */
+/**
+ * How often the limit on a hook's output starts afresh, so that a daemon which it left running is not silenced for
+ * good.
+ */
 const allowanceRenewalMs = 3_600_000;
 
 /** Writes each unprintable character but tab as its escape, so that the log loses nothing of what a hook printed. */

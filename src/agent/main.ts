@@ -19,14 +19,16 @@ const probeFd = 3;
 /** How long a terminating pod waits for an operator that is away, out of its 30 s of grace. */
 const patienceMs = 10_000;
 
-/** An idle process allocates too little for V8 ever to collect what the last hook left. */
+/** Forces a garbage collection. An idle process allocates too little for V8 ever to collect what the last hook left. */
 function releaseMemory(): void {
   // The engine keeps the last text that a regular expression matched, which may be a whole databag.
   /^/.test('');
   globalThis.gc?.({ type: 'major', execution: 'sync', flavor: 'last-resort' });
 }
 
-/** A write wakes the container runtime, so it waits until the hook has been started, or its result sent. */
+/**
+ * Buffers the log until the hook has been started, or its result sent, since each write wakes the container runtime.
+ */
 function deferredOutput(): (text: string) => void {
   let pending = '';
   const flush = () => {

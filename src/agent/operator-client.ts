@@ -31,7 +31,7 @@ export class Refusal extends Error {
 }
 
 export interface RequestOptions {
-  /** How long a silence means that the operator is dead or frozen. */
+  /** The timeout. After this long with no byte, the operator is taken for dead or frozen. */
   silenceMs: number;
   signal: AbortSignal;
   /** Final statuses beside 400 and 413. */
@@ -150,7 +150,7 @@ export class OperatorClient {
         failure = error;
         this.#dropIdleConnections();
         const now = performance.now();
-        // A poll that was held until it broke had an operator behind it, so the outage starts now.
+        // A long poll that was held before it broke had reached the operator, so count the outage from now.
         if (!silent && now - sentAt > connectMs + handshakeMs) [failures, this.#failingSince] = [0, undefined];
         this.#failed(messageOf(error), silent ? now - options.silenceMs : now);
       }
@@ -203,7 +203,7 @@ export class OperatorClient {
   #failed(reason: string, since = performance.now()): void {
     this.#failingSince ??= since;
     const now = performance.now();
-    // A new pod and a takeover both fail for a moment; that is not news.
+    // Requests fail for a moment in every new pod and at every operator takeover, so short outages are not logged.
     if (this.failingForMs < 2_000 || now - (this.#reportedAt ?? -Infinity) < reportEveryMs) return;
     this.#reportedAt = now;
     this.#log.agent('WARNING', `cannot reach the operator, still trying: ${reason}`);

@@ -1,6 +1,6 @@
 /**
- * Follows one workload container's Pebble. While it is up, a long poll for notices is open, and that breaking says
- * that it went down. While it is down, a change in the socket's directory says that it may be back.
+ * Watches one workload container's Pebble. While Pebble is up, a long poll for its notices is open, and breaks when it
+ * goes down. While it is down, a change in the socket's directory prompts the next attempt to connect.
  */
 import { type FSWatcher, statSync, watch } from 'node:fs';
 import { get, type IncomingMessage } from 'node:http';
@@ -22,7 +22,9 @@ const firstPauseMs = 4;
 /** For file systems that report no changes. */
 const maxPauseMs = 5_000;
 
-/** The change that Pebble ends, and how, when a check goes down or comes back. */
+/**
+ * By the kind of a Pebble change: the status in which it ends when a check fails or recovers, and the hook for that.
+ */
 const checkOutcomes = new Map([
   ['perform-check', { status: 'Error', kind: 'pebble-check-failed' as const }],
   ['recover-check', { status: 'Done', kind: 'pebble-check-recovered' as const }],
@@ -32,7 +34,10 @@ export class PebbleWatcher {
   readonly #container: string;
   readonly #socket: string;
   readonly #events: WorkloadEvents;
-  /** A change sends several notices, and may have ended by the time that an early one is read. */
+  /**
+   * The changes that have had their hook. One change sends several notices, and may have ended before the first is
+   * read.
+   */
   readonly #announcedChanges = new Set<string>();
   #start: string | undefined;
   #cursor: string | undefined;
@@ -76,7 +81,10 @@ export class PebbleWatcher {
     return notices.length > 0;
   }
 
-  /** Unless Pebble is PID 1, its boot id is the node's. But every start binds a new socket. */
+  /**
+   * Identifies this run of Pebble, by its socket too: unless Pebble is PID 1, its boot id is the node's, and never
+   * changes.
+   */
   async #identifyStart(): Promise<string> {
     const socketId = () => {
       const { ino, mtimeMs } = statSync(this.#socket);

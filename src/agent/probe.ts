@@ -1,7 +1,7 @@
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer, type Server, type ServerResponse } from 'node:http';
 
-/** Just under the probe's timeout and period. Holding the request makes a pod Ready the moment that it is. */
+/** How long a probe is held open while not ready: just under its timeout. The pod then turns Ready without delay. */
 const holdMs = 4_000;
 
 /** The charm container's readiness. A file remembers it, so a restart while the operator is away fails no probe. */

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { ObjectMeta } from './kubernetes.ts';
 import { durationPattern } from './quantities.ts';
 
-/** One rule, said twice: in CEL for the API server, and as a function for checking a manifest with no cluster. */
+/** Adds a validation rule in two forms: CEL for the API server, and a function for checking a manifest offline. */
 export function withRule<Schema extends z.ZodType>(
   schema: Schema,
   rule: { cel: string; holds?: (value: z.output<Schema>) => boolean; message: string },
@@ -75,7 +75,7 @@ export function statusOf<Shape extends z.ZodRawShape>(shape: Shape) {
     })
     .meta({
       description: 'Written by the operator.',
-      // With no status at all, kstatus would take a new object for ready.
+      // Gives a new object a status that says "not observed". With none, kstatus (Helm, Flux) would take it for ready.
       default: { observedGeneration: -1 },
     });
 }

@@ -16,10 +16,10 @@ export const losesDigits = (value: bigint): boolean => String(Number(value)) !==
 export const isRoundedByKubernetes = (value: unknown): boolean =>
   typeof value === 'bigint' && !fitsInt64(value) && losesDigits(value);
 
-/** 2^53 has 16 digits. A match inside a string costs only time. */
+/** Finds a number that may be too large for a float: 2^53 has 16 digits. A false match in a string costs only time. */
 const longInteger = /(?:^|[:,[])\s*-?\d{16}/;
 
-/** Past 64 bits, digits are how Go and JavaScript spell a large float. */
+/** A reviver that makes a `bigint` of an int64. Longer runs of digits are how Go and JavaScript write a large float. */
 function exactly(_: string, value: unknown, { source = '' }: { source?: string } = {}): unknown {
   if (typeof value !== 'number' || Number.isSafeInteger(value) || !/^-?\d{16,19}$/.test(source)) return value;
   return fitsInt64(BigInt(source)) ? BigInt(source) : value;
@@ -51,7 +51,9 @@ export function toJson(value: unknown, spell: (integer: bigint) => unknown = wit
   }
 }
 
-/** JSON leaves these raw. A YAML reader refuses them or takes them for line breaks, and a terminal obeys them. */
+/**
+ * Characters that `JSON.stringify` does not escape, but that a YAML reader refuses or misreads, or a terminal obeys.
+ */
 const unsafe = /[\u007f-\u009f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ufeff\ufffe\uffff]/g;
 
 /** The same JSON, fit for a terminal and for a YAML reader. */

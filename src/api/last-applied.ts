@@ -1,4 +1,6 @@
-/** kubectl's note of what it last applied. It works out its patch in floats, but the note has every digit. */
+/**
+ * Reads kubectl's last-applied annotation. `kubectl apply` rounds large integers, but the annotation has every digit.
+ */
 import type { Application } from './application.ts';
 import { parseJson } from './json.ts';
 import type { ObjectMeta } from './kubernetes.ts';
@@ -9,7 +11,7 @@ function appliedConfig({ annotations }: ObjectMeta): Record<string, unknown> {
   try {
     return parseJson<Application>(annotations?.[lastAppliedAnnotation] ?? '').spec.config ?? {};
   } catch {
-    // Anyone may write an annotation.
+    // Anyone can edit the annotation, so it may not be JSON.
     return {};
   }
 }

@@ -1,4 +1,4 @@
-/** Ledgers are never changed in place, and their keys can be users' words, such as `constructor`. */
+/** Helpers for plain objects used as maps. They copy and never mutate, and are safe with keys such as `constructor`. */
 
 export const own = <T>(record: Record<string, T>, key: string): T | undefined =>
   Object.hasOwn(record, key) ? record[key] : undefined;

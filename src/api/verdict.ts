@@ -2,12 +2,12 @@ import type { Condition } from './fields.ts';
 import { hasTrait, type Reason } from './reasons.ts';
 import { printable, someOf } from './text.ts';
 
-/** The three endings of any check: done, waiting for something named, or stuck until a person acts. */
+/** The outcome of a check, which becomes an object's conditions: ready, waiting for something named, or stalled. */
 export interface Verdict {
   kind: 'ready' | 'waiting' | 'stalled';
   reason: Reason;
   message: string;
-  /** When time alone may change it. */
+  /** When to check again, if the passing of time alone can change the outcome. */
   recheckAt?: number;
 }
 
@@ -20,7 +20,7 @@ export const waiting = (reason: Reason, message: string, recheckAt?: number): Ve
   recheckAt,
 });
 
-/** Flux and Helm give up for good on this, so it is only for what cannot clear by itself. */
+/** Only for what a person must fix, because Flux and Helm give up on an object that is Stalled. */
 export const stalled = (reason: Reason, message: string): Verdict => ({ kind: 'stalled', reason, message });
 
 /** Thrown to refuse what a spec asks for. Trying again at once would not help. */
@@ -34,7 +34,7 @@ export class Refusal extends Error {
   }
 }
 
-/** Runs one step. What it refuses comes back as a verdict, so that the steps after it still run. */
+/** Runs one step, and returns its `Refusal` as a verdict instead of throwing it, so that later steps still run. */
 export async function unlessRefused(
   step: () => Promise<Verdict | undefined> | Promise<void>,
 ): Promise<Verdict | undefined> {
@@ -56,7 +56,7 @@ export function earliest(times: (number | undefined)[]): number | undefined {
   return first === Infinity ? undefined : first;
 }
 
-/** The first that is stalled, or else the first that waits; to be checked again when any of them may change. */
+/** The first stalled verdict, or else the first waiting one, with the earliest `recheckAt` of them all. */
 export function worst(verdicts: (Verdict | undefined)[]): Verdict | undefined {
   const found = verdicts.find((one) => one?.kind === 'stalled') ?? verdicts.find((one) => one?.kind === 'waiting');
   return found && { ...found, recheckAt: earliest(verdicts.map((one) => one?.recheckAt)) };
@@ -70,7 +70,9 @@ export const isCharmsWord = (verdict: Verdict): boolean => hasTrait(verdict, 'ch
 /** A condition's message is cut at this length. */
 const longestMessage = 2048;
 
-/** `first`, with the words of each other fault after its own. A long one is cut, so that it crowds none out. */
+/**
+ * `first`, with the message of every other fault appended. If that is too long, each message is cut to an equal share.
+ */
 export function alongside(first: Verdict, others: (Verdict | undefined)[]): Verdict {
   const messages = [first.message];
   for (const { message } of others.filter(isFault)) {
@@ -87,7 +89,7 @@ export function alongside(first: Verdict, others: (Verdict | undefined)[]): Verd
   };
 }
 
-/** The worst, without hiding any other fault. */
+/** The worst verdict, with the messages of the other faults appended. */
 export function allOf(verdicts: (Verdict | undefined)[]): Verdict | undefined {
   const first = worst(verdicts);
   return first && alongside(first, verdicts);

@@ -20,7 +20,7 @@ function needsQuotes(text: string): boolean {
 
 const quote = (value: unknown): string => escapeControls(JSON.stringify(value));
 
-/** The library prefers a tag that has a `test`. It is never tried, since these only write. */
+/** Makes a tag that only writes. Its `test` is never run, but the library prefers a tag that has one. */
 const writer = (type: string, identify: ScalarTag['identify'], write: (value: unknown) => string): ScalarTag => ({
   tag: `tag:yaml.org,2002:${type}`,
   default: true,

@@ -12,7 +12,8 @@ const schema = named(
   z.looseObject({ params: mapping.nullish() }).nullable(),
 );
 
-// Only JSON Schema draft 4 is kept. That drops the prose, and any keyword that would switch on a validator's extensions.
+// Keywords of JSON Schema draft 4. All others are dropped: prose, and any that would switch on a validator's
+// extensions.
 const holdsValue = new Set([
   ...['type', 'default', 'enum', 'required', 'pattern', 'multipleOf', 'uniqueItems'],
   ...['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaximum'],

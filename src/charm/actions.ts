@@ -12,7 +12,9 @@ import { isRecord, pathsWhere } from './yaml.ts';
 
 type Fields = Record<string, unknown>;
 
-/** Checks take a millisecond or so. This only ends one whose schema was built to be slow. */
+/**
+ * The time limit for checking parameters. A check takes about a millisecond, unless its schema was built to be slow.
+ */
 const deadlineMs = 2_000;
 
 /** The parameters that the action runs with, defaults included. Some come from Secrets, so no message repeats a value. */
@@ -50,7 +52,7 @@ export function checkParams(
   return filled;
 }
 
-/** Kubernetes has made a float of such an integer by now, and its last digits are lost. */
+/** Whether an integer is beyond 64 bits. Kubernetes has made a float of such a one, and its last digits are lost. */
 const isOversized = (value: unknown): boolean =>
   (typeof value === 'bigint' || Number.isInteger(value)) && !hasType('int', value);
 

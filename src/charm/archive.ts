@@ -41,7 +41,8 @@ export async function packFolder(dir: string): Promise<Buffer> {
     throw new CharmError(`cannot pack ${quote(dir)}: there is no such folder`, { cause });
   });
   if (!names.includes('metadata.yaml')) throw missingMetadata(names.includes('charmcraft.yaml'));
-  // Before the walk, which in a source tree may stumble over a virtual environment and blame that.
+  // Check this before walking the folder. In a source tree, the walk could fail on a virtual environment and blame
+  // that.
   if (!names.includes('dispatch') && !names.includes('hooks')) throw missingHooks();
 
   const entries: Entry[] = [];

@@ -26,7 +26,7 @@ export function hasType(type: Option['type'], value: unknown): value is ConfigVa
   }
 }
 
-/** The value as that type, or undefined unless there is just one thing that it can mean. */
+/** Converts a value to an option's type. Undefined if it does not fit, or is ambiguous. */
 export function coerce(type: Option['type'], value: unknown): ConfigValue | undefined {
   if (type === 'float' && typeof value === 'bigint') return coerce(type, Number(value));
   if (hasType(type, value)) return value;

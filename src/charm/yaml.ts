@@ -103,7 +103,9 @@ export function parseYaml(file: string, text: string, keepText: KeepText = () =>
   return read(document.contents, []);
 }
 
-/** The parser's own words for what copying from a web page does to a file point nowhere near the cause. */
+/**
+ * Names the damage that pasting from a web page does to a file. The parser's own error points nowhere near the cause.
+ */
 export function pastingFault(text: string): string | undefined {
   if (withoutBom(text).startsWith('```')) return 'the file starts with a Markdown fence; remove the ``` lines';
   return /[:-]\u00A0|^\u00A0/m.test(text)

@@ -145,7 +145,9 @@ function kindOf(path: string, mode: number): Entry['kind'] {
   return type === constants.S_IFLNK ? 'link' : 'file';
 }
 
-/** A failed system call may work next time; anything else that goes wrong here is the archive's fault. */
+/**
+ * Turns an error into a `CharmError` about the archive. A failed system call is passed on, as it may work next time.
+ */
 function blameArchive(what: string): (cause: unknown) => never {
   return (cause) => {
     if (cause instanceof CharmError || !(cause instanceof Error) || 'syscall' in cause) throw cause;

@@ -27,8 +27,8 @@ export interface CacheOptions<T> {
 export type Listener<T> = (now: T | undefined, before: T | undefined) => void;
 
 /**
- * A live copy of some objects of one kind. It goes back in time only if the cluster does, and holds each write of its
- * `Kube` before that write returns. Its objects are shared: do not change them.
+ * A watch-backed cache of one kind, like a client-go informer. Unlike an informer, it also takes in each write that its
+ * `Kube` makes, before that write returns. Its objects are shared: do not change them.
  */
 export class Cache<T extends KubeObject> {
   readonly #kube: Kube;
@@ -89,7 +89,7 @@ export class Cache<T extends KubeObject> {
     return this.#running !== undefined;
   }
 
-  /** Until then, it lacks objects that exist. */
+  /** Whether the first list has arrived. Until then, an object that is not in the cache may well exist. */
   get listed(): boolean {
     return this.#hasListed;
   }
@@ -104,7 +104,7 @@ export class Cache<T extends KubeObject> {
     return this.#reflector.healthy;
   }
 
-  /** While it waits for a list, what it holds may be from before a restore of etcd. */
+  /** Whether a new list is due. Until it arrives, the cache may hold objects from before a restore of etcd. */
   get awaitsList(): boolean {
     return this.#reflector.awaitsList;
   }
@@ -168,7 +168,7 @@ export class Cache<T extends KubeObject> {
   #takeSighting(key: string, knownUid: string | undefined, sighting: Sighting<T>): void {
     let changes: Change<T>[];
     if ('goneUid' in sighting) {
-      // What had the name before the request is gone too. What came during it may be a successor.
+      // The object that had this name when the request was sent is gone. One that arrived since may be its replacement.
       changes = this.#store.bury(
         key,
         [knownUid, sighting.goneUid].filter((uid) => uid !== undefined),
@@ -193,7 +193,7 @@ export class Cache<T extends KubeObject> {
     const { slim, indexes = {} } = this.#options;
     const identity = { key: this.#keyOf(whole.metadata), uid: whole.metadata.uid ?? '', version: versionOf(whole) };
     const { apiVersion, kind } = this.#resource;
-    const full = { ...whole, apiVersion, kind, metadata: sharingMarks(this.#keptMetadata(whole)) };
+    const full = { ...whole, apiVersion, kind, metadata: withSharedFields(this.#keptMetadata(whole)) };
     const object = this.#contain('slim', () => slim?.(full)) ?? full;
     const tags = Object.entries(indexes).flatMap(
       ([index, keysOf]) => this.#contain('index', () => keysOf(object).map((key) => tagOf(index, key))) ?? [],
@@ -212,7 +212,9 @@ export class Cache<T extends KubeObject> {
     }
   }
 
-  /** One odd object must not stop the watch, or fail a write that was stored. */
+  /**
+   * Runs a callback and logs what it throws: one odd object must not stop the watch, or fail a write that was stored.
+   */
   #contain<Result>(callback: string, fn: () => Result): Result | undefined {
     try {
       return fn();
@@ -232,17 +234,17 @@ export class Cache<T extends KubeObject> {
   }
 }
 
-const recentMarks = new LRUCache<string, object>({ max: 500 });
+const recentFields = new LRUCache<string, object>({ max: 500 });
 
-/** Thousands of objects have the same labels and owners as their siblings, and hold one copy. */
-function sharingMarks(metadata: ObjectMeta): ObjectMeta {
+/** Lets objects with equal labels or owner references share one copy, which saves memory with thousands of pods. */
+function withSharedFields(metadata: ObjectMeta): ObjectMeta {
   const shared = { ...metadata };
   for (const field of ['labels', 'ownerReferences'] as const) {
     const value = metadata[field];
     if (!value) continue;
     const text = JSON.stringify(value);
-    if (!recentMarks.has(text)) recentMarks.set(text, value);
-    Object.assign(shared, { [field]: recentMarks.get(text) });
+    if (!recentFields.has(text)) recentFields.set(text, value);
+    Object.assign(shared, { [field]: recentFields.get(text) });
   }
   return shared;
 }

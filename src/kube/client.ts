@@ -27,7 +27,7 @@ export interface WatchOptions extends ListOptions {
 export interface RemoveOptions {
   propagation?: 'Background' | 'Foreground' | 'Orphan';
   gracePeriodSeconds?: number;
-  /** Guards: the delete fails with a 409 if the object has another. */
+  /** Preconditions: the delete fails with a 409 if the object's own differ. */
   uid?: string;
   resourceVersion?: string;
 }
@@ -52,7 +52,9 @@ type Write = Pick<ApiRequest, 'verb' | 'body' | 'contentType' | 'query'> & { pat
 const PAGE_SIZE = 250;
 const REFRESH_MS = 3_000;
 
-/** The Kubernetes API in plain JSON. Whatever it learns of one object reaches its caches before the call returns. */
+/**
+ * A client for the Kubernetes API, in plain JSON. The answer to a get or a write updates its caches before it returns.
+ */
 export class Kube {
   /** The namespace of the kubeconfig's context, or of the pod. */
   readonly namespace: string;
@@ -137,8 +139,8 @@ export class Kube {
   }
 
   /**
-   * Creates by apply, and fails with a 409 if the name is taken. After a POST, an update manager would own every
-   * field, and one that we later stop applying would never go.
+   * Creates an object by server-side apply, and fails with a 409 if the name is taken. With a POST, another field
+   * manager would own every field, so one that a later apply leaves out would never be removed.
    */
   async applyNew<T extends KubeObject>(resource: Resource<T>, object: NoInfer<T>): Promise<T> {
     try {
@@ -224,7 +226,7 @@ export class Kube {
     return execInPod(this.#config, pod, container, command, streams);
   }
 
-  /** `check` runs just before each write is sent, leases and token reviews apart, and throws to refuse it. */
+  /** Sets a check that runs before each write is sent, and throws to refuse it. Leases and TokenReviews are exempt. */
   guardWrites(check: () => void): void {
     this.#guard = check;
   }
@@ -260,7 +262,8 @@ export class Kube {
       // On another path, a 404 could be about something other than the object.
       if (isNotFound(error) && !write.path) report({ goneUid: undefined });
       if ((isConflict(error) || isFateUnknown(error)) && this.writeThrough.covering(resource, ref).length > 0) {
-        // So that the caller's next try starts from the truth. If this fails too, the watch brings it.
+        // Refresh the cache, so that the caller's retry sees the stored object. If this fails too, the watch will bring
+        // it.
         await this.get(resource, ref, AbortSignal.timeout(REFRESH_MS)).catch(() => {});
       }
       throw error;

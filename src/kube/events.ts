@@ -7,7 +7,7 @@ import { KeyedMutex } from './mutex.ts';
 import { WorkQueue } from './queue.ts';
 import { events } from './resources.ts';
 
-/** One thing that happened to one object, however often. */
+/** One Event, and how often it has been repeated. */
 interface Series {
   event: KubeEvent & { count: number };
   /** The count at the last try to write it, and when that was. */
@@ -22,13 +22,15 @@ const REPEAT_MS = 30_000;
 const BURST = 25;
 const REFILL_MS = 10_000;
 
-/** Writes Events in the background. They are a courtesy: past the limits, or when a write fails, they are dropped. */
+/**
+ * Writes Events in the background. Nothing depends on them, so they are dropped past the limits, or if a write fails.
+ */
 export class Recorder {
   readonly #kube: Kube;
   readonly #log: Logger;
   readonly #isTerminating: (namespace: string) => boolean;
   readonly #series = new Map<string, Series>();
-  /** By object, when its allowance will be whole again. */
+  /** By object, when it will have earned back its whole burst. */
   readonly #refilledAt = new Map<string, number>();
   readonly #mutex = new KeyedMutex();
   readonly #queue: WorkQueue;

@@ -1,6 +1,6 @@
 /**
- * Picks the one active replica. No two clocks are compared: a standby counts from when it saw the Lease change, and
- * the holder from before it sent that change, so the holder always gives up first.
+ * Leader election among the operator's replicas, on a Lease. Clocks of different machines are never compared. A standby
+ * times the Lease from when it saw a renewal, and the holder from before it sent it, so the holder's runs out first.
  */
 import type { Logger } from 'pino';
 import type { Lease } from '../api/kubernetes.ts';
@@ -28,7 +28,7 @@ export const ADDRESS_ANNOTATION = 'hookline.dev/holder-address';
 /** The holder trusts only this share of the duration, which leaves room for clocks that run at different rates. */
 const TRUSTED_SHARE = 0.9;
 
-/** Good for one term: once it has lost or released the Lease, it does not stand again. */
+/** Holds the Lease at most once. After losing or releasing it, it does not try to acquire it again. */
 export class Elector {
   readonly #kube: Kube;
   readonly #options: ElectorOptions;
@@ -42,7 +42,7 @@ export class Elector {
   /** The highest version of the Lease that the server has shown us. */
   #newest = 0n;
   #expiry?: NodeJS.Timeout;
-  /** Standing or renewing, which a release must let finish. */
+  /** The loop that acquires or renews the Lease. `release` waits for it to end. */
   #activity?: Promise<unknown>;
   #holderAddress?: string;
   #check?: Promise<void>;
@@ -57,7 +57,7 @@ export class Elector {
     this.#renewMs = this.#durationMs / 7;
   }
 
-  /** Read from the clock, so a process that was frozen knows as soon as it wakes. */
+  /** Whether we hold the Lease. This checks the clock, so a process that was frozen knows as soon as it wakes. */
   get held(): boolean {
     return this.#term !== undefined && !this.#ended.signal.aborted && performance.now() < this.#term.until;
   }
@@ -93,7 +93,7 @@ export class Elector {
       });
       return this.#check;
     }
-    // The read in flight began too early for this caller.
+    // The read in flight was sent before this call, so it proves nothing. Start another after it.
     this.#nextCheck ??= this.#check
       .catch(() => {})
       .then(() => {
@@ -153,7 +153,7 @@ export class Elector {
     }
   }
 
-  /** How long this Lease binds us if it is not renewed. A holder at our own address is our dead predecessor. */
+  /** How long to wait for this Lease to expire. Not at all if its holder has our own address: that process is dead. */
   #respectMs(lease: Lease): number {
     if (!lease.spec?.holderIdentity || addressOf(lease) === this.#options.address) return 0;
     return (lease.spec.leaseDurationSeconds ?? this.#durationMs / 1000) * 1000;
@@ -201,15 +201,15 @@ export class Elector {
       await write(known);
     } catch (error) {
       if (!isConflict(error) && !isNotFound(error)) throw error;
-      // The change may be a renewal of ours whose answer was lost.
+      // The conflict may be with a renewal of our own whose answer was lost.
       const lease = await this.#reread();
       if (lease && this.held) await write(lease);
     }
   }
 
   /**
-   * Gives the Lease up unless it is still ours. One that has gone back shows that etcd was restored, and a replica
-   * that went on would act on a mixture of two histories until each of its caches had listed again.
+   * Reads the Lease, and gives it up unless it is still ours. It is also given up if its version has gone back, which
+   * means that etcd was restored: until every cache had listed again, we would act on a mixture of old and new state.
    */
   async #reread(): Promise<Lease | undefined> {
     const newest = this.#newest;

@@ -9,23 +9,25 @@ export interface WorkQueueOptions {
   concurrency: number;
   // biome-ignore lint/suspicious/noConfusingVoidType: a function that returns nothing must fit
   run: (key: string) => Promise<{ recheckMs?: number } | void>;
-  /** Tenants take turns, and none gets every worker. */
+  /** Groups keys by tenant. Tenants are served round-robin, and none may use every worker. */
   tenantOf?: (key: string) => string;
-  /** Told of every throw, conflicts included. */
+  /** Called for every error that `run` throws, conflicts included. */
   onError?: (key: string, error: unknown) => void;
 }
 
-/** Node fires a longer timer at once. */
+/** The longest delay that `setTimeout` takes. With a longer one, it fires at once. */
 const MAX_DELAY_MS = 2 ** 31 - 1;
-/** A failing run may add its own key, through its writes, so even an added key waits a little. */
+/**
+ * The wait for a key that was added while its run was failing. The run's own writes may have added it, so it is not 0.
+ */
 const MAX_RERUN_DELAY_MS = 1_000;
 
-/** Keys that need work. A key waits once however often it is added, and never runs twice at the same time. */
+/** A work queue as in client-go. A key waits once however often it is added, and never runs twice at the same time. */
 export class WorkQueue {
   readonly #options: WorkQueueOptions;
   readonly #log: Logger;
   readonly #tenantLimit: number;
-  /** The keys that are due, by tenant, with the tenant whose turn is next first. */
+  /** The keys that are due, by tenant. The first tenant is served next. */
   readonly #due = new Map<string, Set<string>>();
   readonly #delayed = new Map<string, { at: number; timer: NodeJS.Timeout }>();
   readonly #running = new Map<string, Promise<void>>();
@@ -47,7 +49,7 @@ export class WorkQueue {
     return this.#due.values().reduce((sum, keys) => sum + keys.size, this.#addedWhileRunning.size);
   }
 
-  /** Of several times asked for one key, the earliest wins. */
+  /** Queues a key, now or after a delay. If it is already queued, the earlier time wins. */
   add(key: string, delayMs = 0): void {
     const tenant = this.#options.tenantOf?.(key) ?? '';
     if (this.#state === 'drained' || this.#addedWhileRunning.has(key) || this.#due.get(tenant)?.has(key)) return;
@@ -81,7 +83,7 @@ export class WorkQueue {
     await Promise.all(this.#running.values());
   }
 
-  /** Never in the caller's stack, which may be a cache's listener; and I/O gets a turn between runs. */
+  /** Starts due keys later: the caller may be a cache's listener, and I/O must get a chance between runs. */
   #dispatchSoon(): void {
     if (this.#dispatching || this.#state !== 'started') return;
     this.#dispatching = true;

@@ -11,27 +11,27 @@ import type { WatchEvent } from './watch.ts';
 export interface WatchTiming {
   /** The longest that one watch request lasts. One that stays silent for longer has stalled. */
   watchSeconds: number;
-  /** How long a watch may stay silent while it owes us a change that we know of. */
+  /** How long a watch may stay silent when a write of ours shows that an event is on its way. */
   echoMs: number;
 }
 
 export interface Sink<T> {
-  /** The version up to which all has been taken. */
+  /** The resourceVersion up to which every change has been taken in. */
   cursor(): bigint;
   takeList(pages: AsyncIterable<{ items: T[]; resourceVersion: string }>): Promise<void>;
   takeEvent(event: WatchEvent<T>): void;
 }
 
 const DEFAULT_TIMING: WatchTiming = { watchSeconds: 60, echoMs: 3_000 };
-/** After this many watches in a row went wrong with nothing to show, the server may no longer know our version. */
+/** After this many failed watches in a row with no event, list again: the server may no longer know our version. */
 const MAX_BARREN_WATCHES = 3;
 const MIN_WATCH_MS = 500;
 
 class Stalled extends Error {}
 
 /**
- * Only where the server has stayed up. One that was away may be back on older data, as after a restore of etcd. It
- * would accept a watch from our version, and stay silent.
+ * Whether to watch on from the same version, with no new list. Only if the server has stayed up: one that was away may
+ * have been restored from an older etcd, and would accept a watch from our version but send nothing.
  */
 const mayResumeAfter = (error: unknown): boolean => error instanceof Stalled || hasCode(error, 401, 403, 429);
 
@@ -69,7 +69,7 @@ export class Reflector<T extends KubeObject> {
     return this.#mustList;
   }
 
-  /** The watch has yet to reach this version, so silence now means that it has stalled. */
+  /** Notes that an event with this version is on its way. Until it comes, a short silence counts as a stalled watch. */
   expect(version: bigint): void {
     const wasOwing = this.#owing;
     if (version > this.#owed) this.#owed = version;
@@ -106,7 +106,7 @@ export class Reflector<T extends KubeObject> {
       }
       const advanced = watchedFrom !== undefined && this.#sink.cursor() > watchedFrom.cursor;
       const lasted = watchedFrom !== undefined && performance.now() - watchedFrom.at >= MIN_WATCH_MS;
-      // A kind that nobody writes gets no bookmarks either, so a quiet watch that ran its course is sound.
+      // A kind that nobody writes gets no bookmarks either, so a watch that ends on time with no event has not failed.
       const quiet = lasted && !failed && !this.#owing;
       barren = advanced || quiet ? 0 : barren + 1;
       failures = (advanced && lasted) || quiet ? 0 : failures + 1;
@@ -122,7 +122,7 @@ export class Reflector<T extends KubeObject> {
   async #list(): Promise<void> {
     const owedBefore = this.#owed;
     await this.#sink.takeList(this.#kube.pages(this.#resource, { ...this.#scope, signal: this.#stopping.signal }));
-    // The list has settled all that was owed when it began.
+    // The list includes every change that was expected when it began.
     if (this.#owed === owedBefore) this.#owed = 0n;
     this.#healthy = !this.#stopping.signal.aborted;
   }

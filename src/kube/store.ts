@@ -1,6 +1,6 @@
 /**
- * What a cache believes, with no I/O. News comes by two roads: in order from lists and the watch, and out of order
- * from the answers to our own requests. The store takes each piece only if it is newer than what it knows.
+ * The contents of a cache, with no I/O. Updates arrive in order from lists and the watch, and out of order from the
+ * answers to our own requests. The store takes an update only if it is newer than what it holds.
  */
 
 export interface Entry<T> {
@@ -17,17 +17,17 @@ export interface Change<T> {
   before: T | undefined;
 }
 
-/** Something left the store ahead of the watch, which may still deliver older news of it. */
+/** A tombstone for an object that was removed ahead of the watch, so that an older event does not bring it back. */
 interface Departure {
   version: bigint;
   deadUids: string[];
   forgetAt: number;
 }
 
-/** All that a store knew at one moment. */
+/** The entries and tombstones that a store held at one moment. */
 export type Knowledge = ReadonlySet<object>;
 
-/** Longer than a watch can lag: the server keeps some five minutes of history. */
+/** How long a tombstone is kept. A watch cannot lag further, since the server keeps some five minutes of history. */
 const DEPARTURE_MS = 10 * 60_000;
 
 export class Store<T> {
@@ -62,25 +62,25 @@ export class Store<T> {
     return version > this.#cursor && version > (this.#entries.get(key)?.version ?? 0n);
   }
 
-  /** The object as it stood at one version. */
+  /** Adds or updates an object, unless a newer version of it is known. */
   put(entry: Entry<T>): Change<T>[] {
     return this.isNews(entry.key, entry.uid, entry.version) ? this.#set(entry) : [];
   }
 
-  /** At this version, the name held nothing that belongs here. */
+  /** Removes the object of this name, unless the one that is held is newer than `version`. */
   drop(key: string, version: bigint): Change<T>[] {
     const entry = this.#entries.get(key);
     return entry && entry.version <= version ? this.#delete(entry) : [];
   }
 
-  /** Like `drop`, for news that is ahead of the watch. */
+  /** Like `drop`, for a removal that the watch has yet to report. Leaves a tombstone. */
   dropEarly(key: string, version: bigint): Change<T>[] {
     if (version <= this.#cursor) return [];
     this.#remember(key, version, []);
     return this.drop(key, version);
   }
 
-  /** These objects no longer exist; the server does not say since which version. */
+  /** Removes the objects with these UIDs, for when the server says that they are gone but not since which version. */
   bury(key: string, uids: string[]): Change<T>[] {
     if (uids.length === 0) return [];
     const entry = this.#entries.get(key);
@@ -99,8 +99,8 @@ export class Store<T> {
   }
 
   /**
-   * All that existed at one version. It overrules what was known `before` it was asked for, whatever the versions say,
-   * since those go back when etcd is restored. Only what has been learnt meanwhile can be newer.
+   * Takes in a full list. It replaces whatever was held `before` the list was requested, even with a higher version,
+   * since versions go back when etcd is restored. Only what has arrived since the request can be newer than the list.
    */
   replace(entries: Entry<T>[], version: bigint, before: Knowledge): Change<T>[] {
     for (const [key, departure] of this.#departures) if (before.has(departure)) this.#departures.delete(key);

@@ -1,4 +1,4 @@
-/** How a client tells its caches what it has just learnt, without waiting for their watches. */
+/** Passes the answers to a client's requests on to its caches, so that they need not wait for their watches. */
 import type { KubeObject, Namespace } from '../api/kubernetes.ts';
 import type { Ref } from './paths.ts';
 import type { Resource } from './resources.ts';
@@ -8,18 +8,20 @@ export type Sighting<T> = { object: T } | { goneUid: string | undefined };
 
 export interface WriteObserver<T> {
   covers(ref: Ref): boolean;
-  /** Called before a request is sent, so that the answer can be weighed against what was known by then. */
+  /**
+   * Called before a request is sent, so that the cache can note what it held then. Returns a callback for the answer.
+   */
   expect(ref: Ref): (sighting: Sighting<T>) => void;
 }
 
 export class WriteThrough {
   readonly #byResource = new Map<string, Set<WriteObserver<KubeObject>>>();
 
-  /** Returns a function that removes the mirror. */
+  /** Returns a function that removes the observer. */
   add<T extends KubeObject>(resource: Resource<T>, observer: WriteObserver<T>): () => void {
-    const writeThrough = this.#byResource.get(keyOf(resource)) ?? new Set();
-    this.#byResource.set(keyOf(resource), writeThrough.add(observer as WriteObserver<KubeObject>));
-    return () => writeThrough.delete(observer as WriteObserver<KubeObject>);
+    const observers = this.#byResource.get(keyOf(resource)) ?? new Set();
+    this.#byResource.set(keyOf(resource), observers.add(observer as WriteObserver<KubeObject>));
+    return () => observers.delete(observer as WriteObserver<KubeObject>);
   }
 
   covering(resource: Resource<KubeObject>, ref: Ref): WriteObserver<KubeObject>[] {
@@ -34,7 +36,7 @@ export class WriteThrough {
   }
 }
 
-/** The server answers with the object even when the write was the end of it. */
+/** Reads the answer to a write. The server returns the object even if the write took off its last finalizer. */
 export function afterWrite<T extends KubeObject>(object: T): Sighting<T> {
   return object.metadata.deletionTimestamp && !lingers(object) ? { goneUid: object.metadata.uid } : { object };
 }
@@ -44,7 +46,9 @@ export interface DeletionStatus {
   details?: { uid?: string };
 }
 
-/** A delete is answered with a Status, with an object that lingers, or for some kinds with one that is gone. */
+/**
+ * Reads the answer to a delete: a Status, an object that is terminating, or for some kinds one that is already gone.
+ */
 export function afterDelete<T extends KubeObject>(answer: T | DeletionStatus): Sighting<T> {
   if (answer.kind === 'Status') return { goneUid: (answer as DeletionStatus).details?.uid };
   const object = answer as T;

@@ -88,7 +88,7 @@ export class HookContext {
 
 export const applicationOf = (unitOrApplication: string): string => unitOrApplication.split('/')[0] as string;
 
-/** A lookup by a charm's word, to which `constructor` is a name like any other. */
+/** Looks up a key that a charm chose, ignoring inherited properties such as `constructor`. */
 export function ownValue<T>(record: Record<string, T>, key: string): T | undefined {
   return Object.hasOwn(record, key) ? record[key] : undefined;
 }

@@ -12,7 +12,9 @@ const newSecretId = (): string => Array.from(randomBytes(20), (byte) => (byte % 
 export const contentBytes = (content: SecretFields['content'] = {}): number =>
   Object.values(content).reduce((sum, value) => sum + value.length, 0);
 
-/** A job's changes to secrets, folded into as few as say the same, and the owned secrets as they will then be. */
+/**
+ * A job's uncommitted changes to secrets, merged where they overlap, and the owned secrets with those changes applied.
+ */
 export class PendingSecrets {
   readonly #stored: Map<string, OwnedSecret>;
   readonly #writes = new Map<string, Change<'add' | 'set'>>();

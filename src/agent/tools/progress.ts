@@ -9,7 +9,7 @@ export class ProgressRecord {
   readonly latest: Progress = {};
   readonly #snapshot: Snapshot;
   readonly #changed: () => void;
-  /** Once the operator may hold another status, setting the old one back is news too. */
+  /** The statuses that a heartbeat has carried. After that, setting the original status again must be sent too. */
   readonly #reported = new Set<StatusField>();
 
   constructor(snapshot: Snapshot, changed: () => void) {
@@ -47,7 +47,7 @@ export class ProgressRecord {
   #isNews(field: StatusField): boolean {
     const [now, before] = [this.latest[field], this.#snapshot[field]];
     if (!now) return false;
-    // A derived status follows the units. Setting it, even to the same words, stops that.
+    // An application's status is derived from its units' until it is set, so setting even the same words is a change.
     if (field === 'applicationStatus' && this.#snapshot.applicationStatus?.derived) return true;
     return this.#reported.has(field) || now.state !== before?.state || now.message !== before.message;
   }

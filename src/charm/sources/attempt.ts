@@ -3,8 +3,8 @@ import { CharmError } from '../charm.ts';
 import { excerpt } from '../quote.ts';
 
 /**
- * Runs `work`, again after each delay if it fails in a way that may pass. This only rides out a blip: longer waits are
- * for the reconciler, whose backoff holds no worker. A failure keeps its kind and is prefixed with `what`.
+ * Runs `work`, and retries it after each of the delays unless it throws a `CharmError`. Longer waits are left to the
+ * reconciler, whose backoff holds no worker. The error that is thrown keeps its kind, and is prefixed with `what`.
  */
 export async function attempt<T>(what: string, delaysMs: readonly number[], work: () => Promise<T>): Promise<T> {
   for (let tries = 0; ; tries++) {
@@ -19,7 +19,7 @@ export async function attempt<T>(what: string, delaysMs: readonly number[], work
   }
 }
 
-/** A time-out has used up the brief wait already. */
+/** A timeout is not retried, as it has taken long enough already. */
 function timedOut(cause: unknown): boolean {
   return cause instanceof Error && cause.name.endsWith('TimeoutError');
 }

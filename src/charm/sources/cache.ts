@@ -27,8 +27,9 @@ export interface CacheOptions extends HttpOptions, RegistryOptions {
 const defaultMaxBytes = 2 * 1024 ** 3;
 
 /**
- * Turns what a spec asks for into a pin, and a pin into a verified file. Bytes are stored once, by digest, but a digest is
- * no secret: a caller is served from disk only if the same address, with the same credentials, has given those bytes before.
+ * Resolves a spec's charm source to a pin (an address and a digest), and a pin to a verified file on disk. Each file is
+ * stored once, by digest. Anyone can learn a digest, so a caller is served from disk only if the same address, with the
+ * same credentials, has given those bytes before.
  */
 export class CharmCache {
   readonly #options: CacheOptions;
@@ -81,8 +82,8 @@ export class CharmCache {
   }
 
   /**
-   * The path of bytes that the operator keeps itself. `load` runs unless this `owner` (a namespace, say) has loaded them
-   * before: that someone else did, or fetched them from an address, does not count.
+   * Caches bytes that the operator stores itself, and gives their path. `load` runs unless this `owner` (a namespace,
+   * say) has loaded them before, so that knowing a digest is not enough to get another tenant's charm.
    */
   async put(sha256: string, load: () => Promise<Buffer>, owner = ''): Promise<string> {
     const digest = parseDigest(sha256);
@@ -157,6 +158,6 @@ function throwIf(refusal: string | undefined): void {
 }
 
 function display(source: { url: string } | { oci: string }): string {
-  // A reference has no place for a login, but people try.
+  // An OCI reference cannot hold a login, but people add one, so it is cut off before it is shown.
   return 'oci' in source ? excerpt(source.oci.replace(/^.*@(?!sha256:)/s, '')) : displayUrl(source.url);
 }

@@ -44,7 +44,7 @@ type Base = z.output<typeof base>;
 type Result = z.output<typeof result>;
 type Release = z.output<typeof revision> & { channel?: string | undefined; base?: Base | undefined };
 
-/** One request's dealings with one service. */
+/** A client for one Charmhub service, made for one request. */
 export class Charmhub {
   readonly #http: Http;
   readonly #service: string;

@@ -136,7 +136,7 @@ function redirected(from: Request, location: string): Request {
   return { ...from, url, authorization: url.origin === from.url.origin ? from.authorization : undefined };
 }
 
-/** Judges the very addresses that the socket will dial, so a name cannot answer one thing to the check and another later. */
+/** A DNS lookup that checks the addresses which the socket will dial. A separate lookup could get another answer. */
 function guardedLookup(policy: Policy): LookupFunction {
   return (hostname, options, done) => {
     lookup(hostname, options, (error, found, family) => {
@@ -159,7 +159,7 @@ export function displayUrl(address: string): string {
   return url?.host ? excerpt(`${url.protocol}//${url.host}${url.pathname}`) : 'the given address';
 }
 
-/** Passes on a 200, and throws for anything else: a CharmError unless the server may yet change its mind. */
+/** Passes on a 200, and throws for anything else: a plain Error if a retry may help, and otherwise a CharmError. */
 export function expectOk(response: Response): Response {
   if (response.status === 200) return response;
   response.discard();

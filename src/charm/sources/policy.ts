@@ -14,7 +14,7 @@ export function refuseInline(kind: 'files' | 'upload', allow: string[]): string 
 }
 
 export function refuseUrl(url: URL, allow: string[]): string | undefined {
-  // A server that decodes these, or drops path parameters, before it resolves `..` would step out of the prefix.
+  // Hidden forms of `..`. A server that decodes them, or drops path parameters, would step out of an allowed prefix.
   const disguised = /(\/|%2f|%5c)(\.|%2e){2}(\/|%2f|%5c|;|$)/i.test(url.pathname);
   const allows = (entry: string) => {
     const prefix = URL.parse(entry);
@@ -51,7 +51,7 @@ nodeOnly.addAddress('100.100.100.200'); // Alibaba Cloud
 nodeOnly.addAddress('168.63.129.16'); // Azure
 nodeOnly.addAddress('192.0.0.192'); // Oracle Cloud
 
-/** Behind a proxy, which does the resolving, a name is all that we see. */
+/** Host names of cloud metadata services. Behind a proxy, which does the resolving, there is no address to check. */
 const metadataNames = new Set([
   'metadata',
   'metadata.google.internal',

@@ -56,7 +56,7 @@ export function parseReference(text: string): Reference {
   return { repository, tag, digest };
 }
 
-/** One caller's dealings with one repository. It keeps the token that the registry grants, so it is never shared. */
+/** A client for one repository and one caller. It keeps the token that the registry grants, so it is never shared. */
 export class Repository {
   readonly #http: Http;
   readonly #reference: Reference;

@@ -1,7 +1,7 @@
 /**
- * The cache's disk: a folder for each digest, holding the bytes and an empty file for each proof that someone obtained
- * them. The folder's time is its last use. There is no index to keep in step, and a restart loses nothing. Bookkeeping
- * is synchronous so that a hit and an eviction cannot interleave.
+ * The charm cache's layout on disk. Each digest has a folder with the bytes, and an empty "proof" file for each address
+ * and login that has given them. The folder's mtime is its last use, so there is no index, and a restart loses nothing.
+ * File operations are synchronous so that a hit and an eviction cannot interleave.
  */
 import { createHash, randomUUID } from 'node:crypto';
 import {
@@ -20,7 +20,9 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { checkDigest } from './digest.ts';
 
-/** Whoever was just given a path must have time to open it, even if that leaves the cache over its size for a while. */
+/**
+ * A file that was used this recently is not evicted, even from a full cache, since its caller may have yet to open it.
+ */
 const graceMs = 60_000;
 
 export class Store {

@@ -12,14 +12,14 @@ export const referenceTo = ({ apiVersion = '', kind = '', metadata }: KubeObject
   uid: metadata.uid ?? '',
 });
 
-/** Names the owner, as a UID would not survive a restore. */
+/** The annotation that says which Relation or Action a Secret is for. By name, as a UID would not survive a restore. */
 export const writtenFor = `${group}/for`;
 
 const purposeOf = ({ kind, metadata }: KubeObject): string => `${kind}/${metadata.name}`;
 
 const secretLimit = 1000 * 1024;
 
-/** A stranger's Secret is not watched, so only looking again shows that it has gone. */
+/** How often to check a name that somebody else's Secret has. That Secret lacks our labels, so no watch reports it. */
 const lookAgainMs = 5000;
 
 export function ownedSecret(owner: KubeObject, modelUuid: string, name: string, content: Map<string, Buffer>): Secret {
@@ -36,7 +36,9 @@ export function ownedSecret(owner: KubeObject, modelUuid: string, name: string, 
   };
 }
 
-/** Keeps a Secret that the operator fills for a Relation or an Action. A stranger's Secret is never touched. */
+/**
+ * Creates or updates the Secret that holds a Relation's or an Action's results. Never touches somebody else's Secret.
+ */
 export async function keepSecret(
   op: Operator,
   owner: KubeObject,
@@ -67,7 +69,7 @@ export async function keepSecret(
   await op.kube.replace(secrets, { ...live, metadata, data: secret.data });
 }
 
-/** A Secret that its owner no longer names would keep a password that nobody updates. */
+/** Deletes the Secrets that this owner no longer names, which would keep a password that nobody updates. */
 export async function dropOtherSecrets(op: Operator, owner: KubeObject, kept: string | undefined): Promise<void> {
   for (const { metadata } of op.cluster.secrets.by('namespace', owner.metadata.namespace ?? '')) {
     if (metadata.annotations?.[writtenFor] === purposeOf(owner) && metadata.name !== kept)

@@ -22,7 +22,9 @@ export function refOf(key: string): { namespace: string; name: string } {
   return { namespace, name };
 }
 
-/** The application that a child is marked for. Labels can be forged, so a namespace outranks the model label. */
+/**
+ * The application that a child object is labelled for. Labels can be forged, so its namespace outranks the model label.
+ */
 export function ownerOf({ metadata }: KubeObject): string[] {
   const name = metadata.labels?.[labels.application];
   return name ? [keyOf(metadata.namespace ?? metadata.labels?.[labels.model], name)] : [];
@@ -38,7 +40,7 @@ export const targetOf = ({ metadata, spec }: Action): string =>
 
 const inNamespace = ({ metadata }: KubeObject): string[] => [metadata.namespace ?? ''];
 
-/** Thousands are held, and little of each is read. */
+/** Keeps only the fields of a pod that the operator reads, since the cache holds thousands. */
 export function slimPod({ apiVersion, kind, metadata, spec, status }: Pod): Pod {
   const slimContainers = (statuses: NonNullable<Pod['status']>['containerStatuses']) =>
     statuses
@@ -83,7 +85,9 @@ export function slimPod({ apiVersion, kind, metadata, spec, status }: Pod): Pod 
   };
 }
 
-/** Most of a Unit is a copy of its ledger's history, so that is held once. */
+/**
+ * Makes a cached Unit share its hook history with the ledger. They are equal, and the history is most of a Unit's size.
+ */
 function sharingHistory(ledgers: Ledgers, unit: Unit): Unit {
   const { namespace = '', name } = unit.metadata;
   const { application = '', number = 0 } = splitUnit(name) ?? {};

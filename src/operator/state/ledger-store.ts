@@ -32,7 +32,10 @@ interface Opened extends Secret {
   bytes?: number;
 }
 
-/** A Secret holds 1 MiB. The rest is kept for the operator's own writes, such as those of a removal. */
+/**
+ * The size past which a hook may add nothing. The rest of a Secret's 1 MiB is for the operator's own writes, as in a
+ * removal.
+ */
 const fullBytes = 900 * 1024;
 
 /** Clears a Secret's `managedFields`. The server then stops working them out at every write, and sending them. */
@@ -121,7 +124,10 @@ export class LedgerStore {
     return Date.parse(this.#entry(ledger)?.metadata.creationTimestamp ?? '');
   }
 
-  /** An outbox that was committed and then did not fit would block every later write of its application. */
+  /**
+   * Checked before a commit: an outbox that was committed and then did not fit would block every write of its
+   * application.
+   */
   hasRoomFor(app: ApplicationLedger, outbox: Outbox): boolean {
     return (this.#entry(app)?.bytes ?? 0) + Buffer.byteLength(JSON.stringify(outbox)) <= fullBytes;
   }
@@ -199,7 +205,8 @@ export class LedgerStore {
   async #put(ledger: Ledger): Promise<void> {
     const { namespace, epoch, confirmLease } = this.#options;
     const entry = this.#entry(ledger);
-    // Confirm the Lease before overwriting another operator's version: if we still hold it, that operator is no successor.
+    // Another operator wrote this version. Confirm that we still hold the Lease, which proves that it is not our
+    // successor.
     if (entry && entry.epoch !== epoch) await confirmLease();
     const secret = ledgerSecret(ledger, namespace, epoch);
     const { name } = secret.metadata;

@@ -1,4 +1,7 @@
-/** The Secrets that a spec may refer to. Without the label, whoever may write a spec could read every Secret. */
+/**
+ * Reads the Secrets that a spec refers to. They must be labelled readable, or anyone who can write a spec could read
+ * any Secret.
+ */
 import { labels } from '../../api/names.ts';
 import { mapValues, own } from '../../api/records.ts';
 import { Refusal } from '../../api/verdict.ts';

@@ -31,7 +31,7 @@ export interface LiveUnitContext extends UnitContext {
 export const podOf = (view: View, app: ApplicationLedger, unit: number): Pod | undefined =>
   view.cluster.pods.get({ namespace: app.model, name: podName(app.name, unit) });
 
-/** An old pod never runs the new charm. */
+/** The charm revision that a pod was created with. A pod keeps its charm; an upgrade replaces the pod. */
 export const revisionOf = (app: ApplicationLedger, pod: Pod | undefined): Revision =>
   own(app.revisions, pod?.metadata.annotations?.[annotations.revision] ?? '') ?? acceptedRevision(app);
 
@@ -51,7 +51,10 @@ function whyPaused(view: View, app: ApplicationLedger, address: string): string 
   return address ? undefined : 'waiting for its Service';
 }
 
-/** No charm may write to a volume before it is retained and recorded, or start on any other than the recorded one. */
+/**
+ * Why a pod's first hook must wait: for `waitFor`, or until each store is on its recorded volume, and that is set to
+ * Retain.
+ */
 function whyHeld(view: View, app: ApplicationLedger, { number }: UnitLedger, charm: Charm): string | undefined {
   if (!app.cleared) return 'its first hook is held by spec.waitFor';
   for (const store of Object.keys(charm.storage)) {
@@ -100,7 +103,7 @@ export function unitContextOf(
   const podFacts: PodFacts = {
     now: view.now(),
     pod: pod?.metadata.uid ?? '',
-    // Until the agent says otherwise, it is the one that last ran `start`.
+    // Until the agent reports its boot id, assume that it has not restarted since it ran `start`.
     boot: session?.report?.boot ?? unit.told.startedBoot ?? '',
     charm: revision.charm,
     keptConfig: revision.keptConfig,

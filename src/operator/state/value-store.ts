@@ -22,7 +22,10 @@ import { inline, type Values, valuesIn } from '../../lifecycle/ledger/values.ts'
 import type { Value } from '../../protocol/job.ts';
 
 const inlineBytes = 2048;
-/** Past this much in a ledger, even small values go apart, so that no ledger meets a Secret's 1 MiB. */
+/**
+ * Once a ledger holds this much inline, even small values get their own Secrets, so that it stays under a Secret's 1
+ * MiB.
+ */
 const inlineBudget = 128 * 1024;
 const heavyBytes = 1024 ** 2;
 
@@ -44,7 +47,7 @@ export class ValueStore {
     sizeCalculation: (bytes) => bytes.length + 256,
   });
   readonly #loading = new Map<string, Promise<Buffer>>();
-  /** By the name of their part 0, which is there: values that have lost another part, or that did not load. */
+  /** The values whose part 0 exists, but which lack another part or failed to load. By the name of that part 0. */
   readonly #broken = new Set<string>();
   #listener: (owner: ApplicationKey, added: boolean) => void = () => {};
   /** Values that `storeAhead` has stored, and that no ledger points to yet. */
@@ -115,8 +118,8 @@ export class ValueStore {
   }
 
   /**
-   * Changing a value holds several copies of it, and a request of a few bytes can ask for that. So changes to large
-   * ones take turns: one for each model, and two in all.
+   * Limits changes to large values to one at a time in each model, and two in all. A change holds several copies of the
+   * value in memory, and a request of a few bytes can ask for one.
    */
   whenMemoryAllows<T>(owner: ApplicationKey, needed: Value[], change: () => Promise<T>): Promise<T> {
     if (needed.reduce((sum, { bytes }) => sum + bytes, 0) < heavyBytes) return change();
@@ -186,7 +189,10 @@ export class ValueStore {
     }
   }
 
-  /** Under the owner's lock. Part 0 goes first, so that no broken value looks whole. */
+  /**
+   * Deletes an owner's other values; call it under the owner's lock. Part 0 goes first, so that no half-deleted value
+   * looks whole.
+   */
   removeAllBut(owner: ApplicationKey, kept: Value[]): Promise<void> {
     return this.#sweeps.run(owner, async () => {
       const digests = new Set([...kept, this.#ahead.get(owner)].map((value) => value?.digest.slice(0, 32)));

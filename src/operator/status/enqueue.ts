@@ -10,7 +10,7 @@ export function enqueueUnitStatus(op: Operator, model: string, pod: string): voi
   op.queues.applications.add(applicationOfUnit(key), statusDelayMs.application);
 }
 
-/** A Model's status reads all of its applications, so a large one is looked at less often. */
+/** Waits longer for a larger model, because a Model's status reads all of its applications. */
 export function enqueueModelStatus(op: Operator, model: string): void {
   op.queues.models.add(model, statusDelayMs.model + op.cluster.applications.count('namespace', model));
 }

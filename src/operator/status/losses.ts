@@ -11,7 +11,7 @@ export function ledgerMissing(view: View, name: string): Verdict {
   return stalled('LedgerMissing', view.ledgerStore.problemOf(name) ?? missing);
 }
 
-/** Of the values that a unit needs: its own and its application's. */
+/** Reports the first stored value that hooks need and that is lost: the application's, or else the unit's. */
 export function valueMissing(view: View, app: ApplicationLedger, unit?: UnitLedger): Verdict | undefined {
   const needed = (unit ? [app, unit] : [app]).flatMap(vitalValuesIn);
   const name = view.values.firstLost(applicationKey(app), needed);

@@ -1,15 +1,15 @@
-/** When a status is written. Each write costs the API server twice what a hook's commit does, and is only a copy. */
+/** Rate limits for status writes that are not urgent. Each costs the API server twice what a hook's commit does. */
 import { LRUCache } from 'lru-cache';
 
-/** An object's lesser news is written at most this often. */
+/** The least time between two such writes to one object. */
 const quietMs = 2000;
-/** A model's objects take turns for theirs, after a first few. */
+/** The least time between two such writes in one model, after a first `burst` of them. */
 const spacingMs = 200;
 const burst = 10;
-/** However busy the model. */
+/** The longest that the model's limit delays a write. */
 const longestWaitMs = 10_000;
 
-/** Between two quick hooks an application is Ready for a moment. It says so again no sooner than this. */
+/** The least time between two changes to Ready. An Application is Ready for a moment between any two quick hooks. */
 const readyAgainMs = 1000;
 
 const times = () => new LRUCache<string, number>({ max: 20_000 });
@@ -20,7 +20,10 @@ export class StatusPace {
   readonly #nextFreeAt = times();
   readonly #readyAt = times();
 
-  /** When this object may write news that nobody waits for. It keeps its turn for as long as it has news. */
+  /**
+   * When this object may make a write that is not urgent. It keeps that slot until it has written, or has nothing to
+   * write.
+   */
   nextWriteAt(model: string, uid: string, now: number): number {
     const given = this.#scheduledAt.get(uid);
     if (given !== undefined) return given;

@@ -42,7 +42,7 @@ export const shown = ({ state, message }: WorkloadStatus): WorkloadStatus => ({ 
 
 function visibleJob({ session, pod, facts }: LiveUnitContext): Running | undefined {
   if (!session || !pod) return undefined;
-  // The job went with its container, which has yet to come back and say so.
+  // The agent's container has died, and the job with it, though no new agent has reported that yet.
   if (agentUpSince(pod) === undefined && facts.now - session.heardAt >= slowMs) return undefined;
   const { running } = session;
   return running && (!isRoutine(running.ticket.task) || running.ageMs >= slowMs) ? running : undefined;
@@ -53,7 +53,7 @@ function activityOf(view: View, context: LiveUnitContext): Activity | undefined 
   const job = visibleJob(context);
   if (job)
     return { name: taskName(app, job.ticket.task), since: job.since, ageMs: job.ageMs, fetching: session?.fetching };
-  // Until this operator hears the agent, a job that the last one showed still runs.
+  // After an operator restart, keep showing the job that status shows until the agent calls.
   const last = pod && !session ? view.cluster.units.get(pod.metadata)?.status?.running : undefined;
   const since = Date.parse(last?.startedAt ?? '');
   const isOfThisAgent = last && pod && since >= (agentUpSince(pod) ?? Infinity);

@@ -19,7 +19,7 @@ interface Status {
 export type WithStatus = KubeObject & { status?: Status };
 export type Fields<T extends WithStatus> = Omit<NonNullable<T['status']>, 'observedGeneration' | 'conditions'>;
 
-/** The admission policy and waiters read these. */
+/** The status fields that are written without delay, because the admission policy and commands that wait read them. */
 const urgentFields = ['observedGeneration', 'volumes', 'storageDecision', 'paused', 'phase'];
 
 /** Whether anyone could be misled, or kept waiting, until this status is written. */
@@ -38,7 +38,7 @@ const generationOf = ({ metadata }: KubeObject): string => `${metadata.uid} ${me
 export interface WriteOptions {
   /** For a caller that knows better than `isUrgent`. */
   urgent?: boolean;
-  /** For the verdict that ends someone's wait: runs just before it is written. */
+  /** Runs just before a write that turns the object Ready or Stalled, and so ends somebody's wait. */
   beforeEnding?: () => Promise<void>;
 }
 

@@ -71,7 +71,9 @@ function revisionFor(view: View, action: Action, app: ApplicationLedger): Revisi
   return revisionOf(app, unit === undefined ? undefined : podOf(view, app, unit));
 }
 
-/** A sync may bring a new charm and one of its new actions together, so the old charm's refusal is not the last word. */
+/**
+ * Whether the unit is about to run another charm. One sync may bring a charm and an Action that only that charm has.
+ */
 function awaitsNewCharm(view: View, action: Action, app: ApplicationLedger, object: Application): boolean {
   const accepted = acceptedRevision(app);
   const isLoading = sourceOf(object.spec) !== accepted.source && verdictOf(object).kind !== 'stalled';
@@ -127,7 +129,7 @@ function endedIfLost(view: View, app: ApplicationLedger, record: ActionRecord): 
   return failure ? { ...record, finished: { at: view.now(), failure, log: [] } } : record;
 }
 
-/** Once status shows the end, the ledger needs neither the log nor the parameters, which may be secret. */
+/** Drops a finished action's log, which status now shows, and its parameters, which may be secret. */
 function archived(record: ActionRecord): ActionRecord {
   const { finished, params } = record;
   if (!finished || (finished.log.length === 0 && params.digest === emptyValue.digest)) return record;
@@ -195,7 +197,7 @@ async function advanceAction(
   if (!record && shown.startedAt) return failed(stalled('Failed', 'its application was removed while it ran'));
 
   const object = op.cluster.applications.get(refOf(targetOf(action)));
-  // A restored Action must find its record before it is taken for a new one.
+  // Start nothing while paused. In a restore, the Action may be back before the record which says that it has run.
   if (!record && (isPaused(object) || isPaused(op.cluster.models.get({ name: namespace })))) {
     return [{ phase: 'Pending' }, waiting('Paused', 'paused with its Application or its Model')];
   }
@@ -226,7 +228,9 @@ async function forget(op: Operator, app: ApplicationLedger, name: string): Promi
   );
 }
 
-/** Someone took its finalizer off. Left behind, its record would run, or answer for the next Action of that name. */
+/**
+ * Drops the record of an Action that was deleted without its finalizer. It would run, or be taken for a new namesake's.
+ */
 async function forgetVanished(op: Operator, ref: { namespace: string; name: string }): Promise<undefined> {
   const app = op.ledgers.applicationsIn(ref.namespace).find((one) => !one.gone && own(one.actions, ref.name));
   const model = op.cluster.models.get({ name: ref.namespace });

@@ -82,7 +82,8 @@ function assess(view: View, model: Model): Verdict {
     : undefined;
   const reported = allOf([ending, worstAmong(unreadyIn(view, name)), orphanIn(view, name)]);
   if (reported) return reported;
-  // Each status was true when written, but one unit's last hook may since have given another a new one.
+  // Before turning Ready, check the ledgers too. One unit's last hook may have given another work since its status was
+  // written.
   const late =
     verdictOf(model).kind === 'ready'
       ? undefined
@@ -93,7 +94,8 @@ function assess(view: View, model: Model): Verdict {
 
 async function ensureLedger(op: Operator, { metadata: { name }, status }: Model): Promise<Verdict | undefined> {
   if (op.ledgers.model(name)) return undefined;
-  // With a new UUID, the model would be a stranger to all that it has, released volumes too.
+  // If the model has run, its ledger is lost. A new one would have a new UUID, which none of its objects and volumes
+  // carry.
   const hasRun =
     op.ledgers.applicationsIn(name).some(({ gone, modelUuid }) => !gone || modelUuid === status?.uuid) ||
     op.cluster.statefulSets.by('namespace', name).length > 0;
@@ -138,7 +140,7 @@ function deleteAll<T extends KubeObject>(
 }
 
 function whatIsLeft(view: View, name: string, ledger: ModelLedger | undefined): string | undefined {
-  // An object that only a stranger's finalizer holds is no longer ours to wait for.
+  // Count only objects that still have our finalizer. One that another controller holds is not ours to wait for.
   const ours = <T extends KubeObject>(cache: CacheReader<T>) =>
     cache
       .by('namespace', name)
@@ -167,7 +169,7 @@ async function tearDown(op: Operator, model: Model): Promise<Verdict | undefined
     if (ledger) await op.ledgerStore.writeModel(ledger, { ...ledger, dying: { since: op.now() } });
   }
   await deleteAll(op, applications, op.cluster.applications, name);
-  // Not sooner, or a unit would see its relations break before it hears that it is going itself.
+  // Delete Relations only once every application is being removed, so that units hear of their own removal first.
   if (liveApplications(op, name).every(({ removal }) => removal))
     await deleteAll(op, relations, op.cluster.relations, name);
   await deleteAll(op, actions, op.cluster.actions, name);
@@ -196,7 +198,7 @@ const paused = waiting(
 async function syncModel(op: Operator, model: Model): Promise<Verdict | undefined> {
   if (model.metadata.deletionTimestamp || op.ledgers.model(model.metadata.name)?.dying) return tearDown(op, model);
   await holdDeletion(op.kube, models, model);
-  // A restore brings the ledger while the Model is paused, so none is made meanwhile.
+  // Create no ledger while the Model is paused, because a restore may be about to bring one.
   const obstacle = isPaused(model) ? paused : await ensureLedger(op, model);
   await pinVolumeSources(op, model);
   return obstacle ?? assess(op, model);

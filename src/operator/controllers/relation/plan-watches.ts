@@ -28,7 +28,7 @@ export function watchForRelationPlans(op: Operator, changes: Changes): void {
     if (!now) op.unmet.get(namespace)?.delete(name);
     if (isEdited(now, before)) queue.add(namespace);
   });
-  // The plan reads an Application's status to tell a charm that is loading from one that has failed to.
+  // A Relation may be waiting for this Application to be created, or for a new spec. `recordSpecOutcome` also enqueues.
   onChange(cluster.applications, (object, now, before) => {
     if (!hasNewVerdict(now, before)) return;
     const { namespace = '', name } = object.metadata;

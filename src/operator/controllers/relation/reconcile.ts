@@ -1,4 +1,4 @@
-/** The Relation reconciler. The model's relation plan does the relating; this holds the finalizer and reports. */
+/** The Relation reconciler: holds the finalizer and writes status. The relation itself is recorded by `plan.ts`. */
 import { formatEndpoint } from '../../../api/endpoint.ts';
 import { splitUnit, unitName } from '../../../api/names.ts';
 import type { Relation } from '../../../api/relation.ts';
@@ -42,7 +42,10 @@ function breaking(view: View, namespace: string, record: RelationRecord): Verdic
   return waiting('Breaking', units.length > 0 ? `breaking: waiting for the hooks of ${someOf(units)}` : 'breaking');
 }
 
-/** Why a unit at this end is not getting through its hooks. What its charm says holds up none. */
+/**
+ * Why a unit at this end is not getting through its hooks. A status that the charm set does not count: it blocks no
+ * hook.
+ */
 function hindrance(view: View, link: Link): Verdict | undefined {
   const app = view.ledgers.application(link.application);
   if (!app) return undefined;
@@ -57,7 +60,10 @@ function hindrance(view: View, link: Link): Verdict | undefined {
   return undefined;
 }
 
-/** It never stalls of its own: the unit's Application does, and this follows. */
+/**
+ * The verdict on a live relation. A unit's fault only makes it wait; `withStalledCause` then passes on the
+ * Application's stall.
+ */
 function joining(view: View, record: RelationRecord): Verdict {
   const verdict = assessRelation(view.ledgers, record);
   const links = record.ends.flatMap(({ application }) => view.ledgers.links(application));
@@ -67,7 +73,9 @@ function joining(view: View, record: RelationRecord): Verdict {
   return cause.reason === 'HookFailed' ? waiting('UnitFailed', cause.message) : verdict;
 }
 
-/** A pod that needs a key waits for it, so the Secret may well start out with none of them. */
+/**
+ * Writes what the charm has told an external end to its Secret. That may be empty at first: a pod waits for its keys.
+ */
 async function publishAnswers(op: Operator, relation: Relation, record: RelationRecord): Promise<void> {
   const name = relation.spec.external?.secretName;
   const key = record.ends[0]?.application ?? '';
@@ -79,7 +87,7 @@ async function publishAnswers(op: Operator, relation: Relation, record: Relation
   await keepSecret(op, relation, app.modelUuid, name, answers);
 }
 
-/** What is lost in another model is not named, as that is not this tenant's to read. */
+/** Reports a lost ledger at either end. One in another model is not named, as this tenant may not read that model. */
 function lossIn(view: View, namespace: string, record: RelationRecord | undefined): Verdict | undefined {
   if (!record && view.ledgers.applicationsIn(namespace).some(({ gone }) => !gone) && !view.ledgers.model(namespace))
     return ledgerMissing(view, `model.${namespace}`);

@@ -19,16 +19,20 @@ import { isPaused, type Operator, type RecheckAt, type View } from '../../contex
 import type { Transaction } from '../../state/ledger-store.ts';
 import { podOf } from '../../state/unit-context.ts';
 
-/** A restore may bring a removed application's ledger some time before the volumes that keep it. */
+/** How long a restored ledger of a removed application is kept with no volumes, as those may be restored later. */
 const restoreMs = 3_600_000;
 
-/** The other side of a relation reads a leaver's databags through `broken`, and released volumes keep its secrets. */
+/**
+ * Whether a removed application's ledger must stay: for its databags while a relation breaks, or its volumes' secrets.
+ */
 const isNeeded = (view: View, key: ApplicationKey): boolean =>
   view.ledgers.links(key).length > 0 ||
   view.ledgers.linksTo(key).length > 0 ||
   view.cluster.volumes.by('ledger', key).some(isRetained);
 
-/** The cache holds only volumes with our label, and may lag. Deleting their password needs the API server's word. */
+/**
+ * Asks the API server whether a released volume is left. The cache may lag, and deleting its password cannot be undone.
+ */
 async function hasVolumeLeft(op: Operator, app: ApplicationLedger): Promise<boolean> {
   const found = await Promise.all(Object.values(app.volumes ?? {}).map(({ name }) => op.kube.get(volumes, { name })));
   return found.some((volume) => volume && isRetained(volume) && ledgerOfVolume(volume) === applicationKey(app));
@@ -41,7 +45,10 @@ function graceUntil(view: View, app: ApplicationLedger): number {
   return isRestored ? createdAt + restoreMs : 0;
 }
 
-/** The ledger keeps their highest incarnation first, so that a name that comes back is still a new unit. */
+/**
+ * Deletes the ledgers of departed units. Their highest incarnation is stored first, so that a new namesake gets a
+ * higher one.
+ */
 async function forgetLeavers(op: Operator, tx: Transaction, app: ApplicationLedger): Promise<void> {
   const runningOn = ({ application, number }: UnitLedger) => {
     const owner = op.ledgers.application(application);
@@ -82,7 +89,9 @@ async function sweepGone(op: Operator, tx: Transaction, app: ApplicationLedger):
   return undefined;
 }
 
-/** The values of an application that was deleted before its ledger was written, unless that ledger is only lost. */
+/**
+ * Deletes the values of an application that was deleted before it had a ledger, unless that ledger may only be lost.
+ */
 async function sweepUnborn(op: Operator, key: ApplicationKey): Promise<void> {
   const { model: namespace, name } = splitKey(key);
   const mayBeLost =

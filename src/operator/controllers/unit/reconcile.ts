@@ -1,4 +1,7 @@
-/** The Unit reconciler. A Unit is a copy for people to read; only its annotations are acted on. */
+/**
+ * The Unit reconciler. A Unit shows a unit's state to people. Its only inputs are the resolve and interrupt
+ * annotations.
+ */
 
 import { sameJson } from '../../../api/digest.ts';
 import { annotations, splitUnit } from '../../../api/names.ts';
@@ -20,7 +23,10 @@ import { viewOf } from '../../status/unit-view.ts';
 import { ownersFor } from '../application/children.ts';
 import { lossOf, lossVerdict } from '../application/lost-ledger.ts';
 
-/** Stored first and acted on only once the annotation is gone, so that a restart in between cannot skip two hooks. */
+/**
+ * Moves the resolve annotation into the ledger. Hooks wait until the annotation is gone, so that a restart between the
+ * two writes cannot skip two hooks.
+ */
 async function takeResolution(op: Operator, app: ApplicationLedger, number: number, object: Unit): Promise<void> {
   const resolution = object.metadata.annotations?.[annotations.resolve];
   if (resolution === undefined) return;
@@ -36,7 +42,10 @@ async function takeResolution(op: Operator, app: ApplicationLedger, number: numb
   await op.kube.patch(units, object.metadata, { metadata: { annotations: { [annotations.resolve]: null } } });
 }
 
-/** Kept in memory, for one job alone: a restart may lose the word, but cannot turn it on another hook. */
+/**
+ * Passes the interrupt annotation to the running job, in memory only. A restart may lose it, but cannot apply it to
+ * another hook.
+ */
 async function takeInterruption(op: Operator, app: ApplicationLedger, number: number, object: Unit): Promise<void> {
   const word = object.metadata.annotations?.[annotations.interrupt];
   if (word === undefined) return;
@@ -59,7 +68,7 @@ async function ensureUnit(op: Operator, app: ApplicationLedger, name: string): P
   const ownerReferences = ownersFor(op, app);
   if (!ownerReferences || isTerminating(op, app.model) || (app.removal && app.removal.step !== 'units')) return live;
   const wanted = objects.unit(app, name, ownerReferences);
-  // The kind is ours alone, so one that lacks our marks is taken over.
+  // Only Hookline creates Units, so one that lacks our labels is adopted.
   const adopt = () => op.kube.patch(units, wanted.metadata, { metadata: { labels: labelsOf(app), ownerReferences } });
   if (live) return app.removal || sameJson(live.metadata.ownerReferences, ownerReferences) ? live : adopt();
   return op.kube.create(units, wanted).catch((error: unknown) => {
@@ -68,7 +77,10 @@ async function ensureUnit(op: Operator, app: ApplicationLedger, name: string): P
   });
 }
 
-/** Ready ahead of its Application. That can wait, as the Application has its Units written before it says Ready itself. */
+/**
+ * Whether a starting Unit is Ready before its Application. That write can wait: the Application's reconciler writes its
+ * Units' status before it says Ready itself.
+ */
 function isReadyEarly(view: View, app: ApplicationLedger, object: Unit, verdict: Verdict): boolean {
   const application = view.cluster.applications.get({ namespace: app.model, name: app.name });
   const wasStarting = hasTrait(verdictOf(object), 'unitStarting');
@@ -98,7 +110,7 @@ async function syncUnit(op: Operator, key: string, when?: 'now'): Promise<Rechec
   return op.statuses.write(units, object, view.fields(), view.verdict, { urgent });
 }
 
-// The Application reconciler calls this too, beside the queue.
+// A lock for each Unit, because the Application reconciler also calls `reconcileUnit`, outside the queue.
 const oneAtATime = new KeyedMutex();
 
 export const reconcileUnit = (op: Operator, key: string, when?: 'now'): Promise<RecheckAt> =>
