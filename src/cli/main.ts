@@ -1,11 +1,12 @@
 import { program } from './program.ts';
 
-// A reader such as `head` may leave early, which is no failure.
+// A reader such as `head` may close the pipe early, which is not an error.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => process.exit(error.code === 'EPIPE' ? 0 : 1));
-// Nor is losing the progress lines a reason to stop between two writes.
+// Errors on stderr are ignored, so that a closed pipe cannot stop a command between two writes.
 process.stderr.on('error', () => {});
 
-// Exiting lets temporary files be removed. A command that has writes to finish listens too, and then ends by itself.
+// Exit on a signal, so that exit handlers remove temporary files. If `interruptible` is listening too, the command has
+// writes to finish, and ends by itself.
 for (const [signal, code] of [
   ['SIGINT', 130],
   ['SIGTERM', 143],
@@ -17,6 +18,6 @@ await program.parseAsync().catch(async (error: unknown) => {
   process.exitCode = (await import('./terminal/failure.ts')).reportFailure(error);
 });
 
-// Idle connections would keep the process alive, and exiting at once would cut off what a pipe has yet to take.
+// Exit explicitly, since idle connections would keep the process alive. Flush first, or piped output is cut off.
 await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write('', done))));
 process.exit();

@@ -1,4 +1,7 @@
-/** Declares the commands and nothing else. Each one's code is loaded when it runs, which keeps `--help` quick. */
+/**
+ * Declares the commands and their flags. Each is a function in commands/, which reads its arguments, calls operations/
+ * and prints the result. That code is loaded only when it runs, which keeps `--help` quick.
+ */
 import { Command, type Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import {

@@ -10,7 +10,7 @@ export function overlaid(below: unknown, above: unknown): unknown {
   return { ...below, ...mapValues(above, (value, key) => overlaid(own(below, key), value)) };
 }
 
-/** Only what can hardly be meant as text is read as YAML, so `note=a: b` and `tag=#1` arrive whole. */
+/** Only lists, mappings and single words are read as YAML, so `note=a: b` and `tag=#1` stay as typed. */
 function parseValue(name: string, text: string, keepText: KeepText): unknown {
   if (/^[[{]/.test(text)) return parseYaml(`the value of ${name} (for text, use --string-args)`, text, keepText);
   const value = /^[-+.]?\w[\w.+-]*$/.test(text) ? parseYaml(name, text) : text;

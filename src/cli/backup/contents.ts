@@ -1,4 +1,4 @@
-/** What a backup holds: plain Kubernetes objects, without anything that only the old cluster could make sense of. */
+/** What a backup holds: plain Kubernetes objects, without the fields that have meaning in only one cluster. */
 import type { Action } from '../../api/action.ts';
 import type { Application } from '../../api/application.ts';
 import type { Claim, KubeObject, Namespace, Secret, Volume } from '../../api/kubernetes.ts';
@@ -20,7 +20,7 @@ export interface Backup {
   actions: Action[];
   volumes: Volume[];
   claims: Claim[];
-  /** Those of the model's namespace that its specs need. */
+  /** The Secrets in the model's namespace that its specs need. */
   secrets: Secret[];
   /** Ledgers and stored values. */
   state: Secret[];
@@ -37,7 +37,7 @@ export function indexOfLedgers(state: Secret[]): LedgerIndex {
   return ledgers;
 }
 
-/** A claim that says it is bound is taken for lost, unless its volume already has its UID. */
+/** These are dropped: Kubernetes marks a claim Lost if it says that it is bound and its volume lacks its UID. */
 const localAnnotations =
   /^(pv\.kubernetes\.io\/(bind-completed|bound-by-controller)|volume\.kubernetes\.io\/selected-node)$/;
 
@@ -56,12 +56,12 @@ function portableVolume(volume: Volume): Volume {
   return portable({ ...volume, spec: { ...volume.spec, claimRef: byName } });
 }
 
-/** Picks from all that is in a model's namespace, and from all of Hookline's volumes. */
+/** Picks what belongs in the backup, given all objects in the model's namespace and all of Hookline's volumes. */
 export function backupOf(found: Backup): Backup {
   const model = found.model.metadata.name;
   const ledgers = indexOfLedgers(found.state);
   const isStaying = ({ metadata }: KubeObject) => !metadata.deletionTimestamp;
-  // One whose removal has yet to begin still needs its object.
+  // An Application that is being deleted is kept if its removal has not begun, since its ledger still needs it.
   const isKept = (object: Application) => {
     const app = ledgers.named(model, object.metadata.name);
     return isStaying(object) || (app && !app.removal);
@@ -109,7 +109,7 @@ export function missingFrom({ model, state }: Backup): string | undefined {
   return [`model.${model.metadata.name}`, ...needed].find((name) => !stored.has(name));
 }
 
-/** The backup is no older than this. */
+/** When the backup's latest hook started. The backup was made after that. */
 export const lastHookAt = ({ state }: Backup): number =>
   ledgersIn(state)
     .flatMap((ledger) => (ledger.kind === 'unit' ? ledger.history.slice(-1) : []))
@@ -118,7 +118,7 @@ export const lastHookAt = ({ state }: Backup): number =>
 const isObject = (value: unknown): value is KubeObject =>
   isRecord(value) && isRecord(value.metadata) && typeof value.metadata.name === 'string';
 
-/** From a file's documents. */
+/** Sorts a file's YAML documents into a backup, and throws unless they are a whole one. */
 export function readBackup(path: string, documents: unknown[]): Backup {
   const objects = documents.flatMap((one) => (isRecord(one) && Array.isArray(one.items) ? one.items : [one]));
   const all = <T extends KubeObject>(kind: string) =>
@@ -150,14 +150,14 @@ export function readBackup(path: string, documents: unknown[]): Backup {
 
 export interface Restoration {
   modelLedger: ModelLedger;
-  /** Those of applications and units. */
+  /** The ledgers of applications and units. */
   ledgers: Ledger[];
   actions: Action[];
   /** The names of the Actions that are not brought back. */
   dropped: string[];
 }
 
-/** An action that had not started may have run since the backup, and none may run twice. */
+/** What to restore. Actions that had not started are left out: they may have run since, and none may run twice. */
 export function restorationOf({ model, state, actions: objects }: Backup): Restoration {
   const { name } = model.metadata;
   const [ledgers, all] = [indexOfLedgers(state), ledgersIn(state)];

@@ -32,9 +32,9 @@ export interface Saved {
 }
 
 export interface Live {
-  /** Those that can be read, of every model. */
+  /** The readable ledgers of every model. */
   ledgers: Ledger[];
-  /** The names of this model's ledgers that cannot. */
+  /** The names of this model's unreadable ledgers. */
   damaged: string[];
   values: StoredValues;
   applications: Application[];
@@ -49,7 +49,7 @@ export interface Live {
 
 export interface RepairPlan {
   values: StoredValue[];
-  /** In the order in which to write them: each wakes what the ones before it make whole. */
+  /** In the order in which to write them: a ledger makes the operator act on those before it, so they must be there. */
   ledgers: Ledger[];
   /** What stays lost, and why. */
   refused: string[];
@@ -59,7 +59,7 @@ export interface RepairPlan {
 interface Repair {
   saved: Saved;
   live: Live;
-  /** The live ledgers, and each that is to be put back once it is known. */
+  /** The live ledgers. Each ledger to put back is added as soon as it has been worked out. */
   ledgers: LedgerIndex;
   refused: string[];
   now: number;
@@ -74,13 +74,14 @@ const instanceOf = (key: ApplicationKey): string => key.split('.')[2] ?? '';
 
 function checkModel({ saved: { model }, live, ledgers }: Repair): void {
   const { name, uuid } = model;
-  const marks = (objects: KubeObject[]) => objects.flatMap(({ metadata }) => metadata.labels?.[labels.modelUuid] ?? []);
-  // The surest word first: a claim may be an earlier model's.
+  const uuidsOn = (objects: KubeObject[]) =>
+    objects.flatMap(({ metadata }) => metadata.labels?.[labels.modelUuid] ?? []);
+  // The most reliable source of the UUID comes first. A claim may be left from an earlier model of this name.
   const uuids = [
     [ledgers.model(name)?.uuid ?? []].flat(),
     ledgers.applicationsIn(name).flatMap(({ gone, modelUuid }) => (gone ? [] : modelUuid)),
-    marks(live.statefulSets),
-    marks(live.claims),
+    uuidsOn(live.statefulSets),
+    uuidsOn(live.claims),
   ].find((some) => some.length > 0);
   if (uuids?.includes(uuid)) return;
   const instead = `\`hookline destroy-model ${name} --release-storage\` makes room for the backup's, and keeps this one's volumes`;
@@ -89,7 +90,7 @@ function checkModel({ saved: { model }, live, ledgers }: Repair): void {
   );
 }
 
-/** The ledgers that are named by the units, relations and damaged ledgers that are there. */
+/** The applications that live units, live relations and damaged ledgers refer to. */
 const keysInUse = ({ saved: { model }, live, ledgers }: Repair): ApplicationKey[] => [
   ...ledgers.unitsIn(model.name).flatMap(({ dead, application }) => (dead ? [] : application)),
   ...(ledgers.model(model.name)?.relations ?? []).flatMap(({ dying, ends }) =>
@@ -98,13 +99,13 @@ const keysInUse = ({ saved: { model }, live, ledgers }: Repair): ApplicationKey[
   ...live.damaged.flatMap((name) => /^application\.(.+)/.exec(name)?.[1] ?? []),
 ];
 
-/** Whether what runs under this name is the backup's application, and no successor. It takes proof. */
+/** Whether the application that runs under this name is the backup's, and not a later one. False without proof. */
 function isSameApplication(repair: Repair, app: ApplicationLedger): boolean {
   const { saved, live } = repair;
   const key = applicationKey(app);
   const [template] = named(live.statefulSets, app.name)?.spec?.volumeClaimTemplates ?? [];
   if (template) return template.metadata?.name?.endsWith(`-${app.instance}`) ?? false;
-  // An instance is made from its Application's UID, and keeps its name when a restore gives that a new one.
+  // The instance id is a hash of the Application's first UID. It stays the same when a restore gives a new UID.
   const fresh = sha256(named(live.applications, app.name)?.metadata.uid ?? '').slice(0, 8);
   if (fresh === app.instance) return true;
   const others = keysInUse(repair).filter((other) => splitKey(other).name === app.name);
@@ -113,7 +114,7 @@ function isSameApplication(repair: Repair, app: ApplicationLedger): boolean {
   return others.includes(key) || saved.ledgers.units(key).some(({ told }) => told.pod && pods.includes(told.pod));
 }
 
-/** The volume of one of these units that the backup names, if it is gone and none has been given its place. */
+/** A volume that the backup has for one of these units, if it is gone and no other has replaced it. */
 function goneVolume({ saved, live }: Repair, key: ApplicationKey, numbers: number[]): string | undefined {
   const isOurs = (volume: Volume) => ledgerOf(volume) === key && !isReleased(volume);
   const there = live.volumes.filter((volume) => isOurs(volume) && !volume.metadata.deletionTimestamp);
@@ -123,7 +124,7 @@ function goneVolume({ saved, live }: Repair, key: ApplicationKey, numbers: numbe
     .find((volume) => !there.some((other) => claimOf(other) === claimOf(volume)))?.metadata.name;
 }
 
-/** As the backup has them. One that has been removed since is not lost. */
+/** The backup's ledgers for running applications that have none. An application that was removed is not lost. */
 function lostApplications(repair: Repair): ApplicationLedger[] {
   const { saved, live, ledgers, refused } = repair;
   const model = saved.model.name;
@@ -144,8 +145,8 @@ function lostApplications(repair: Repair): ApplicationLedger[] {
     });
 }
 
-/** Released volumes keep their passwords in the ledgers of the application that had them. */
-function lostEstates({ saved, live, ledgers, now }: Repair): Ledger[] {
+/** The lost ledgers of removed applications whose volumes were released. They hold the passwords for that data. */
+function lostReleasedState({ saved, live, ledgers, now }: Repair): Ledger[] {
   return [...new Set(live.volumes.filter(isReleased).map(ledgerOf))].flatMap((key) => {
     const [app, present] = [saved.ledgers.application(key), ledgers.application(key)];
     if (!app || (present && !present.gone)) return [];
@@ -183,7 +184,10 @@ function lostUnits({ saved, live, ledgers, refused }: Repair, app: ApplicationLe
     });
 }
 
-/** What only the lost ledger pointed to may be the one copy of a new password, so the sweeper must not have it. */
+/**
+ * Records the stored values that no ledger points to, so that the sweeper keeps them. One of them may be the only copy
+ * of a password that is newer than the backup.
+ */
 function keepingStrays({ live, ledgers }: Repair, app: ApplicationLedger): ApplicationLedger {
   const key = applicationKey(app);
   const known = new Set([app, ...ledgers.units(key)].flatMap(valuesIn).map(({ digest }) => digest));
@@ -236,7 +240,7 @@ export function planRepair(
   checkModel(repair);
 
   const found = put(lostApplications(repair));
-  const estates = put(lostEstates(repair));
+  const released = put(lostReleasedState(repair));
   const models = put(ledgers.model(name) ? [] : [caughtUpModel(saved.model, ledgers, live.relations)]);
   const apps = put(found.map((app) => caughtUp(repair, app)));
   const running = ledgers.applicationsIn(name).filter(({ gone }) => !gone);
@@ -254,7 +258,7 @@ export function planRepair(
   const keeping = put(apps.map((app) => keepingStrays(repair, app)));
   return {
     values: lostValues(repair),
-    ledgers: [...estates, ...units, ...keeping, ...models],
+    ledgers: [...released, ...units, ...keeping, ...models],
     refused: repair.refused,
     notes: notesOn(repair, keeping),
   };

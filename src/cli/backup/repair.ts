@@ -1,4 +1,4 @@
-/** Puts a live model's lost ledgers and values back. Nothing is stopped, and what can be read is never written over. */
+/** Puts a live model's lost ledgers and values back. It stops nothing, and never overwrites a readable ledger. */
 import type { Secret } from '../../api/kubernetes.ts';
 import { labels, manager } from '../../api/names.ts';
 import type { Kube } from '../../kube/client.ts';
@@ -12,7 +12,7 @@ import { storedValuesIn } from './stored-values.ts';
 
 const { secrets } = resources;
 
-/** By name, since labels can be lost too. */
+/** Goes by the Secret's name, since its labels can be lost too. */
 const modelNamedBy = ({ metadata }: Secret): string | undefined =>
   /^(?:model|application|unit|value)\.([^.]+)/.exec(metadata.name)?.[1];
 
@@ -29,7 +29,7 @@ function opened(secret: Secret, model: string): Ledger | undefined {
   try {
     return readLedger(secret);
   } catch (error) {
-    // One that a later release wrote is not damaged.
+    // A ledger in a newer format is not damaged, and must not be replaced.
     if (modelNamedBy(secret) === model && Number(formatOf(secret)) > ledgerFormat) throw error;
     return undefined;
   }
@@ -56,7 +56,7 @@ async function survey(kube: Kube, model: string, state: Secret[]): Promise<Live>
     damaged: ledgers.flatMap(({ secret, ledger }) =>
       !ledger && modelNamedBy(secret) === model ? secret.metadata.name : [],
     ),
-    // The operator sees no value that has lost its label.
+    // A value without its label counts as lost, since the operator cannot see it.
     values: await storedValuesIn(state.filter(({ metadata }) => metadata.labels?.[labels.state] === 'value')),
     ...{ applications, relations, actions, statefulSets, services, pods, claims, volumes },
   };
@@ -95,9 +95,9 @@ export async function prepareRepair(
     notes,
     names: [...unlabelled, ...wanted.map(({ metadata }) => metadata.name).reverse()],
     async write() {
-      const marks = { [labels.state]: 'ledger', [labels.model]: model.name };
-      for (const name of unlabelled) await kube.patch(secrets, { namespace, name }, { metadata: { labels: marks } });
-      // Both writes are guarded, so whatever has come back since the survey stays.
+      const missing = { [labels.state]: 'ledger', [labels.model]: model.name };
+      for (const name of unlabelled) await kube.patch(secrets, { namespace, name }, { metadata: { labels: missing } });
+      // The delete has a precondition and the create fails on a conflict, so a Secret that came back meanwhile stays.
       for (const secret of wanted) {
         const damaged = present.get(secret.metadata.name);
         if (damaged) await kube.remove(secrets, damaged, { resourceVersion: damaged.resourceVersion });

@@ -1,4 +1,4 @@
-/** Brings a backup's claims and volumes back. A claim that is already there is used as it is, wherever its files came from. */
+/** Restores a backup's claims and volumes. A claim that exists is used as it is, wherever its files came from. */
 import type { Claim, Volume } from '../../api/kubernetes.ts';
 import { labels } from '../../api/names.ts';
 import { without } from '../../api/records.ts';
@@ -13,7 +13,7 @@ import type { Backup } from './contents.ts';
 const claimOf = ({ spec }: Volume): string => `${spec?.claimRef?.namespace}/${spec?.claimRef?.name}`;
 
 export interface StoragePlan {
-  /** `bound` is the volume of the live one. */
+  /** `bound` is the volume of the live claim. */
   claims: { wanted: Claim; live?: Claim; bound?: Volume }[];
   volumes: { wanted: Volume; live?: Volume }[];
 }
@@ -54,7 +54,7 @@ export async function planStorage(kube: Kube, backup: Backup, disksRemain: boole
   return plan;
 }
 
-/** A ledger with the volumes of the claims that are already there, in place of those that it had recorded. */
+/** Makes a ledger record the volumes of the claims that already exist, instead of the backup's. */
 export function withLiveClaims(ledger: Ledger, plan: StoragePlan): Ledger {
   if (ledger.kind !== 'application') return ledger;
   let app = ledger;
@@ -72,7 +72,7 @@ export async function restoreStorage(kube: Kube, plan: StoragePlan): Promise<voi
       await kube.create(volumes, wanted);
       continue;
     }
-    // In the cluster that it came from, it was released when its model went.
+    // The volume was released when its model was removed from this cluster, so reserve it for its claim again.
     await kube.patch(volumes, live.metadata, {
       metadata: {
         ...wanted.metadata,

@@ -1,4 +1,4 @@
-/** The stored values among some Secrets that are whole, and hold what their names say. */
+/** Finds the stored values in a list of Secrets that have all their parts, and match the digest in their names. */
 import { gunzipSync } from 'node:zlib';
 import { sha256 } from '../../api/digest.ts';
 import type { Secret } from '../../api/kubernetes.ts';
@@ -9,7 +9,7 @@ import type { Value } from '../../protocol/job.ts';
 export interface StoredValue {
   owner: ApplicationKey;
   value: Value;
-  /** A secret's content, a databag or the like, and no charm. */
+  /** True for a JSON object, such as a secret's content or a databag. False for a charm. */
   isMap: boolean;
   /** In the order in which to write them. */
   parts: Secret[];

@@ -1,4 +1,4 @@
-/** A bundle as manifests. No I/O. Whatever has no counterpart is named, never dropped in silence. */
+/** Converts a bundle to manifests, with no I/O. Whatever has no counterpart in Hookline is reported. */
 import type { ApplicationSpec } from '../../api/application.ts';
 import { isRoundedByKubernetes } from '../../api/json.ts';
 import { apiVersion } from '../../api/names.ts';
@@ -24,7 +24,7 @@ export interface Target {
 export interface Conversion {
   manifests: Manifest[];
   notCarried: string[];
-  /** Carried over as Juju reads them, which may not be what was meant. */
+  /** Warnings about values that were read as Juju reads them, which may not be what the author meant. */
   doubts: string[];
 }
 
@@ -149,7 +149,7 @@ function optionsFor(app: BundleApplication, { locals }: Target): Record<string, 
   return withText(optionsIn(app), wantsText) as Record<string, unknown>;
 }
 
-/** Numbers such as `1.10` and `0755`, where no charm is at hand to say whether they are text. */
+/** Finds numbers such as `1.10` and `0755` that may be meant as text, where there is no local charm to ask. */
 function doubtsIn({ applications }: Bundle, { locals }: Target): string[] {
   return present(applications)
     .filter(([, app]) => !locals.has(app.charm ?? ''))

@@ -1,4 +1,4 @@
-/** A Juju bundle with its overlays merged in, and with the files that it refers to found. */
+/** Reads a Juju bundle, merges its overlays, and resolves the files that it refers to. */
 import { isUtf8 } from 'node:buffer';
 import { stat } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
@@ -22,7 +22,10 @@ const application = z.looseObject({
   num_units: whole,
   trust: z.boolean('must be true or false').nullish(),
   options: map(z.unknown()),
-  /** Ours. Only the charm can say whether `1.10` is text, so both readings go through the overlays. */
+  /**
+   * Not a field of Juju's: `options` with each value as typed. Only the charm can say whether `1.10` is text, so both
+   * readings are merged through the overlays.
+   */
   optionsAsTyped: map(z.unknown()),
   resources: map(z.union([z.int(), z.string()], 'must be a revision or an image')),
   storage: map(text),
@@ -68,7 +71,7 @@ async function included(value: unknown, folder: string): Promise<unknown> {
   throw new Error(`${path} is not UTF-8 text: use include-base64://`);
 }
 
-/** Paths are relative to the file that they are written in, so they are settled before any merge. */
+/** Paths are relative to the file that they are written in, so they are resolved before any merge. */
 async function readPart(file: YamlFile, document: YamlDocument): Promise<Bundle> {
   const value = withText(document, wantsText);
   const legacy = isRecord(value) && 'services' in value && !('applications' in value);

@@ -1,4 +1,4 @@
-/** Reads the operator's state, for those who may read Secrets in its namespace. */
+/** Reads the operator's ledgers, which takes the right to list Secrets in the state namespace. */
 import { gunzipSync } from 'node:zlib';
 import type { Application } from '../../api/application.ts';
 import { labels } from '../../api/names.ts';
@@ -57,7 +57,7 @@ export async function textOf(kube: Kube, owner: ApplicationKey, value: Value, op
   return gunzipSync(packed).toString();
 }
 
-/** The charm that an Application's spec names, if the operator has taken it and the caller may know. */
+/** The charm that an Application's spec names, if the operator has accepted it and the caller may read ledgers. */
 export async function runningCharm(
   { kube, namespace }: Session,
   { metadata, spec }: Application,

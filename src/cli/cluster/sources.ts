@@ -18,7 +18,7 @@ export interface SourceOptions {
 export function openSources(options: SourceOptions): CharmCache & AsyncDisposable {
   const dir = mkdtempSync(join(tmpdir(), 'hookline-'));
   const sweep = () => rmSync(dir, { recursive: true, force: true });
-  // Ctrl-C exits without unwinding.
+  // Ctrl-C exits the process without running disposers.
   process.once('exit', sweep);
   const variable = (name: string) => process.env[name] || process.env[name.toUpperCase()] || undefined;
   const cache = new CharmCache({
@@ -49,7 +49,7 @@ export function dockerLogins(): Credentials | undefined {
   }
 }
 
-/** The spec's own Secret if it is at hand; otherwise, for a registry, this machine's logins. */
+/** The credentials in the spec's Secret, if it could be read. Otherwise, for a registry, this machine's logins. */
 export function credentialsFor(request: SourceRequest, secret: Secret | undefined): Credentials | undefined {
   if (secret) return credentialsFrom(mapValues(secret.data ?? {}, (value) => Buffer.from(value, 'base64').toString()));
   return 'oci' in request ? dockerLogins() : undefined;

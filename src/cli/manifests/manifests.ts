@@ -77,7 +77,7 @@ export async function readManifests(paths: string[]): Promise<Entry[]> {
   return entries;
 }
 
-/** Gives `namespace` to those that name none, as `kubectl apply` does. */
+/** Sets `namespace` on the objects that have none, as `kubectl apply` does. */
 export const inNamespace = (entries: Entry[], namespace: string): Entry[] =>
   entries.map((entry) => {
     const { kind, metadata } = entry.object;

@@ -14,7 +14,7 @@ export const partOf = ({ value, asTyped }: Reading, path: readonly (string | num
   asTyped: valueAt(asTyped, path),
 });
 
-/** The value, with what was typed in the places that want text. */
+/** The value, with the typed text in each place where text is wanted. */
 export function withText(reading: Reading, wantsText: KeepText, path: string[] = []): unknown {
   const { value, asTyped } = reading;
   const inner = (_: unknown, key: string | number) => withText(partOf(reading, [key]), wantsText, [...path, `${key}`]);
@@ -23,7 +23,7 @@ export function withText(reading: Reading, wantsText: KeepText, path: string[] =
   return wantsText(path) ? asTyped : value;
 }
 
-/** Where a value, made text again, would not be what was typed. */
+/** The paths of values that would not convert back to what was typed, such as `1.10`. */
 export function respelled({ value, asTyped }: Reading): string[][] {
   return [...pathsWhere(value, (leaf, path) => String(leaf) !== String(valueAt(asTyped, path)))];
 }

@@ -19,7 +19,7 @@ export interface YamlFile {
   path: string;
   text: string;
   encoding: Encoding;
-  /** Without the empty ones. */
+  /** Empty documents are left out. */
   documents: YamlDocument[];
   /** `PATH:LINE` of the nearest node that exists on the way to a field. */
   locate(document: YamlDocument, field: (string | number)[]): string;
@@ -54,7 +54,7 @@ export function parseYamlFile(path: string, text: string, encoding: Encoding = '
   const lineCounter = new LineCounter();
   const at = (offset = 0) => `${path}:${lineCounter.linePos(offset).line}`;
   const options = { schema: 'failsafe', merge: true, resolveKnownTags: false, prettyErrors: false, lineCounter };
-  // A lone CR is a line break to kubectl. Swapping it moves no offset.
+  // kubectl reads a lone CR as a line break. Replacing it with LF keeps every offset the same.
   const trees = parseAllDocuments(text.replace(/\r(?!\n)/g, '\n'), { ...options, logLevel: 'silent' });
   const documents = trees.map((tree) => {
     const [error] = tree.errors;

@@ -59,7 +59,7 @@ export async function readConfig(
   });
 }
 
-/** Without the charm, what may be text is sent as text, which the operator reads as the option's type. */
+/** Without the charm, a value that may be text is sent as text. The operator converts it to the option's type. */
 function valuesFor(charm: Charm | undefined, written: Reading): Record<string, unknown> {
   const doubtful = respelled(written).map(([option]) => option);
   const isText = (option: string) => (charm ? isTextOption(charm, option) : doubtful.includes(option));

@@ -17,7 +17,7 @@ async function charmhubPins(
   sources: CharmCache,
 ): Promise<Pin[]> {
   if (!charmhub) return [];
-  // A revision with no channel has nothing to follow, so it stays, and so do the resources that it names.
+  // A pinned revision with no channel is kept, as are its pinned resources, since there is no channel to follow.
   const follows = charmhub.channel !== undefined || charmhub.revision === undefined;
   const release = await sources.resolve({
     charmhub: { ...charmhub, revision: follows ? undefined : charmhub.revision },

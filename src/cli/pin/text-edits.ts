@@ -89,7 +89,7 @@ function spliceFor(file: YamlFile, tree: Document, path: FieldPath, value: unkno
   return replacing(file.text, node, value);
 }
 
-/** Throws, rather than give a text that reads back as anything but the old values with these settings. */
+/** The file's new text. Throws unless it parses to the old values with exactly these settings. */
 export function withSettings(original: YamlFile, settings: Setting[]): string {
   const expected = original.documents.map(({ value }) => value);
   let file = original;
@@ -97,7 +97,7 @@ export function withSettings(original: YamlFile, settings: Setting[]): string {
     const index = original.documents.indexOf(document);
     const current = file.documents[index];
     expected[index] = setIn(expected[index], path, value);
-    // An anchor may have brought it about already.
+    // An earlier edit may have set this field already, through a YAML anchor.
     if (!current || valueAt(current.value, path) === value) continue;
     const { start, end, text } = spliceFor(file, current.tree, path, value);
     file = parseYamlFile(file.path, file.text.slice(0, start) + text + file.text.slice(end));

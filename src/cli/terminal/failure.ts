@@ -1,4 +1,4 @@
-/** How a command that has failed says so: one sentence, with the fix. */
+/** Prints a command's error as one sentence, with the fix if one is known. */
 import { messageOf } from '../../api/text.ts';
 import { ApiError, ConnectionError } from '../../kube/errors.ts';
 import { Interrupted } from '../cluster/waiting.ts';

@@ -1,4 +1,4 @@
-/** An application's saved ledger, beside its live units and their neighbours. */
+/** Brings a backup's application ledger up to date, from the live ledgers of its units and of related units. */
 import type { Application } from '../../../api/application.ts';
 import type { StatefulSet } from '../../../api/kubernetes.ts';
 import { keepOnly, mapValues } from '../../../api/records.ts';
@@ -23,12 +23,12 @@ export interface Surroundings {
   statefulSet: StatefulSet | undefined;
   /** The names of the Actions whose status shows their end. */
   finishedActions: string[];
-  /** Whether the cluster or the backup holds it. */
+  /** Whether the cluster or the backup holds this value. */
   has(value: Value): boolean;
   now: number;
 }
 
-/** Each unit's last commit still holds what it changed for the application. */
+/** Replays the units' outboxes, each of which holds what that unit's last commit changed for the application. */
 function withOutboxes(app: ApplicationLedger, units: UnitLedger[], { has }: Surroundings): ApplicationLedger {
   const outboxes = units.flatMap(({ outbox }) => (outbox && outbox.seq > app.rolled ? outbox : []));
   let result = app;
@@ -58,7 +58,8 @@ function rosterOf(app: ApplicationLedger, { ledgers, saved, object, statefulSet,
   const witnesses = witnessesOf(ledgers, key);
   const replicas = statefulSet?.spec?.replicas ?? 0;
   const scale = object?.spec.scale ?? replicas;
-  // A ledger that is not there was lost, or went with its unit. No one sign tells which: anybody can edit the objects.
+  // A unit with no ledger either lost it or was removed. Anybody can edit the StatefulSet or the Application, so two of
+  // the three signs must agree that the unit exists.
   const exists = (number: number) => {
     const live = ledgers.unit(key, number);
     const signs = [number < replicas, number < scale, Boolean(live ?? app.roster[number])];
@@ -67,14 +68,14 @@ function rosterOf(app: ApplicationLedger, { ledgers, saved, object, statefulSet,
   const incarnationOf = (number: number) => {
     const before = saved.unit(key, number);
     const seen = witnesses.map((witness) => memberSeenBy(witness, number)?.incarnation ?? 0);
-    // One that was leaving then, and is wanted now, has been succeeded.
+    // If the unit was leaving in the backup and its number is wanted now, a new incarnation has replaced it.
     const hasLeft = before?.dead || (app.roster[number]?.dying && number < scale);
     const least = (before?.incarnation ?? 1) + (hasLeft ? 1 : 0);
     return ledgers.unit(key, number)?.incarnation ?? Math.max(least, ...seen);
   };
   const most = Math.max(replicas, scale, ...ledgers.units(key).map(({ number }) => number + 1));
   const numbers = Array.from({ length: most }, (_, number) => number);
-  // One that the others have seen depart must not join them again, only to depart a second time.
+  // A unit that related units have seen depart stays leaving, or it would join them and depart a second time.
   const isLeaving = ({ number, dead, told }: UnitLedger) =>
     dead ||
     told.stopped === 'for-good' ||
@@ -125,15 +126,18 @@ export function caughtUpApplication(before: ApplicationLedger, around: Surroundi
       ),
     ),
     secrets: mapValues(app.secrets, (secret, id) => caughtUpSecret(id, secret, units, witnesses)),
-    // Any other may have run since, and none may run twice. One that is still pending is taken in again.
+    // Only finished actions are kept: any other may have run since, and none may run twice. The operator picks up a
+    // pending Action again from its object.
     actions: keepOnly(app.actions, ({ finished }, name) => finished !== undefined && finishedActions.includes(name)),
     recreation: statefulSet ? undefined : app.recreation,
-    // Only the objects as they are now may decide that, and the fate of the volumes.
+    // A saved removal is dropped. Only the live objects may decide on a removal, and on what happens to the volumes.
     removal: undefined,
   };
 }
 
-/** As its removal left it, for the volumes that it has released since. */
+/**
+ * The ledger as a removal with Release leaves it, for an application that has released its volumes since the backup.
+ */
 export const asRemoved = (app: ApplicationLedger, now: number): ApplicationLedger =>
   app.gone
     ? app

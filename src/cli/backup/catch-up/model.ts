@@ -1,4 +1,4 @@
-/** A model's saved ledger, beside its Relation objects, its units and the models that it is related to. */
+/** Brings a backup's model ledger up to date, from the live Relations, unit ledgers and related models. */
 import { parseEndpoint } from '../../../api/endpoint.ts';
 import { own } from '../../../api/records.ts';
 import type { Relation } from '../../../api/relation.ts';
@@ -18,7 +18,7 @@ import { aliasFor } from '../../../lifecycle/relations/request.ts';
 
 const idsOf = ({ told, dead }: UnitLedger): number[] => (dead ? [] : Object.keys(told.relations).map(Number));
 
-/** From a Relation's status, which keeps its id and endpoints while the ledger is lost. */
+/** Rebuilds a record from a Relation's status, which keeps its id and endpoints while the ledger is lost. */
 function recordShownBy(
   { metadata: { name, namespace = '' }, spec, status }: Relation,
   ledgers: LedgerIndex,
@@ -43,8 +43,8 @@ function recordShownBy(
   ];
 }
 
-/** Of the Relations that other models have to this one's offers. */
-const mirrorsIn = (model: string, ledgers: LedgerIndex): RelationRecord[] =>
+/** Rebuilds this model's records of the Relations that other models have to its offers. */
+const offeredRelations = (model: string, ledgers: LedgerIndex): RelationRecord[] =>
   ledgers.foreignLinksTo(model).flatMap(({ record, id, application, endpoint, remote }) => {
     const modelUuid = ledgers.model(splitKey(application).model)?.uuid;
     if (!record.object || remote.id === undefined || !ledgers.application(remote.application ?? '') || !modelUuid)
@@ -57,7 +57,10 @@ const mirrorsIn = (model: string, ledgers: LedgerIndex): RelationRecord[] =>
     };
   });
 
-/** Peer relations get their ids in the order of the charm's endpoints, and file no databag under an id. */
+/**
+ * Rebuilds the peer relations that are newer than the backup. Their ids are those under which a unit stores no databag,
+ * and they were given out in the order of the charm's endpoints.
+ */
 function peersSince(app: ApplicationLedger, known: RelationRecord[], ledgers: LedgerIndex): RelationRecord[] {
   const application = applicationKey(app);
   const ids = ledgers.units(application).flatMap((unit) => idsOf(unit).filter((id) => !own(unit.bags, String(id))));
@@ -74,7 +77,7 @@ function peersSince(app: ApplicationLedger, known: RelationRecord[], ledgers: Le
     });
 }
 
-/** With what the far ends have seen: the other model's id for it, and the version of an external databag. */
+/** Adds what only live ledgers know: the other model's id for the relation, or the version of an external databag. */
 function completed(record: RelationRecord, ledgers: LedgerIndex): RelationRecord {
   const { id, foreign, external, ends } = record;
   const near = ends[0]?.application ?? '';
@@ -84,10 +87,10 @@ function completed(record: RelationRecord, ledgers: LedgerIndex): RelationRecord
     return { ...record, external: { ...external, bag: { ...external.bag, version } } };
   }
   if (!foreign || foreign.id !== undefined) return record;
-  const mirror = ledgers
+  const counterpart = ledgers
     .links(foreign.application)
     .find(({ remote }) => remote.id === id && remote.application === near);
-  return { ...record, foreign: { ...foreign, id: mirror?.id } };
+  return { ...record, foreign: { ...foreign, id: counterpart?.id } };
 }
 
 /** Throws if a unit is in a relation that nothing accounts for. */
@@ -111,7 +114,7 @@ export function caughtUpModel(saved: ModelLedger, ledgers: LedgerIndex, objects:
   const found = [
     ...saved.relations.filter((record) => inUse.has(record.id) || isCurrent(record)),
     ...objects.flatMap((object) => recordShownBy(object, ledgers)),
-    ...mirrorsIn(saved.name, ledgers),
+    ...offeredRelations(saved.name, ledgers),
   ];
   const known = found.filter(({ id }, index) => found.findIndex((first) => first.id === id) === index);
   const peers = apps.filter(({ gone }) => !gone).flatMap((app) => peersSince(app, known, ledgers));

@@ -1,17 +1,20 @@
-/** A saved secret, beside the units that have read it since. */
+/** Brings a backup's record of a secret up to date, from the units that have read it since. */
 
 import { keepOnly, mapValues } from '../../../api/records.ts';
 import type { SecretRecord, UnitLedger } from '../../../lifecycle/ledger/ledger.ts';
 import type { Value } from '../../../protocol/job.ts';
 import type { Witness } from './witnesses.ts';
 
-/** Undefined if the content of its latest revision is no longer to be had. */
+/** Drops the revisions whose content is lost. Undefined if the latest is one of them. */
 export function withStoredRevisions(secret: SecretRecord, has: (value: Value) => boolean): SecretRecord | undefined {
   const revisions = keepOnly(secret.revisions, ({ content }) => has(content));
   return revisions[secret.latest] && { ...secret, revisions };
 }
 
-/** A unit stops tracking what it may no longer read, so one that tracks a secret shows a grant. */
+/**
+ * Adds the grants made since the backup. A unit stops tracking a secret that it may not read, so tracking proves a
+ * grant.
+ */
 function grantsOf(id: string, secret: SecretRecord, witnesses: Witness[]): SecretRecord['grants'] {
   const isGranted = ({ link, unit }: Witness) =>
     secret.grants.some((grant) => grant.relation === link.remote.id && (grant.unit ?? unit.number) === unit.number);
@@ -31,7 +34,7 @@ function grantsOf(id: string, secret: SecretRecord, witnesses: Witness[]): Secre
   return [...secret.grants, ...added];
 }
 
-/** Revisions that only their readers remember get the newest content that is known, so that no read fails. */
+/** A revision that a unit tracks and the backup lacks gets the newest known content, so that no read fails. */
 export function caughtUpSecret(
   id: string,
   secret: SecretRecord,
@@ -44,7 +47,7 @@ export function caughtUpSecret(
   const content = secret.revisions[secret.latest]?.content;
   if (highest <= secret.latest || !content) return { ...secret, grants };
   const standIns = [...tracked.map(({ revision }) => revision), highest + 1].map((number) => [number, { content }]);
-  // The owner has had its `secret-remove` for those that were passed over since.
+  // The backup's revisions are marked obsolete, since the owner has already had `secret-remove` for them.
   const passed = mapValues(secret.revisions, (revision) => ({ ...revision, obsolete: true as const }));
   return { ...secret, grants, latest: highest + 1, revisions: { ...Object.fromEntries(standIns), ...passed } };
 }

@@ -1,4 +1,4 @@
-/** A unit's saved ledger, beside its application and the units that it is related to. */
+/** Brings a backup's unit ledger up to date, from the live ledgers of its application and of related units. */
 import { splitUnit } from '../../../api/names.ts';
 import { keepOnly, mapValues, own } from '../../../api/records.ts';
 import type { ToldRelation, UnitLedger } from '../../../lifecycle/ledger/ledger.ts';
@@ -9,7 +9,9 @@ import { addressKeys } from '../../../lifecycle/relations/scope.ts';
 import { readableSecret } from '../../../lifecycle/secrets/access.ts';
 import { memberSeenBy, pastVersions, witnessesOf } from './witnesses.ts';
 
-/** It has heard `departed` for those who have left since, and must not hear it twice. */
+/**
+ * Drops the members that have left since the backup. The unit has run `departed` for them, and must not do so twice.
+ */
 function withoutLeavers(ledgers: LedgerIndex, told: ToldRelation, { remote }: Link): ToldRelation {
   const roster = ledgers.application(remote.application ?? '')?.roster;
   const stays = ({ incarnation }: { incarnation: number }, name: string) =>
@@ -17,7 +19,7 @@ function withoutLeavers(ledgers: LedgerIndex, told: ToldRelation, { remote }: Li
   return { ...told, members: keepOnly(told.members, stays) };
 }
 
-/** `address` is its application's. */
+/** `address` is the cluster IP of the application's Service. */
 export function caughtUpUnit(unit: UnitLedger, ledgers: LedgerIndex, address: string | undefined): UnitLedger {
   const witnesses = witnessesOf(ledgers, unit.application);
   const relations: UnitLedger['told']['relations'] = {};
@@ -26,7 +28,8 @@ export function caughtUpUnit(unit: UnitLedger, ledgers: LedgerIndex, address: st
     const seen = witnesses
       .filter((witness) => witness.link.remote.id === link.id)
       .flatMap((witness) => memberSeenBy(witness, unit.number) ?? []);
-    // It stays in a relation that it has entered since. Its charm hears of that again, and so fills the databag again.
+    // The unit stays in a relation that it entered after the backup. It runs that relation's hooks again, so its charm
+    // fills the databag again.
     const told = unit.told.relations[link.id] ?? (seen.length > 0 ? { members: {} } : undefined);
     if (!told) continue;
     relations[link.id] = withoutLeavers(ledgers, told, link);

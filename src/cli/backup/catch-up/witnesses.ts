@@ -1,7 +1,7 @@
 /**
- * A backup is older than the ledgers that were not lost, and those remember something of what happened since. Put back
- * as it was, a ledger would contradict them, and the operator would take each difference for a removal. The files of
- * this folder bring a saved ledger up to date with that evidence first.
+ * The ledgers that were not lost are newer than the backup, and record some of what has happened since. A ledger that
+ * was put back unchanged would contradict them, and the operator would treat each difference as a removal. So the files
+ * in this folder first bring a backup's ledger up to date. This one finds the live units that can tell how.
  */
 
 import { own } from '../../../api/records.ts';
@@ -28,7 +28,7 @@ export const witnessesOf = (ledgers: LedgerIndex, key: ApplicationKey): Witness[
 export const memberSeenBy = ({ link, told }: Witness, number: number): ToldRelation['members'][string] | undefined =>
   own(told.members, `${link.remote.name}/${number}`);
 
-/** Whoever has read a later version hears that it changed, and no version is used twice. */
+/** Raises a databag's version above any that a unit has seen, so that each runs `changed` and no version is reused. */
 export function pastVersions(bag: Bag, seen: (number | undefined)[]): Bag {
   const highest = Math.max(0, ...seen.map((version) => version ?? 0));
   return highest > bag.version ? { ...bag, version: highest + 1 } : bag;
