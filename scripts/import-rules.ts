@@ -53,6 +53,8 @@ function objection(file: string, { text, target, typesOnly }: Import): string | 
   const other = folderOf(target);
   if (depthOf(other) >= 0 && depthOf(other) < depthOf(folder))
     return `imports point down, and ${other} is above ${folder}`;
+  if (folder === 'cli' && other === 'operator')
+    return 'the command shares the planners with the operator, and nothing else';
   if (folder === 'agent' && other === 'kube') return 'the agent has no Kubernetes client';
   if (/^(scripts|test|bench)\//.test(target)) return 'the product does not depend on its workshop';
   if (folder === 'cli' && commandLine.test(target) && !commandLine.test(file))

@@ -31,6 +31,8 @@ interface Flags {
   noteworthy?: true;
   /** The cause is in the Model, so `hookline why` shows that too. */
   aboutModel?: true;
+  /** The operator would wait for it. `hookline check` has seen all that there is, so there it is an error. */
+  failsCheck?: true;
   /** Stored state is missing, which `hookline restore` mends. */
   lostState?: true;
 }
@@ -75,9 +77,9 @@ const faults = {
   ModelNotReady: { undecided: true, specUntried: true, aboutModel: true, advice: advice.lookAtOther },
   ApplicationNotReady: { waitsOnOthers: true, noteworthy: true, advice: advice.lookAtOther },
   DependencyStalled: { advice: advice.lookAtOther },
-  SecretNotFound: { noteworthy: true, advice: advice.createSecret },
-  SecretKeyNotFound: { noteworthy: true, advice: advice.createSecret },
-  CharmUnavailable: { holdsActions: true, noteworthy: true, field: 'charm', advice: advice.download },
+  SecretNotFound: { failsCheck: true, noteworthy: true, advice: advice.createSecret },
+  SecretKeyNotFound: { failsCheck: true, noteworthy: true, advice: advice.createSecret },
+  CharmUnavailable: { failsCheck: true, holdsActions: true, noteworthy: true, field: 'charm', advice: advice.download },
   ResourceUnavailable: { advice: advice.download },
   InvalidCharm: {
     refusesSpec: true,
@@ -218,6 +220,7 @@ const others = {
   NotFound: {},
   Unreachable: {},
   NotChecked: {},
+  CharmNotChecked: { field: 'charm' },
   Invalid: {},
   Seen: {},
   Gone: {},

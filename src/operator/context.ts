@@ -1,8 +1,6 @@
 import type { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
-import type { Application } from '../api/application.ts';
-import type { Model } from '../api/model.ts';
-import { annotations, labels } from '../api/names.ts';
+import { labels } from '../api/names.ts';
 import type { CharmCache } from '../charm/sources/cache.ts';
 import type { Cache, CacheReader } from '../kube/cache.ts';
 import type { Kube } from '../kube/client.ts';
@@ -71,11 +69,6 @@ export type RecheckAt = number | undefined;
 export const serves = (view: View, namespace: string): boolean =>
   (view.cluster.models.get({ name: namespace })?.metadata.labels?.[labels.operator] ??
     (view.ledgers.model(namespace) ? view.settings.name : '')) === view.settings.name;
-
-/** In an incident, `True` or `yes` must not be passed over in silence. */
-export const isPaused = (object: Model | Application | undefined): boolean =>
-  object?.spec.paused === true ||
-  (object?.metadata.annotations?.[annotations.paused] ?? 'false').toLowerCase() !== 'false';
 
 export const isTerminating = (view: View, namespace: string): boolean =>
   view.cluster.namespaces.get({ name: namespace })?.metadata.deletionTimestamp !== undefined;

@@ -1,7 +1,10 @@
-// Random events in a model of two charms, and a way to let it settle.
+// Random events in a world, what its charms do in their hooks, and a way to let it settle.
 import * as fc from 'fast-check';
 import { expect } from 'vitest';
 import { stringify } from 'yaml';
+import { applicationKey } from '../../src/lifecycle/ledger/ledger.ts';
+import { emptyValue } from '../../src/lifecycle/ledger/values.ts';
+import { readSecret } from '../../src/lifecycle/secrets/access.ts';
 import { charmOf } from '../charm/fixtures.ts';
 import { type Agent, type Job, World } from './world.ts';
 
@@ -15,19 +18,23 @@ export const charms = {
   sql: charm({ provides: { db: 'sql', cache: 'cache' }, storage: { data: { type: 'filesystem' } } }),
 };
 
-const application = fc.constantFrom('web', 'sql');
-const endpoint = fc.constantFrom('db', 'cache');
+/** `guest` lives in another model. */
+export const allCharms = { ...charms, guest: charm({ requires: { db: 'sql' } }) };
+
+export const offered = { offers: { db: { models: ['far'] } } };
+export const ends = { db: ['web:db', 'sql'], cache: ['web:cache', 'sql'], visit: ['guest:db', 'm/sql:db'] };
+const password = 'password';
+
 const event = <T extends object>(weight: number, kind: string, fields?: T) => ({
   weight,
-  arbitrary: fc.record({ kind: fc.constant(kind), agent: fc.nat(5), ...fields }),
+  arbitrary: fc.record({ kind: fc.constant(kind), agent: fc.nat(7), ...fields }),
 });
-export const events = fc.oneof(
-  event(30, 'work', { steps: fc.integer({ min: 1, max: 6 }), writes: fc.constantFrom('', '', 'unit', 'application') }),
+
+/** Events after which nothing may be torn down. */
+const harmless = (application, writes: string[]) => [
+  event(30, 'work', { steps: fc.integer({ min: 1, max: 6 }), writes: fc.constantFrom('', '', ...writes) }),
   event(10, 'reconcile', { application }),
   event(6, 'plan'),
-  event(3, 'relate', { endpoint }),
-  event(2, 'unrelate', { endpoint }),
-  event(3, 'scale', { application, scale: fc.nat(3) }),
   event(2, 'config', { application, title: fc.constantFrom('a', 'b', 'c') }),
   event(3, 'fail'),
   event(1, 'interrupt'),
@@ -37,27 +44,105 @@ export const events = fc.oneof(
   event(1, 'delete pod'),
   event(1, 'restart agent'),
   event(2, 'usurp'),
+];
+const reshaping = (application, relation) => [
+  event(3, 'relate', { relation }),
+  event(2, 'unrelate', { relation }),
+  event(3, 'scale', { application, scale: fc.nat(3) }),
+];
+
+const near = fc.constantFrom(...Object.keys(charms));
+/** For a plain `World` of `charms`. */
+export const events = fc.oneof(
+  ...harmless(near, ['unit', 'application']),
+  ...reshaping(near, fc.constantFrom('db', 'cache')),
+);
+
+const application = fc.constantFrom(...Object.keys(allCharms));
+const relation = fc.constantFrom(...Object.keys(ends));
+const timeout = fc.constantFrom('0s', '1m');
+const mishaps = [
+  ...harmless(application, ['unit', 'application', 'secret', 'secret']),
+  event(3, 'kill', { application, writes: fc.nat(2) }),
+  event(2, 'action', { application, unit: fc.constantFrom(0, 1, 'leader') }),
+  event(1, 'bad spec', { application }),
+  event(1, 'lose ledger', { index: fc.nat(15) }),
+  event(3, 'put back'),
+];
+/** These two are for a `DeclaredWorld` of `allCharms`. */
+export const harmlessEvents = fc.oneof(...mishaps, event(4, 'lose ledger', { index: fc.nat(15) }));
+export const allEvents = fc.oneof(
+  ...mishaps,
+  ...reshaping(application, relation),
+  event(1, 'offer', { isOffered: fc.boolean() }),
+  event(1, 'delete', { application }),
+  event(2, 'policy', {
+    application,
+    timeout,
+    force: fc.boolean(),
+    storage: fc.constantFrom('Release', 'Destroy', undefined),
+  }),
+  event(1, 'force relation', { relation, timeout }),
 );
 
 /** The charms' side of a history: what they wrote, and so what the others must end up having read. */
 export class Play {
-  readonly world = new World(charms);
-  /** By `RELATION WRITER`. */
+  readonly world: World;
+  /** By `KEY RELATION` for an application's databag, and by `KEY RELATION NUMBER#INCARNATION` for a unit's. */
   readonly written = new Map<string, string>();
+  /** By application key, the password that its leader last set. */
+  readonly passwords = new Map<string, string>();
+  /** By `UNIT#INCARNATION`, the password that it last read, and whose that was. */
+  readonly read = new Map<string, { owner: string; value: string }>();
+  /** As `KEY RELATION`. */
+  readonly #grants = new Set<string>();
   #count = 0;
+
+  constructor(world = new World(charms)) {
+    this.world = world;
+  }
 
   happen({ kind, agent: index, ...event }) {
     const { world } = this;
-    const agents = [...world.agents.values()];
+    const { application: name, relation, force, storage, timeout } = event;
+    const agents = [...world.agents.values()].filter((one) => world.isServed(one));
     const agent: Agent | undefined = agents[index % agents.length];
-    if (kind === 'reconcile') world.reconcile(event.application);
-    else if (kind === 'plan') world.planRelations();
-    else if (kind === 'relate') world.relate(event.endpoint, [`web:${event.endpoint}`, 'sql']);
-    else if (kind === 'unrelate') world.relations.delete(event.endpoint);
-    else if (kind === 'scale') world.accept(event.application, { scale: event.scale });
-    else if (kind === 'config') world.accept(event.application, { config: { title: event.title } });
-    else if (kind === 'wait') world.now += 60_000;
+    const steps = {
+      reconcile: () => world.reconcile(name),
+      plan: () => world.planRelations(),
+      relate: () => world.relate(relation, ends[relation]),
+      unrelate: () => world.relations.delete(relation),
+      scale: () => world.accept(name, { scale: event.scale }),
+      config: () => world.accept(name, { config: { title: event.title } }),
+      wait: () => (world.now += 60_000),
+      kill: () =>
+        world.killedAfter(event.writes, () => {
+          world.reconcile(name);
+          if (agent && world.isServed(agent) && [...world.agents.values()].includes(agent))
+            world.ask(agent, { leaderIsSilent: true });
+        }),
+      action: () => this.#request(name, event.unit),
+      'bad spec': () => world.accept(name, { config: { unknown: 'x' } }),
+      'lose ledger': () => world.lose(event.index),
+      'put back': () => world.putBack(),
+      offer: () => world.accept('sql', event.isOffered ? offered : { offers: {} }),
+      delete: () => world.delete(name),
+      policy: () => world.accept(name, { removal: { force, storage, timeout } }),
+      'force relation': () => {
+        world.relate(relation, ends[relation], { force: true, timeout });
+        world.relations.get(relation).metadata.deletionTimestamp = 'now';
+      },
+    };
+    if (steps[kind]) steps[kind]();
     else if (agent) this.#befall(agent, kind, event);
+  }
+
+  #request(name: string, unit: number | 'leader') {
+    const app = this.world.app(name);
+    if (!app) return;
+    const id = ++this.#count;
+    const action = { id, name: 'act', params: emptyValue, unit };
+    this.world.write(app, { ...app, actions: { ...app.actions, [`action${id}`]: action } });
   }
 
   #befall(agent: Agent, kind: string, { steps = 0, writes = '' }) {
@@ -75,15 +160,49 @@ export class Play {
     }
   }
 
-  #succeed(agent: Agent, { unit, snapshot, ticket }: Job, writes: string) {
+  #succeed(agent: Agent, job: Job, writes = '') {
+    if (job.hook === 'secret-changed' || (writes === 'secret' && agent.application !== 'sql')) this.readPassword(agent);
+    if (job.hook === 'secret-remove') {
+      const revision = Number(job.env.JUJU_SECRET_REVISION);
+      this.world.finish(agent, 'succeeded', { secrets: [{ op: 'remove', id: password, revision }] });
+    } else if (writes === 'secret' && agent.application === 'sql' && job.snapshot.leader) this.setPassword(agent, job);
+    else this.#writeDatabags(agent, job, writes === 'secret' ? '' : writes);
+  }
+
+  #writeDatabags(agent: Agent, { key, snapshot, ticket }: Job, writes: string) {
     const side = writes === 'application' && !snapshot.leader ? '' : writes;
     const value = String(++this.#count);
     const relations = side ? snapshot.relations.map(({ id }) => ({ id, [side]: [['n', value]] })) : [];
     const isDeposed = ticket.seen.term !== this.world.context(agent).facts.term;
     const committed = this.world.finish(agent, 'succeeded', { relations });
     if (side === 'application' && relations.length > 0 && isDeposed) expect(committed).toBe(false);
-    const writer = side === 'unit' ? `${unit}#${ticket.incarnation}` : agent.application;
-    for (const { id } of committed ? relations : []) this.written.set(`${id} ${writer}`, value);
+    const writer = side === 'unit' ? ` ${agent.number}#${ticket.incarnation}` : '';
+    for (const { id } of committed ? relations : []) this.written.set(`${key} ${id}${writer}`, value);
+  }
+
+  /** The leader of `sql` sets a new password, and grants it to every client but those of `cache`. */
+  setPassword(agent: Agent, { key, snapshot }: Job) {
+    const value = String(++this.#count);
+    const op = snapshot.secrets.length > 0 ? { op: 'set' } : { op: 'add', owner: 'application' };
+    const clients = snapshot.relations.filter(({ endpoint }) => endpoint === 'db');
+    const grants = clients.map(({ id }) => ({ op: 'grant', id: password, relation: id }));
+    if (!this.world.finish(agent, 'succeeded', { secrets: [{ ...op, id: password, content: { value } }, ...grants] }))
+      return;
+    this.passwords.set(key, value);
+    for (const { id } of clients) this.#grants.add(`${key} ${id}`);
+  }
+
+  /** `secret-get --refresh`. It may succeed only through a relation that the password was granted on. */
+  readPassword(agent: Agent) {
+    const { ledgers, app, unit } = this.world.context(agent);
+    const reading = readSecret(ledgers, app, unit, { id: password, mode: 'refresh' });
+    if ('error' in reading) return reading.error;
+    const links = ledgers.links(applicationKey(app));
+    expect(links.some(({ remote }) => this.#grants.has(`${remote.application} ${remote.id}`))).toBe(true);
+    this.world.write(unit, reading.unit);
+    const { value } = JSON.parse(reading.content.text);
+    this.read.set(`${app.name}/${unit.number}#${unit.incarnation}`, { owner: reading.owner, value });
+    return undefined;
   }
 
   /** Every hook succeeds from here on. */
@@ -91,10 +210,10 @@ export class Play {
     const { world } = this;
     for (let round = 0; round < 300; round++) {
       const before = [world.writes, ...world.agents.values()];
-      for (const name of Object.keys(charms)) world.reconcile(name);
+      for (const name of world.objects?.keys() ?? Object.keys(charms)) world.reconcile(name);
       world.planRelations();
       const retries = [...world.agents.values()].flatMap((agent) => {
-        if (agent.running) world.finish(agent, 'succeeded');
+        if (agent.running) this.#succeed(agent, agent.running);
         // A leader whose pod has gone says nothing more.
         const { leader } = world.app(agent.application);
         return world.ask(agent, { leaderIsSilent: !this.#isThere(agent.application, leader) }) ?? [];

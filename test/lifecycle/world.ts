@@ -1,24 +1,31 @@
-// A model in memory, moved one step at a time by the operator's own decisions, so that a test chooses the interleaving.
+// Models in memory, moved one step at a time by the operator's own planners, so that a test chooses the interleaving.
 import type { Relation } from '../../src/api/relation.ts';
 import type { Charm } from '../../src/charm/charm.ts';
 import { commit, type Ending, skipped } from '../../src/lifecycle/hooks/commit.ts';
 import { factsFor } from '../../src/lifecycle/hooks/facts.ts';
-import type { Task, Ticket } from '../../src/lifecycle/hooks/hook.ts';
+import type { Ticket } from '../../src/lifecycle/hooks/hook.ts';
 import { environmentFor, snapshotFor, type UnitContext } from '../../src/lifecycle/hooks/job.ts';
-import { leaderMove, leaderSilenceMs, withLeader } from '../../src/lifecycle/hooks/leadership.ts';
-import { nextStep, seenBy } from '../../src/lifecycle/hooks/scheduler.ts';
-import { type ApplicationLedger, acceptedRevision, applicationKey } from '../../src/lifecycle/ledger/ledger.ts';
+import { leaderSilenceMs } from '../../src/lifecycle/hooks/leadership.ts';
+import { planUnit } from '../../src/lifecycle/hooks/plan.ts';
+import {
+  type ApplicationLedger,
+  acceptedRevision,
+  applicationKey,
+  type Ledger,
+} from '../../src/lifecycle/ledger/ledger.ts';
 import { LedgerIndex } from '../../src/lifecycle/ledger/ledger-index.ts';
-import { emptyValue, inline, type Values } from '../../src/lifecycle/ledger/values.ts';
+import { emptyValue, inlineValues } from '../../src/lifecycle/ledger/values.ts';
+import type { LedgerWrite } from '../../src/lifecycle/ledger/writes.ts';
 import { planRelations } from '../../src/lifecycle/relations/plan.ts';
-import { settleScope } from '../../src/lifecycle/relations/scope.ts';
 import { removalPolicy } from '../../src/lifecycle/removal/policy.ts';
-import * as roster from '../../src/lifecycle/scaling/roster.ts';
+import { planScale, wantedReplicas } from '../../src/lifecycle/scaling/plan.ts';
 import type { Snapshot } from '../../src/protocol/job.ts';
 import type { Effects } from '../../src/protocol/requests.ts';
 
 export interface Job {
   unit: string;
+  /** The key of its application's ledger. */
+  key: string;
   hook: string;
   env: Record<string, string>;
   snapshot: Snapshot;
@@ -34,20 +41,25 @@ export interface Agent {
   running?: Job;
 }
 
-const policy = removalPolicy(undefined, undefined);
-const values: Values = { textOf: ({ text = '{}' }) => text, keep: inline };
+class Killed extends Error {}
 
+/** An application's name is unique over all models. */
 export class World {
   readonly ledgers = new LedgerIndex();
   readonly agents = new Map<string, Agent>();
   readonly relations = new Map<string, Relation>();
-  /** Every hook that has committed, in order. */
+  /** Every job that an agent was given, and every one that has committed, in order. */
+  readonly dispatched: Job[] = [];
   readonly committed: Job[] = [];
+  /** What force has stopped waiting for: relations as `MODEL ID`, and units as `KEY/NUMBER#INCARNATION`. */
+  readonly abandoned = new Set<string>();
   now = 1_000_000;
   /** Counts ledger writes. */
   writes = 0;
+  #lastWrite = Infinity;
   #ids = 0;
 
+  /** Starts with model `m`, and a ledger with no units for each charm. */
   constructor(charms: Record<string, Charm>) {
     this.ledgers.put({ kind: 'model', name: 'm', uuid: 'uuid', nextRelationId: 0, relations: [] });
     for (const [name, charm] of Object.entries(charms)) {
@@ -71,49 +83,80 @@ export class World {
     }
   }
 
+  modelOf(_name: string) {
+    return 'm';
+  }
+
+  policyOf(_name: string) {
+    return removalPolicy(undefined, undefined);
+  }
+
   app(name: string) {
-    return this.ledgers.named('m', name) as ApplicationLedger;
+    return this.ledgers.named(this.modelOf(name), name) as ApplicationLedger;
   }
 
   accept(name: string, changes: Partial<ApplicationLedger['accepted']>) {
     const app = this.app(name);
-    this.#write(app, { ...app, accepted: { ...app.accepted, ...changes } });
+    this.write(app, { ...app, accepted: { ...app.accepted, ...changes } });
   }
 
-  relate(name: string, endpoints: string[]) {
-    this.relations.set(name, { metadata: { name, namespace: 'm' }, spec: { endpoints } } as Relation);
+  relate(name: string, endpoints: string[], removal?: object) {
+    const namespace = this.modelOf(endpoints[0].split(':')[0]);
+    this.relations.set(name, { metadata: { name, namespace }, spec: { endpoints, removal } } as Relation);
+  }
+
+  /** Runs `work` as an operator that is killed after this many writes. */
+  killedAfter(writes: number, work: () => void) {
+    this.#lastWrite = this.writes + writes;
+    try {
+      work();
+    } catch (error) {
+      if (!(error instanceof Killed)) throw error;
+    } finally {
+      this.#lastWrite = Infinity;
+    }
   }
 
   /** One pass of the Application reconciler, with a StatefulSet that follows at once. */
   reconcile(name: string) {
-    const key = applicationKey(this.app(name));
-    const update = (change: (app: ApplicationLedger) => ApplicationLedger) =>
-      this.#write(this.app(name), change(this.app(name)));
-    update((app) => roster.markLeavers(app, app.accepted.scale, policy, this.now));
-    const dying = roster.dyingNumbers(this.app(name));
-    for (const unit of this.ledgers.units(key)) {
-      const busy = this.agents.get(`${name}/${unit.number}`)?.running !== undefined;
-      if (roster.endWithoutHooks(this.app(name), { unit, busy }, policy, this.now))
-        this.#write(unit, roster.asDead(unit));
+    const { ledgers, now } = this;
+    const agent = (number: number) => this.agents.get(`${name}/${number}`);
+    for (;;) {
+      const app = this.app(name);
+      const replicas = this.#followStatefulSet(app);
+      const move = planScale({
+        ...{ ledgers, app, policy: this.policyOf(name), replicas, now },
+        hasPod: (number) => agent(number) !== undefined,
+        isBusy: (number) => agent(number)?.running !== undefined,
+      });
+      if (move.kind === 'wait') return;
+      for (const number of move.abandoned ?? []) this.noteAbandoned(app, number);
+      this.apply(move.writes);
     }
-    if (dying.length > 0 && dying.every((number) => this.ledgers.unit(key, number)?.dead)) {
-      for (const number of dying) this.agents.delete(`${name}/${number}`);
-      update(roster.withoutLeavers);
+  }
+
+  #followStatefulSet(app: ApplicationLedger): number {
+    const replicas = wantedReplicas(this.ledgers, app);
+    for (const number of Object.keys(app.roster).map(Number)) {
+      if (number >= replicas) this.agents.delete(`${app.name}/${number}`);
+      else if (!this.agents.has(`${app.name}/${number}`)) this.replacePod({ application: app.name, number });
     }
-    for (const number of roster.missingNumbers(this.app(name))) {
-      const unit = roster.newUnit(this.app(name), number, this.ledgers.unit(key, number), this.now);
-      this.#write(undefined, unit);
-      update((app) => roster.withMembers(app, [unit]));
-      this.replacePod({ application: name, number });
-    }
+    return replicas;
+  }
+
+  noteAbandoned(app: ApplicationLedger, number: number) {
+    this.abandoned.add(`${applicationKey(app)}/${number}#${app.roster[number].incarnation}`);
   }
 
   planRelations() {
     const { ledgers, now } = this;
-    const [ledger] = ledgers.models();
     const world = { ledgers, now, absence: () => 'missing' as const, closed: false, namespaceTerminating: false };
-    const objects = [...this.relations.values()];
-    this.#write(ledger, planRelations({ ...world, ledger, objects, removal: undefined }).ledger);
+    for (const ledger of ledgers.models()) {
+      const objects = [...this.relations.values()].filter(({ metadata }) => metadata.namespace === ledger.name);
+      const plan = planRelations({ ...world, ledger, objects, removal: undefined });
+      this.write(ledger, plan.ledger);
+      for (const { record } of plan.abandoned) this.abandoned.add(`${ledger.name} ${record.id}`);
+    }
   }
 
   /** Whatever the old pod was running is lost. */
@@ -126,11 +169,18 @@ export class World {
     Object.assign(agent, { boot: `boot${this.#ids++}`, running: undefined });
   }
 
+  /** Whether the operator has all the ledgers that it needs to answer this agent. */
+  isServed({ application, number }: Agent): boolean {
+    const app = this.app(application);
+    const unit = app && this.ledgers.unit(applicationKey(app), number);
+    return Boolean(unit && this.ledgers.model(app.model) && unit.incarnation === app.roster[number]?.incarnation);
+  }
+
   context(agent: Agent): UnitContext {
     const { ledgers, now } = this;
     const app = this.app(agent.application);
     const unit = ledgers.unit(applicationKey(app), agent.number) as UnitContext['unit'];
-    const settings = { address: '10.0.0.1', removal: policy, retryHooks: true, loading: [] };
+    const settings = { address: '10.0.0.1', removal: this.policyOf(app.name), retryHooks: true, loading: [] };
     const around = { ...agent, ...settings, now, charm: acceptedRevision(app).charm };
     return { ledgers, app, unit, facts: factsFor(ledgers, app, unit, around) };
   }
@@ -139,64 +189,62 @@ export class World {
   ask(agent: Agent, { leaderIsSilent = false } = {}): number | undefined {
     while (!agent.running) {
       const context = this.context(agent);
-      const { app, unit, facts } = context;
-      const move = leaderMove(app, unit, leaderIsSilent ? leaderSilenceMs : 0).kind;
-      if (move === 'resign' || (move === 'take' && !agent.terminating)) {
-        const old = move === 'take' && app.leader && this.ledgers.unit(unit.application, app.leader.unit);
-        if (old && old !== unit) this.#write(old, { ...old, revokedTerm: app.term });
-        this.#write(app, withLeader(app, move === 'take' ? unit : undefined));
-        continue;
-      }
-      if (this.#write(unit, settleScope(this.ledgers, unit, facts))) continue;
-      const step = nextStep(unit, facts);
-      if (step.kind === 'wait') return step.until;
-      if (step.kind === 'exit') return void this.replacePod(agent);
-      agent.running = jobFor(context, step.kind === 'skip' ? { kind: 'hook', hook: step.hook } : step);
-      if (step.kind === 'skip') this.#commit(agent, skipped(this.now));
+      // Any other leader was heard just now, so its lease would never lapse.
+      const move = planUnit(context, leaderIsSilent ? leaderSilenceMs : -Infinity);
+      if (move.kind === 'wait') return move.until;
+      if (move.kind === 'exit') return void this.replacePod(agent);
+      if (move.kind === 'skip') this.#commit(agent, jobFor(context, move.ticket), skipped(this.now));
+      else this.apply(move.writes);
+      if (move.kind !== 'run') continue;
+      agent.running = jobFor(context, move.ticket);
+      this.dispatched.push(agent.running);
     }
     return undefined;
   }
 
-  /** Ends the running hook. Says whether it committed. */
+  /** Ends the running job. Says whether it committed. */
   finish(agent: Agent, outcome: Ending['outcome'], effects: Effects = {}): boolean {
     const exitCode = outcome === 'failed' ? 1 : undefined;
-    return this.#commit(agent, { startedAt: this.now, durationMs: 1, outcome, exitCode, progress: {}, effects });
+    const ending = { startedAt: this.now, durationMs: 1, outcome, exitCode, progress: {}, effects };
+    return this.#commit(agent, agent.running as Job, ending);
   }
 
   skipFailedHook(agent: Agent) {
     const { unit } = this.context(agent);
-    if (unit.failure && !agent.running)
-      this.#write(unit, { ...unit, failure: { ...unit.failure, resolution: 'skip' } });
+    if (unit.failure && !agent.running) this.write(unit, { ...unit, failure: { ...unit.failure, resolution: 'skip' } });
   }
 
-  #commit(agent: Agent, ending: Ending): boolean {
-    const job = agent.running as Job;
+  #commit(agent: Agent, job: Job, ending: Ending): boolean {
     const before = this.context(agent);
-    const { unit, refused } = commit(this.ledgers, before, job.ticket, ending, values, this.now);
+    // Force has ended the unit in the meantime.
+    const isStale = job.ticket.seq !== before.unit.seq;
+    const { unit, refused } = commit(this.ledgers, before, job.ticket, ending, inlineValues, this.now);
+    if (!isStale) this.write(before.unit, unit);
     agent.running = undefined;
-    this.#write(before.unit, unit);
-    if (this.ledgers.isBehind(unit.application)) this.#write(undefined, this.app(agent.application));
-    const committed = ending.outcome === 'succeeded' && !refused;
+    const committed = ending.outcome === 'succeeded' && !refused && !isStale;
     if (committed) this.committed.push(job);
+    if (this.ledgers.isBehind(unit.application)) this.#put(this.app(agent.application));
     return committed;
   }
 
-  #write<T extends Parameters<LedgerIndex['put']>[0]>(before: T | undefined, after: T): boolean {
-    if (before === after) return false;
-    this.ledgers.put(after);
+  apply(writes: LedgerWrite[]) {
+    for (const { before, after } of writes) this.write(before, after);
+  }
+
+  write<T extends Ledger>(before: T | undefined, after: T) {
+    if (before === after) return;
+    if (this.writes >= this.#lastWrite) throw new Killed();
+    this.#put(after);
+  }
+
+  #put(ledger: Ledger) {
+    this.ledgers.put(ledger);
     this.writes++;
-    return true;
   }
 }
 
-function jobFor(context: UnitContext, task: Task): Job {
-  const env = environmentFor(context, task);
-  const { incarnation, seq } = context.unit;
-  return {
-    unit: env.JUJU_UNIT_NAME,
-    hook: env.JUJU_HOOK_NAME,
-    env,
-    snapshot: snapshotFor(context, task) as Snapshot,
-    ticket: { incarnation, seq, task, seen: seenBy(task, context.facts) },
-  };
+function jobFor(context: UnitContext, ticket: Ticket): Job {
+  const env = environmentFor(context, ticket.task);
+  const snapshot = snapshotFor(context, ticket.task) as Snapshot;
+  return { unit: env.JUJU_UNIT_NAME, key: context.unit.application, hook: env.JUJU_HOOK_NAME, env, snapshot, ticket };
 }

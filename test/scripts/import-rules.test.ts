@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { importViolations } from '../../scripts/import-rules.ts';
 
 test.for([
-  ['src/cli/a.ts', "import { a } from '../operator/a.ts';"],
+  ['src/cli/a.ts', "import { a } from '../workload/a.ts';"],
   ['src/workload/a.ts', "import { a } from '../lifecycle/a.ts';"],
   ['src/charm/sources/a.ts', "import { a } from '../../api/a.ts';"],
   ['src/kube/a.ts', "import { KubeConfig } from '@kubernetes/client-node';"],
@@ -23,6 +23,7 @@ test.for([
   ['src/charm/sources/a.ts', "import {\n  a,\n  b,\n} from '../../kube/a.ts';", 'kube is above charm'],
   ['src/kube/a.ts', "export * from '../operator/a.ts';", 'operator is above kube'],
   ['src/agent/a.ts', "const a = await import('../operator/a.ts');", 'operator is above agent'],
+  ['src/cli/a.ts', "import type { A } from '../operator/a.ts';", 'shares the planners'],
   ['src/agent/a.ts', "import { a } from '../kube/a.ts';", 'no Kubernetes client'],
   ['src/cli/a.ts', "import { type V1Pod } from '@kubernetes/client-node';", 'only src/kube'],
   ['src/lifecycle/a.ts', "import { readFile } from 'node:fs/promises';", 'does no I/O'],

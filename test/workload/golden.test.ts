@@ -6,12 +6,12 @@ import { type Application, applicationSpec } from '../../src/api/application.ts'
 import { modelSpec } from '../../src/api/model.ts';
 import { apiVersion } from '../../src/api/names.ts';
 import { inline } from '../../src/lifecycle/ledger/values.ts';
-import { firstLedger, withAccepted } from '../../src/operator/controllers/application/spec.ts';
 import { ownedSecret } from '../../src/operator/controllers/owned-secret.ts';
 import * as objects from '../../src/workload/objects/children.ts';
 import { claimName } from '../../src/workload/objects/names.ts';
 import { statefulSet } from '../../src/workload/objects/statefulset.ts';
 import { accept } from '../../src/workload/spec/acceptance.ts';
+import { firstLedger, withAccepted } from '../../src/workload/spec/plan.ts';
 import { sourceOf, withResources } from '../../src/workload/spec/resources.ts';
 import { charmOf } from '../charm/fixtures.ts';
 
@@ -64,7 +64,7 @@ test.for(Object.entries(cases))('the objects of a %s application are as released
   const proposal = { application, identity, model, revision, images, kubernetes: 'v1.34.0' };
   const accepted = accept({ ...proposal, fromSecrets: {}, before: undefined });
   const roster = { 0: { incarnation: 1 }, 1: { incarnation: 1 } };
-  const app = { ...withAccepted(firstLedger(identity, accepted, application, undefined), accepted, revision), roster };
+  const app = { ...withAccepted(firstLedger(identity, accepted, application, 'key'), accepted, revision), roster };
 
   const documents = [
     { source: revision.source, claim: claimName(app, 'data', 1) },

@@ -38,7 +38,7 @@ function outcome(storage: Storage, found: Partial<Newcomer> = {}, stored = [remo
   const volumes = [released('rows', 'data'), released('lines', 'logs')];
   const spec = { storage } as ApplicationSpec;
   try {
-    return predecessorOf(ledgers, { modelUuid: 'uuid', spec, revision, volumes, passedOn: [], ...found })
+    return predecessorOf(ledgers, { modelUuid: 'uuid', object: { spec }, revision, volumes, passedOn: [], ...found })
       ? 'continues'
       : 'afresh';
   } catch (error) {

@@ -1,6 +1,8 @@
 import type { Application } from '../../api/application.ts';
 import { apiVersion } from '../../api/names.ts';
+import { hasTrait } from '../../api/reasons.ts';
 import { plural } from '../../api/text.ts';
+import type { Verdict } from '../../api/verdict.ts';
 import { LedgerIndex } from '../../lifecycle/ledger/ledger-index.ts';
 import { openSources, type SourceOptions } from '../cluster/sources.ts';
 import {
@@ -62,10 +64,14 @@ export async function problemsIn(entries: Entry[], options: CheckOptions): Promi
     offline: true,
     now: Date.now(),
   });
-  const isComplete = (model: string) => described.has(model) && invalid.size === 0;
+  // With all of a model at hand, an Application that is missing will not turn up.
+  const isLasting = (verdict: Verdict, model: string) =>
+    verdict.reason === 'ApplicationNotFound'
+      ? described.has(model) && invalid.size === 0
+      : hasTrait(verdict, 'failsCheck');
   return [
     ...[...invalid.values()].flat(),
-    ...obstacleProblems(valid, obstacles, isComplete),
+    ...obstacleProblems(valid, obstacles, isLasting),
     ...misreadings(valid, ledgers),
   ];
 }

@@ -1,11 +1,11 @@
 import { sameJson } from '../../api/digest.ts';
 import type { KubeObject } from '../../api/kubernetes.ts';
+import { isPaused } from '../../api/paused.ts';
 import type { Relation } from '../../api/relation.ts';
 import { timestamp } from '../../api/verdict.ts';
 import { isRecord } from '../../charm/yaml.ts';
 import { ifAllowed } from '../../kube/errors.ts';
 import { actions, secrets } from '../../kube/resources.ts';
-import { isPaused } from '../../operator/context.ts';
 import type { StateOptions } from '../cluster/ledgers.ts';
 import { openSources, type SourceOptions } from '../cluster/sources.ts';
 import {
@@ -125,7 +125,7 @@ export async function plan(options: PlanOptions): Promise<void> {
   const charms = await loadCharms(world, ledgers, new Set(changed), { sources, storedSecret });
   const input = { ...found, world, ledgers, charms, architecture: options.arch, offline: false, now };
   const { obstacles, units, volumes } = forecast(input, sets, claims);
-  problems.push(...obstacleProblems(entries, obstacles, () => false), ...pauseWarnings(world, entries));
+  problems.push(...obstacleProblems(entries, obstacles), ...pauseWarnings(world, entries));
   problems.push(...misreadings(entries, ledgers));
 
   const result: Plan = { objects, units, volumes, problems };

@@ -1,19 +1,22 @@
 /** Gets the charm that each Application names, as the operator would, but from where the command runs. */
 import type { Application } from '../../api/application.ts';
 import type { Secret } from '../../api/kubernetes.ts';
-import { messageOf } from '../../api/text.ts';
 import { Refusal } from '../../api/verdict.ts';
 import { packFiles } from '../../charm/archive.ts';
 import { readCharm } from '../../charm/read.ts';
 import type { CharmCache } from '../../charm/sources/cache.ts';
-import type { Revision } from '../../lifecycle/ledger/ledger.ts';
 import type { LedgerIndex } from '../../lifecycle/ledger/ledger-index.ts';
-import { releaseOf, requestFor, sourceOf } from '../../workload/spec/resources.ts';
+import {
+  charmRefusal,
+  downloadedCharm,
+  type Fetched,
+  requestFor,
+  sourceOf,
+  storedCharm,
+} from '../../workload/spec/resources.ts';
 import { credentialsFor } from '../cluster/sources.ts';
 import { joinUpload, readPacked } from '../cluster/upload.ts';
 import type { World } from './world.ts';
-
-type Fetched = Omit<Revision, 'resources'>;
 
 export type Charms = Map<Application, Fetched | Refusal>;
 
@@ -26,27 +29,22 @@ export interface Suppliers {
 async function fetchCharm(world: World, { metadata, spec }: Application, suppliers: Suppliers): Promise<Fetched> {
   const { files, upload = '', secretName } = spec.charm;
   const { namespace } = metadata;
-  const source = sourceOf(spec);
   const request = requestFor(spec);
   if (request) {
     const credentials = credentialsFor(request, world.get('Secret', { namespace, name: secretName ?? '' }));
     const resolved = await suppliers.sources.resolve(request, credentials);
     const charm = await readCharm(await suppliers.sources.fetch(resolved.pin, credentials));
-    return { charm, source, archive: { download: resolved.pin }, charmhub: releaseOf(resolved), base: resolved.base };
+    return downloadedCharm(spec, charm, resolved);
   }
   const part = async (name: string) =>
     world.get('Secret', { namespace, name }) ?? suppliers.storedSecret?.({ namespace, name });
   const bytes = files ? await packFiles(files) : await joinUpload(upload.toLowerCase(), part);
   if (!bytes) {
     const fix = 'add the Secrets that `hookline deploy --dry-run` prints';
-    throw new Refusal(
-      'CharmUnavailable',
-      `its uploaded charm is not at hand, so it was not checked: ${fix}`,
-      'waiting',
-    );
+    throw new Refusal('CharmNotChecked', `its uploaded charm is not at hand, so it was not checked: ${fix}`, 'waiting');
   }
   const { charm, digest } = await readPacked(bytes);
-  return { charm, source, archive: { stored: { digest, bytes: bytes.length } } };
+  return storedCharm(spec, charm, { digest, bytes: bytes.length });
 }
 
 /** A source that has not changed is not resolved again. Only the `changed` applications are ever fetched for. */
@@ -60,9 +58,7 @@ export async function loadCharms(world: World, ledgers: LedgerIndex, changed: Se
     const known = atHand.find((revision) => revision?.source === sourceOf(object.spec));
     if (known) return charms.set(object, known);
     if (!changed.has(object)) return charms;
-    const refused = (error: unknown) =>
-      error instanceof Refusal ? error : new Refusal('InvalidCharm', messageOf(error));
-    return charms.set(object, await fetchCharm(world, object, suppliers).catch(refused));
+    return charms.set(object, await fetchCharm(world, object, suppliers).catch(charmRefusal));
   };
   const waiting = world.all('Application').values();
   const worker = async () => {

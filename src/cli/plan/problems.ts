@@ -1,14 +1,16 @@
 /** What stands in the way of an object, placed in the file that it came from. */
+
 import { reasons } from '../../api/reasons.ts';
+import type { Verdict } from '../../api/verdict.ts';
 import { type Entry, type FieldPath, type Problem, problemAt } from '../manifests/manifests.ts';
 import type { Obstacles } from './admission.ts';
 import { keyFor } from './world.ts';
 
-/** `isComplete` says whether all of a model is at hand, so that an Application which is missing will not turn up. */
+/** What stalls is an error, and what waits is a warning, unless `isLasting` says that the wait would never end. */
 export function obstacleProblems(
   entries: Entry[],
   obstacles: Obstacles,
-  isComplete: (model: string) => boolean,
+  isLasting: (verdict: Verdict, model: string) => boolean = () => false,
 ): Problem[] {
   const verdicts = new Map([...obstacles].map(([{ kind, metadata }, verdict]) => [keyFor(kind, metadata), verdict]));
   return entries.flatMap((entry) => {
@@ -16,10 +18,10 @@ export function obstacleProblems(
     const verdict = verdicts.get(keyFor(kind, metadata));
     // That application has a problem of its own, which says more.
     if (!verdict || verdict.reason === 'ApplicationNotReady') return [];
-    const isLasting = verdict.reason === 'ApplicationNotFound' && isComplete(metadata.namespace ?? '');
+    const isError = verdict.kind === 'stalled' || isLasting(verdict, metadata.namespace ?? '');
     const field = reasons.get(verdict.reason)?.field;
     const path: FieldPath = field ? ['spec', field] : [];
-    return problemAt(entry, path, verdict.message, verdict.kind === 'stalled' || isLasting ? 'error' : 'warning');
+    return problemAt(entry, path, verdict.message, isError ? 'error' : 'warning');
   });
 }
 

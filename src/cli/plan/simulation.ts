@@ -1,78 +1,42 @@
 /**
- * Plays a change through with the operator's scheduler, on a copy of the ledgers, for charms whose hooks all succeed
- * and write nothing. No I/O. It stands in only for Kubernetes, which makes the pods and replaces them one at a time.
+ * Plays a change through with the operator's own planners, on a copy of the ledgers. No I/O. It stands in only for
+ * Kubernetes, which here does at once whatever it is asked.
  */
-import type { StatefulSet } from '../../api/kubernetes.ts';
-import type { Charm } from '../../charm/charm.ts';
-import { commit, skipped } from '../../lifecycle/hooks/commit.ts';
-import { type Facts, factsFor } from '../../lifecycle/hooks/facts.ts';
-import { type Hook, hookName } from '../../lifecycle/hooks/hook.ts';
-import { leaderMove, withLeader } from '../../lifecycle/hooks/leadership.ts';
-import { currentFailure, nextStep, seenBy } from '../../lifecycle/hooks/scheduler.ts';
+import type { Claim, StatefulSet, Volume } from '../../api/kubernetes.ts';
+import { isPaused } from '../../api/paused.ts';
 import {
   type ApplicationKey,
   type ApplicationLedger,
-  acceptedRevision,
   applicationKey,
-  type UnitLedger,
+  splitKey,
 } from '../../lifecycle/ledger/ledger.ts';
-import { inline, mapText } from '../../lifecycle/ledger/values.ts';
-import { addressKeys, settleScope } from '../../lifecycle/relations/scope.ts';
-import { removalPolicy, startDying } from '../../lifecycle/removal/policy.ts';
-import {
-  asDead,
-  dyingNumbers,
-  endWithoutHooks,
-  markLeavers,
-  missingNumbers,
-  newUnit,
-  unitNumbers,
-  withMembers,
-  withoutLeavers,
-} from '../../lifecycle/scaling/roster.ts';
-import { isPaused } from '../../operator/context.ts';
-import { partitionOf } from '../../workload/readiness/pods.ts';
+import { planRemoval, type RemovalWrite } from '../../lifecycle/removal/plan.ts';
+import { removalPolicy } from '../../lifecycle/removal/policy.ts';
+import { afterMove, unitsLeft } from '../../lifecycle/removal/progress.ts';
+import { endWithoutHooks, leaversOf, planScale } from '../../lifecycle/scaling/plan.ts';
+import { dyingNumbers, unitNumbers } from '../../lifecycle/scaling/roster.ts';
+import { rolloutOrder } from '../../workload/readiness/rollout.ts';
+import { releasedMetadata } from '../../workload/volumes/ownership.ts';
+import { storageLeft } from '../../workload/volumes/remains.ts';
+import { patched } from '../manifests/merge-patch.ts';
 import { admitApplications, type Obstacles, type PlanInput, relate } from './admission.ts';
-
-export interface UnitForecast {
-  application: ApplicationKey;
-  number: number;
-  pod?: 'created' | 'restarted' | 'deleted';
-  /** Each with its remote unit, such as `db-relation-joined sql/0`. */
-  hooks: string[];
-  /** Why it will not get through all that the change calls for. */
-  held?: string;
-}
-
-interface SimulatedUnit extends UnitForecast {
-  uid: string;
-  boot: string;
-  charm: Charm;
-  /** Of the pod template that it was made from. */
-  inputs: string;
-  terminating?: boolean;
-  partitioned?: string;
-}
-
-const labelOf = (hook: Hook): string =>
-  'unit' in hook && hook.unit ? `${hookName(hook)} ${hook.unit}` : hookName(hook);
+import { type Settings, SimulatedUnit, type UnitForecast } from './simulated-unit.ts';
+import { importObstacles } from './volumes.ts';
 
 export class Simulation {
+  /** The applications whose removal waits for a storage decision. */
+  readonly undecided = new Set<ApplicationKey>();
   readonly #input: PlanInput;
   readonly #sets: StatefulSet[];
+  #claims: Claim[];
   readonly #units = new Map<string, SimulatedUnit>();
-  #pods = 0;
 
   /** Before the change is admitted, since it notes what each pod runs now. */
-  constructor(input: PlanInput, sets: StatefulSet[]) {
+  constructor(input: PlanInput, sets: StatefulSet[], claims: Claim[]) {
     this.#input = input;
     this.#sets = sets;
-    for (const app of this.#applications()) {
-      for (const number of unitNumbers(app)) {
-        const { pod: uid, startedBoot: boot = 'boot' } = input.ledgers.unit(applicationKey(app), number)?.told ?? {};
-        Object.assign(this.#newPod(app, number), uid && { uid, boot });
-      }
-    }
+    this.#claims = claims;
+    for (const app of this.#applications()) for (const number of unitNumbers(app)) this.#addUnit(app, number);
   }
 
   play(obstacles: Obstacles): UnitForecast[] {
@@ -80,16 +44,9 @@ export class Simulation {
     // A spec that had to wait for a relation to end may be taken now.
     admitApplications(this.#input, obstacles);
     this.#settle(obstacles);
-    for (const simulated of [...this.#units.values()].sort((a, b) => b.number - a.number))
-      this.#roll(simulated, obstacles);
+    const held = new Map(this.#applications().flatMap((app) => this.#roll(app, obstacles)));
     return [...this.#units.values()]
-      .map(({ application, number, pod, hooks, partitioned, held = partitioned }) => ({
-        application,
-        number,
-        pod,
-        hooks,
-        held,
-      }))
+      .map((unit) => ({ ...unit.forecast, held: unit.forecast.held ?? held.get(unit) }))
       .filter(({ pod, hooks, held }) => pod || held || hooks.length > 0);
   }
 
@@ -98,133 +55,120 @@ export class Simulation {
     return ledgers.models().flatMap(({ name }) => ledgers.applicationsIn(name).filter(({ gone }) => !gone));
   }
 
-  #surroundings({ model: namespace, name }: ApplicationLedger) {
-    const object = this.#input.world.get('Application', { namespace, name });
-    const model = this.#input.world.get('Model', { name: namespace });
-    const policy = removalPolicy(object?.spec.removal, model?.spec.removal);
-    return { object, policy, paused: isPaused(object) || isPaused(model) };
+  #objectsOf({ model: namespace, name }: Pick<ApplicationLedger, 'model' | 'name'>) {
+    const { world } = this.#input;
+    return { object: world.get('Application', { namespace, name }), model: world.get('Model', { name: namespace }) };
   }
 
-  #newPod(app: ApplicationLedger, number: number): SimulatedUnit {
-    const application = applicationKey(app);
-    const uid = `pod ${this.#pods++}`;
-    const made = { uid, boot: uid, charm: acceptedRevision(app).charm, inputs: app.accepted.template.inputs };
-    const simulated = this.#units.get(`${application}/${number}`) ?? { application, number, hooks: [], ...made };
-    this.#units.set(`${application}/${number}`, simulated);
-    return Object.assign(simulated, made, { terminating: false });
+  #settings(app: Pick<ApplicationLedger, 'model' | 'name'>): Settings {
+    const { object, model } = this.#objectsOf(app);
+    return {
+      now: this.#input.now,
+      address: object?.status?.address ?? '192.0.2.1',
+      removal: removalPolicy(object?.spec.removal, model?.spec.removal),
+      paused: isPaused(object) || isPaused(model) ? 'paused' : undefined,
+    };
+  }
+
+  #addUnit(app: ApplicationLedger, number: number): SimulatedUnit {
+    const unit = new SimulatedUnit(this.#input.ledgers, app, number);
+    const key = `${applicationKey(app)}/${number}`;
+    // A name that leaves and comes back in one change is shown once, with the hooks of both units.
+    unit.forecast.hooks.push(...(this.#units.get(key)?.forecast.hooks ?? []));
+    this.#units.set(key, unit);
+    return unit;
   }
 
   #settle(obstacles: Obstacles): void {
     for (let moved = true; moved; ) {
-      const scaled = this.#applications().map((app) => this.#scale(app));
+      const reconciled = this.#applications().map((app) => this.#reconcile(applicationKey(app), obstacles));
       const related = relate(this.#input, obstacles);
       // A leader that leaves has mostly resigned before the others look.
-      const isLeaving = ({ pod }: SimulatedUnit) => Number(pod === 'deleted');
+      const isLeaving = ({ forecast }: SimulatedUnit) => Number(forecast.pod === 'deleted');
       const units = [...this.#units.values()].sort((a, b) => isLeaving(b) - isLeaving(a));
-      const turns = units.map((simulated) => this.#step(simulated));
-      moved = related || [...scaled, ...turns].includes(true);
+      const stepped = units.map((unit) => unit.step(this.#settings(splitKey(unit.forecast.application))));
+      moved = related || [...reconciled, ...stepped].includes(true);
     }
   }
 
-  #scale(before: ApplicationLedger): boolean {
+  /** One pass of the Application's reconciler. Gives whether anything changed. */
+  #reconcile(key: ApplicationKey, obstacles: Obstacles): boolean {
+    for (let moves = 0; ; moves++) {
+      const app = this.#input.ledgers.application(key);
+      if (!app || app.gone) return moves > 0;
+      for (const unit of dyingNumbers(app).flatMap((number) => this.#units.get(`${key}/${number}`) ?? []))
+        unit.forecast.pod = 'deleted';
+      if (!this.#remove(app) && !this.#scale(app, obstacles)) return moves > 0;
+    }
+  }
+
+  /** Makes the scaling planner's next move. Gives whether there was one. */
+  #scale(app: ApplicationLedger, obstacles: Obstacles): boolean {
     const { ledgers, now } = this.#input;
-    const { object, policy, paused } = this.#surroundings(before);
-    const key = applicationKey(before);
+    const { removal: policy, paused } = this.#settings(app);
     if (paused) return false;
-
-    const removal =
-      before.removal ??
-      (object?.metadata.deletionTimestamp
-        ? { ...startDying(policy, now), step: 'units' as const, stepSince: now }
-        : undefined);
-    let app = markLeavers(
-      removal === before.removal ? before : { ...before, removal },
-      removal ? 0 : before.accepted.scale,
-      policy,
-      now,
-    );
-    const leavers = dyingNumbers(app).flatMap((number) => ledgers.unit(key, number) ?? []);
-    const excused = leavers.filter((unit) => endWithoutHooks(app, { unit, busy: false }, policy, now));
-    for (const unit of excused) ledgers.put(asDead(unit));
-    for (const { number } of leavers) Object.assign(this.#units.get(`${key}/${number}`) ?? {}, { pod: 'deleted' });
-    if (leavers.length > 0 && leavers.every(({ dead }) => dead)) app = withoutLeavers(app);
-
-    const fresh = missingNumbers(app).map((number) => newUnit(app, number, ledgers.unit(key, number), now));
-    for (const unit of fresh) {
-      ledgers.put(unit);
-      this.#newPod(app, unit.number).pod = 'created';
-    }
-    if (fresh.length > 0) app = withMembers(app, fresh);
-    ledgers.put(app);
-    return app !== before || excused.length > 0;
-  }
-
-  #facts(app: ApplicationLedger, unit: UnitLedger, { uid, boot, charm, terminating }: SimulatedUnit): Facts {
-    const { object, policy, paused } = this.#surroundings(app);
-    const { told } = unit;
-    const isStarted = told.pod === uid && told.startedBoot !== undefined && !told.stopped;
-    const container = Object.keys(charm.containers).find((name) => isStarted && !told.workloads.includes(name));
-    return factsFor(this.#input.ledgers, app, unit, {
-      now: this.#input.now,
-      pod: uid,
-      boot,
-      charm,
-      address: object?.status?.address ?? '192.0.2.1',
-      removal: policy,
-      retryHooks: false,
-      paused: paused ? 'paused' : undefined,
-      loading: [],
-      terminating,
-      workloadEvent: container ? { kind: 'pebble-ready', id: container, container } : undefined,
-    });
-  }
-
-  /** One step of one unit, in the order of the operator's own turn. Gives whether anything happened. */
-  #step(simulated: SimulatedUnit): boolean {
-    const { ledgers, now } = this.#input;
-    const [app, unit] = [
-      ledgers.application(simulated.application),
-      ledgers.unit(simulated.application, simulated.number),
-    ];
-    if (!app || !unit || !app.roster[unit.number]) return false;
-    const facts = { ...this.#facts(app, unit, simulated), action: undefined };
-
-    const move = facts.paused || facts.terminating ? 'stay' : leaderMove(app, unit, 0).kind;
-    const settled = settleScope(ledgers, unit, facts);
-    if (move !== 'stay' || settled !== unit) {
-      ledgers.put(move === 'stay' ? settled : withLeader(app, move === 'take' ? unit : undefined));
-      return true;
-    }
-
-    const step = nextStep(unit, facts);
-    const failure = currentFailure(unit, facts);
-    simulated.held = failure && `its failed ${hookName(failure.hook)} hook must pass first`;
-    if (step.kind !== 'hook' && step.kind !== 'skip') return false;
-    if (step.kind === 'hook') simulated.hooks.push(labelOf(step.hook));
-    const task = { kind: 'hook', hook: step.hook } as const;
-    const ticket = { incarnation: unit.incarnation, seq: unit.seq, task, seen: seenBy(task, facts) };
-    // A databag that is stored apart is taken to hold the unit's address already, as it does unless the charm took it out.
-    const values = {
-      textOf: ({ text }: { text?: string }) => text ?? mapText(addressKeys(facts.address)),
-      keep: inline,
-    };
-    ledgers.put(commit(ledgers, { app, unit }, ticket, skipped(now), values, now).unit);
-    ledgers.put(ledgers.application(simulated.application) ?? app);
+    const move = planScale({ ledgers, app, policy, replicas: 0, hasPod: () => false, isBusy: () => false, now });
+    if (move.kind === 'wait') return false;
+    const units = move.kind === 'add' ? move.units : [];
+    const { object } = this.#objectsOf(app);
+    const [refusal] = importObstacles(this.#input, app, this.#claims, units);
+    if (refusal && object) obstacles.set(object, refusal);
+    if (refusal) return false;
+    ledgers.apply(move.writes);
+    for (const number of units) this.#addUnit(app, number).forecast.pod = 'created';
     return true;
   }
 
-  #roll(simulated: SimulatedUnit, obstacles: Obstacles): void {
-    const app = this.#input.ledgers.application(simulated.application);
-    if (!app || simulated.pod === 'deleted' || simulated.inputs === app.accepted.template.inputs) return;
-    if (this.#surroundings(app).paused) return;
+  /** Makes the removal planner's next move, if the application is being removed. Gives whether it came any further. */
+  #remove(app: ApplicationLedger): boolean {
+    const { ledgers, now } = this.#input;
+    const { object } = this.#objectsOf(app);
+    const { removal: policy, paused } = this.#settings(app);
+    if (!(app.removal || object?.metadata.deletionTimestamp) || (paused && !policy.force)) return false;
+    const storage = storageLeft(app, this.#claims, this.#input.volumes);
+    const move = planRemoval({
+      ...{ progress: app.removal, policy, namespaceTerminating: false, orphaned: !object, writtenOff: app.writtenOff },
+      remains: { units: unitsLeft(ledgers, app), statefulSet: false, pods: [], objects: [], ...storage },
+      now,
+    });
+    if (move.kind === 'undecided') this.undecided.add(applicationKey(app));
+    if (move.kind === 'undecided') return false;
+    const writes = move.kind === 'store' ? [] : move.writes;
+    for (const write of writes) this.#perform(app, write);
+    if (move.kind !== 'wait') ledgers.put(afterMove(app, move, policy, now));
+    return move.kind !== 'wait' || writes.length > 0;
+  }
+
+  #perform(app: ApplicationLedger, write: RemovalWrite): void {
+    const { ledgers, volumes, now } = this.#input;
+    const isOther = ({ metadata }: Claim | Volume) => !('name' in write) || metadata.name !== write.name;
+    const released = { metadata: releasedMetadata(app), status: { phase: 'Released' } };
+    if (write.kind === 'abandon-units') ledgers.apply(endWithoutHooks(ledgers, leaversOf(ledgers, app, now)));
+    if (write.kind === 'delete-claim') this.#claims = this.#claims.filter(isOther);
+    if (write.kind === 'destroy-volume') this.#input.volumes = volumes.filter(isOther);
+    if (write.kind === 'release-volume' || write.kind === 'leave-volume')
+      this.#input.volumes = volumes.map((volume) => (isOther(volume) ? volume : (patched(volume, released) as Volume)));
+  }
+
+  /** Replaces an application's outdated pods, one at a time. Gives the units that it leaves, each with the reason. */
+  #roll(app: ApplicationLedger, obstacles: Obstacles): [SimulatedUnit, string | undefined][] {
+    const settings = this.#settings(app);
     const set = this.#sets.find(({ metadata }) => metadata.namespace === app.model && metadata.name === app.name);
-    if (set && simulated.number < partitionOf(set)) {
-      simulated.partitioned = `its pod restarts only once the charm lowers the partition from ${partitionOf(set)}`;
-      return;
+    if (!set || settings.paused) return [];
+    const unitAt = (number: number) => this.#units.get(`${applicationKey(app)}/${number}`) ?? [];
+    const outdated = unitNumbers(app)
+      .flatMap(unitAt)
+      .filter((unit) => unit.isOutdated(app));
+    const { order, held } = rolloutOrder(
+      app,
+      set,
+      outdated.map(({ forecast }) => forecast.number),
+    );
+    for (const unit of order.flatMap(unitAt)) {
+      unit.replacePod(app, settings);
+      unit.forecast.pod ??= 'restarted';
+      this.#settle(obstacles);
     }
-    simulated.terminating = true;
-    while (this.#step(simulated));
-    this.#newPod(app, simulated.number).pod ??= 'restarted';
-    this.#settle(obstacles);
+    return outdated.filter((unit) => unit.isOutdated(app)).map((unit) => [unit, held]);
   }
 }

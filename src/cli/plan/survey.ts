@@ -1,4 +1,5 @@
 /** Reads all that a plan needs from the cluster. */
+import { type ApplicationSpec, applicationSpec } from '../../api/application.ts';
 import { parseEndpoint } from '../../api/endpoint.ts';
 import type { Claim, KubeObject, StatefulSet, Volume } from '../../api/kubernetes.ts';
 import { labels, manager } from '../../api/names.ts';
@@ -39,6 +40,23 @@ function modelsNamedBy(object: Manifest): string[] {
   return [homeOf(object), ...others];
 }
 
+function volumesListedBy({ kind, spec }: Manifest): string[] {
+  const storage =
+    kind === 'Application'
+      ? applicationSpec.shape.storage.safeParse((spec as Partial<ApplicationSpec>)?.storage)
+      : undefined;
+  return Object.values(storage?.data ?? {}).flatMap((store) => store.volumes ?? []);
+}
+
+/** An administrator can offer a volume that Hookline has never labelled as its own, so it is read by name. */
+async function volumesFor(kube: Kube, manifests: Manifest[]): Promise<Volume[]> {
+  const ours = await kube.list(volumes, { labelSelector: `${labels.managedBy}=${manager}` });
+  const listed = manifests.flatMap(volumesListedBy);
+  const others = new Set(listed).difference(new Set(ours.map(({ metadata }) => metadata.name)));
+  const found = await Promise.all([...others].map((name) => kube.get(volumes, { name })));
+  return [...ours, ...found.filter((volume) => volume !== undefined)];
+}
+
 /** Of the models that the manifests name, and those that are related to them. */
 export async function survey(kube: Kube, manifests: Manifest[], options: StateOptions): Promise<Survey> {
   const named = manifests.flatMap(modelsNamedBy);
@@ -50,7 +68,7 @@ export async function survey(kube: Kube, manifests: Manifest[], options: StateOp
     kube.version(),
     list(statefulSets, labels.application),
     list(claims, labels.application),
-    kube.list(volumes, { labelSelector: `${labels.managedBy}=${manager}` }),
+    volumesFor(kube, manifests),
     Promise.all(names.map((name) => kube.get(models, { name }))),
     list(applications),
     list(relations),

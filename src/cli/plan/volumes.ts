@@ -2,14 +2,18 @@
 import type { Claim } from '../../api/kubernetes.ts';
 import { formatSize } from '../../api/quantities.ts';
 import { own } from '../../api/records.ts';
-import type { ApplicationLedger } from '../../lifecycle/ledger/ledger.ts';
-import type { RemovalPolicy } from '../../lifecycle/removal/policy.ts';
+import type { Verdict } from '../../api/verdict.ts';
+import { type ApplicationLedger, applicationKey } from '../../lifecycle/ledger/ledger.ts';
 import { unitNumbers } from '../../lifecycle/scaling/roster.ts';
 import { claimName } from '../../workload/objects/names.ts';
 import { requestedBytes } from '../../workload/objects/statefulset.ts';
-import { slotOfClaim } from '../../workload/volumes/ownership.ts';
-import { listedFor } from '../../workload/volumes/plan.ts';
-import { recordOf } from '../../workload/volumes/records.ts';
+import { importObstacle } from '../../workload/volumes/import.ts';
+import { ledgerOfVolume, type Slot, slotOfClaim } from '../../workload/volumes/ownership.ts';
+import { listedFor, planVolume, type VolumeMove } from '../../workload/volumes/plan.ts';
+import { recordOf, slotsInUse, withFirstRecords } from '../../workload/volumes/records.ts';
+import { isClaimOf } from '../../workload/volumes/remains.ts';
+import { planResize } from '../../workload/volumes/resize.ts';
+import type { PlanInput } from './admission.ts';
 
 export const fates = {
   created: 'a new, empty volume',
@@ -25,8 +29,6 @@ export const fates = {
   undecided: 'the removal is refused until spec.removal.storage is Release or Destroy',
 } as const;
 
-const fateByDecision = { Destroy: 'destroyed', Release: 'released', none: 'undecided' } as const;
-
 export interface VolumeForecast {
   store: string;
   number: number;
@@ -36,54 +38,90 @@ export interface VolumeForecast {
   fate: keyof typeof fates;
 }
 
-const uses = (app: ApplicationLedger | undefined, store: string, number: number): boolean =>
-  Boolean(app?.roster[number] && !app.roster[number].dying && own(app.accepted.storage, store));
+type Fate = VolumeForecast['fate'];
 
-function resizing(after: ApplicationLedger, store: string, claim: Claim): 'grown' | 'refused' | undefined {
-  const request = own(after.accepted.storage, store);
-  if (!request) return undefined;
-  const isImported = request.volumes?.includes(claim.spec?.volumeName ?? '');
-  const has = requestedBytes(claim);
-  const isReclassed = request.class !== undefined && request.class !== claim.spec?.storageClassName;
-  if (!isImported && (isReclassed || (request.exact && has > request.bytes))) return 'refused';
-  return has < request.bytes && (request.exact || !isImported) ? 'grown' : undefined;
+/** One application's ledger on either side of the change. */
+export interface LedgerChange {
+  before: ApplicationLedger | undefined;
+  after: ApplicationLedger;
+  /** Its removal waits for a storage decision. */
+  isUndecided: boolean;
 }
 
-export function forecastVolumes(
-  before: ApplicationLedger | undefined,
-  after: ApplicationLedger,
-  policy: RemovalPolicy,
+const claimIn = (claims: Claim[], app: ApplicationLedger, { store, unit }: Slot): Claim | undefined =>
+  claims.find((claim) => isClaimOf(app, claim) && claim.metadata.name === claimName(app, store, unit));
+
+function moveFor(
+  { world, ledgers, volumes }: PlanInput,
+  app: ApplicationLedger,
   claims: Claim[],
-): VolumeForecast[] {
-  const charmOf = (app: ApplicationLedger) => app.revisions[app.accepted.revision]?.charm.name;
-  const isSwitched = before !== undefined && charmOf(before) !== charmOf(after);
-  const existing = claims.flatMap((claim) => {
-    const { store, unit: number } = slotOfClaim(claim);
-    const isOurs = claim.metadata.namespace === after.model && claim.metadata.name === claimName(after, store, number);
-    return isOurs ? [{ claim, store, number }] : [];
+  slot: Slot,
+): VolumeMove {
+  const allowed = world.get('Model', { name: app.model })?.spec.allowVolumesFrom ?? [];
+  return planVolume({
+    ...{ ...slot, app, volumes, claim: claimIn(claims, app, slot) },
+    importObstacle: (volume) => importObstacle(ledgers, app, allowed, volume),
   });
-  const changed = existing.flatMap(({ claim, store, number }) => {
-    const [was, is] = [uses(before, store, number), uses(after, store, number)];
-    const removal = after.removal && fateByDecision[policy.storage ?? 'none'];
-    const resized = removal ? undefined : resizing(after, store, claim);
-    const moved: VolumeForecast['fate'] | undefined =
-      removal ?? (was === is ? (is && isSwitched ? 'switched' : undefined) : is ? 'reattached' : 'detached');
-    const bytes = (resized && own(after.accepted.storage, store)?.bytes) || requestedBytes(claim);
-    const about = { store, number, volume: claim.spec?.volumeName, size: formatSize(bytes) };
-    return [moved, resized].flatMap((fate): VolumeForecast[] => (fate ? [{ ...about, fate }] : []));
-  });
-  const added = Object.entries(after.accepted.storage).flatMap(([store, { bytes, abandon }]) =>
-    unitNumbers(after)
-      .filter(
-        (number) => uses(after, store, number) && !existing.some((one) => one.store === store && one.number === number),
-      )
-      .map((number): VolumeForecast => {
-        const recorded = recordOf(after, { store, unit: number })?.name;
-        const kept = recorded && !abandon?.includes(recorded) ? recorded : undefined;
-        const volume = listedFor(after, { store, unit: number }) ?? kept;
-        const fate = !volume ? 'created' : volume !== kept ? 'imported' : before ? 'reattached' : 'returned';
-        return { store, number, volume, size: formatSize(bytes), fate };
-      }),
-  );
-  return [...changed, ...added];
+}
+
+/** Why these new units cannot have the volumes that the spec lists for them. */
+export const importObstacles = (
+  input: PlanInput,
+  app: ApplicationLedger,
+  claims: Claim[],
+  units: number[],
+): Verdict[] =>
+  slotsInUse(app, units)
+    .filter((slot) => listedFor(app, slot))
+    .map((slot) => moveFor(input, app, claims, slot))
+    .flatMap((move) => (move.kind === 'hold' ? move.verdict : []));
+
+const uses = (app: ApplicationLedger | undefined, { store, unit }: Slot): boolean =>
+  Boolean(app?.roster[unit] && !app.roster[unit].dying && own(app.accepted.storage, store));
+
+const charmOf = (app: ApplicationLedger): string | undefined => app.revisions[app.accepted.revision]?.charm.name;
+
+/** From the decision that the removal planner has stored, which is not always the spec's. */
+function fateInRemoval({ after, isUndecided }: LedgerChange): Fate | undefined {
+  if (isUndecided) return 'undecided';
+  return after.removal && (after.removal.storage === 'Destroy' ? 'destroyed' : 'released');
+}
+
+function fateInUse({ before, after }: LedgerChange, slot: Slot): Fate | undefined {
+  const [was, is] = [uses(before, slot), uses(after, slot)];
+  if (was !== is) return is ? 'reattached' : 'detached';
+  return is && before && charmOf(before) !== charmOf(after) ? 'switched' : undefined;
+}
+
+function forecastClaim(change: LedgerChange, claim: Claim): VolumeForecast[] {
+  const slot = slotOfClaim(claim);
+  const removal = fateInRemoval(change);
+  const resize = removal ? undefined : planResize(change.after, claim);
+  const size = formatSize(resize?.bytes ?? requestedBytes(claim));
+  const about = { store: slot.store, number: slot.unit, volume: claim.spec?.volumeName, size };
+  const resized: Fate | undefined = resize && (resize.isImpossible ? 'refused' : 'grown');
+  return [removal ?? fateInUse(change, slot), resized].flatMap((fate) => (fate ? { ...about, fate } : []));
+}
+
+/** For a slot that has no claim yet. Nothing, if the unit would wait for a volume that it cannot have. */
+function forecastSlot({ before, after }: LedgerChange, slot: Slot, move: VolumeMove): VolumeForecast[] {
+  if (move.kind === 'hold') return [];
+  const volume = 'volume' in move ? move.volume?.metadata.name : undefined;
+  const isOwn = volume === recordOf(after, slot)?.name;
+  const fate = !volume ? 'created' : !isOwn ? 'imported' : before ? 'reattached' : 'returned';
+  const size = formatSize(own(after.accepted.storage, slot.store)?.bytes ?? 0);
+  return [{ store: slot.store, number: slot.unit, volume, size, fate }];
+}
+
+/** `claims` are as they were before the change. */
+export function forecastVolumes(input: PlanInput, change: LedgerChange, claims: Claim[]): VolumeForecast[] {
+  const marked = input.volumes.filter((volume) => ledgerOfVolume(volume) === applicationKey(change.after));
+  const app = withFirstRecords(change.after, marked);
+  const unclaimed = Object.keys(app.accepted.storage)
+    .flatMap((store) => unitNumbers(app).map((unit) => ({ store, unit })))
+    .filter((slot) => uses(app, slot) && !claimIn(claims, app, slot));
+  return [
+    ...claims.filter((claim) => isClaimOf(app, claim)).flatMap((claim) => forecastClaim(change, claim)),
+    ...unclaimed.flatMap((slot) => forecastSlot({ ...change, after: app }, slot, moveFor(input, app, claims, slot))),
+  ];
 }

@@ -10,6 +10,7 @@ import {
   splitKey,
   type UnitLedger,
 } from './ledger.ts';
+import type { LedgerWrite } from './writes.ts';
 
 function rollForward(app: ApplicationLedger, outbox: Outbox): ApplicationLedger {
   const secrets = keepOnly({ ...app.secrets, ...outbox.secrets }, (secret) => secret !== null);
@@ -48,6 +49,11 @@ export class LedgerIndex {
 
   put(ledger: Ledger): void {
     this.#set(ledger, true);
+  }
+
+  /** Makes a planner's writes in memory alone. */
+  apply(writes: LedgerWrite[]): void {
+    for (const { after } of writes) this.put(after);
   }
 
   drop(ledger: Ledger): void {
@@ -185,4 +191,4 @@ export class LedgerIndex {
 }
 
 /** The index without the means to change it. */
-export type Ledgers = Omit<LedgerIndex, 'put' | 'drop'>;
+export type Ledgers = Omit<LedgerIndex, 'put' | 'apply' | 'drop'>;

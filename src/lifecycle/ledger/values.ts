@@ -70,3 +70,6 @@ export const vitalValuesIn = (ledger: ApplicationLedger | UnitLedger): Value[] =
       ? { ...ledger, former: undefined }
       : { ...ledger, actions: {}, strays: [], formerUploads: [] },
   );
+
+/** For ledgers that are never stored, as in a plan. A value that is stored apart reads as empty. */
+export const inlineValues: Values = { textOf: ({ text = '{}' }) => text, keep: inline };

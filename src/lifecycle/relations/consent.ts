@@ -30,6 +30,13 @@ export function withPinnedOffers(ledgers: Ledgers, app: ApplicationLedger): Appl
   return sameJson(offeredTo, app.offeredTo) ? app : { ...app, offeredTo };
 }
 
+/** Whether a new list still names the model of an accepted entry. Going between `NAME` and `NAME@UUID` withdraws nothing. */
+export function isStillOffered(app: ApplicationLedger, endpoint: string, entry: string, entries: string[]): boolean {
+  const [name = '', uuid] = entry.split('@');
+  const uuids = uuid ? [uuid] : (own(own(app.offeredTo ?? {}, endpoint) ?? {}, name) ?? []);
+  return entries.includes(name) || uuids.some((one) => isListed(entries, name, one));
+}
+
 /** `unpinned` lasts until the offering application is next reconciled. `earlier`: it was made to a namesake. */
 export type Offer = 'open' | 'unpinned' | 'earlier' | 'none';
 

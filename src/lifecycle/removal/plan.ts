@@ -44,6 +44,8 @@ export interface RemovalInputs {
   namespaceTerminating: boolean;
   /** Its Application is gone, as somebody took the finalizer off. */
   orphaned?: boolean;
+  /** Its ledger was lost, so nobody can tell what is on its volumes. */
+  writtenOff?: boolean;
   remains: Remains;
   now: number;
 }
@@ -107,8 +109,9 @@ const storageSteps = ['claims', 'volumes'] as const;
  * Only what the specs say now destroys anything, so a decision that is taken back is undecided again. Where nobody can
  * be asked any more, the volumes are kept.
  */
-function decisionOf({ progress, policy, namespaceTerminating, orphaned }: RemovalInputs): StorageDecision | undefined {
-  if (orphaned && progress?.storage === 'Release') return 'Release';
+function decisionOf(inputs: RemovalInputs): StorageDecision | undefined {
+  const { progress, policy, namespaceTerminating, orphaned, writtenOff } = inputs;
+  if (writtenOff || (orphaned && progress?.storage === 'Release')) return 'Release';
   return policy.storage ?? (namespaceTerminating || (orphaned && progress) ? 'Release' : undefined);
 }
 

@@ -9,7 +9,7 @@ import {
   type SecretRecord,
   type UnitLedger,
 } from '../ledger/ledger.ts';
-import { isOverdue, notingForce, type RemovalPolicy, startDying } from '../removal/policy.ts';
+import { notingForce, type RemovalPolicy, startDying } from '../removal/policy.ts';
 
 export const unitNumbers = (app: ApplicationLedger): number[] => Object.keys(app.roster).map(Number);
 
@@ -82,25 +82,6 @@ export function withStorageIds(app: ApplicationLedger): ApplicationLedger {
   return added.length > 0 ? { ...app, storageIds: [...app.storageIds, ...added] } : app;
 }
 
-export interface Leaver {
-  unit: UnitLedger;
-  /** A job of its is running. */
-  busy: boolean;
-}
-
-/** Why a dying unit is to be marked dead without the rest of its hooks, if it is. */
-export function endWithoutHooks(
-  app: ApplicationLedger,
-  { unit, busy }: Leaver,
-  policy: RemovalPolicy,
-  now: number,
-): 'never-installed' | 'abandoned' | undefined {
-  const dying = app.roster[unit.number]?.dying;
-  if (!dying || unit.dead) return undefined;
-  if (unit.told.installedAt === undefined && !busy) return 'never-installed';
-  return isOverdue(dying, policy, now) ? 'abandoned' : undefined;
-}
-
 export const asDead = (unit: UnitLedger): UnitLedger => ({
   ...unit,
   dead: true,
@@ -108,12 +89,6 @@ export const asDead = (unit: UnitLedger): UnitLedger => ({
   failure: undefined,
   told: { ...unit.told, relations: {} },
 });
-
-/** Pods stay until every leaver has run its hooks, because a StatefulSet can only drop its highest. */
-export function replicasFor(app: ApplicationLedger, isDead: (number: number) => boolean): number {
-  const dying = dyingNumbers(app);
-  return unitNumbers(app).length - (dying.every(isDead) ? dying.length : 0);
-}
 
 export const keptWithVolume = (secret: SecretRecord): SecretRecord => ({ ...secret, inherited: true, grants: [] });
 

@@ -1,17 +1,15 @@
-/** One look at a unit that is between jobs: settle what needs no hook, then pick its next job. Under the lock. */
+/** Carries out the unit planner's moves for an agent that asks for work, until there is a job for it or none. */
 
 import { sha256 } from '../../api/digest.ts';
 import { parseJson } from '../../api/json.ts';
 import { unitName } from '../../api/names.ts';
 import { mapValues, own } from '../../api/records.ts';
-import { earliest } from '../../api/verdict.ts';
 import { skipped } from '../../lifecycle/hooks/commit.ts';
 import { hookName, type Task, type Ticket } from '../../lifecycle/hooks/hook.ts';
 import { environmentFor, snapshotFor } from '../../lifecycle/hooks/job.ts';
-import { leaderMove, withLeader } from '../../lifecycle/hooks/leadership.ts';
-import { nextStep, passesProbe, seenBy } from '../../lifecycle/hooks/scheduler.ts';
-import { type ActionRecord, archiveDigest } from '../../lifecycle/ledger/ledger.ts';
-import { settleScope } from '../../lifecycle/relations/scope.ts';
+import { planUnit } from '../../lifecycle/hooks/plan.ts';
+import { passesProbe } from '../../lifecycle/hooks/scheduler.ts';
+import { archiveDigest } from '../../lifecycle/ledger/ledger.ts';
 import type { Job, PollReply, Run } from '../../protocol/job.ts';
 import type { Poll } from '../../protocol/requests.ts';
 import { claimName } from '../../workload/objects/names.ts';
@@ -30,35 +28,14 @@ export interface Dispatch extends Pick<PollReply, 'next' | 'ready'> {
   until?: number;
 }
 
-async function moveLeadership(
-  op: Operator,
-  tx: Transaction,
-  { app, unit }: LiveUnitContext,
-  move: 'take' | 'resign',
-): Promise<void> {
-  const old = app.leader && op.ledgers.unit(unit.application, app.leader.unit);
-  if (move === 'take' && old && old !== unit && old.incarnation === app.leader?.incarnation) {
-    // A commit of the old leader's that is still on its way, through any operator, now fails its guard.
-    await tx.write(old, { ...old, revokedTerm: app.term });
-  }
-  await tx.write(app, withLeader(app, move === 'take' ? unit : undefined));
-  if (move === 'resign') return;
+function announceLeader(op: Operator, { app, unit }: LiveUnitContext): void {
   op.agents.toldLeader(unit.application);
   const object = op.cluster.applications.get({ namespace: app.model, name: app.name });
   if (object && app.term > 0)
     op.events.record(object, 'Normal', 'LeaderElected', `${unitName(app.name, unit.number)} now leads`);
 }
 
-/** The agent that was handed these has since started again, so they may have run in part and must not run twice. */
-function failInterruptedActions({ app, unit, facts }: LiveUnitContext): LiveUnitContext['app'] {
-  const isLost = ({ started, finished }: ActionRecord) =>
-    !finished && started?.unit === unit.number && started.boot !== facts.boot;
-  if (!Object.values(app.actions).some(isLost)) return app;
-  const finished = { at: facts.now, failure: 'it was cut off when its pod or its agent restarted', log: [] };
-  return { ...app, actions: mapValues(app.actions, (action) => (isLost(action) ? { ...action, finished } : action)) };
-}
-
-async function runFor(op: Operator, tx: Transaction, { app, unit, facts }: LiveUnitContext, task: Task): Promise<Run> {
+async function runFor(op: Operator, { app, unit }: LiveUnitContext, task: Task): Promise<Run> {
   if (task.kind === 'exec') return task;
   if (task.kind === 'hook') {
     return {
@@ -70,26 +47,19 @@ async function runFor(op: Operator, tx: Transaction, { app, unit, facts }: LiveU
   const action = own(app.actions, task.action);
   if (!action) throw new Error(`action ${task.action} is not in the ledger`);
   const params = parseJson<Record<string, unknown>>(await op.values.text(unit.application, action.params));
-  if (!action.started) {
-    const started = { at: facts.now, unit: unit.number, boot: facts.boot };
-    await tx.write(app, { ...app, actions: { ...app.actions, [task.action]: { ...action, started } } });
-  }
   return { kind: 'action', name: action.name, params, timeoutMs: action.timeoutMs };
 }
 
-const ticketFor = ({ unit, facts }: LiveUnitContext, task: Task): Ticket => ({
-  incarnation: unit.incarnation,
-  seq: unit.seq,
-  task,
-  seen: seenBy(task, facts),
-  at: facts.now,
-});
-
-async function jobFor(op: Operator, tx: Transaction, context: LiveUnitContext, task: Task): Promise<Job> {
-  const { app, unit, facts, revision } = context;
+/** Stamps the ledgers that the job relies on, so that a late write from an earlier operator cannot land under it. */
+async function fenceFor(tx: Transaction, { app, unit, facts }: LiveUnitContext, task: Task): Promise<void> {
   if (facts.term !== undefined) await tx.fence(app);
-  // A routine hook's commit stamps the ledger if it has anything to store; a settled model writes nothing.
+  // `update-status` stamps the ledger only if its commit stores something, so that a settled model writes nothing.
   if (task.kind !== 'hook' || task.hook.kind !== 'update-status') await tx.fence(unit);
+}
+
+async function jobFor(op: Operator, context: LiveUnitContext, ticket: Ticket): Promise<Job> {
+  const { app, unit, revision } = context;
+  const { task } = ticket;
   const resources = mapValues(revision.resources, (resource, name) => {
     const declared = own(revision.charm.resources, name);
     if (resource.type === 'oci-image')
@@ -99,8 +69,8 @@ async function jobFor(op: Operator, tx: Transaction, context: LiveUnitContext, t
   const [external] =
     op.cluster.services.get({ namespace: app.model, name: app.name })?.status?.loadBalancer?.ingress ?? [];
   return {
-    ticket: signTicket(app, unit, ticketFor(context, task)),
-    run: await runFor(op, tx, context, task),
+    ticket: signTicket(app, unit, ticket),
+    run: await runFor(op, context, task),
     env: { ...environmentFor(context, task), ...operatorVariables(op) },
     charm: { sha256: archiveDigest(revision), revision: revision.charmhub?.revision ?? 0 },
     snapshot: { ...snapshotFor(context, task), resources, publicAddress: external?.ip ?? external?.hostname },
@@ -116,7 +86,7 @@ const operatorVariables = ({ settings, kubernetesVersion }: View): Record<string
   JUJU_CHARM_NO_PROXY: settings.proxy.noProxy ?? '',
 });
 
-/** The cache could still show a claim that has since been replaced by a blank one. */
+/** Reads the unit's claims again before a pod's first hook: the cache could show one that a blank one has replaced. */
 async function refreshClaims(op: Operator, { app, unit, facts }: LiveUnitContext): Promise<void> {
   const names = Object.keys(facts.charm.storage).map((store) => claimName(app, store, unit.number));
   await Promise.all(names.map((name) => op.cluster.claims.refresh({ namespace: app.model, name })));
@@ -134,38 +104,25 @@ export async function dispatchNextJob(
     const stored = ledgersOf(op, caller);
     if (!stored) return { next: report.terminating ? 'exit' : 'idle', ready: report.ready };
     const context = unitContextOf(op, stored.app, stored.unit, caller.pod);
-    const { app, unit, facts } = context;
+    const { unit, facts } = context;
+    const move = planUnit(context, op.agents.leaderSilentMs(unit.application));
+    const state = { ready: passesProbe(unit, caller.uid), leads: facts.term !== undefined };
+    if (move.kind === 'exit') return { ...state, next: 'exit' };
+    if (move.kind === 'wait') return { ...state, next: 'idle', until: move.until };
 
-    const move = facts.paused ? undefined : leaderMove(app, unit, op.agents.leaderSilentMs(unit.application));
-    if (move?.kind === 'resign' || (move?.kind === 'take' && !facts.terminating)) {
-      await moveLeadership(op, tx, context, move.kind);
-      continue;
-    }
-    if ((await tx.write(app, failInterruptedActions(context))) !== app) continue;
-    if ((await tx.write(unit, settleScope(op.ledgers, unit, facts))) !== unit) continue;
-
-    const step = nextStep(unit, facts);
-    if (step.kind === 'hook' && unit.told.pod !== facts.pod && !hasFreshClaims) {
+    if (move.kind === 'write') {
+      await tx.apply(move.writes);
+      if (move.elected) announceLeader(op, context);
+    } else if (move.kind === 'skip') {
+      await commitJob(op, tx, caller, stored, move.ticket, skipped(facts.now));
+    } else if (move.ticket.task.kind === 'hook' && unit.told.pod !== facts.pod && !hasFreshClaims) {
       await refreshClaims(op, context);
       hasFreshClaims = true;
-      continue;
+    } else {
+      await fenceFor(tx, context, move.ticket.task);
+      const job = await jobFor(op, context, move.ticket);
+      await tx.apply(move.writes);
+      return { ...state, next: job, ticket: move.ticket };
     }
-    if (step.kind === 'skip') {
-      await commitJob(
-        op,
-        tx,
-        caller,
-        stored,
-        ticketFor(context, { kind: 'hook', hook: step.hook }),
-        skipped(facts.now),
-      );
-      continue;
-    }
-    const state = { ready: passesProbe(unit, caller.uid), leads: facts.term !== undefined };
-    if (step.kind === 'exit') return { ...state, next: 'exit' };
-    if (step.kind !== 'wait')
-      return { ...state, next: await jobFor(op, tx, context, step), ticket: ticketFor(context, step) };
-    const lapse = move?.kind === 'stay' && move.recheckInMs !== undefined ? facts.now + move.recheckInMs : undefined;
-    return { ...state, next: 'idle', until: earliest([step.until, lapse]) };
   }
 }

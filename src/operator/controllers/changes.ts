@@ -2,6 +2,7 @@
  * The changes that more than one controller watches. Each is worked out once here, and each controller's `watches.ts`
  * maps it to keys of its own queue. Reconcilers get keys, never events, so waking one too often only costs time.
  */
+import { isPaused } from '../../api/paused.ts';
 import { EventEmitter } from 'node:events';
 import { labels } from '../../api/names.ts';
 import { verdictOf } from '../../api/verdict.ts';
@@ -13,7 +14,7 @@ import type {
   UnitLedger,
 } from '../../lifecycle/ledger/ledger.ts';
 import { applicationKey } from '../../lifecycle/ledger/ledger.ts';
-import { isPaused, type Operator, type View } from '../context.ts';
+import type { Operator, View } from '../context.ts';
 import { applicationsOf, keyOf, refOf } from '../state/cluster.ts';
 import { statusDelayMs } from '../status/enqueue.ts';
 import type { WithStatus } from '../status/writer.ts';

@@ -2,6 +2,7 @@
  * Keeps the ledgers in their Secrets, and `LedgerIndex` in step with them. Every write is guarded by the version that was
  * read, and all writes for one application happen under its lock.
  */
+
 import type { Logger } from 'pino';
 import type { Secret } from '../../api/kubernetes.ts';
 import { labels } from '../../api/names.ts';
@@ -11,6 +12,7 @@ import type { Kube } from '../../kube/client.ts';
 import { ApiError } from '../../kube/errors.ts';
 import { KeyedMutex } from '../../kube/mutex.ts';
 import { secrets } from '../../kube/resources.ts';
+import { together } from '../../kube/together.ts';
 import { epochOf, ledgerSecret, readLedger } from '../../lifecycle/ledger/format.ts';
 import {
   type ApplicationKey,
@@ -23,6 +25,7 @@ import {
   type UnitLedger,
 } from '../../lifecycle/ledger/ledger.ts';
 import { LedgerIndex } from '../../lifecycle/ledger/ledger-index.ts';
+import type { LedgerWrite } from '../../lifecycle/ledger/writes.ts';
 
 /** What the cache holds in place of a Secret's data. */
 interface Opened extends Secret {
@@ -52,6 +55,8 @@ export interface LedgerStoreOptions {
 export interface Transaction {
   /** Fails with a conflict unless `before` is what is stored. With no `before`, the ledger must be new. */
   write<T extends ApplicationLedger | UnitLedger>(before: T | undefined, after: T): Promise<T>;
+  /** Makes a planner's writes: the units' together, then the application's. */
+  apply(writes: LedgerWrite[]): Promise<void>;
   remove(ledger: ApplicationLedger | UnitLedger): Promise<void>;
   /** Deletes the unit ledgers that are damaged. */
   removeUnreadableUnits(): Promise<void>;
@@ -139,6 +144,7 @@ export class LedgerStore {
       await this.#rollForward(key);
       return work({
         write: (before, after) => this.#write(before, after),
+        apply: (writes) => this.#apply(writes),
         remove: (ledger) => this.#remove(ledger),
         removeUnreadableUnits: () => this.#removeUnreadableUnits(key),
         fence: (ledger) => this.#fence(ledger),
@@ -178,6 +184,13 @@ export class LedgerStore {
     if (this.#entry(after)?.ledger !== before) throw stale(ledgerName(after));
     await this.#put(after);
     return after;
+  }
+
+  async #apply(writes: LedgerWrite[]): Promise<void> {
+    for (const kind of ['unit', 'application']) {
+      const batch = writes.filter(({ after }) => after.kind === kind);
+      await together(batch.map(({ before, after }) => this.#write(before, after)));
+    }
   }
 
   async #fence(ledger: Ledger): Promise<void> {

@@ -1,6 +1,7 @@
 /** Gathers what is true for one unit from the caches, for the scheduler and for status alike. */
 import type { Pod } from '../../api/kubernetes.ts';
 import { annotations, podName } from '../../api/names.ts';
+import { isPaused } from '../../api/paused.ts';
 import { durationMs } from '../../api/quantities.ts';
 import { own } from '../../api/records.ts';
 import type { Charm } from '../../charm/charm.ts';
@@ -19,7 +20,7 @@ import { claimName } from '../../workload/objects/names.ts';
 import { isRetained } from '../../workload/volumes/ownership.ts';
 import { isRecorded, recordOf } from '../../workload/volumes/records.ts';
 import type { AgentSession } from '../agent-api/sessions.ts';
-import { isPaused, isTerminating, type View } from '../context.ts';
+import { isTerminating, type View } from '../context.ts';
 import { applicationsOf, keyOf } from './cluster.ts';
 
 export interface LiveUnitContext extends UnitContext {

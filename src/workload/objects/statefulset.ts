@@ -50,6 +50,9 @@ export function claimTemplates(app: ApplicationLedger, live: StatefulSet | undef
 export const hasAcceptedStores = (app: ApplicationLedger, live: StatefulSet): boolean =>
   String(namesOf(claimTemplates(app, live))) === String(namesOf(templatesOf(live)));
 
+export const addsStore = (app: ApplicationLedger, live: StatefulSet): boolean =>
+  namesOf(claimTemplates(app, live)).some((name) => !namesOf(templatesOf(live)).includes(name));
+
 /** Claim templates are immutable, so any difference means deleting the StatefulSet and making it again. */
 export function needsRecreation(app: ApplicationLedger, live: StatefulSet): boolean {
   if (!hasAcceptedStores(app, live)) return true;

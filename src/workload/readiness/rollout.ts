@@ -1,6 +1,9 @@
 /** What a StatefulSet's own controller leaves undone: the pods that it would never replace. */
+
 import type { Pod, StatefulSet } from '../../api/kubernetes.ts';
 import { type Verdict, waiting } from '../../api/verdict.ts';
+import type { ApplicationLedger } from '../../lifecycle/ledger/ledger.ts';
+import { addsStore, hasAcceptedStores } from '../objects/statefulset.ts';
 import { byOrdinal, isObserved, isPodReady, ordinalOf, partitionOf, podProblem } from './pods.ts';
 
 export interface RolloutFacts {
@@ -95,4 +98,22 @@ export function storeChangeHold(set: StatefulSet): Verdict | undefined {
     'RolloutPaused',
     `the rollout is paused at ${partition}: ${because}; set the StatefulSet's partition to 0`,
   );
+}
+
+/** Which of these outdated pods a rollout replaces, in its order, and why it leaves any other. */
+export function rolloutOrder(
+  app: ApplicationLedger,
+  set: StatefulSet,
+  ordinals: number[],
+): { order: number[]; held?: string } {
+  const upwards = ordinals.toSorted((a, b) => a - b);
+  const hold = hasAcceptedStores(app, set) ? undefined : storeChangeHold(set);
+  if (hold) return { order: [], held: hold.message };
+  if (addsStore(app, set)) return { order: upwards };
+  if (isOnDelete(set))
+    return { order: [], held: 'its pod restarts only once it is deleted, as the StatefulSet is OnDelete' };
+  return {
+    order: upwards.filter((ordinal) => ordinal >= partitionOf(set)).reverse(),
+    held: `its pod restarts only once the charm lowers the partition from ${partitionOf(set)}`,
+  };
 }

@@ -204,14 +204,3 @@ export function withinRights(before: Accepted, asked: Rights, model: Model['spec
   const isSame = trust === before.trust && clusterRoles.length === before.clusterRoles.length;
   return isSame ? before : { ...before, trust, clusterRoles };
 }
-
-/** Rights and offers that are taken away go at once, even while the rest of a spec is refused. */
-export function narrowed(before: Accepted, spec: ApplicationSpec, model: Model['spec']): Accepted {
-  const after = {
-    ...withinRights(before, spec, model),
-    offers: mapValues(before.offers, (models, endpoint) =>
-      models.filter((name) => own(spec.offers ?? {}, endpoint)?.models.includes(name)),
-    ),
-  };
-  return sameJson(after, before) ? before : after;
-}

@@ -1,12 +1,16 @@
 /** A charm's resources: from the spec where it names them, otherwise from the Charmhub release. */
+
 import type { ApplicationSpec } from '../../api/application.ts';
 import { fingerprint } from '../../api/digest.ts';
 import { escapeControls } from '../../api/json.ts';
 import { mapValues, own } from '../../api/records.ts';
+import { messageOf } from '../../api/text.ts';
 import { Refusal } from '../../api/verdict.ts';
+import { type Charm, CharmError } from '../../charm/charm.ts';
 import { mirrored } from '../../charm/sources/mirrors.ts';
 import type { Resolved, SourceRequest } from '../../charm/sources/source.ts';
 import type { ResourceRecord, Revision } from '../../lifecycle/ledger/ledger.ts';
+import type { Value } from '../../protocol/job.ts';
 import { refuseUnknown } from './acceptance.ts';
 
 const fixedRevisions = ({ resources = {} }: Pick<ApplicationSpec, 'resources'>): Record<string, number> =>
@@ -27,13 +31,38 @@ export function requestFor(spec: ApplicationSpec): SourceRequest | undefined {
   return oci ? { oci } : charmhub && { charmhub, resourceRevisions: fixedRevisions(spec) };
 }
 
-export function releaseOf({ revision, channel, resources }: Resolved): Revision['charmhub'] {
+function releaseOf({ revision, channel, resources }: Resolved): Revision['charmhub'] {
   if (revision === undefined) return undefined;
   const records = mapValues(resources, (one): ResourceRecord => {
     if (one.type === 'file') return { type: 'file', download: one.pin };
     return { type: 'oci-image', image: one.image, username: one.username, password: one.password };
   });
   return { revision, channel, resources: records };
+}
+
+/** A charm that has been fetched and read, before the spec's resources are added. */
+export type Fetched = Omit<Revision, 'resources'>;
+
+export const downloadedCharm = (spec: ApplicationSpec, charm: Charm, resolved: Resolved): Fetched => ({
+  charm,
+  source: sourceOf(spec),
+  archive: { download: { ...resolved.pin, secretName: spec.charm.secretName } },
+  charmhub: releaseOf(resolved),
+  base: resolved.base,
+});
+
+/** For `files` and `upload`. */
+export const storedCharm = (spec: ApplicationSpec, charm: Charm, stored: Value): Fetched => ({
+  charm,
+  source: sourceOf(spec),
+  archive: { stored },
+});
+
+/** What a failed fetch means. A charm that is wrong stalls; any other failure may pass, so it waits. */
+export function charmRefusal(error: unknown, retryAt?: number): Refusal {
+  if (error instanceof Refusal) return error;
+  if (error instanceof CharmError) return new Refusal('InvalidCharm', error.message, 'stalled', retryAt);
+  return new Refusal('CharmUnavailable', messageOf(error), 'waiting', retryAt);
 }
 
 /** What `resource-get` gives for an image; JSON is YAML too. Charms start pods from it, so it names the mirror. */
@@ -44,7 +73,7 @@ export function imageResource(
   return escapeControls(JSON.stringify({ registrypath: mirrored(image, mirrors), username, password }));
 }
 
-export function withResources(revision: Omit<Revision, 'resources'>, spec: ApplicationSpec): Revision {
+export function withResources(revision: Fetched, spec: ApplicationSpec): Revision {
   const { charm, charmhub } = revision;
   refuseUnknown('spec.resources', spec.resources, Object.keys(charm.resources), 'InvalidResource');
   const used = Object.values(charm.containers).map(({ resource }) => resource);

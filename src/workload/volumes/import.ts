@@ -1,11 +1,12 @@
 /** Whether an application may take a volume that is not its own. */
+import { sameJson } from '../../api/digest.ts';
 import type { Volume } from '../../api/kubernetes.ts';
 import { annotations, labels } from '../../api/names.ts';
 import { own } from '../../api/records.ts';
 import { stalled, type Verdict, waiting } from '../../api/verdict.ts';
-import { type ApplicationLedger, splitKey } from '../../lifecycle/ledger/ledger.ts';
+import { type ApplicationLedger, type ModelLedger, splitKey } from '../../lifecycle/ledger/ledger.ts';
 import type { Ledgers } from '../../lifecycle/ledger/ledger-index.ts';
-import { isListed } from '../../lifecycle/relations/consent.ts';
+import { isListed, pinsFor } from '../../lifecycle/relations/consent.ts';
 import { formerOwnersOf, ledgerOfVolume, ownerId } from './ownership.ts';
 
 export interface Origin {
@@ -32,6 +33,25 @@ export function formerOwnersAfterImport(ledgers: Ledgers, volume: Volume): Recor
   if (!modelUuid) return {};
   const last = ownerId({ modelUuid, name: splitKey(ledgerOfVolume(volume) ?? '').name });
   return { [annotations.formerOwners]: [...new Set([...formerOwnersOf(volume), last])].join(',') };
+}
+
+/** Notes which models each name in `allowVolumesFrom` stands for: all that have had that name until now. */
+export function withVolumeSources(
+  ledgers: Ledgers,
+  ledger: ModelLedger,
+  allowed: string[],
+  releasedFrom: (model: string) => Volume[],
+): ModelLedger {
+  const uuidsOf = (name: string) => {
+    const all = [
+      ledgers.model(name)?.uuid,
+      ...ledgers.applicationsIn(name).map((app) => app.modelUuid),
+      ...releasedFrom(name).map((volume) => originOf(ledgers, volume)?.uuid),
+    ];
+    return [...new Set(all)].filter((uuid) => uuid !== undefined);
+  };
+  const volumeSources = pinsFor(allowed, ledger.volumeSources, uuidsOf);
+  return sameJson(volumeSources, ledger.volumeSources) ? ledger : { ...ledger, volumeSources };
 }
 
 function whyNotAllowed(

@@ -42,6 +42,12 @@ export const volumeOwnership = (
   annotations: { [annotations.ledger]: applicationKey(app), [annotations.unit]: String(unit) },
 });
 
+/** The metadata of a released volume, as a merge patch. It keeps the name of the ledger that holds its secrets. */
+export const releasedMetadata = (app: Identity): Record<'labels' | 'annotations', Record<string, string | null>> => ({
+  labels: { [labels.releasedFrom]: app.model, [labels.model]: null, [labels.modelUuid]: null },
+  annotations: { [annotations.releasedFromUuid]: app.modelUuid },
+});
+
 /** Whether its `claimRef` names the claim of this slot. That claim may have been deleted since. */
 export function pointsTo(app: Identity, { store, unit }: Slot, { spec }: Volume): boolean {
   return spec?.claimRef?.namespace === app.model && spec.claimRef.name === claimName(app, store, unit);

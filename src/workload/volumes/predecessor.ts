@@ -1,5 +1,5 @@
 /** A new Application may be one that was deleted by mistake, and whose volumes are still there. */
-import type { ApplicationSpec } from '../../api/application.ts';
+import type { Application, ApplicationSpec } from '../../api/application.ts';
 import type { Volume } from '../../api/kubernetes.ts';
 import { own } from '../../api/records.ts';
 import { someOf } from '../../api/text.ts';
@@ -13,7 +13,7 @@ import { isRecorded, recordOf, withFirstRecords } from './records.ts';
 
 export interface Newcomer {
   modelUuid: string;
-  spec: ApplicationSpec;
+  object: Pick<Application, 'spec'>;
   revision: Revision;
   /** Those that are marked for any application of its name, in any model of its model's name. */
   volumes: Volume[];
@@ -28,7 +28,7 @@ interface Candidate {
 }
 
 /** The volumes that it could use, and that its spec does not give up. */
-export function leftBehind({ spec, revision, volumes }: Newcomer): Volume[] {
+export function leftBehind({ object: { spec }, revision, volumes }: Newcomer): Volume[] {
   return volumes.filter((volume) => {
     const { store } = slotOfVolume(volume);
     const isAbandoned = own(spec.storage ?? {}, store)?.abandon?.includes(volume.metadata.name);
@@ -57,7 +57,7 @@ function candidatesFor(ledgers: Ledgers, newcomer: Newcomer): Candidate[] {
 }
 
 /** Throws a Refusal if a store would start empty beside these volumes, with no word in the spec. */
-function refuseUnspoken({ spec }: Newcomer, volumes: Volume[], what: string, first = ''): void {
+function refuseUnspoken({ object: { spec } }: Newcomer, volumes: Volume[], what: string, first = ''): void {
   const listed = listedIn(spec);
   const unspoken = volumes.filter(
     (volume) =>
@@ -77,7 +77,10 @@ function refuseUnspoken({ spec }: Newcomer, volumes: Volume[], what: string, fir
  * there are volumes that it may have meant, and that cannot go back by themselves.
  */
 export function predecessorOf(ledgers: Ledgers, newcomer: Newcomer): ApplicationLedger | undefined {
-  const { spec, revision } = newcomer;
+  const {
+    object: { spec },
+    revision,
+  } = newcomer;
   const removedAt = ({ former }: Candidate) => former?.removal?.since ?? 0;
   const [latest] = candidatesFor(ledgers, newcomer)
     .filter(({ volumes }) => volumes.length > 0)

@@ -4,6 +4,7 @@ import type { Action, ActionStatus } from '../../../api/action.ts';
 import type { Application } from '../../../api/application.ts';
 import { toJson } from '../../../api/json.ts';
 import { unitName } from '../../../api/names.ts';
+import { isPaused } from '../../../api/paused.ts';
 import { durationMs } from '../../../api/quantities.ts';
 import { hasTrait } from '../../../api/reasons.ts';
 import { mapValues, own, without } from '../../../api/records.ts';
@@ -34,9 +35,10 @@ import {
 import { emptyValue } from '../../../lifecycle/ledger/values.ts';
 import { resultsSecretName } from '../../../workload/objects/children.ts';
 import { sourceOf } from '../../../workload/spec/resources.ts';
-import { isPaused, isTerminating, type Operator, type RecheckAt, type View } from '../../context.ts';
+import { secretText } from '../../../workload/spec/secret-refs.ts';
+import { isTerminating, type Operator, type RecheckAt, type View } from '../../context.ts';
 import { refOf, targetOf } from '../../state/cluster.ts';
-import { readableValue } from '../../state/readable-secrets.ts';
+import { secretsIn } from '../../state/readable-secrets.ts';
 import { podOf, revisionOf } from '../../state/unit-context.ts';
 import { withStalledCause } from '../../status/stalls.ts';
 import { viewOf } from '../../status/unit-view.ts';
@@ -84,7 +86,7 @@ function paramsOf(view: View, action: Action, app: ApplicationLedger): object {
   const { namespace = '' } = action.metadata;
   const { spec } = action;
   const fromSecrets = mapValues(spec.paramsFrom ?? {}, ({ secretName, key }, param) =>
-    readableValue(view, namespace, secretName, key ?? param),
+    secretText(secretsIn(view, namespace), secretName, key ?? param),
   );
   const { charm } = revisionFor(view, action, app);
   try {

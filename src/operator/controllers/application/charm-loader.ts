@@ -4,23 +4,29 @@ import { LRUCache } from 'lru-cache';
 import type { Application } from '../../../api/application.ts';
 import { sha256 } from '../../../api/digest.ts';
 import { labels, uploadLabel, uploadPartName } from '../../../api/names.ts';
-import { messageOf } from '../../../api/text.ts';
 import { Refusal } from '../../../api/verdict.ts';
 import { packFiles } from '../../../charm/archive.ts';
 import { type Charm, CharmError } from '../../../charm/charm.ts';
 import { readCharm } from '../../../charm/read.ts';
 import { refuseInline } from '../../../charm/sources/policy.ts';
 import { secrets } from '../../../kube/resources.ts';
-import { type ApplicationLedger, applicationKey, type Revision } from '../../../lifecycle/ledger/ledger.ts';
+import { applicationKey } from '../../../lifecycle/ledger/ledger.ts';
 import type { Value } from '../../../protocol/job.ts';
-import { releaseOf, requestFor, sourceOf } from '../../../workload/spec/resources.ts';
+import {
+  charmRefusal,
+  downloadedCharm,
+  type Fetched,
+  requestFor,
+  sourceOf,
+  storedCharm,
+} from '../../../workload/spec/resources.ts';
 import { keptUpload } from '../../../workload/spec/revisions.ts';
 import type { Operator } from '../../context.ts';
 import { keyOf } from '../../state/cluster.ts';
 import { credentialsIn } from '../../state/readable-secrets.ts';
 
 export interface Loaded {
-  revision: Omit<Revision, 'resources'>;
+  revision: Fetched;
   /** Reads an archive that the operator has yet to store. It waits on disk, since its spec may be refused for long. */
   read?: () => Promise<Buffer>;
 }
@@ -55,32 +61,27 @@ async function putOnDisk(op: Operator, bytes: Buffer, namespace: string): Promis
 
 async function fetchCharm(op: Operator, { metadata: { namespace = '', name }, spec }: Application): Promise<Loaded> {
   const { files, upload = '', secretName } = spec.charm;
-  const source = sourceOf(spec);
   const request = requestFor(spec);
   if (request) {
     const credentials = credentialsIn(op, namespace, secretName);
     const resolved = await op.charms.resolve(request, credentials);
     const charm = await charmIn(await op.charms.fetch(resolved.pin, credentials), resolved.pin.sha256);
-    const archive = { download: { ...resolved.pin, secretName } };
-    return { revision: { charm, source, archive, charmhub: releaseOf(resolved), base: resolved.base } };
+    return { revision: downloadedCharm(spec, charm, resolved) };
   }
   const forbidden = refuseInline(files ? 'files' : 'upload', op.settings.sources.allow);
   if (forbidden) throw new CharmError(forbidden);
   const load = () => (files ? packFiles(files) : uploadedBytes(op, namespace, name, upload.toLowerCase()));
   const { stored, path } = await putOnDisk(op, await load(), namespace);
   const read = async () => readFile(await op.charms.put(stored.digest, load, namespace));
-  return { revision: { charm: await charmIn(path, stored.digest), source, archive: { stored } }, read };
+  return { revision: storedCharm(spec, await charmIn(path, stored.digest), stored), read };
 }
 
 /** Throws a Refusal while the charm is on its way, and when it cannot be had. The download goes on in the background. */
-export async function loadCharm(
-  op: Operator,
-  object: Application,
-  app: ApplicationLedger | undefined,
-): Promise<Loaded> {
+export async function loadCharm(op: Operator, object: Application): Promise<Loaded> {
   const { namespace = '', name } = object.metadata;
   const key = keyOf(namespace, name);
   const source = sourceOf(object.spec);
+  const app = op.ledgers.named(namespace, name);
   const known = app?.revisions[app.accepted.revision];
   if (known?.source === source) {
     op.downloads.forget(key);
@@ -99,8 +100,5 @@ export async function loadCharm(
   );
   if ('value' in progress) return progress.value;
   if ('running' in progress) throw new Refusal('CharmLoading', 'loading its charm', 'waiting');
-  const { error, retryAt } = progress;
-  if (error instanceof Refusal) throw error;
-  if (error instanceof CharmError) throw new Refusal('InvalidCharm', error.message, 'stalled', retryAt);
-  throw new Refusal('CharmUnavailable', messageOf(error), 'waiting', retryAt);
+  throw charmRefusal(progress.error, progress.retryAt);
 }

@@ -11,11 +11,11 @@ import {
 import { startDying } from '../../../lifecycle/removal/policy.ts';
 import { asDead } from '../../../lifecycle/scaling/roster.ts';
 import { instanceOf } from '../../../workload/objects/statefulset.ts';
+import { firstInstance } from '../../../workload/spec/plan.ts';
 import { isRetained, ledgerOfVolume } from '../../../workload/volumes/ownership.ts';
 import type { Operator, View } from '../../context.ts';
 import { keyOf } from '../../state/cluster.ts';
 import { ledgerMissing } from '../../status/losses.ts';
-import { firstInstance } from './spec.ts';
 import type { Target } from './target.ts';
 
 export interface Loss {

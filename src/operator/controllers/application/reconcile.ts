@@ -1,13 +1,14 @@
 /** The Application reconciler: a thin pass that picks a path, and always ends by writing status. */
 import type { Application } from '../../../api/application.ts';
 import { podName } from '../../../api/names.ts';
+import { isPaused } from '../../../api/paused.ts';
 import { allOf, alongside, earliest, type Verdict, waiting } from '../../../api/verdict.ts';
 import { applications } from '../../../kube/resources.ts';
 import { together } from '../../../kube/together.ts';
 import { applicationKey } from '../../../lifecycle/ledger/ledger.ts';
 import { withPinnedOffers } from '../../../lifecycle/relations/consent.ts';
 import { unitNumbers } from '../../../lifecycle/scaling/roster.ts';
-import { isPaused, isTerminating, type Operator, type RecheckAt, type View } from '../../context.ts';
+import { isTerminating, type Operator, type RecheckAt, type View } from '../../context.ts';
 import { keyOf, refOf } from '../../state/cluster.ts';
 import { policyFor } from '../../state/unit-context.ts';
 import { ledgerMissing } from '../../status/losses.ts';

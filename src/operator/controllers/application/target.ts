@@ -1,7 +1,8 @@
 import type { Application } from '../../../api/application.ts';
 import type { Model } from '../../../api/model.ts';
-import type { ModelLedger } from '../../../lifecycle/ledger/ledger.ts';
+import type { ApplicationKey, ApplicationLedger, ModelLedger } from '../../../lifecycle/ledger/ledger.ts';
 import type { RemovalPolicy } from '../../../lifecycle/removal/policy.ts';
+import type { View } from '../../context.ts';
 
 /** What one pass over an application knows from the start. Ledgers change under it, so each step reads its own. */
 export interface Target {
@@ -16,4 +17,11 @@ export interface Target {
   policy: RemovalPolicy;
   paused: boolean;
   namespaceTerminating: boolean;
+}
+
+/** The ledger as it is now. */
+export function current(view: View, key: ApplicationKey): ApplicationLedger {
+  const app = view.ledgers.application(key);
+  if (!app) throw new Error(`the ledger application.${key} has vanished`);
+  return app;
 }

@@ -1,24 +1,18 @@
 /** Carries out the removal planner's moves. */
-import { unitName } from '../../../api/names.ts';
 import { messageOf } from '../../../api/text.ts';
 import { earliest, type Verdict, waiting } from '../../../api/verdict.ts';
 import { ApiError, isConflict } from '../../../kube/errors.ts';
 import { claims, pods, statefulSets } from '../../../kube/resources.ts';
 import { together } from '../../../kube/together.ts';
-import {
-  type ApplicationKey,
-  type ApplicationLedger,
-  applicationKey,
-  type RemovalProgress,
-} from '../../../lifecycle/ledger/ledger.ts';
+import { type ApplicationKey, type ApplicationLedger, applicationKey } from '../../../lifecycle/ledger/ledger.ts';
 import { planRemoval, type Remains, type RemovalMove, type RemovalWrite } from '../../../lifecycle/removal/plan.ts';
-import { markLeavers, unitNumbers } from '../../../lifecycle/scaling/roster.ts';
+import { afterMove, unitsLeft } from '../../../lifecycle/removal/progress.ts';
+import { endWithoutHooks, leaversOf } from '../../../lifecycle/scaling/plan.ts';
 import type { Operator, View } from '../../context.ts';
 import { policyFor } from '../../state/unit-context.ts';
 import { allChildren, childrenIn, deleteChildren } from './children.ts';
-import { type Converged, converge, current } from './converge.ts';
-import { endLeavers, isDead } from './scale.ts';
-import type { Target } from './target.ts';
+import { type Converged, converge } from './converge.ts';
+import { current, type Target } from './target.ts';
 import { decisionRequired, removingVerdict } from './teardown-status.ts';
 import { claimsOf, destroy, release, retain, storageOf } from './volumes.ts';
 
@@ -26,11 +20,8 @@ import { claimsOf, destroy, release, retain, storageOf } from './volumes.ts';
 const retryMs = 2000;
 
 function remainsOf(view: View, app: ApplicationLedger): Remains {
-  const key = applicationKey(app);
   return {
-    units: unitNumbers(app)
-      .filter((number) => !isDead(view, key, number))
-      .map((number) => unitName(app.name, number)),
+    units: unitsLeft(view.ledgers, app),
     statefulSet: childrenIn(view.cluster.statefulSets, app).length > 0,
     pods: childrenIn(view.cluster.pods, app).map(({ metadata }) => ({
       name: metadata.name,
@@ -49,11 +40,16 @@ async function leave(op: Operator, { object, model }: Target, app: ApplicationLe
   if (subject) op.events.record(subject, 'Warning', 'VolumeLeftAlone', `volume ${name} ${holder}, and is left alone`);
 }
 
+const abandonUnits = (op: Operator, key: ApplicationKey): Promise<void> =>
+  op.ledgerStore.transaction(key, (tx) =>
+    tx.apply(endWithoutHooks(op.ledgers, leaversOf(op.ledgers, current(op, key), op.now()))),
+  );
+
 async function perform(op: Operator, target: Target, app: ApplicationLedger, write: RemovalWrite): Promise<void> {
   const { namespace } = target;
   switch (write.kind) {
     case 'abandon-units':
-      return endLeavers(op, target, applicationKey(app), 'all');
+      return abandonUnits(op, applicationKey(app));
     case 'delete-statefulset':
       return op.kube.remove(statefulSets, target, { uid: op.cluster.statefulSets.get(target)?.metadata.uid });
     case 'delete-pod': {
@@ -109,27 +105,6 @@ async function performAll(
   return problem;
 }
 
-function storeProgress(
-  op: Operator,
-  target: Target,
-  key: ApplicationKey,
-  removal: RemovalProgress | undefined,
-): Promise<unknown> {
-  return op.ledgerStore.update(key, (app) => {
-    if (removal) return markLeavers({ ...app, removal }, 0, target.policy, op.now());
-    return {
-      ...app,
-      gone: true,
-      formerCharm: app.revisions[app.accepted.revision]?.charm.name,
-      leader: undefined,
-      revisions: {},
-      formerUploads: undefined,
-      actions: {},
-      recreation: undefined,
-    };
-  });
-}
-
 /** Until its units are gone an application is kept up, so that a deleted pod returns and a fixed charm rescues them. */
 async function keepUp(op: Operator, target: Target, app: ApplicationLedger): Promise<Converged> {
   if (target.paused || target.namespaceTerminating || (app.removal?.step ?? 'units') !== 'units') return {};
@@ -161,14 +136,13 @@ function reportAbandoned(op: Operator, { object, policy }: Target, what: string,
 /** Undefined when nothing is left. */
 export async function tearDown(op: Operator, target: Target, key: ApplicationKey): Promise<Verdict | undefined> {
   for (let app = current(op, key); !app.gone; app = current(op, key)) {
-    const { namespaceTerminating } = target;
-    // Nobody can tell what is on the volumes of a lost ledger.
-    const policy = app.writtenOff ? { ...target.policy, storage: 'Release' as const } : target.policy;
+    const { policy, namespaceTerminating } = target;
     const move = planRemoval({
       progress: app.removal,
       policy,
       namespaceTerminating,
       orphaned: !target.object,
+      writtenOff: app.writtenOff,
       remains: remainsOf(op, app),
       now: op.now(),
     });
@@ -181,7 +155,7 @@ export async function tearDown(op: Operator, target: Target, key: ApplicationKey
       const problem = await performAll(op, target, app, move.writes);
       if (move.abandoned) reportAbandoned(op, target, move.abandoned, problem);
     }
-    await storeProgress(op, target, key, move.kind === 'store' ? move.progress : move.next);
+    await op.ledgerStore.update(key, (before) => afterMove(before, move, policy, op.now()));
   }
   return undefined;
 }

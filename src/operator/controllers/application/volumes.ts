@@ -1,54 +1,34 @@
 /** An application's claims and volumes: retaining, growing, releasing and destroying them. */
 import { randomUUID } from 'node:crypto';
 import type { Claim } from '../../../api/kubernetes.ts';
-import { annotations, labels } from '../../../api/names.ts';
+import { annotations } from '../../../api/names.ts';
 import { formatSize } from '../../../api/quantities.ts';
 import { own } from '../../../api/records.ts';
 import { claims, volumes } from '../../../kube/resources.ts';
 import { together } from '../../../kube/together.ts';
 import { type ApplicationLedger, applicationKey } from '../../../lifecycle/ledger/ledger.ts';
 import { countVolumes, type Remains } from '../../../lifecycle/removal/plan.ts';
-import { claimName } from '../../../workload/objects/names.ts';
-import { requestedBytes } from '../../../workload/objects/statefulset.ts';
 import {
-  isReleased,
   isRetained,
   isSetAside,
   ledgerOfVolume,
   pointsTo,
+  releasedMetadata,
   slotOfClaim,
-  slotOfVolume,
   volumeOwnership,
 } from '../../../workload/volumes/ownership.ts';
 import { recordOf } from '../../../workload/volumes/records.ts';
+import { isClaimOf, storageLeft } from '../../../workload/volumes/remains.ts';
+import { planResize } from '../../../workload/volumes/resize.ts';
 import type { Operator, View } from '../../context.ts';
 import { refusable } from './child.ts';
 import { childrenIn } from './children.ts';
 
-/** Of this instance: an earlier application of the same name may have left some behind. */
 export const claimsOf = (view: View, app: ApplicationLedger): Claim[] =>
-  childrenIn(view.cluster.claims, app).filter((claim) => {
-    const { store, unit } = slotOfClaim(claim);
-    return claim.metadata.name === claimName(app, store, unit);
-  });
+  childrenIn(view.cluster.claims, app).filter((claim) => isClaimOf(app, claim));
 
-export function storageOf(view: View, app: ApplicationLedger): Pick<Remains, 'claims' | 'volumes'> {
-  return {
-    claims: claimsOf(view, app).map(({ metadata, spec }) => ({
-      name: metadata.name,
-      terminating: metadata.deletionTimestamp !== undefined,
-      volume: spec?.volumeName,
-    })),
-    volumes: view.cluster.volumes
-      .by('ledger', applicationKey(app))
-      .filter((volume) => !isReleased(volume))
-      .map((volume) => ({
-        name: volume.metadata.name,
-        retained: isRetained(volume),
-        foreign: !pointsTo(app, slotOfVolume(volume), volume),
-      })),
-  };
-}
+export const storageOf = (view: View, app: ApplicationLedger): Pick<Remains, 'claims' | 'volumes'> =>
+  storageLeft(app, claimsOf(view, app), view.cluster.volumes.by('ledger', applicationKey(app)));
 
 export function volumeCount(view: View, app: ApplicationLedger): { total: number; detached: number } {
   const total = countVolumes(storageOf(view, app));
@@ -85,22 +65,13 @@ export async function retain(
 /** Detached claims too. A smaller size or another class is sent all the same, for the API server to refuse. */
 export async function resizeClaims(op: Operator, app: ApplicationLedger): Promise<void> {
   const writes = claimsOf(op, app).flatMap((claim) => {
-    const request = own(app.accepted.storage, slotOfClaim(claim).store);
-    if (!request || claim.metadata.deletionTimestamp) return [];
-    // An imported volume may well be larger, or of another class, than new ones would be.
-    const isImported = request.volumes?.includes(claim.spec?.volumeName ?? '');
-    const has = requestedBytes(claim);
-    const resize = request.exact
-      ? has < request.bytes || (has > request.bytes && !isImported)
-      : has < request.bytes && !isImported;
-    const reclass = request.class !== undefined && request.class !== claim.spec?.storageClassName && !isImported;
-    if (!resize && !reclass) return [];
+    const resize = planResize(app, claim);
+    // An unbound claim cannot be resized yet, and its binding wakes this reconciler again.
+    if (!resize || (claim.status?.phase !== 'Bound' && resize.class === undefined)) return [];
     const spec = {
-      ...(resize && { resources: { requests: { storage: formatSize(request.bytes) } } }),
-      ...(reclass && { storageClassName: request.class }),
+      ...(resize.bytes !== undefined && { resources: { requests: { storage: formatSize(resize.bytes) } } }),
+      ...(resize.class !== undefined && { storageClassName: resize.class }),
     };
-    // An unbound claim cannot be resized yet, and binding brings us back.
-    if (claim.status?.phase !== 'Bound' && !reclass) return [];
     return refusable(
       `change claim ${claim.metadata.name}`,
       () => op.kube.patch(claims, claim.metadata, { spec }),
@@ -121,16 +92,11 @@ const unreserved = (view: View, name: string) => ({
   claimRef: { uid: view.cluster.volumes.get({ name })?.spec?.claimRef?.uid ?? randomUUID() },
 });
 
-/** It keeps the name of its ledger, which holds the secrets and peer data that go with it. */
 export function release(op: Operator, app: ApplicationLedger, name: string, foreign: boolean): Promise<void> {
-  const marks = {
-    labels: { [labels.releasedFrom]: app.model, [labels.model]: null, [labels.modelUuid]: null },
-    annotations: { [annotations.releasedFromUuid]: app.modelUuid },
-  };
   return patchSeen(
     op,
     name,
-    marks,
+    releasedMetadata(app),
     foreign ? undefined : { ...unreserved(op, name), persistentVolumeReclaimPolicy: 'Retain' },
   );
 }

@@ -4,6 +4,7 @@ import { annotations, labels, splitUnit } from '../../../api/names.ts';
 import { allOf, unlessRefused, type Verdict } from '../../../api/verdict.ts';
 import { pods, statefulSets } from '../../../kube/resources.ts';
 import { type ApplicationLedger, applicationKey } from '../../../lifecycle/ledger/ledger.ts';
+import { wantedReplicas } from '../../../lifecycle/scaling/plan.ts';
 import { isLabelledFor } from '../../../workload/objects/names.ts';
 import {
   hasAcceptedStores,
@@ -18,7 +19,6 @@ import type { Operator } from '../../context.ts';
 import { conflict, ensureChild, refusable } from './child.ts';
 import { childrenIn } from './children.ts';
 import { recreateStatefulSet } from './recreation.ts';
-import { wantedReplicas } from './scale.ts';
 import type { Target } from './target.ts';
 import { resizeClaims } from './volumes.ts';
 
@@ -47,7 +47,7 @@ async function pruneRevisions(op: Operator, app: ApplicationLedger, set: Statefu
 
 /** The accepted template mounts stores that this StatefulSet lacks, so it cannot be applied yet. */
 async function scaleOnly(op: Operator, app: ApplicationLedger, live: StatefulSet): Promise<void> {
-  const replicas = wantedReplicas(op, app);
+  const replicas = wantedReplicas(op.ledgers, app);
   if (live.spec?.replicas === replicas) return;
   await refusable(`scale StatefulSet ${app.name}`, () =>
     op.kube.patch(statefulSets, live.metadata, { spec: { replicas } }),
@@ -92,7 +92,7 @@ export async function ensureWorkload(
 
   const applying = await unlessRefused(async () => {
     if (!op.cluster.statefulSets.get(target)) await checkNothingToAdopt(op, app);
-    const replicas = wantedReplicas(op, app);
+    const replicas = wantedReplicas(op.ledgers, app);
     const set = await ensureChild(op, app, [statefulSets, op.cluster.statefulSets], (now) =>
       statefulSet(app, owners, replicas, now),
     );

@@ -1,8 +1,8 @@
 /** The Model reconciler. */
 import { randomUUID } from 'node:crypto';
-import { sameJson } from '../../../api/digest.ts';
 import type { KubeObject } from '../../../api/kubernetes.ts';
 import type { Model, ModelStatus } from '../../../api/model.ts';
+import { isPaused } from '../../../api/paused.ts';
 import { byText } from '../../../api/records.ts';
 import { plural } from '../../../api/text.ts';
 import {
@@ -21,9 +21,8 @@ import type { Cache, CacheReader } from '../../../kube/cache.ts';
 import { actions, applications, models, type Resource, relations } from '../../../kube/resources.ts';
 import { together } from '../../../kube/together.ts';
 import { applicationKey, type ModelLedger } from '../../../lifecycle/ledger/ledger.ts';
-import { pinsFor } from '../../../lifecycle/relations/consent.ts';
-import { originOf } from '../../../workload/volumes/import.ts';
-import { isPaused, isTerminating, type Operator, type RecheckAt, type View } from '../../context.ts';
+import { withVolumeSources } from '../../../workload/volumes/import.ts';
+import { isTerminating, type Operator, type RecheckAt, type View } from '../../context.ts';
 import { ledgerMissing } from '../../status/losses.ts';
 import { unitVerdicts } from '../application/assess.ts';
 import { confine } from '../application/children.ts';
@@ -111,22 +110,14 @@ async function ensureLedger(op: Operator, { metadata: { name }, status }: Model)
   return undefined;
 }
 
-/** Notes which models each name in `allowVolumesFrom` stands for: all that have had it until now. */
 async function pinVolumeSources(op: Operator, { metadata, spec }: Model): Promise<void> {
   const ledger = op.ledgers.model(metadata.name);
   if (!ledger) return;
-  const uuidsOf = (name: string) => {
-    const released = op.cluster.volumes.by('releasedFrom', name).map((volume) => originOf(op.ledgers, volume)?.uuid);
-    const all = [
-      op.ledgers.model(name)?.uuid,
-      ...op.ledgers.applicationsIn(name).map((app) => app.modelUuid),
-      ...released,
-    ];
-    return [...new Set(all)].filter((uuid) => uuid !== undefined);
-  };
-  const volumeSources = pinsFor(spec.allowVolumesFrom ?? [], ledger.volumeSources, uuidsOf);
-  if (!sameJson(volumeSources, ledger.volumeSources))
-    await op.ledgerStore.writeModel(ledger, { ...ledger, volumeSources });
+  const releasedFrom = (name: string) => op.cluster.volumes.by('releasedFrom', name);
+  await op.ledgerStore.writeModel(
+    ledger,
+    withVolumeSources(op.ledgers, ledger, spec.allowVolumesFrom ?? [], releasedFrom),
+  );
 }
 
 function deleteAll<T extends KubeObject>(

@@ -1,6 +1,7 @@
 /** Runs the relation plan of one model, and stores it in one write. */
 import type { Application } from '../../../api/application.ts';
 import { sameJson } from '../../../api/digest.ts';
+import { isPaused } from '../../../api/paused.ts';
 import { someOf } from '../../../api/text.ts';
 import type { Verdict } from '../../../api/verdict.ts';
 import {
@@ -12,7 +13,7 @@ import {
 import { planRelations } from '../../../lifecycle/relations/plan.ts';
 import type { Absence } from '../../../lifecycle/relations/request.ts';
 import { sourceOf } from '../../../workload/spec/resources.ts';
-import { isPaused, isTerminating, type Operator, type RecheckAt, serves, type View } from '../../context.ts';
+import { isTerminating, type Operator, type RecheckAt, serves, type View } from '../../context.ts';
 import { applicationsOf, keyOf, refOf } from '../../state/cluster.ts';
 import { statusDelayMs } from '../../status/enqueue.ts';
 

@@ -1,6 +1,7 @@
 /** The Relation reconciler: holds the finalizer and writes status. The relation itself is recorded by `plan.ts`. */
 import { formatEndpoint } from '../../../api/endpoint.ts';
 import { splitUnit, unitName } from '../../../api/names.ts';
+import { isPaused } from '../../../api/paused.ts';
 import type { Relation } from '../../../api/relation.ts';
 import { someOf } from '../../../api/text.ts';
 import { about, isCharmsWord, isFault, unlessRefused, type Verdict, waiting, worst } from '../../../api/verdict.ts';
@@ -11,7 +12,7 @@ import { answersOf } from '../../../lifecycle/relations/external.ts';
 import type { Link } from '../../../lifecycle/relations/link.ts';
 import { isRecordOf, unitsIn } from '../../../lifecycle/relations/plan.ts';
 import { assessRelation, unitsBehind } from '../../../lifecycle/status/assessment.ts';
-import { isPaused, type Operator, type RecheckAt, type View } from '../../context.ts';
+import type { Operator, RecheckAt, View } from '../../context.ts';
 import { applicationsOf, refOf } from '../../state/cluster.ts';
 import { ledgerMissing } from '../../status/losses.ts';
 import { modelNotFound, withStalledCause } from '../../status/stalls.ts';

@@ -1,5 +1,6 @@
 /** Deletes what nothing points to any more: old values, and the ledgers of units and applications that are gone. */
 
+import { isPaused } from '../../../api/paused.ts';
 import { volumes } from '../../../kube/resources.ts';
 import { together } from '../../../kube/together.ts';
 import {
@@ -15,7 +16,7 @@ import { pruneBags } from '../../../lifecycle/relations/scope.ts';
 import { forgettable } from '../../../lifecycle/scaling/leavers.ts';
 import type { Value } from '../../../protocol/job.ts';
 import { isRetained, ledgerOfVolume } from '../../../workload/volumes/ownership.ts';
-import { isPaused, type Operator, type RecheckAt, type View } from '../../context.ts';
+import type { Operator, RecheckAt, View } from '../../context.ts';
 import type { Transaction } from '../../state/ledger-store.ts';
 import { podOf } from '../../state/unit-context.ts';
 

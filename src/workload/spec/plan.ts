@@ -1,0 +1,140 @@
+/** The spec planner: the ledger writes that take an Application's spec in, whole or not at all. */
+import type { Application } from '../../api/application.ts';
+import { sameJson, sha256 } from '../../api/digest.ts';
+import type { Model } from '../../api/model.ts';
+import { mapValues, own } from '../../api/records.ts';
+import { Refusal } from '../../api/verdict.ts';
+import { CommitRefused } from '../../lifecycle/hooks/commit-refused.ts';
+import { revisionsWith } from '../../lifecycle/hooks/kept-config.ts';
+import {
+  type Accepted,
+  type ApplicationLedger,
+  acceptedRevision,
+  applicationKey,
+  type Revision,
+} from '../../lifecycle/ledger/ledger.ts';
+import type { Ledgers } from '../../lifecycle/ledger/ledger-index.ts';
+import type { Values } from '../../lifecycle/ledger/values.ts';
+import { change, type LedgerWrite } from '../../lifecycle/ledger/writes.ts';
+import { isStillOffered, withPinnedOffers } from '../../lifecycle/relations/consent.ts';
+import { returningUnits, revived } from '../../lifecycle/removal/inheritance.ts';
+import { removalPolicy } from '../../lifecycle/removal/policy.ts';
+import { markLeavers, withStorageIds } from '../../lifecycle/scaling/roster.ts';
+import { withUserSecrets } from '../../lifecycle/secrets/user-secrets.ts';
+import type { ImageSettings } from '../objects/images.ts';
+import type { Identity } from '../objects/names.ts';
+import { type Newcomer, predecessorOf } from '../volumes/predecessor.ts';
+import { accept, withinRights } from './acceptance.ts';
+import type { ConfigSources } from './secret-refs.ts';
+
+export interface SpecInputs extends Newcomer {
+  ledgers: Ledgers;
+  object: Application;
+  model: Model;
+  sources: ConfigSources;
+  kubernetes: string;
+  images: ImageSettings;
+  newTicketKey(): string;
+  now: number;
+}
+
+export interface SpecPlan {
+  /** The ledger once the spec is in force. */
+  app: ApplicationLedger;
+  /** None if it is in force already. */
+  writes: LedgerWrite[];
+}
+
+/** A new application's instance id. It comes from the UID, so that a write whose reply was lost repeats its name. */
+export const firstInstance = (object: Application | undefined): string =>
+  sha256(object?.metadata.uid ?? '').slice(0, 8);
+
+export function firstLedger(
+  identity: Identity,
+  accepted: Accepted,
+  object: Application,
+  ticketKey: string,
+): ApplicationLedger {
+  return {
+    kind: 'application',
+    ...identity,
+    ticketKey,
+    accepted,
+    revisions: {},
+    roster: {},
+    storageIds: [],
+    cleared: object.spec.waitFor?.length ? undefined : true,
+    term: 0,
+    bags: {},
+    secrets: {},
+    actions: {},
+    nextActionId: 1,
+    rolled: 0,
+  };
+}
+
+export function withAccepted(app: ApplicationLedger, accepted: Accepted, revision: Revision): ApplicationLedger {
+  if (!app.restored && accepted === app.accepted && sameJson(app.revisions[accepted.revision], revision)) return app;
+  const revisions = revisionsWith(app, accepted.revision, revision);
+  return withStorageIds({ ...app, accepted, revisions, restored: undefined });
+}
+
+/**
+ * Whose ledger the spec goes into: that of the running application, of a removed one that it continues, or a new one.
+ * Throws a Refusal if it would start empty beside volumes that it may have meant.
+ */
+export function identify(inputs: SpecInputs): Identity {
+  const { ledgers, object, modelUuid } = inputs;
+  const { namespace: model = '', name } = object.metadata;
+  const known = ledgers.named(model, name) ?? predecessorOf(ledgers, inputs);
+  return { model, name, modelUuid: known?.modelUuid ?? modelUuid, instance: known?.instance ?? firstInstance(object) };
+}
+
+function withSecrets({ ledgers, sources }: SpecInputs, app: ApplicationLedger, values: Values): ApplicationLedger {
+  try {
+    return withUserSecrets(ledgers, app, sources.userSecrets, values);
+  } catch (error) {
+    throw error instanceof CommitRefused ? new Refusal('InvalidConfig', error.message) : error;
+  }
+}
+
+/** Throws a Refusal that names the cause and the fix. `planRefused` says what happens then. */
+export function planSpec(inputs: SpecInputs, identity: Identity, values: Values): SpecPlan {
+  const { ledgers, object, model, revision, now } = inputs;
+  const key = applicationKey(identity);
+  const stored = ledgers.application(key);
+  const running = stored?.gone ? undefined : stored;
+  const accepted = accept({
+    application: object,
+    identity,
+    model: model.spec,
+    revision,
+    fromSecrets: inputs.sources.values,
+    before: running?.accepted,
+    related: running && {
+      links: ledgers.links(key),
+      charm: acceptedRevision(running).charm,
+      isRestored: running.restored,
+    },
+    kubernetes: inputs.kubernetes,
+    images: inputs.images,
+  });
+  const fresh = () => firstLedger(identity, accepted, object, inputs.newTicketKey());
+  const base = running ?? (stored ? revived(stored, fresh()) : fresh());
+  const pinned = withPinnedOffers(ledgers, withAccepted(base, accepted, revision));
+  // Leavers are marked in the same write, so that a unit which is to leave never hears of the new config.
+  const scaled = markLeavers(pinned, accepted.scale, removalPolicy(object.spec.removal, model.spec.removal), now);
+  const app = withSecrets(inputs, scaled, values);
+  const returning = stored?.gone ? returningUnits(ledgers, app, now) : [];
+  const unitWrites = returning.flatMap((unit) => change(ledgers.unit(key, unit.number), unit));
+  return { app, writes: [...unitWrites, ...change(stored, app)] };
+}
+
+/** The ledger while its spec is refused. The old spec runs on, but withdrawn rights and offers go at once. */
+export function planRefused(app: ApplicationLedger, { spec }: Application, model: Model): ApplicationLedger {
+  const offers = mapValues(app.accepted.offers, (entries, endpoint) =>
+    entries.filter((entry) => isStillOffered(app, endpoint, entry, own(spec.offers ?? {}, endpoint)?.models ?? [])),
+  );
+  const accepted = { ...withinRights(app.accepted, spec, model.spec), offers };
+  return sameJson(accepted, app.accepted) ? app : { ...app, accepted };
+}
