@@ -228,7 +228,7 @@ const others = {
   Ended: {},
   Resolving: {},
   Resolved: {},
-} satisfies Record<string, Flags>;
+} satisfies Record<string, Omit<Traits, 'advice'>>;
 
 const table = { ...faults, ...others };
 

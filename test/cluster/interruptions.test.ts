@@ -71,7 +71,10 @@ test.concurrent('the operator recovers from bad watches and bad answers, calmly,
   for (const code of [429, 500]) {
     model.forget();
     // Without its lease the operator would rightly exit.
-    const struck = ({ resource }: ProxiedRequest) => !['leases', 'tokenreviews', 'applications'].includes(resource);
+    const spared = ['leases', 'tokenreviews', 'applications'];
+    // It reads the Model again before it stores a spec, and has to get as far as the write.
+    const struck = ({ resource, verb }: ProxiedRequest) =>
+      !spared.includes(resource) && `${verb} ${resource}` !== 'get models';
     const [since, before] = [performance.now(), proxy.count({ code })];
     const relent = proxy.answer(code, struck, { retryAfterSeconds: code === 429 ? 1 : undefined });
     proxy.cut();

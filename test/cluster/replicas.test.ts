@@ -2,7 +2,8 @@ import { pino } from 'pino';
 import { expect, test } from 'vitest';
 import { connect } from '../../src/kube/connect.ts';
 import { leases, pods } from '../../src/kube/resources.ts';
-import type { ModelLedger } from '../../src/lifecycle/ledger/ledger.ts';
+import type { UnitLedger } from '../../src/lifecycle/ledger/ledger.ts';
+import { newUnit } from '../../src/lifecycle/scaling/roster.ts';
 import { LedgerStore } from '../../src/operator/state/ledger-store.ts';
 import { kube, kubectl, until } from '../support/cluster.ts';
 import { scrape } from '../support/metrics.ts';
@@ -96,7 +97,7 @@ test.concurrent('an operator that wakes after a takeover with a result in hand w
   expect(model.hooks('web/0')).toEqual(['config-changed', 'config-changed']);
 });
 
-test.concurrent('a write from an operator that still takes itself for the active one fails on a claimed ledger', async () => {
+test.concurrent('a write from an operator that still takes itself for the active one fails on a fenced ledger', async () => {
   await using shard = await Shard.create();
   const proxy = await shard.newProxy();
   let active = 'old';
@@ -109,15 +110,18 @@ test.concurrent('a write from an operator that still takes itself for the active
         confirmLease: async () => expect(epoch, 'the lease is not ours').toBe(active),
       }),
   );
-  const ledgerIn = (store: LedgerStore) => store.ledgers.model('fenced') as ModelLedger;
-  const advance = (store: LedgerStore) => store.write(ledgerIn(store), { ...ledgerIn(store), nextRelationId: 1 });
+  const key = 'fenced.web.0';
+  const ledgerIn = (store: LedgerStore) => store.ledgers.unit(key, 0) as UnitLedger;
+  const advance = (store: LedgerStore) =>
+    store.transaction(key, (tx) => tx.write(ledgerIn(store), { ...ledgerIn(store), seq: 1 }));
   try {
     await old.start();
-    await old.write(undefined, { kind: 'model', name: 'fenced', uuid: 'u', nextRelationId: 0, relations: [] });
+    const unit = newUnit({ model: 'fenced', name: 'web', instance: '0' }, 0, undefined, 0);
+    await old.transaction(key, (tx) => tx.write(undefined, unit));
     proxy.hideEvents();
     active = 'new';
     await successor.start();
-    await successor.claim(ledgerIn(successor));
+    await successor.transaction(key, (tx) => tx.fence(ledgerIn(successor)));
 
     await expect(advance(old)).rejects.toMatchObject({ code: 409 });
     // The conflict has shown it the current version, and with it the other's epoch.

@@ -35,7 +35,7 @@ test.concurrent('a secret is read by its owners and by those it is granted to, e
   model,
 }) => {
   await model.apply(
-    model.application('sql', sql, { scale: 2 }),
+    model.application('sql', { ...sql, options: web.options }, { scale: 2 }),
     model.application('web', web),
     model.relation('web-db', ['web', 'sql']),
   );
@@ -67,7 +67,10 @@ test.concurrent('a secret is read by its owners and by those it is granted to, e
   expect(await refusalOf(model, 'web/0', `secret-set ${uri} password=x`)).toContain('not found');
 
   // A failed hook changes nothing, and neither does equal content.
-  await model.tryExec(leader, `secret-set ${uri} password=lost; exit 1`);
+  const failing = model.hold(leader, 'config-changed');
+  await model.change('sql', { config: { title: 'new' } });
+  await failing.reached;
+  failing.release(`secret-set ${uri} password=lost; exit 1`);
   await model.exec(leader, `secret-set ${uri} password=one`);
   expect(await model.exec(leader, `secret-info-get ${uri}`)).toContain('revision: 1');
 

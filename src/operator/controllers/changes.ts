@@ -2,9 +2,10 @@
  * The changes that more than one controller watches. Each is worked out once here, and each controller's `watches.ts`
  * maps it to keys of its own queue. Reconcilers get keys, never events, so waking one too often only costs time.
  */
-import { isPaused } from '../../api/paused.ts';
+
 import { EventEmitter } from 'node:events';
 import { labels } from '../../api/names.ts';
+import { isPaused } from '../../api/paused.ts';
 import { verdictOf } from '../../api/verdict.ts';
 import type {
   ApplicationKey,

@@ -4,10 +4,11 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import type { Plan } from '../../../src/cli/plan/view.ts';
 import { applications, claims, pods } from '../../../src/kube/resources.ts';
-import { folderOf, hookline, printed } from '../../cli/hookline.ts';
-import { succeed, until } from '../../support/cluster.ts';
+import { hookline, printed } from '../../cli/hookline.ts';
+import { until } from '../../support/cluster.ts';
 import { TestModel, withStore } from '../../support/model.ts';
 import { discard, volumesOf } from '../../support/storage.ts';
+import { fileOf, kubectlApply, whatHappened } from './planning.ts';
 
 const model = await TestModel.create();
 afterAll(() => model.destroy());
@@ -20,27 +21,12 @@ const web = (spec: object, revision = 1) => model.application('web', { ...webCha
 const sql = model.application('sql', { metadata: { provides: { db: 'sql', cache: 'kv' } } });
 const db = model.relation('db', ['web:db', 'sql']);
 
-const listOf = (items: object[]) => JSON.stringify({ apiVersion: 'v1', kind: 'List', items });
-const fileOf = (...items: object[]) => folderOf({ 'change.json': listOf(items) })('change.json');
-
 async function apply(...items: object[]): Promise<void> {
-  await succeed('kubectl', ['apply', '-f', '-'], listOf(items));
+  await kubectlApply(...items);
   await model.ready();
 }
 
 beforeAll(() => apply(web({ scale: 2 }), sql, db));
-
-async function whatHappened(podsBefore: Record<string, string | undefined>) {
-  const podsNow = await model.podUids();
-  return Object.keys({ ...podsBefore, ...podsNow })
-    .sort()
-    .map((name) => {
-      const [unit, was, is] = [name.replace('-', '/'), podsBefore[name], podsNow[name]];
-      const pod = was === is ? undefined : was ? (is ? 'restarted' : 'deleted') : 'created';
-      return { model: model.name, unit, pod, hooks: model.hooks(unit) };
-    })
-    .filter(({ pod, hooks }) => pod || hooks.length > 0);
-}
 
 async function planThenApply(...items: object[]) {
   const before = await model.podUids();
@@ -48,7 +34,7 @@ async function planThenApply(...items: object[]) {
   const plan: Plan = JSON.parse(await printed('plan', '-f', fileOf(...items), '-o', 'json'));
   await apply(...items);
   await until(async () => expect((await model.list(pods)).filter((pod) => pod.metadata.deletionTimestamp)).toEqual([]));
-  return { plan, happened: await whatHappened(before) };
+  return { plan, happened: await whatHappened(model, before) };
 }
 
 test('what is already applied changes nothing', async () => {

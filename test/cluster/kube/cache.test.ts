@@ -224,7 +224,8 @@ describe('bad watches', () => {
     proxy.answer(500, { verb: 'watch' }, { times: 2 });
     restore();
     await eventually(() => seen).toEqual(['+a']);
-    expect(cache.healthy).toBe(true);
+    // A list brings what was missed, before a watch is up again.
+    await eventually(() => cache.healthy).toBe(true);
   });
 
   test('a quiet kind is not listed again', async ({ kube, proxy, widgets }) => {
