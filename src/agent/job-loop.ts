@@ -94,7 +94,8 @@ export class JobLoop {
     const poll: Poll = { boot: this.#boot, result: this.#finished?.result, ready: this.#parts.probe.ready, ...news };
     this.#held = { news: JSON.stringify(news), hangUp };
     try {
-      const options = { silenceMs: pollSilenceMs, signal: hangUp.signal };
+      const onFrozen = (reason: string) => this.#parts.execs.refuseAll(reason);
+      const options = { silenceMs: pollSilenceMs, signal: hangUp.signal, onFrozen };
       return await this.#parts.operator.post<PollReply>('/v1/next', () => poll, options);
     } catch (error) {
       if (error instanceof Refusal) await this.#retreat(error.message, news.workloadEvent);

@@ -36,6 +36,8 @@ export interface RequestOptions {
   signal: AbortSignal;
   /** Final statuses beside 400 and 413. */
   final?: number[];
+  /** Called at each answer that says that the unit is frozen. The request is repeated all the same. */
+  onFrozen?(reason: string): void;
 }
 
 export interface Credentials {
@@ -138,6 +140,7 @@ export class OperatorClient {
         }
         const reason = reasonIn(await readText(response));
         if ([400, 413, ...(options.final ?? [])].includes(status)) throw new Refusal(status, reason);
+        if (status === 423) options.onFrozen?.(reason);
         notBeforeMs = retryAfterMs(response.headers['retry-after']);
         if (status !== 502) this.#failed(`${path} answered ${status}: ${reason}`);
         else if (reason !== sourceProblem) {

@@ -10,7 +10,8 @@
  *
  * Every request is safe to repeat. 400 and 413 are final. 404 for a value means that the job is stale: drop it and
  * poll again. Anything else (401 too, which a pod gets until the operator has seen it) is tried again with back-off.
- * 502 means that the operator cannot fetch a charm or a resource. A failure's body is `{"error": "..."}`.
+ * 423 means that a ledger of the unit's is lost, and 502 that the operator cannot fetch a charm or a resource.
+ * A failure's body is `{"error": "..."}`.
  */
 import { z } from 'zod';
 import { counts, limits } from './limits.ts';

@@ -300,6 +300,16 @@ describe("the container's life", () => {
 });
 
 describe('juju-exec', () => {
+  test('is refused while the unit is frozen, though the agent still holds a result', async () => {
+    const pod = await TestPod.start();
+    await pod.run('true');
+    const command = pod.exec(['true']);
+    await pod.operator.heldPoll(({ execWaiting, result }) => execWaiting && result);
+    await pod.operator.respond(423, { error: 'its ledger is missing' });
+    expect(await command).toMatchObject({ code: 1, stderr: expect.stringContaining('its ledger is missing') });
+    await pod.operator.heldPoll(({ execWaiting, result }) => !execWaiting && result);
+  });
+
   async function turn(pod: TestPod, args: string[]) {
     const caller = pod.exec(args);
     await pod.operator.heldPoll((poll) => poll.execWaiting);

@@ -71,7 +71,6 @@ export const cycles: Cycle[] = [
     name: 'relate, scale and resize',
     prepare: ({ model }) => model.apply(model.application('web', withStore(web)), model.application('sql', sql)),
     operations: {
-      // First, since the ledger of a unit that has left stays, and would make a later round differ from the first.
       'scale up': ({ model }) => model.change('web', { scale: 2 }),
       relate: ({ model }) => model.apply(theRelation(model)),
       'scale down': ({ model }) => model.change('web', { scale: 1 }),
@@ -221,9 +220,8 @@ export class Lane implements AsyncDisposable {
       const shown = await model.list(units);
       expect(shown.map(({ metadata }) => metadata.name)).toEqual(Object.keys(await model.podUids()));
       const ledgers = (await this.#ledgers()).filter((ledger) => ledger.kind === 'unit');
-      expect(shown.map(({ status }) => status?.history)).toEqual(
-        ledgers.filter(({ dead }) => !dead).map(({ history }) => history),
-      );
+      // The ledger of a unit that has left is swept away a little later.
+      expect(shown.map(({ status }) => status?.history)).toEqual(ledgers.map(({ history }) => history));
       expect(shown.map((unit) => verdictOf(unit).kind)).toEqual(shown.map(() => 'ready'));
     });
   }

@@ -95,10 +95,10 @@ export class Routes {
     if (spent) throw new HttpError(429, `this ${spent} has used up its share of the operator's time`);
   }
 
-  /** Answers 503 while one of the unit's ledgers is lost. The agent retries, so its hook and its result are kept. */
+  /** Answers 423 while one of the unit's ledgers is lost. The agent retries, so its hook and its result are kept. */
   #refuseIfFrozen(caller: Caller): void {
     const why = whyFrozen(this.#op, caller);
-    if (why) throw new HttpError(503, why);
+    if (why) throw new HttpError(423, why);
   }
 
   async #post(caller: Caller, request: IncomingMessage, response: ServerResponse, signal: AbortSignal): Promise<void> {
