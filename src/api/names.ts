@@ -28,6 +28,8 @@ export const labels = {
 export const annotations = {
   paused: `${group}/paused`,
   resolve: `${group}/resolve`,
+  /** On a Model: the UUID of an earlier model of its name, which it is to continue. */
+  continues: `${group}/continues`,
   /** On a Unit: ends the job that it is running. */
   interrupt: `${group}/interrupt`,
   /** On an Application: a new value rolls its pods onto the current agent. */

@@ -175,6 +175,11 @@ const faults = {
   Failed: { advice: 'An [Action](actions.md) has failed, and its message says why. To try again, create another.' },
   TooManyActions: { advice: 'Delete finished [Actions](actions.md).' },
   TooLarge: { advice: "A charm's answer does not fit in the Secret of an external end." },
+  EarlierModel: {
+    aboutModel: true,
+    advice:
+      'A Model of this name was deleted without its finalizer. [Continue it, or remove it](security.md#a-name-is-not-an-identity).',
+  },
   LedgerMissing: { lostState: true, advice: advice.restore },
   ValueMissing: { lostState: true, advice: advice.restore },
   Retrying: {

@@ -1,8 +1,13 @@
 // A model's name can pass to a new tenant, who gets nothing that was meant for the old one.
+
 import { expect } from 'vitest';
-import { applications, models, relations } from '../../src/kube/resources.ts';
+import { annotations, labels } from '../../src/api/names.ts';
+import { applications, models, relations, secrets, statefulSets, volumes } from '../../src/kube/resources.ts';
+import { readLedger } from '../../src/lifecycle/ledger/format.ts';
+import { kube, until } from '../support/cluster.ts';
 import { actAsDatabase, dataOf } from '../support/database.ts';
 import { sql, test, web, withStore } from '../support/model.ts';
+import { Shard } from '../support/operator.ts';
 import { discard, volumesOf } from '../support/storage.ts';
 
 test.concurrent("a new tenant has the old one's volumes only with the new Model's consent, and older consent is not for its own", async ({
@@ -64,3 +69,67 @@ test.concurrent('neither an offer nor a Relation passes to a new tenant of the o
   await away.apply(relation);
   await away.ready();
 }, 600_000);
+
+test.concurrent('a Model that is deleted without its finalizer leaves nothing to a new tenant unasked', async () => {
+  await using shard = await Shard.create();
+  const operator = shard.start();
+  const model = await shard.newModel();
+  const uuid = async () => (await model.get(models, model.name)).status?.uuid;
+  const letGo = { metadata: { finalizers: null } };
+  const deploy = () => model.apply(model.application('db', sql, { scale: 0 }));
+  await deploy();
+  await model.ready();
+  const first = await uuid();
+
+  // With no operator, nothing is removed, and every finalizer has to be taken off.
+  await operator.stop();
+  await model.patch(applications, 'db', letGo);
+  await model.patch(models, model.name, letGo);
+  await model.passToNewTenant();
+  await deploy();
+  const successor = shard.start();
+  await model.reaches(models, model.name, { kind: 'stalled', reason: 'EarlierModel', message: `continues=${first}` });
+  await model.reaches(applications, 'db', { reason: 'ModelNotReady' });
+  expect([await uuid(), await model.list(statefulSets)]).toEqual([undefined, []]);
+  await model.patch(models, model.name, { metadata: { annotations: { [annotations.continues]: first } } });
+  await model.ready();
+  expect(await uuid()).toBe(first);
+
+  // With its applications removed, nothing is left to ask about.
+  await model.remove(applications, 'db');
+  await model.gone(applications, 'db');
+  await successor.stop();
+  await model.patch(models, model.name, letGo);
+  await model.passToNewTenant();
+  shard.start();
+  await model.ready();
+  expect(await uuid()).toEqual(expect.not.stringContaining(first));
+  expect(await uuid()).toBeDefined();
+});
+
+test.concurrent('a released volume whose PersistentVolume is deleted and made again still brings its password', async ({
+  model,
+}) => {
+  actAsDatabase(model, 'db');
+  const db = model.application('db', withStore(sql), { removal: { storage: 'Release' } });
+  await model.apply(db);
+  await model.ready();
+  const [[name], data] = [await volumesOf(model, 'db'), await dataOf(model, 'db/0')];
+  await using _ = discard([name]);
+  await model.remove(applications, 'db');
+  await model.gone(applications, 'db');
+
+  const { metadata, spec } = await model.get(volumes, name);
+  await model.remove(volumes, name);
+  await until(async () => {
+    const stored = await kube.list(secrets, {
+      namespace: 'hookline-state',
+      labelSelector: `${labels.model}=${model.name},${labels.state}=ledger`,
+    });
+    expect(stored.map(readLedger)).toContainEqual(expect.objectContaining({ volumesMissingSince: expect.any(Number) }));
+  });
+  await kube.create(volumes, { metadata: { name, labels: metadata.labels, annotations: metadata.annotations }, spec });
+  await model.apply(db);
+  await model.ready();
+  expect(await dataOf(model, 'db/0')).toEqual(data);
+});

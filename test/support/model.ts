@@ -30,16 +30,19 @@ const podOf = (unit: string) => unit.replace('/', '-');
 
 export class TestModel extends Director {
   readonly name = `t${randomBytes(4).toString('hex')}`;
+  #operator: string | undefined;
 
   /** `operator` has another operator serve it. */
   static async create(spec: object = {}, { operator }: { operator?: string } = {}): Promise<TestModel> {
     const model = new TestModel();
     await model.start();
-    await model.#make(spec, operator);
+    model.#operator = operator;
+    await model.#make(spec);
     return model;
   }
 
-  async #make(spec: object, operator?: string): Promise<void> {
+  async #make(spec: object): Promise<void> {
+    const operator = this.#operator;
     await kube.create(namespaces, { metadata: { name: this.name } });
     const metadata = { name: this.name, labels: operator ? { [labels.operator]: operator } : undefined };
     await this.apply({ apiVersion, kind: 'Model', metadata, spec });

@@ -57,6 +57,13 @@ export interface RelationRecord {
 /** By a model's name, the UUIDs of the models that it stands for. */
 export type Pins = Record<string, string[]>;
 
+/** The UIDs of a Model and its namespace, and when the Secret of its ledger was created. */
+export interface Tenancy {
+  model: string;
+  namespace: string;
+  storedAt: number;
+}
+
 export interface ModelLedger {
   kind: 'model';
   name: string;
@@ -67,6 +74,8 @@ export interface ModelLedger {
   volumeSources?: Pins;
   /** By the UID of a Relation, the UUID of the other model that it has been related to. */
   partners?: Record<string, string>;
+  /** Whose it is. It can outlive them, if somebody takes the Model's finalizer off. */
+  tenancy?: Tenancy;
   dying?: Dying;
 }
 
@@ -231,6 +240,8 @@ export interface ApplicationLedger {
   gone?: true;
   /** The name of the charm that it ran before it was gone. */
   formerCharm?: string;
+  /** When it was gone, and its released volumes were first found to have vanished with no sign of being destroyed. */
+  volumesMissingSince?: number;
   /** The real ledger was lost, and this one only records a forced removal. */
   writtenOff?: true;
 }

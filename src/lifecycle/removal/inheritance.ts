@@ -55,7 +55,7 @@ export const inheritUnit = (importer: UnitLedger, former: UnitLedger | undefined
 
 /** A removed application, brought back with all that it had stored. `fresh` is what it would have started as. */
 export function revived(former: ApplicationLedger, fresh: ApplicationLedger): ApplicationLedger {
-  const { removal: _, gone: __, formerCharm: ___, status: ____, ...kept } = former;
+  const { removal: _, gone: __, formerCharm: ___, status: ____, volumesMissingSince: _____, ...kept } = former;
   const { ticketKey, accepted, revisions, roster, cleared } = fresh;
   const secrets = mapValues(kept.secrets, (secret) =>
     typeof secret.owner === 'number' ? keptWithVolume(secret) : secret,

@@ -106,7 +106,16 @@ async function reserve(
     }),
   );
   const message = `volume ${name} goes to store ${store} of ${unitName(app.name, unit)}`;
-  if (object) op.events.record(object, 'Normal', 'VolumeBound', message);
+  if (!object) return;
+  op.events.record(object, 'Normal', 'VolumeBound', message);
+  const former = ledgerOfVolume(volume);
+  if (former && !op.ledgers.application(former))
+    op.events.record(
+      object,
+      'Warning',
+      'ImportedWithoutSecrets',
+      `volume ${name} came with no secrets: ledger application.${former} is not here`,
+    );
 }
 
 async function bind(op: Operator, app: ApplicationLedger, { claim, ...slot }: Planned, volume: Volume): Promise<void> {

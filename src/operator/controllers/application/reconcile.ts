@@ -1,4 +1,5 @@
 /** The Application reconciler: a thin pass that picks a path, and always ends by writing status. */
+
 import type { Application } from '../../../api/application.ts';
 import { podName } from '../../../api/names.ts';
 import { isPaused } from '../../../api/paused.ts';
@@ -10,6 +11,7 @@ import { withPinnedOffers } from '../../../lifecycle/relations/consent.ts';
 import { unitNumbers } from '../../../lifecycle/scaling/roster.ts';
 import { isTerminating, type Operator, type RecheckAt, type View } from '../../context.ts';
 import { keyOf, refOf } from '../../state/cluster.ts';
+import { isEarlierModels } from '../../state/tenancy.ts';
 import { policyFor } from '../../state/unit-context.ts';
 import { ledgerMissing } from '../../status/losses.ts';
 import { modelNotFound, withStalledCause } from '../../status/stalls.ts';
@@ -28,15 +30,16 @@ function targetFor(view: View, key: string): Target {
   const { namespace, name } = refOf(key);
   const object = view.cluster.applications.get({ namespace, name });
   const model = view.cluster.models.get({ name: namespace });
+  const modelLedger = view.ledgers.model(namespace);
   return {
     key,
     namespace,
     name,
     object,
     model,
-    modelLedger: view.ledgers.model(namespace),
+    modelLedger,
     policy: policyFor(view, { model: namespace, name }),
-    paused: isPaused(object) || isPaused(model),
+    paused: isPaused(object) || isPaused(model) || (modelLedger !== undefined && isEarlierModels(view, modelLedger)),
     namespaceTerminating: isTerminating(view, namespace),
   };
 }
@@ -45,6 +48,9 @@ const pausedVerdict = waiting(
   'Paused',
   'paused: no hooks, repairs or leader changes until spec.paused and the hookline.dev/paused annotation are unset, here and on the Model',
 );
+
+const waitingForModel = (name: string): Verdict =>
+  waiting('ModelNotReady', `waiting for Model ${name}; see its status`);
 
 /** Undefined when there is nothing of this application, or nothing left. */
 async function syncApplication(op: Operator, target: Target): Promise<Verdict | undefined> {
@@ -56,6 +62,9 @@ async function syncApplication(op: Operator, target: Target): Promise<Verdict | 
       modelLedger?.dying ||
       ((object ?? app) && namespaceTerminating),
   );
+  // A Model that is being deleted removes the earlier one's applications, and `paused` keeps their pods from starting.
+  if (modelLedger && !modelLedger.dying && isEarlierModels(op, modelLedger))
+    return object && !object.metadata.deletionTimestamp ? waitingForModel(target.namespace) : undefined;
   const loss = app ? undefined : lossOf(op, target.namespace, target.name);
   if (loss && leaving && (policy.force || namespaceTerminating))
     return tearDown(op, target, applicationKey(await writeOff(op, target, loss)));
@@ -72,7 +81,7 @@ async function syncApplication(op: Operator, target: Target): Promise<Verdict | 
   if (target.paused) return alongside(pausedVerdict, [lost, app && (await assess(op, target, app))]);
   if (lost) return lost;
   if (!modelLedger && app) return ledgerMissing(op, `model.${target.namespace}`);
-  if (!modelLedger) return waiting('ModelNotReady', `waiting for Model ${target.namespace}; see its status`);
+  if (!modelLedger) return waitingForModel(target.namespace);
   if (!app && model.metadata.deletionTimestamp)
     return waiting('ModelRemoved', `Model ${target.namespace} is being deleted, and starts nothing new`);
 

@@ -1,5 +1,7 @@
 /** The Model reconciler. */
+
 import { randomUUID } from 'node:crypto';
+import { sameJson } from '../../../api/digest.ts';
 import type { KubeObject } from '../../../api/kubernetes.ts';
 import type { Model, ModelStatus } from '../../../api/model.ts';
 import { isPaused } from '../../../api/paused.ts';
@@ -18,11 +20,13 @@ import {
   worstAmong,
 } from '../../../api/verdict.ts';
 import type { Cache, CacheReader } from '../../../kube/cache.ts';
+import { ApiError } from '../../../kube/errors.ts';
 import { actions, applications, models, type Resource, relations } from '../../../kube/resources.ts';
 import { together } from '../../../kube/together.ts';
 import { applicationKey, type ModelLedger } from '../../../lifecycle/ledger/ledger.ts';
 import { withVolumeSources } from '../../../workload/volumes/import.ts';
 import { isTerminating, type Operator, type RecheckAt, type View } from '../../context.ts';
+import { earlierModel, isEarlierModels, tenancyNow } from '../../state/tenancy.ts';
 import { ledgerMissing } from '../../status/losses.ts';
 import { unitVerdicts } from '../application/assess.ts';
 import { confine } from '../application/children.ts';
@@ -91,8 +95,19 @@ function assess(view: View, model: Model): Verdict {
   return ready('Ready', `${plural(view.cluster.applications.count('namespace', name), 'application')} ready`);
 }
 
+/** Finishes what the earlier Model's finalizer would have done. That cannot be undone, so both objects are read again. */
+async function removeEarlierLedger(op: Operator, ledger: ModelLedger): Promise<void> {
+  const { name } = ledger;
+  await together([op.cluster.models.refresh({ name }), op.cluster.namespaces.refresh({ name })]);
+  if (!isEarlierModels(op, ledger)) throw new ApiError(409, 'Conflict', `Model ${name} has changed since it was read`);
+  await op.ledgerStore.removeModel(ledger);
+}
+
 async function ensureLedger(op: Operator, { metadata: { name }, status }: Model): Promise<Verdict | undefined> {
-  if (op.ledgers.model(name)) return undefined;
+  const found = op.ledgers.model(name);
+  if (found && !isEarlierModels(op, found)) return undefined;
+  if (found && liveApplications(op, name).length > 0) return earlierModel(found);
+  if (found) await removeEarlierLedger(op, found);
   // If the model has run, its ledger is lost. A new one would have a new UUID, which none of its objects and volumes
   // carry.
   const hasRun =
@@ -110,14 +125,14 @@ async function ensureLedger(op: Operator, { metadata: { name }, status }: Model)
   return undefined;
 }
 
-async function pinVolumeSources(op: Operator, { metadata, spec }: Model): Promise<void> {
+/** Notes what the names in and around the Model stand for now: its own, its namespace's, and its `allowVolumesFrom`. */
+async function pinIdentities(op: Operator, { metadata, spec }: Model): Promise<void> {
   const ledger = op.ledgers.model(metadata.name);
-  if (!ledger) return;
+  if (!ledger || isEarlierModels(op, ledger)) return;
   const releasedFrom = (name: string) => op.cluster.volumes.by('releasedFrom', name);
-  await op.ledgerStore.writeModel(
-    ledger,
-    withVolumeSources(op.ledgers, ledger, spec.allowVolumesFrom ?? [], releasedFrom),
-  );
+  const pinned = withVolumeSources(op.ledgers, ledger, spec.allowVolumesFrom ?? [], releasedFrom);
+  const tenancy = tenancyNow(op, ledger);
+  await op.ledgerStore.writeModel(ledger, sameJson(tenancy, ledger.tenancy) ? pinned : { ...pinned, tenancy });
 }
 
 function deleteAll<T extends KubeObject>(
@@ -191,7 +206,7 @@ async function syncModel(op: Operator, model: Model): Promise<Verdict | undefine
   await holdDeletion(op.kube, models, model);
   // Create no ledger while the Model is paused, because a restore may be about to bring one.
   const obstacle = isPaused(model) ? paused : await ensureLedger(op, model);
-  await pinVolumeSources(op, model);
+  await pinIdentities(op, model);
   return obstacle ?? assess(op, model);
 }
 
@@ -201,7 +216,7 @@ export async function reconcileModel(op: Operator, name: string): Promise<Rechec
   const report = (verdict: Verdict) => {
     const ledger = op.ledgers.model(name);
     const fields = {
-      uuid: ledger?.uuid ?? model.status?.uuid,
+      uuid: ledger && !isEarlierModels(op, ledger) ? ledger.uuid : model.status?.uuid,
       applications: op.cluster.applications.count('namespace', name),
       volumes: volumesIn(op, name),
       operation: ledger?.dying && { kind: 'Remove', step: 'applications', since: timestamp(ledger.dying.since) },

@@ -23,6 +23,9 @@ import { podOf } from '../../state/unit-context.ts';
 /** How long a restored ledger of a removed application is kept with no volumes, as those may be restored later. */
 const restoreMs = 3_600_000;
 
+/** How long a removed application's secrets are kept for a volume that has vanished, as a person may bring it back. */
+const missingVolumeMs = 30 * 86_400_000;
+
 /**
  * Whether a removed application's ledger must stay: for its databags while a relation breaks, or its volumes' secrets.
  */
@@ -32,11 +35,16 @@ const isNeeded = (view: View, key: ApplicationKey): boolean =>
   view.cluster.volumes.by('ledger', key).some(isRetained);
 
 /**
- * Asks the API server whether a released volume is left. The cache may lag, and deleting its password cannot be undone.
+ * Asks the API server what has become of its volumes. The cache may lag, and deleting their password cannot be undone.
+ * `missing` means that one is gone and was not seen to be destroyed, as after `kubectl delete pv`, which leaves the disk.
  */
-async function hasVolumeLeft(op: Operator, app: ApplicationLedger): Promise<boolean> {
-  const found = await Promise.all(Object.values(app.volumes ?? {}).map(({ name }) => op.kube.get(volumes, { name })));
-  return found.some((volume) => volume && isRetained(volume) && ledgerOfVolume(volume) === applicationKey(app));
+async function fateOfVolumes(op: Operator, app: ApplicationLedger): Promise<'kept' | 'missing' | 'done'> {
+  const names = Object.values(app.volumes ?? {}).map(({ name }) => name);
+  const found = await Promise.all(names.map((name) => op.kube.get(volumes, { name })));
+  if (found.some((volume) => volume && isRetained(volume) && ledgerOfVolume(volume) === applicationKey(app)))
+    return 'kept';
+  const isMissing = names.some((name, index) => !found[index] && !op.destroyedVolumes.has(name));
+  return isMissing && app.removal?.storage !== 'Destroy' ? 'missing' : 'done';
 }
 
 function graceUntil(view: View, app: ApplicationLedger): number {
@@ -76,12 +84,17 @@ async function sweepLive(op: Operator, tx: Transaction, app: ApplicationLedger):
 async function sweepGone(op: Operator, tx: Transaction, app: ApplicationLedger): Promise<RecheckAt> {
   const key = applicationKey(app);
   op.agents.forget(key);
-  if (isNeeded(op, key) || (await hasVolumeLeft(op, app))) {
+  const fate = isNeeded(op, key) ? 'kept' : await fateOfVolumes(op, app);
+  const volumesMissingSince = fate === 'missing' ? (app.volumesMissingSince ?? op.now()) : undefined;
+  if (fate !== 'done' && volumesMissingSince !== app.volumesMissingSince)
+    await tx.write(app, { ...app, volumesMissingSince });
+  if (fate === 'kept') {
     // What a lost ledger pointed to is not known, and may be the password of those volumes.
     if (!app.writtenOff) await op.values.removeAllBut(key, neededValues(op, app));
     return undefined;
   }
-  if (op.now() < graceUntil(op, app)) return graceUntil(op, app);
+  const keptUntil = Math.max(graceUntil(op, app), volumesMissingSince ? volumesMissingSince + missingVolumeMs : 0);
+  if (op.now() < keptUntil) return keptUntil;
   // The application's ledger goes last: it is what brings the sweeper back after a restart.
   await op.values.removeAllBut(key, []);
   await tx.removeUnreadableUnits();
