@@ -91,13 +91,13 @@ test('a removal runs no hook until storage is decided, and keeps a stored Releas
   const fatesIn = (forecast) => forecast.volumes.map(({ volume, fate }) => [volume, fate]);
 
   const undecided = await plan([model({})], '--prune');
-  await data.remove(applications, 'sql');
-  await data.reaches(applications, 'sql', { reason: 'StorageDecisionRequired' });
+  await expect(data.remove(applications, 'sql')).rejects.toThrow('set spec.removal.storage');
   expect(undecided.units).toEqual(await undecided.happened());
   expect(fatesIn(undecided)).toEqual(names.map((name) => [name, 'undecided']));
 
   const hook = data.hold('sql/0', 'remove');
   await data.change('sql', { removal: { storage: 'Release' } });
+  await data.remove(applications, 'sql');
   await hook.reached;
   await data.patch(applications, 'sql', { metadata: { finalizers: null } });
   await data.gone(applications, 'sql');
