@@ -133,6 +133,7 @@ export class ExecQueue {
   refuseAll(reason: string): void {
     for (const request of this.#requests) request.refuse(reason);
     this.#requests.clear();
+    this.onChange();
   }
 
   finish(request: ExecRequest, result: Result): void {

@@ -26,7 +26,13 @@ function beliefs(jobs: Job[]) {
   for (const { hook, env, snapshot } of jobs) {
     const id = env.JUJU_RELATION_ID?.split(':')[1];
     const other = env.JUJU_REMOTE_UNIT || env.JUJU_REMOTE_APP;
-    const bag = snapshot.relations.find((relation) => String(relation.id) === id)?.bags[other];
+    const relation = snapshot.relations.find((one) => String(one.id) === id);
+    const bag = relation?.bags[other];
+    // `relation-get` fails while the databag's ledger is lost, so the charm learns nothing from this hook.
+    if (hook.endsWith('-relation-changed') && relation?.lost?.includes(other)) {
+      if (env.JUJU_REMOTE_UNIT) relations[id][other] ??= undefined;
+      continue;
+    }
     if (hook === 'config-changed') title = snapshot.config.title;
     if (hook.endsWith('-created')) relations[id] = {};
     if (hook.endsWith('-relation-changed')) relations[id][other] = JSON.parse(bag?.text ?? '{}').n;

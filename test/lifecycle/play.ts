@@ -161,7 +161,9 @@ export class Play {
   }
 
   #succeed(agent: Agent, job: Job, writes = '') {
-    if (job.hook === 'secret-changed' || (writes === 'secret' && agent.application !== 'sql')) this.readPassword(agent);
+    const reads = job.hook === 'secret-changed' || (writes === 'secret' && agent.application !== 'sql');
+    // As in `ops`, a secret that is not found is handled, and any other error fails the hook.
+    if (reads && this.readPassword(agent)?.startsWith('cannot read')) return void this.world.finish(agent, 'failed');
     if (job.hook === 'secret-remove') {
       const revision = Number(job.env.JUJU_SECRET_REVISION);
       this.world.finish(agent, 'succeeded', { secrets: [{ op: 'remove', id: password, revision }] });
@@ -174,8 +176,10 @@ export class Play {
     const value = String(++this.#count);
     const relations = side ? snapshot.relations.map(({ id }) => ({ id, [side]: [['n', value]] })) : [];
     const isDeposed = ticket.seen.term !== this.world.context(agent).facts.term;
+    // What is written to a relation that force has ended is dropped.
+    const isStored = this.world.ledgers.links(key).some((link) => relations.some(({ id }) => id === link.id));
     const committed = this.world.finish(agent, 'succeeded', { relations });
-    if (side === 'application' && relations.length > 0 && isDeposed) expect(committed).toBe(false);
+    if (side === 'application' && isStored && isDeposed) expect(committed).toBe(false);
     const writer = side === 'unit' ? ` ${agent.number}#${ticket.incarnation}` : '';
     for (const { id } of committed ? relations : []) this.written.set(`${key} ${id}${writer}`, value);
   }
