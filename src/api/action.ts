@@ -12,7 +12,7 @@ import {
 } from './fields.ts';
 import { applicationName } from './names.ts';
 
-export const actionSpec = withRule(
+const actionSpec = withRule(
   z.strictObject({
     unit: z
       .string()

@@ -40,5 +40,4 @@ export type ContainerStatus = Wire<k8s.V1ContainerStatus>;
 export type OwnerReference = Wire<k8s.V1OwnerReference>;
 export type PodSpec = Wire<k8s.V1PodSpec>;
 export type PodTemplate = Wire<k8s.V1PodTemplateSpec>;
-export type ServicePort = Wire<k8s.V1ServicePort>;
 export type VolumeMount = Wire<k8s.V1VolumeMount>;

@@ -39,7 +39,7 @@ const fields = z.strictObject({
   removal: removal.omit({ storage: true }).optional().describe('How to remove this. Unset fields are inherited.'),
 });
 
-export const relationSpec = withRule(fields, {
+const relationSpec = withRule(fields, {
   cel: 'size(self.endpoints) == (has(self.external) ? 1 : 2)',
   holds: (spec) => spec.endpoints.length === (spec.external ? 1 : 2),
   message: 'give two endpoints, or one endpoint and external',

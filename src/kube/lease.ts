@@ -23,7 +23,7 @@ export interface ElectorOptions {
   durationMs?: number;
 }
 
-export const ADDRESS_ANNOTATION = 'hookline.dev/holder-address';
+const ADDRESS_ANNOTATION = 'hookline.dev/holder-address';
 
 /** The holder trusts only this share of the duration, which leaves room for clocks that run at different rates. */
 const TRUSTED_SHARE = 0.9;

@@ -64,7 +64,7 @@ const metadataNames = new Set([
  * Keeps a spec from pointing the operator at the cloud's metadata service. `host` is a parsed URL's hostname, in which
  * every spelling of an address has become the usual one, or an address that a name resolved to.
  */
-export function refuseHost(host: string, policy: Pick<Policy, 'allowLinkLocal'>): string | undefined {
+function refuseHost(host: string, policy: Pick<Policy, 'allowLinkLocal'>): string | undefined {
   if (policy.allowLinkLocal) return undefined;
   const bare = host.toLowerCase().replace(/^\[|\]$|%.*$|\.$/g, '');
   const family = isIP(bare);

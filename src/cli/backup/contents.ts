@@ -28,7 +28,7 @@ export interface Backup {
 
 const isLedger = ({ metadata }: Secret): boolean => metadata.labels?.[labels.state] === 'ledger';
 
-export const ledgersIn = (state: Secret[]): Ledger[] => state.filter(isLedger).map(readLedger);
+const ledgersIn = (state: Secret[]): Ledger[] => state.filter(isLedger).map(readLedger);
 export const valuesAmong = (state: Secret[]): Secret[] => state.filter((secret) => !isLedger(secret));
 
 export function indexOfLedgers(state: Secret[]): LedgerIndex {

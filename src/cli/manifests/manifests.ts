@@ -36,7 +36,7 @@ export function problemAt(entry: Entry, field: FieldPath, message: string, sever
 export const problemLine = ({ at, severity, subject, message }: Problem): string =>
   `${at}: ${severity}: ${subject}: ${message}`;
 
-export function entriesIn(file: YamlFile): Entry[] {
+function entriesIn(file: YamlFile): Entry[] {
   function unfold(document: YamlDocument, value: unknown, path: FieldPath): Entry[] {
     const refuse = (why: string) => new Error(`${file.locate(document, path)}: ${why}`);
     if (!isRecord(value))

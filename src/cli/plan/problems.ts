@@ -25,6 +25,4 @@ export function obstacleProblems(
   });
 }
 
-export function failOnErrors(problems: Problem[]): void {
-  if (problems.some(({ severity }) => severity === 'error')) process.exitCode = 1;
-}
+export const hasErrors = (problems: Problem[]): boolean => problems.some(({ severity }) => severity === 'error');

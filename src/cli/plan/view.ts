@@ -21,14 +21,14 @@ export interface Plan extends Forecast {
 const caveat =
   'This is for charms whose hooks succeed and write nothing. What they write may set off further `changed` hooks.';
 
-const marks = { create: '+', update: '~', delete: '-' };
+const signs = { create: '+', update: '~', delete: '-' };
 
 function modelLines(model: string, plan: Plan): string[] {
   const here = <T extends { model: string }>(items: T[]) => items.filter((item) => item.model === model);
   const section = (title: string, lines: string[]) =>
     lines.length > 0 ? ['', title, ...lines.map((line) => `  ${line}`)] : [];
   const objects = here(plan.objects).map(
-    ({ object, change, fields }) => `  ${marks[change]} ${object}${fields ? `: ${fields.join(', ')}` : ''}`,
+    ({ object, change, fields }) => `  ${signs[change]} ${object}${fields ? `: ${fields.join(', ')}` : ''}`,
   );
   const units = here(plan.units).flatMap(({ unit, pod, hooks, held }) => [
     pod ? `${unit}: pod ${pod}` : unit,

@@ -115,8 +115,8 @@ function forecastSlot({ before, after }: LedgerChange, slot: Slot, move: VolumeM
 
 /** `claims` are as they were before the change. */
 export function forecastVolumes(input: PlanInput, change: LedgerChange, claims: Claim[]): VolumeForecast[] {
-  const marked = input.volumes.filter((volume) => ledgerOfVolume(volume) === applicationKey(change.after));
-  const app = withFirstRecords(change.after, marked);
+  const owned = input.volumes.filter((volume) => ledgerOfVolume(volume) === applicationKey(change.after));
+  const app = withFirstRecords(change.after, owned);
   const unclaimed = Object.keys(app.accepted.storage)
     .flatMap((store) => unitNumbers(app).map((unit) => ({ store, unit })))
     .filter((slot) => uses(app, slot) && !claimIn(claims, app, slot));

@@ -19,7 +19,7 @@ export type Step =
   | { kind: 'wait'; why?: string; until?: number };
 
 /** How long a new unit waits for the charm at the other end of a Relation that already exists. */
-export const establishingMs = 5 * 60_000;
+const establishingMs = 5 * 60_000;
 
 const run = (hook: Hook): Step => ({ kind: 'hook', hook });
 

@@ -4,7 +4,7 @@ import { type ApplicationLedger, applicationKey, type UnitLedger } from '../../l
 import { vitalValuesIn } from '../../lifecycle/ledger/values.ts';
 import type { View } from '../context.ts';
 
-export const putItBack = 'put it back with `hookline restore FILE`';
+const putItBack = 'put it back with `hookline restore FILE`';
 
 export function ledgerMissing(view: View, name: string): Verdict {
   const missing = `ledger ${name} is missing from ${view.settings.stateNamespace}: ${putItBack}`;

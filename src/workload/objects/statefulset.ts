@@ -24,7 +24,7 @@ const templatesOf = (set: StatefulSet | undefined): ClaimTemplate[] => set?.spec
 const namesOf = (templates: ClaimTemplate[]): string[] => templates.map(({ metadata }) => metadata?.name ?? '').sort();
 
 /** A live template that is large enough, and of a class that nobody has objected to, stays as it is. */
-export function claimTemplates(app: ApplicationLedger, live: StatefulSet | undefined): ClaimTemplate[] {
+function claimTemplates(app: ApplicationLedger, live: StatefulSet | undefined): ClaimTemplate[] {
   const stores = Object.entries(app.accepted.storage).sort(([a], [b]) => byText(a, b));
   const ours = stores.map(([store, request]): ClaimTemplate => {
     const name = claimTemplateName(app, store);

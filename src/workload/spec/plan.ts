@@ -49,12 +49,8 @@ export interface SpecPlan {
 export const firstInstance = (object: Application | undefined): string =>
   sha256(object?.metadata.uid ?? '').slice(0, 8);
 
-export function firstLedger(
-  identity: Identity,
-  accepted: Accepted,
-  object: Application,
-  ticketKey: string,
-): ApplicationLedger {
+/** An application ledger with no units, charms or data in it. */
+export function emptyLedger(identity: Identity, accepted: Accepted, ticketKey: string): ApplicationLedger {
   return {
     kind: 'application',
     ...identity,
@@ -63,7 +59,6 @@ export function firstLedger(
     revisions: {},
     roster: {},
     storageIds: [],
-    cleared: object.spec.waitFor?.length ? undefined : true,
     term: 0,
     bags: {},
     secrets: {},
@@ -72,6 +67,16 @@ export function firstLedger(
     rolled: 0,
   };
 }
+
+export const firstLedger = (
+  identity: Identity,
+  accepted: Accepted,
+  object: Application,
+  ticketKey: string,
+): ApplicationLedger => ({
+  ...emptyLedger(identity, accepted, ticketKey),
+  cleared: object.spec.waitFor?.length ? undefined : true,
+});
 
 export function withAccepted(app: ApplicationLedger, accepted: Accepted, revision: Revision): ApplicationLedger {
   if (!app.restored && accepted === app.accepted && sameJson(app.revisions[accepted.revision], revision)) return app;

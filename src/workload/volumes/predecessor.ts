@@ -50,8 +50,8 @@ function candidatesFor(ledgers: Ledgers, newcomer: Newcomer): Candidate[] {
     if (!stored) return [{ volumes: left.filter((volume) => originOf(ledgers, volume)?.uuid === modelUuid) }];
     const isOtherCharm = (stored.formerCharm ?? revision.charm.name) !== revision.charm.name;
     if (stored.modelUuid !== modelUuid || stored.removal?.storage === 'Destroy' || isOtherCharm) return [];
-    const marked = newcomer.volumes.filter((volume) => ledgerOfVolume(volume) === key);
-    const former = withFirstRecords(stored, marked);
+    const owned = newcomer.volumes.filter((volume) => ledgerOfVolume(volume) === key);
+    const former = withFirstRecords(stored, owned);
     return [{ former, volumes: left.filter((one) => isRecorded(former, recordOf(former, slotOfVolume(one)), one)) }];
   });
 }

@@ -65,7 +65,7 @@ export function withReplacement(app: ApplicationLedger, slot: Slot, volume: Volu
  * Gives each slot that has no record one of the volumes that are marked for it: the bound one, or else the newest. A
  * claim that a person has made for another volume is their word. A restored ledger is older than what is bound now.
  */
-export function withFirstRecords(app: ApplicationLedger, marked: Volume[], claims: Claim[] = []): ApplicationLedger {
+export function withFirstRecords(app: ApplicationLedger, owned: Volume[], claims: Claim[] = []): ApplicationLedger {
   const isBound = (volume: Volume) => pointsTo(app, slotOfVolume(volume), volume) && holderOf(volume) !== undefined;
   const isDue = (volume: Volume) => {
     const slot = slotOfVolume(volume);
@@ -75,7 +75,7 @@ export function withFirstRecords(app: ApplicationLedger, marked: Volume[], claim
     return !claim || isFromTemplate(claim) || isBound(volume);
   };
   const rank = (volume: Volume) => `${Number(isBound(volume))} ${volume.metadata.creationTimestamp}`;
-  return marked
+  return owned
     .filter((volume) => isRetained(volume) && !isSetAside(volume) && isDue(volume))
     .sort((a, b) => byText(rank(a), rank(b)))
     .reduce((after, volume) => withRecord(after, slotOfVolume(volume), volume), app);

@@ -96,12 +96,12 @@ async function reserve(
   if (ledgerOfVolume(volume) === applicationKey(app) && isReservedFor(app, planned, claim, volume)) return;
   await inherit(op, applicationKey(app), unit, volume);
   const claimRef = { apiVersion: 'v1', kind: claims.kind, namespace: app.model, name: claimName(app, store, unit) };
-  const marks = volumeOwnership(app, planned);
+  const ownership = volumeOwnership(app, planned);
   if (ledgerOfVolume(volume) !== applicationKey(app))
-    Object.assign(marks.annotations, formerOwnersAfterImport(op.ledgers, volume));
-  await refusable(`reserve volume ${name}`, () =>
+    Object.assign(ownership.annotations, formerOwnersAfterImport(op.ledgers, volume));
+  await refusable(op, `reserve volume ${name}`, () =>
     op.kube.patch(volumes, volume.metadata, {
-      metadata: { ...marks, resourceVersion },
+      metadata: { ...ownership, resourceVersion },
       spec: { claimRef: { ...claimRef, uid: null, resourceVersion: null }, persistentVolumeReclaimPolicy: 'Retain' },
     }),
   );
@@ -122,7 +122,7 @@ async function bind(op: Operator, app: ApplicationLedger, { claim, ...slot }: Pl
   const wanted = claimFor(app, slot, volume);
   if (claim?.spec?.volumeName && isLabelledFor(app, claim)) return;
   const metadata = { labels: wanted.metadata.labels, resourceVersion: claim?.metadata.resourceVersion };
-  await refusable(`claim volume ${volume.metadata.name}`, () =>
+  await refusable(op, `claim volume ${volume.metadata.name}`, () =>
     claim
       ? op.kube.patch(claims, claim.metadata, { metadata, spec: { volumeName: volume.metadata.name } })
       : op.kube.create(claims, wanted),

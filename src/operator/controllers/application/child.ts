@@ -9,13 +9,14 @@ import { hasCode, isConflict, isRefusal } from '../../../kube/errors.ts';
 import type { Resource } from '../../../kube/resources.ts';
 import { covers } from '../../../workload/objects/drift.ts';
 import { type Identity, isLabelledFor } from '../../../workload/objects/names.ts';
-import type { Operator } from '../../context.ts';
+import type { Operator, View } from '../../context.ts';
 
 /** A stranger's object is not watched, so only looking again shows that it has gone. */
 const lookAgainMs = 5000;
 
 /** Puts the API server's refusal in status, in its own words. */
 export async function refusable<T>(
+  view: View,
   doing: string,
   write: () => Promise<T>,
   forbidden: 'waiting' | 'stalled' = 'waiting',
@@ -26,16 +27,16 @@ export async function refusable<T>(
     if (!isRefusal(error)) throw error;
     // A quota or a policy may lift by itself; an invalid object stays invalid.
     const kind = hasCode(error, 403) ? forbidden : 'stalled';
-    throw new Refusal('Refused', `cannot ${doing}: ${messageOf(error)}`, kind, Date.now() + 3 * lookAgainMs);
+    throw new Refusal('Refused', `cannot ${doing}: ${messageOf(error)}`, kind, view.now() + 3 * lookAgainMs);
   }
 }
 
-export const conflict = (kind: string, name: string): Refusal =>
+export const conflict = (view: View, kind: string, name: string): Refusal =>
   new Refusal(
     'Conflict',
     `${kind} ${name} already exists and is not this Application's, so it is left alone: ask its owner to free the name`,
     'stalled',
-    Date.now() + lookAgainMs,
+    view.now() + lookAgainMs,
   );
 
 /** Its labels may have been edited away, and it is still ours if it has one of our owners. */
@@ -62,7 +63,7 @@ export async function ensureChild<T extends KubeObject>(
   let live = cache.get(metadata);
   if (!live) {
     try {
-      return await refusable(`create ${what}`, () => op.kube.applyNew(resource, stamped(undefined)));
+      return await refusable(op, `create ${what}`, () => op.kube.applyNew(resource, stamped(undefined)));
     } catch (error) {
       // The server may find our object invalid as a change to a stranger's before it finds the name taken.
       live = isConflict(error) || error instanceof Refusal ? await op.kube.get(resource, metadata) : undefined;
@@ -70,12 +71,12 @@ export async function ensureChild<T extends KubeObject>(
     }
   }
   const wanted = stamped(live);
-  if (!isOurs(app, live, wanted)) throw conflict(resource.kind, metadata.name);
+  if (!isOurs(app, live, wanted)) throw conflict(op, resource.kind, metadata.name);
   if (live.metadata.deletionTimestamp)
     throw new Refusal('ChildTerminating', `waiting for the old ${what} to go`, 'waiting');
   if (covers(live, wanted)) return live;
   const { uid } = live.metadata;
-  return refusable(`update ${what}`, () =>
+  return refusable(op, `update ${what}`, () =>
     op.kube.apply(resource, { ...wanted, metadata: { ...wanted.metadata, uid } }),
   );
 }

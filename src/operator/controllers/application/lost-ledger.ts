@@ -3,6 +3,7 @@ import { labels } from '../../../api/names.ts';
 import type { Verdict } from '../../../api/verdict.ts';
 import { together } from '../../../kube/together.ts';
 import {
+  type Accepted,
   type ApplicationKey,
   type ApplicationLedger,
   applicationKey,
@@ -11,7 +12,7 @@ import {
 import { startDying } from '../../../lifecycle/removal/policy.ts';
 import { asDead } from '../../../lifecycle/scaling/roster.ts';
 import { instanceOf } from '../../../workload/objects/statefulset.ts';
-import { firstInstance } from '../../../workload/spec/plan.ts';
+import { emptyLedger, firstInstance } from '../../../workload/spec/plan.ts';
 import { isRetained, ledgerOfVolume } from '../../../workload/volumes/ownership.ts';
 import type { Operator, View } from '../../context.ts';
 import { keyOf } from '../../state/cluster.ts';
@@ -58,31 +59,19 @@ export function lossVerdict(view: View, { key }: Loss): Verdict {
 export function writeOff(op: Operator, { policy }: Target, { key, modelUuid }: Loss): Promise<ApplicationLedger> {
   const now = op.now();
   const template = { inputs: '', agentImage: '', pod: {} };
+  const accepted: Accepted = {
+    revision: '',
+    scale: 0,
+    config: {},
+    trust: 'None',
+    clusterRoles: [],
+    offers: {},
+    storage: {},
+    template,
+  };
+  const identity = { ...splitKey(key), instance: key.slice(key.lastIndexOf('.') + 1), modelUuid };
   const ledger: ApplicationLedger = {
-    kind: 'application',
-    ...splitKey(key),
-    instance: key.slice(key.lastIndexOf('.') + 1),
-    modelUuid,
-    ticketKey: '',
-    accepted: {
-      revision: '',
-      scale: 0,
-      config: {},
-      trust: 'None',
-      clusterRoles: [],
-      offers: {},
-      storage: {},
-      template,
-    },
-    revisions: {},
-    roster: {},
-    storageIds: [],
-    term: 0,
-    bags: {},
-    secrets: {},
-    actions: {},
-    nextActionId: 1,
-    rolled: 0,
+    ...emptyLedger(identity, accepted, ''),
     removal: { ...startDying(policy, now), step: 'pods', stepSince: now, storage: 'Release' },
     writtenOff: true,
   };

@@ -66,7 +66,7 @@ async function orphan(op: Operator, app: ApplicationLedger, live: StatefulSet): 
   const { uid, resourceVersion } = live.metadata;
   if (resourceVersion !== app.recreation?.saved.metadata.resourceVersion) await save(op, app, live);
   // Guarded, so that a patch that the charm makes just now is not lost.
-  await refusable(`delete StatefulSet ${app.name} to make it again`, () =>
+  await refusable(op, `delete StatefulSet ${app.name} to make it again`, () =>
     op.kube.remove(statefulSets, live.metadata, { propagation: 'Orphan', uid, resourceVersion }),
   );
 }
@@ -84,11 +84,11 @@ export async function recreateStatefulSet(
 ): Promise<Verdict | undefined> {
   const { recreation } = app;
   const live = await op.kube.get(statefulSets, { namespace: app.model, name: app.name });
-  if (live && !isLabelledFor(app, live)) throw conflict(statefulSets.kind, app.name);
+  if (live && !isLabelledFor(app, live)) throw conflict(op, statefulSets.kind, app.name);
   if (live?.metadata.deletionTimestamp) return inFlight;
   if (recreation && live?.metadata.uid !== recreation.saved.metadata.uid) {
     const create = () => op.kube.create(statefulSets, recreated(app, recreation.saved, owners));
-    await restore(op, live ?? (await refusable(`create StatefulSet ${app.name} again`, create)), recreation);
+    await restore(op, live ?? (await refusable(op, `create StatefulSet ${app.name} again`, create)), recreation);
   } else if (live && needsRecreation(app, live)) {
     await orphan(op, app, live);
     return inFlight;

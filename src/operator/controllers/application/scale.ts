@@ -34,7 +34,7 @@ async function checkPodIsFree(op: Operator, app: ApplicationLedger, number: numb
   if (pod.metadata.deletionTimestamp)
     throw new Refusal('ChildTerminating', `waiting for the old Pod ${name} to go`, 'waiting', op.now() + 1000);
   const owner = pod.metadata.ownerReferences?.find(({ controller }) => controller);
-  throw conflict(owner?.kind ?? pods.kind, owner?.name ?? name);
+  throw conflict(op, owner?.kind ?? pods.kind, owner?.name ?? name);
 }
 
 async function checkNewUnits(op: Operator, app: ApplicationLedger, units: number[]): Promise<void> {

@@ -70,8 +70,8 @@ async function bindNewRights(op: Operator, before: ApplicationLedger, after: App
 function reportStart(op: Operator, inputs: SpecInputs, former: ApplicationLedger | undefined): void {
   const { object } = inputs;
   if (former) {
-    const marked = op.cluster.volumes.by('ledger', applicationKey(former));
-    const names = recordsOf(withFirstRecords(former, marked)).map(({ name }) => name);
+    const owned = op.cluster.volumes.by('ledger', applicationKey(former));
+    const names = recordsOf(withFirstRecords(former, owned)).map(({ name }) => name);
     const message = `took back its secrets and its released volumes: ${someOf(names, 20)}`;
     op.events.record(object, 'Normal', 'VolumesReturned', message);
     return;

@@ -57,7 +57,7 @@ export async function retain(
   if (!volume || !pointsTo(app, slot, volume)) return;
   const metadata = { ...volumeOwnership(app, slot), resourceVersion: volume.metadata.resourceVersion };
   if (setAside !== undefined) metadata.annotations[annotations.setAside] = setAside ? 'true' : null;
-  await refusable(`retain volume ${name}`, () =>
+  await refusable(op, `retain volume ${name}`, () =>
     op.kube.patch(volumes, { name }, { metadata, spec: { persistentVolumeReclaimPolicy: 'Retain' } }),
   );
 }
@@ -73,6 +73,7 @@ export async function resizeClaims(op: Operator, app: ApplicationLedger): Promis
       ...(resize.class !== undefined && { storageClassName: resize.class }),
     };
     return refusable(
+      op,
       `change claim ${claim.metadata.name}`,
       () => op.kube.patch(claims, claim.metadata, { spec }),
       'stalled',

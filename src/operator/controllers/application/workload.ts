@@ -49,7 +49,7 @@ async function pruneRevisions(op: Operator, app: ApplicationLedger, set: Statefu
 async function scaleOnly(op: Operator, app: ApplicationLedger, live: StatefulSet): Promise<void> {
   const replicas = wantedReplicas(op.ledgers, app);
   if (live.spec?.replicas === replicas) return;
-  await refusable(`scale StatefulSet ${app.name}`, () =>
+  await refusable(op, `scale StatefulSet ${app.name}`, () =>
     op.kube.patch(statefulSets, live.metadata, { spec: { replicas } }),
   );
 }
@@ -68,7 +68,7 @@ async function checkNothingToAdopt(op: Operator, app: ApplicationLedger): Promis
       !pod.metadata.deletionTimestamp &&
       !pod.metadata.ownerReferences?.some(({ controller }) => controller),
   );
-  if (foreign) throw conflict(pods.kind, foreign.metadata.name);
+  if (foreign) throw conflict(op, pods.kind, foreign.metadata.name);
 }
 
 export async function ensureWorkload(

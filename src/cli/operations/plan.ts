@@ -1,0 +1,135 @@
+/** Works out what applying manifests would do to a cluster. It only reads. */
+import { sameJson } from '../../api/digest.ts';
+import type { KubeObject } from '../../api/kubernetes.ts';
+import { isPaused } from '../../api/paused.ts';
+import type { Relation } from '../../api/relation.ts';
+import { timestamp } from '../../api/verdict.ts';
+import { isRecord } from '../../charm/yaml.ts';
+import type { Kube } from '../../kube/client.ts';
+import { ifAllowed } from '../../kube/errors.ts';
+import { actions, secrets } from '../../kube/resources.ts';
+import type { StateOptions } from '../cluster/ledgers.ts';
+import { openSources, type SourceOptions } from '../cluster/sources.ts';
+import {
+  type Entry,
+  inNamespace,
+  isOurs,
+  type Problem,
+  problemAt,
+  readManifests,
+  schemaProblems,
+} from '../manifests/manifests.ts';
+import { difference } from '../manifests/merge-patch.ts';
+import type { Manifest } from '../manifests/schemas.ts';
+import { loadCharms } from '../plan/charms.ts';
+import { forecast } from '../plan/forecast.ts';
+import { misreadings, roundedChanges } from '../plan/misreadings.ts';
+import { hasErrors, obstacleProblems } from '../plan/problems.ts';
+import { homeOf, survey } from '../plan/survey.ts';
+import { type ObjectChange, type Plan } from '../plan/view.ts';
+import { keyFor, type World } from '../plan/world.ts';
+
+export interface PlanRequest extends SourceOptions, StateOptions {
+  filename: string[];
+  arch: string;
+  prune?: boolean;
+}
+
+const changeOf = (object: KubeObject, change: ObjectChange['change'], fields?: string[]): ObjectChange => ({
+  model: homeOf(object),
+  object: `${object.kind?.toLowerCase()}/${object.metadata.name}`,
+  change,
+  fields,
+});
+
+/** The paths of the fields that differ, at most two levels deep, such as `config.title`. */
+function changedFields(before: Manifest, after: Manifest): string[] {
+  const content = ({ spec, data, metadata }: Manifest & { data?: object }) => ({
+    ...(spec as object),
+    data,
+    annotations: metadata.annotations,
+  });
+  return Object.entries(difference(content(before), content(after)) as object).flatMap(([key, inner]) =>
+    isRecord(inner) ? Object.keys(inner).map((name) => `${key}.${name}`) : key,
+  );
+}
+
+/** Applies the manifests to `world`, and lists the objects that change. Adds to `problems` what cannot be applied. */
+function layOver(world: World, entries: Entry[], problems: Problem[]): ObjectChange[] {
+  return entries.flatMap((entry) => {
+    const { object } = entry;
+    const stored = () => world.get(object.kind as 'Relation', object.metadata);
+    const before = stored();
+    if (object.kind === 'Relation' && before && !sameJson(before.spec.endpoints, (object as Relation).spec.endpoints)) {
+      problems.push(problemAt(entry, ['spec', 'endpoints'], 'endpoints are immutable: give this Relation a new name'));
+      return [];
+    }
+    world.apply(object);
+    const fields = before && changedFields(before, stored() ?? before);
+    if (fields?.length === 0) return [];
+    return changeOf(object, before ? 'update' : 'create', fields);
+  });
+}
+
+/** Sets a deletion timestamp on the Applications and Relations that are in the manifests' models but in no manifest. */
+function prune(world: World, entries: Entry[], now: number): ObjectChange[] {
+  const ours = entries.map(({ object }) => object).filter(isOurs);
+  const homes = new Set(ours.map(homeOf));
+  const kept = new Set(ours.map(({ kind, metadata }) => keyFor(kind, metadata)));
+  return [...world.all('Application'), ...world.all('Relation')]
+    .filter((object) => homes.has(homeOf(object)) && !kept.has(keyFor(object.kind, object.metadata)))
+    .map((object) => {
+      world.put({ ...object, metadata: { ...object.metadata, deletionTimestamp: timestamp(now) } });
+      return changeOf(object, 'delete');
+    });
+}
+
+function pauseWarnings(world: World, entries: Entry[]): Problem[] {
+  return entries
+    .filter(({ object: { kind, metadata } }) => {
+      const model = world.get('Model', { name: metadata.namespace ?? '' });
+      return kind === 'Application' && (isPaused(model) || isPaused(world.get(kind, metadata)));
+    })
+    .map((entry) => problemAt(entry, [], 'it is paused, so its hooks and restarts wait, and are not shown', 'warning'));
+}
+
+/** `namespace` is for the objects that name none. */
+export async function planManifests(kube: Kube, namespace: string, options: PlanRequest): Promise<Plan> {
+  const all = inNamespace(await readManifests(options.filename), namespace);
+  const written = all.filter(
+    ({ object }) => isOurs(object) || (object.kind === 'Secret' && object.apiVersion === 'v1'),
+  );
+  if (written.length === 0) throw new Error(`found no Hookline object in ${options.filename.join(', ')}`);
+  const { world, ledgers, sets, claims, ...found } = await survey(
+    kube,
+    written.map(({ object }) => object),
+    options,
+  );
+  for (const { object } of written.filter((entry) => ['Action', 'Secret'].includes(entry.object.kind ?? ''))) {
+    const live = await ifAllowed(kube.get<KubeObject>(object.kind === 'Action' ? actions : secrets, object.metadata));
+    if (live) world.put(live);
+  }
+
+  const merged = written.map((entry) => ({ ...entry, object: world.merged(entry.object) }));
+  const invalid = schemaProblems(merged);
+  const entries = merged.filter((entry) => !invalid.has(entry));
+  const problems = [...[...invalid.values()].flat(), ...roundedChanges(entries, world)];
+  const now = Date.now();
+  const objects = [...layOver(world, entries, problems), ...(options.prune ? prune(world, written, now) : [])];
+
+  const changed = entries.flatMap(
+    ({ object }) => (object.kind === 'Application' && world.get('Application', object.metadata)) || [],
+  );
+  const storedSecret = (ref: { name: string }) => kube.get(secrets, ref);
+  await using sources = openSources(options);
+  const charms = await loadCharms(world, ledgers, new Set(changed), { sources, storedSecret });
+  const input = { ...found, world, ledgers, charms, architecture: options.arch, offline: false, now };
+  const { obstacles, units, volumes } = forecast(input, sets, claims);
+  problems.push(...obstacleProblems(entries, obstacles), ...pauseWarnings(world, entries));
+  problems.push(...misreadings(entries, ledgers));
+  return { objects, units, volumes, problems };
+}
+
+/** Whether some part of the change would be refused. */
+export const wouldFail = ({ problems, volumes }: Plan): boolean =>
+  hasErrors(problems) || volumes.some(({ fate }) => fate === 'undecided' || fate === 'refused');
