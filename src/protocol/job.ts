@@ -79,7 +79,10 @@ export interface Snapshot {
   leaderSettings: Value;
   state: Value;
   status: WorkloadStatus;
-  /** Only for the leader. `derived` when no leader has set one, so that setting the same words is still reported. */
+  /**
+   * Sent only to the leader. `derived` means that no leader has set a status, so the agent reports one even if it is
+   * the same.
+   */
   applicationStatus?: WorkloadStatus & { units: Record<string, WorkloadStatus>; derived?: boolean };
   goalState: { units: Record<string, Goal>; relations: Record<string, Record<string, Goal>> };
   /** Open ports such as `80/tcp`, each with its endpoints; an empty list means all. */
@@ -113,13 +116,13 @@ export interface Job {
 }
 
 export interface PollReply {
-  /** Why the `juju-exec` commands that wait will get no turn. */
+  /** Why the waiting `juju-exec` commands will not be run. */
   execRefused?: string;
   /** `idle`: ask again. `exit`: the pod is terminating and has nothing left to run. */
   next: Job | 'idle' | 'exit';
   /** Whether the readiness probe should pass: from the end of `start` in this pod until `stop`. */
   ready: boolean;
-  /** How long the operator held the poll, so that the agent can tell how old the word on leadership is. */
+  /** How long the operator held the poll, so that the agent can tell how old the answer about leadership is. */
   heldMs: number;
   /** Why the result that came with this poll was not committed, for the pod's log. */
   refused?: string;

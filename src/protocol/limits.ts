@@ -45,7 +45,7 @@ export const counts = {
 /** Juju's promise: a True from `is-leader` holds for this long. */
 export const leaderPromiseMs = 30_000;
 
-/** The agent answers True only on word from the operator that is at most this old. */
+/** The agent answers True to `is-leader` only from a reply of the operator's that is at most this old. */
 export const leaderFreshMs = 5_000;
 
 /**

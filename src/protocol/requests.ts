@@ -23,7 +23,10 @@ const relationId = z.int().nonnegative();
 const secretId = z.string().regex(/^[0-9a-v]{20}$/);
 const time = z.int().nonnegative().max(8.64e15);
 
-/** Pairs, not an object, so that a key such as `__proto__` is only text. Null deletes the key. */
+/**
+ * Changes to a string map; null deletes the key. They are pairs and not an object, so that a key such as `__proto__` is
+ * safe.
+ */
 const changes = z.array(z.tuple([z.string(), z.string().nullable()]));
 export type Changes = z.infer<typeof changes>;
 
@@ -105,7 +108,7 @@ const result = z.object({
   /** The agent's own words, when an exit code does not tell: "cannot execute dispatch: …", "timed out after 10m". */
   cause: message.optional(),
   progress: progress.default({}),
-  /** Only when it succeeded. */
+  /** The job's buffered writes, which count only if it succeeded. */
   effects: effects.default({}),
   action: z
     .object({
@@ -126,7 +129,7 @@ const workloadEvent = z.discriminatedUnion('kind', [
 ]);
 export type WorkloadEvent = z.infer<typeof workloadEvent>;
 
-/** When any of this changes during a poll, the agent hangs up and polls again. */
+/** An agent's request for work. When any field changes during a poll, the agent hangs up and polls again. */
 export const poll = z.object({
   /** Random, and new at each start of the agent. */
   boot: name,

@@ -28,7 +28,7 @@ import type { World } from './world.ts';
 
 export interface PlanInput {
   world: World;
-  /** Changed in place. */
+  /** A copy of the ledgers, which planning changes in place. */
   ledgers: LedgerIndex;
   charms: Charms;
   /** Hookline's PersistentVolumes, and those that a spec lists. */
@@ -43,7 +43,7 @@ export interface PlanInput {
 /** Why an object would not take effect. */
 export type Obstacles = Map<KubeObject, Verdict>;
 
-/** Whether pods restart depends on the spec alone, so any images will do. */
+/** Placeholder image settings. Whether pods restart depends on the spec alone, so any images will do. */
 const anyImages = {
   agentImage: 'agent',
   charmBases: { default: 'base', images: {}, holdingNode: [] },
@@ -58,11 +58,11 @@ const secretsIn =
     return secret?.metadata.labels?.[labels.readable] === 'true' ? (secret.data ?? {}) : undefined;
   };
 
-/** With no cluster, a Secret that is not among the manifests may exist all the same. */
+/** Whether we cannot tell if a Secret exists: it is not among the manifests, and there is no cluster to ask. */
 const isUnknown = ({ world, offline }: PlanInput, namespace: string | undefined, name: string): boolean =>
   offline && !world.get('Secret', { namespace, name });
 
-/** Stand in for values that cannot be read, so that the rest is still checked. */
+/** By option type, a placeholder for a value from an unknown Secret, so that the rest of the spec is still checked. */
 const samples = { string: '', int: '0', float: '0', boolean: 'false', secret: '' };
 
 function sourcesFor(input: PlanInput, { metadata: { namespace }, spec }: Application, charm: Charm): ConfigSources {

@@ -22,7 +22,7 @@ export type Charms = Map<Application, Fetched | Refusal>;
 
 export interface Suppliers {
   sources: CharmCache;
-  /** For the parts of an upload that are not among the manifests. */
+  /** Reads a Secret from the cluster, for the parts of an upload that are not among the manifests. */
   storedSecret?(ref: { namespace?: string; name: string }): Promise<Secret | undefined>;
 }
 
@@ -47,13 +47,16 @@ async function fetchCharm(world: World, { metadata, spec }: Application, supplie
   return storedCharm(spec, charm, { digest, bytes: bytes.length });
 }
 
-/** A source that has not changed is not resolved again. Only the `changed` applications are ever fetched for. */
+/**
+ * Finds each Application's charm: in its ledger if the source is unchanged, or else by fetching it. Only the `changed`
+ * Applications have theirs fetched.
+ */
 export async function loadCharms(world: World, ledgers: LedgerIndex, changed: Set<Application>, suppliers: Suppliers) {
   const charms: Charms = new Map();
   const load = async (object: Application) => {
     const app = ledgers.named(object.metadata.namespace ?? '', object.metadata.name);
     const accepted = app?.revisions[app.accepted.revision];
-    // An upload's Secrets are gone once no spec names it, but its pods may run on.
+    // Look for an upload in older revisions too: its Secrets go once no spec names it, but pods may still run it.
     const atHand = object.spec.charm.upload ? Object.values(app?.revisions ?? {}) : [accepted];
     const known = atHand.find((revision) => revision?.source === sourceOf(object.spec));
     if (known) return charms.set(object, known);

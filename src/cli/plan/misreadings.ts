@@ -12,7 +12,9 @@ import { type Entry, isOurs, type Problem, problemAt } from '../manifests/manife
 import { partOf, respelled } from '../manifests/reading.ts';
 import type { World } from './world.ts';
 
-/** The field of the spec that its charm describes, and which places in it want text. */
+/**
+ * The spec field that the charm has a schema for (`config` or `params`), and a test for the paths in it that take text.
+ */
 function describedField({ object }: Entry, ledgers: LedgerIndex): [field: string, wantsText: KeepText] | undefined {
   const { namespace = '', name } = object.metadata;
   const action = object.kind === 'Action' ? (object as Action).spec : undefined;
@@ -23,7 +25,7 @@ function describedField({ object }: Entry, ledgers: LedgerIndex): [field: string
   return ['config', ([option = '']) => isTextOption(charm, option)];
 }
 
-/** A value may be a password, so no message repeats one. */
+/** Finds unquoted text that kubectl would read as something else. No message quotes it, as it may be a password. */
 function misreadValues(entry: Entry, ledgers: LedgerIndex): Problem[] {
   const [field, wantsText] = describedField(entry, ledgers) ?? [];
   if (!field || !wantsText) return [];
@@ -33,7 +35,7 @@ function misreadValues(entry: Entry, ledgers: LedgerIndex): Problem[] {
     .map((path) => problemAt(entry, path, `${path.join('.')} is text, which kubectl would change: quote it`));
 }
 
-/** kubectl makes text of a key again, so `n` becomes `false`. */
+/** Finds keys that kubectl would change. It parses a key as a value and prints it again, so `n` becomes `false`. */
 function misreadKeys(entry: Entry): Problem[] {
   const spec = entry.document.tree.getIn([...entry.path, 'spec'], true);
   const problems: Problem[] = [];
@@ -50,14 +52,17 @@ function misreadKeys(entry: Entry): Problem[] {
   return problems;
 }
 
-/** `books` are those that the manifests lead to, so that each object is held against the charm that it would meet. */
+/**
+ * Finds the keys and values that kubectl would change. `ledgers` are as they would be after the change, so that each
+ * object is checked against the charm that it would meet.
+ */
 export function misreadings(entries: Entry[], ledgers: LedgerIndex): Problem[] {
   return entries
     .filter(({ object }) => isOurs(object))
     .flatMap((entry) => [...misreadKeys(entry), ...misreadValues(entry, ledgers)]);
 }
 
-/** A client-side apply compares and patches in floats, so it rounds a change to a large integer, or misses it. */
+/** Warns of changes to large integers. A client-side apply works in floats, so it rounds such a change or misses it. */
 export function roundedChanges(entries: Entry[], live: World): Problem[] {
   return entries.flatMap((entry) => {
     const before = entry.object.kind === 'Application' && live.get('Application', entry.object.metadata);

@@ -16,7 +16,7 @@ export function obstacleProblems(
   return entries.flatMap((entry) => {
     const { kind, metadata } = entry.object;
     const verdict = verdicts.get(keyFor(kind, metadata));
-    // That application has a problem of its own, which says more.
+    // Skip a Relation that waits for a broken Application. That Application's own problem says more.
     if (!verdict || verdict.reason === 'ApplicationNotReady') return [];
     const isError = verdict.kind === 'stalled' || isLasting(verdict, metadata.namespace ?? '');
     const field = reasons.get(verdict.reason)?.field;

@@ -20,9 +20,9 @@ export interface UnitForecast {
   application: ApplicationKey;
   number: number;
   pod?: 'created' | 'restarted' | 'deleted';
-  /** Each with its remote unit, such as `db-relation-joined sql/0`. */
+  /** The hooks that it would run, each with its remote unit if it has one, such as `db-relation-joined sql/0`. */
   hooks: string[];
-  /** Why it will not get through all that the change calls for. */
+  /** Why the unit would stop before it has carried out the whole change. */
   held?: string;
 }
 
@@ -48,7 +48,10 @@ const podFor = (app: ApplicationLedger, uid: string, boot = uid): SimulatedPod =
 const labelOf = (hook: Hook): string =>
   'unit' in hook && hook.unit ? `${hookName(hook)} ${hook.unit}` : hookName(hook);
 
-/** A databag that is stored apart is taken to hold the unit's address, as it does unless the charm took that out. */
+/**
+ * A plan does not load large databags. Each is assumed to hold the unit's address, as it does unless the charm removed
+ * it.
+ */
 const valuesFor = (address: string): Values => ({
   textOf: ({ text }) => text ?? mapText(addressKeys(address)),
   keep: inline,
@@ -95,7 +98,7 @@ export class SimulatedUnit {
     if (move.kind === 'run' && ticket.task.kind === 'hook') this.forecast.hooks.push(labelOf(ticket.task.hook));
     const { now, address } = settings;
     this.#ledgers.put(commit(this.#ledgers, context, ticket, skipped(now), valuesFor(address), now).unit);
-    // Rolls the commit's outbox forward.
+    // Store the application with the commit's outbox applied, as the operator does after a commit.
     this.#ledgers.put(this.#ledgers.application(this.forecast.application) ?? context.app);
     return true;
   }

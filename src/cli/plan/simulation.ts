@@ -31,7 +31,7 @@ export class Simulation {
   #claims: Claim[];
   readonly #units = new Map<string, SimulatedUnit>();
 
-  /** Before the change is admitted, since it notes what each pod runs now. */
+  /** Call this before the change is admitted to the ledgers, because it records what each pod runs now. */
   constructor(input: PlanInput, sets: StatefulSet[], claims: Claim[]) {
     this.#input = input;
     this.#sets = sets;
@@ -41,7 +41,7 @@ export class Simulation {
 
   play(obstacles: Obstacles): UnitForecast[] {
     this.#settle(obstacles);
-    // A spec that had to wait for a relation to end may be taken now.
+    // Try the specs again: one that had to wait for a relation to end may be accepted now.
     admitApplications(this.#input, obstacles);
     this.#settle(obstacles);
     const held = new Map(this.#applications().flatMap((app) => this.#roll(app, obstacles)));
@@ -83,7 +83,7 @@ export class Simulation {
     for (let moved = true; moved; ) {
       const reconciled = this.#applications().map((app) => this.#reconcile(applicationKey(app), obstacles));
       const related = relate(this.#input, obstacles);
-      // A leader that leaves has mostly resigned before the others look.
+      // Step leaving units first. In a cluster, a leaving leader has usually resigned before the others ask for work.
       const isLeaving = ({ forecast }: SimulatedUnit) => Number(forecast.pod === 'deleted');
       const units = [...this.#units.values()].sort((a, b) => isLeaving(b) - isLeaving(a));
       const stepped = units.map((unit) => unit.step(this.#settings(splitKey(unit.forecast.application))));

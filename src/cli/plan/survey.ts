@@ -48,7 +48,10 @@ function volumesListedBy({ kind, spec }: Manifest): string[] {
   return Object.values(storage?.data ?? {}).flatMap((store) => store.volumes ?? []);
 }
 
-/** An administrator can offer a volume that Hookline has never labelled as its own, so it is read by name. */
+/**
+ * Lists Hookline's volumes, and gets by name any other that a spec lists: one that an administrator offers may lack our
+ * label.
+ */
 async function volumesFor(kube: Kube, manifests: Manifest[]): Promise<Volume[]> {
   const ours = await kube.list(volumes, { labelSelector: `${labels.managedBy}=${manager}` });
   const listed = manifests.flatMap(volumesListedBy);
@@ -57,7 +60,7 @@ async function volumesFor(kube: Kube, manifests: Manifest[]): Promise<Volume[]> 
   return [...ours, ...found.filter((volume) => volume !== undefined)];
 }
 
-/** Of the models that the manifests name, and those that are related to them. */
+/** Reads the objects and ledgers of the models that the manifests name, and of the models related to those. */
 export async function survey(kube: Kube, manifests: Manifest[], options: StateOptions): Promise<Survey> {
   const named = manifests.flatMap(modelsNamedBy);
   const ledgers = await loadLedgers(kube, named, options);
@@ -75,7 +78,7 @@ export async function survey(kube: Kube, manifests: Manifest[], options: StateOp
     list(secrets, `${labels.readable}=true`),
   ]);
   const existing = found.filter((model) => model !== undefined);
-  // Otherwise all that runs there would be taken for new.
+  // Refuse to plan if a running Model has no ledger, or everything in it would be shown as new.
   const lost = existing.find(({ metadata, status }) => status?.uuid && !ledgers.model(metadata.name));
   if (lost) throw noLedgers(lost.metadata.name, options);
   return {

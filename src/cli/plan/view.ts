@@ -9,7 +9,10 @@ export interface ObjectChange {
   model: string;
   object: string;
   change: 'create' | 'update' | 'delete';
-  /** Of an update. Only their names: values may be passwords, and a plan is often pasted into a pull request. */
+  /**
+   * The fields that an update changes. Values are left out: they may be passwords, and plans get pasted into pull
+   * requests.
+   */
   fields?: string[];
 }
 

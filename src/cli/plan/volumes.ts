@@ -81,7 +81,10 @@ const uses = (app: ApplicationLedger | undefined, { store, unit }: Slot): boolea
 
 const charmOf = (app: ApplicationLedger): string | undefined => app.revisions[app.accepted.revision]?.charm.name;
 
-/** From the decision that the removal planner has stored, which is not always the spec's. */
+/**
+ * What a removal does to the volumes. It follows the decision that the removal planner stored, which may not be the
+ * spec's.
+ */
 function fateInRemoval({ after, isUndecided }: LedgerChange): Fate | undefined {
   if (isUndecided) return 'undecided';
   return after.removal && (after.removal.storage === 'Destroy' ? 'destroyed' : 'released');
@@ -103,7 +106,7 @@ function forecastClaim(change: LedgerChange, claim: Claim): VolumeForecast[] {
   return [removal ?? fateInUse(change, slot), resized].flatMap((fate) => (fate ? { ...about, fate } : []));
 }
 
-/** For a slot that has no claim yet. Nothing, if the unit would wait for a volume that it cannot have. */
+/** The volume that a slot with no claim would get. Empty if the unit would wait for a volume that it cannot have. */
 function forecastSlot({ before, after }: LedgerChange, slot: Slot, move: VolumeMove): VolumeForecast[] {
   if (move.kind === 'hold') return [];
   const volume = 'volume' in move ? move.volume?.metadata.name : undefined;

@@ -42,7 +42,7 @@ export class World {
     return [...this.#objects.values()].filter((object) => object.kind === kind) as Kinds[Kind][];
   }
 
-  /** What is stored once this is applied. Not yet checked, since the merge itself may make it invalid. */
+  /** The object as it would be stored after an apply. It is not validated, and the merge itself may make it invalid. */
   merged(written: Manifest): Manifest {
     const live: Manifest | undefined = this.#objects.get(keyFor(written.kind, written.metadata));
     return live ? afterApply(live, written) : written;
@@ -58,7 +58,7 @@ function asStored({ stringData = {}, ...secret }: Secret): Secret {
   return { ...secret, data: { ...secret.data, ...encoded } };
 }
 
-/** `{"f:spec": {"f:scale": {}}}` as `{spec: {scale: true}}`. */
+/** Converts managed fields to a plain tree: `{"f:spec": {"f:scale": {}}}` becomes `{spec: {scale: true}}`. */
 function fieldTree(fields: object): unknown {
   const named = Object.entries(fields).filter(([key]) => key.startsWith('f:'));
   return named.length === 0 || Object.fromEntries(named.map(([key, inner]) => [key.slice(2), fieldTree(inner)]));
@@ -75,7 +75,7 @@ function dropped(applied: unknown, written: unknown, wholeMaps: boolean): object
   return removals.length > 0 ? Object.fromEntries(removals) : undefined;
 }
 
-/** Server-side apply leaves no map behind that it has emptied. */
+/** Drops the maps that `removals` has emptied, as server-side apply does. */
 function withoutEmptied(value: unknown, removals: unknown): unknown {
   if (!isRecord(value) || !isRecord(removals)) return value;
   const fields = Object.entries(value).map(([key, inner]) => [key, withoutEmptied(inner, own(removals, key))]);

@@ -13,7 +13,7 @@ export function resultKeys(json: string): Map<string, Buffer> {
     const single = leaves(JSON.parse(json), []).filter(([key]) => secretKey.test(key));
     return new Map([...single.map(([key, text]): [string, Buffer] => [key, Buffer.from(text)]), whole]);
   } catch {
-    // The text is the charm's own claim, and need not be JSON.
+    // The results come from the charm's container, and may not be valid JSON.
     return new Map([whole]);
   }
 }

@@ -24,7 +24,7 @@ const historyLength = 30;
 export type Ending = Omit<Result, 'ticket'> & { skipped?: true };
 
 export interface Commit {
-  /** The same object when there is nothing to store. */
+  /** The unit's new ledger, or the same object if there is nothing to store. */
   unit: UnitLedger;
   /** Why a job that exited 0 has failed all the same. */
   refused?: string;
@@ -79,7 +79,7 @@ function conclude(
   }
 
   const outbox = outboxFor(before.app, after.app);
-  // Only these leave no trace when they change nothing, so that a settled model writes nothing.
+  // A routine or interrupted job that changed nothing is not recorded, so that a settled model writes nothing.
   const leavesNoTrace = isRoutine(task) || ending.outcome === 'interrupted';
   if (leavesNoTrace && !outbox && sameJson(after.unit, before.unit)) return before.unit;
 
@@ -95,7 +95,7 @@ function withProgress({ unit, app }: Written, { task }: Ticket, ending: Ending, 
     unit: {
       ...unit,
       status: timed(unit.status, status, now),
-      // `stop` overwrites what the charm said, so after the next `start` it has said nothing unless it speaks again.
+      // `stop` overwrites the charm's status, so the charm counts as having set none until it sets one again.
       charmSetStatus:
         task.kind === 'hook' && task.hook.kind === 'stop' ? undefined : progress.status ? true : unit.charmSetStatus,
       workloadVersion: progress.workloadVersion ?? unit.workloadVersion,
@@ -149,12 +149,12 @@ function withFailure(
   { exitCode, cause }: Ending,
   now: number,
 ): UnitLedger {
-  // The pod is going, and there will be no second try.
+  // A failed `stop` in a pod that is being replaced counts as done, because there will be no second try.
   if (hook.kind === 'stop' && !seen.dying) return { ...unit, told: toldAfter(unit.told, hook, seen, now) };
   const after = (last?: Failure): Failure => {
     const before = last?.pod === seen.pod && hookName(last.hook) === hookName(hook) ? last : undefined;
     const count = before?.config === seen.config ? before.count + 1 : 1;
-    // A skip that came while this retry ran still stands.
+    // Keep a request to skip that arrived while this retry was running.
     const resolution = before?.resolution === 'skip' || cause === byHand.skip ? 'skip' : undefined;
     return { hook, pod: seen.pod, at: now, config: seen.config, count, exitCode, cause, resolution };
   };
@@ -183,7 +183,7 @@ function withActionEnded(
   return { ...app, actions: { ...app.actions, [task.action]: { ...record, finished } } };
 }
 
-/** All of it is in the pod's log; status and ledger keep the end. */
+/** The end of an action's log, shortened for status and the ledger. The pod's log has all of it. */
 export const latestLog = (log: Result['progress']['actionLog'] = []): { at: number; message: string }[] =>
   log.slice(-20).map(({ at, message }) => ({ at, message: message.slice(0, 256) }));
 
@@ -205,7 +205,7 @@ function outboxFor(before: ApplicationLedger, after: ApplicationLedger): Outbox 
 }
 
 export function taskName(app: ApplicationLedger, task: Ticket['task']): string {
-  // A Pebble hook is named by the agent's word.
+  // A Pebble hook's name includes a container name that the agent sent, so it may hold control characters.
   if (task.kind === 'hook') return printable(hookName(task.hook));
   return task.kind === 'exec' ? 'juju-exec' : `action ${own(app.actions, task.action)?.name ?? task.action}`;
 }

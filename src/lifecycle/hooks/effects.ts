@@ -1,4 +1,4 @@
-/** Applies what a job buffered, checking each write as the charm's own claim. */
+/** Applies the writes that a job buffered. Each is checked here, because the charm could have forged it. */
 
 import { own } from '../../api/records.ts';
 import type { Value } from '../../protocol/job.ts';
@@ -46,7 +46,7 @@ function bagsAfter(
   for (const [id, writes] of Map.groupBy(effects.relations ?? [], (write) => write.id)) {
     const changes = writes.flatMap((write) => write[side] ?? []);
     const link = author.links.find((other) => other.id === id);
-    // A relation that force has taken away meanwhile has no reader left.
+    // Drop writes to a relation that was removed by force while the job ran. Nobody is left to read them.
     if (changes.length === 0 || !link || !unit.told.relations[id]) continue;
     if (side === 'application' && !author.leads)
       throw new CommitRefused('cannot write relation settings: not the leader');
@@ -57,7 +57,7 @@ function bagsAfter(
   return bags;
 }
 
-/** What is over its limit may still shrink. */
+/** Refuses a change that grows a value past its limit. A value that is already over the limit may still shrink. */
 function refuseGrowth<T>(what: string, limit: number, sizeOf: (value: T) => number, before: T, after: T): void {
   const size = after === before ? 0 : sizeOf(after);
   if (size > limit && size > sizeOf(before))
@@ -71,7 +71,10 @@ const secretBytes = (secrets: ApplicationLedger['secrets']): number =>
     .flatMap(({ revisions }) => Object.values(revisions))
     .reduce((sum, { content }) => sum + content.bytes, 0);
 
-/** A hook that refreshed a secret to its own pending content tracks the revision that the commit makes of it. */
+/**
+ * The secret revisions that the unit tracks. If the hook set a secret and read it back with `--refresh`, that is the
+ * new revision.
+ */
 function trackingAfter(
   { tracking }: UnitLedger,
   secrets: ApplicationLedger['secrets'],

@@ -18,7 +18,7 @@ export interface PodFacts {
   now: number;
   pod: string;
   boot: string;
-  /** The revision that this pod was made with. */
+  /** The charm that this pod was created with. In a rollout it may be older than the accepted one. */
   charm: Charm;
   keptConfig?: Revision['keptConfig'];
   address: string;
@@ -54,7 +54,7 @@ export interface RelationFacts {
 export interface Facts extends PodFacts {
   dying: boolean;
   forced: boolean;
-  /** Force has run out of patience with this unit. */
+  /** The unit is being removed by force and the timeout has passed, so it runs no more hooks. */
   abandoned: boolean;
   term?: number;
   leaderSettings: number;
@@ -79,7 +79,7 @@ export function relationFacts(ledgers: Ledgers, link: Link, self: UnitLedger): R
       members.set(unitName(remote.name, number), { incarnation, version: own(bags, remote.bagKey)?.version ?? 0 });
     }
   }
-  // Where a ledger is lost, what this unit was last told stands.
+  // Keep a known member whose ledger is lost, so that the loss does not look like a departure.
   const known = self.told.relations[id];
   for (const [name, { incarnation, version = 0 }] of Object.entries(known?.members ?? {})) {
     if (!members.has(name) && isUnaccountedFor(ledgers, remote.application ?? '', splitUnit(name)?.number ?? 0))
@@ -104,7 +104,7 @@ function declaresJujuInfo(ledgers: Ledgers, { application }: Link): boolean {
   return app?.revisions[app.accepted.revision]?.charm.endpoints['juju-info'] !== undefined;
 }
 
-// Asked at every turn of every unit, for objects that seldom change.
+// Caches config digests. One is needed whenever a unit asks for work, and its inputs seldom change.
 const configDigests = new WeakMap<Accepted, WeakMap<Charm, string>>();
 
 function configDigest(accepted: Accepted, around: PodFacts): string {
@@ -120,7 +120,7 @@ function waitingAction(app: ApplicationLedger, unit: number, leads: boolean, boo
   const [first] = Object.entries(app.actions)
     .filter(([, { finished, started, unit: target }]) => {
       if (finished) return false;
-      // The same run of the agent asks for work again, so the job never reached it.
+      // Hand a started action out again only to the same agent process: it is asking for work, so it never got the job.
       if (started) return started.unit === unit && started.boot === boot;
       return target === 'leader' ? leads : target === unit;
     })
@@ -132,7 +132,7 @@ export function factsFor(ledgers: Ledgers, app: ApplicationLedger, unit: UnitLed
   const member = app.roster[unit.number];
   const term = leaderTerm(app, unit);
   const dying = member?.incarnation !== unit.incarnation || member.dying !== undefined;
-  // An old pod's charm may not know an endpoint that the new one has.
+  // Leave out relations on endpoints that this pod's charm lacks, as it may in a rollout.
   const links = ledgers
     .links(unit.application)
     .filter(({ endpoint }) => endpoint === 'juju-info' || own(around.charm.endpoints, endpoint));

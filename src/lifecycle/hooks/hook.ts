@@ -34,7 +34,9 @@ export function hookName(hook: Hook): string {
 
 export type Task = { kind: 'hook'; hook: Hook } | { kind: 'action'; action: string; id: number } | { kind: 'exec' };
 
-/** The facts on which a task was handed out. Its commit records these, however the world has moved on meanwhile. */
+/**
+ * The facts at the time when a task was handed out. Its commit records these as told, even if they have changed since.
+ */
 export interface Seen {
   pod: string;
   boot: string;
@@ -44,7 +46,7 @@ export interface Seen {
   /** The term of leadership, if the unit led. */
   term?: number;
   leaderSettings: number;
-  /** Of the databag or secret that the hook is about. */
+  /** The version of the databag, or the revision of the secret, that the hook is about. */
   version?: number;
 }
 

@@ -11,17 +11,20 @@ export const withdrawals = {
   relationGone: 'its relation was removed by force',
 };
 
-/** Why it stops one on a person's word, by what is to become of a hook. The job has then failed. */
+/**
+ * The causes for a job that a person interrupted, by what should happen to the hook next. Such a job counts as failed.
+ */
 export const byHand = { retry: 'interrupted by hand', skip: 'interrupted by hand, to be skipped' };
 
 /**
- * An interrupted hook runs again at once and leaves no trace, which is right only if we withdrew it or its pod is
- * going. Anything else, such as the OOM killer, would strike again, so it is a failure, whatever the agent calls it.
+ * Decides whether an interrupted job counts as failed. An interrupted hook runs again at once and is not recorded,
+ * which is right only if the operator withdrew it or its pod is terminating. Any other cause, such as the OOM killer,
+ * would strike again, so it is a failure.
  */
 export function judged(task: Task, ending: Ending, terminating: boolean): Ending {
   if (ending.outcome !== 'interrupted' || task.kind === 'exec') return ending;
   const isWithdrawn = Object.values(withdrawals).includes(ending.cause ?? '');
-  // In a pod that is going, `stop` is the one hook that would come again.
+  // An interrupted `stop` is not excused, because a terminating pod would be given it again and again.
   const isExcused = task.kind === 'hook' && (isWithdrawn || (terminating && task.hook.kind !== 'stop'));
   return isExcused ? ending : { ...ending, outcome: 'failed', cause: ending.cause ?? 'it was killed' };
 }
@@ -43,7 +46,7 @@ function wasOutOfMemory(pod: Pod, since: number): boolean {
   return exit?.reason === 'OOMKilled' && Date.parse(exit.finishedAt ?? '') + 1000 >= since;
 }
 
-/** The ending of a job whose agent has come back without it. The OOM killer mostly takes a whole container. */
+/** The result of a job whose agent restarted without reporting it. The OOM killer usually takes the whole container. */
 export function lostWithContainer({ at }: Ticket, progress: Ending['progress'], pod: Pod, now: number): Ending {
   const startedAt = at ?? now;
   const cause = wasOutOfMemory(pod, startedAt) ? deaths.outOfMemory : deaths.other;

@@ -117,7 +117,7 @@ export function readableBags(
   const remoteUnits = (remote.application && remote.bagKey !== undefined ? ledgers.units(there) : []).flatMap(
     (other) => {
       const name = unitName(remote.name, other.number);
-      // Until it has seen the old incarnation depart, that is who the name means to this unit.
+      // If the name has been reused, this unit reads the old incarnation's databag until it has seen that one depart.
       const meansFormer = other.former && members[name]?.incarnation === other.former.incarnation;
       const value = valueIn(meansFormer ? (other.former?.bags ?? {}) : other.bags, remote.bagKey);
       return value && other !== unit ? [{ name, value, owner: there }] : [];
@@ -131,7 +131,9 @@ export function readableBags(
   ];
 }
 
-/** No JSON, so that an agent which does not know `lost` fails to read it too. */
+/**
+ * Stands in for a lost databag. It is invalid JSON, so that an older agent which ignores `lost` fails to read it too.
+ */
 const lostValue = inline('ledger lost');
 
 /** The databags that are in lost ledgers. Shown as empty, they would tell a charm that its client wants nothing. */
@@ -175,7 +177,7 @@ function relationSnapshots(
   });
 }
 
-/** A unit whose ledger is lost is still planned, and so are the units of an application whose ledger is. */
+/** An application's units for `goal-state`. A unit is still listed if its own ledger, or its application's, is lost. */
 function unitGoals(ledgers: Ledgers, key: ApplicationKey, name: string, now: number): Record<string, Goal> {
   const roster = ledgers.application(key)?.roster;
   const numbers = roster ? Object.keys(roster).map(Number) : ledgers.units(key).map(({ number }) => number);
@@ -220,7 +222,7 @@ function ownedSecret(id: string, secret: SecretRecord, { ledgers, app, unit }: U
     id,
     owner: secret.owner === 'application' ? 'application' : 'unit',
     revision: secret.latest,
-    // An agent that does not know `inheritedLabel` would refuse a new secret with this label.
+    // Hide an inherited label until the unit reads the secret. An older agent would refuse to add a new secret with it.
     label: secret.inherited && !unit.tracking[id] ? undefined : secret.label,
     inheritedLabel: secret.inherited && secret.label,
     description: secret.description,

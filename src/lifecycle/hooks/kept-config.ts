@@ -1,4 +1,6 @@
-/** A spec's config is for its own charm. Pods that still run an earlier one keep what the spec can no longer say. */
+/**
+ * The config of pods that still run an earlier charm. They keep the last values of options that the new charm lacks.
+ */
 
 import { keepOnly, mapValues, own } from '../../api/records.ts';
 import { effectiveConfig } from '../../charm/config.ts';

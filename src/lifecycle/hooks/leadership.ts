@@ -1,7 +1,10 @@
 import { leaderFreshMs, leaderPromiseMs } from '../../protocol/limits.ts';
 import type { ApplicationLedger, UnitLedger } from '../ledger/ledger.ts';
 
-/** An agent may answer True on word that is a little old, and that answer then holds; the rest is for clock drift. */
+/**
+ * How long a leader must be silent before another unit may take over. Its agent may answer `is-leader` from a slightly
+ * old reply, and Juju promises that the answer holds for a while. Two seconds more allow for clock drift.
+ */
 export const leaderSilenceMs = leaderFreshMs + leaderPromiseMs + 2000;
 
 /** The current term, if this unit leads. */
@@ -21,7 +24,7 @@ export function leaderMove(app: ApplicationLedger, unit: UnitLedger, silentMs: n
   const leaving = member?.incarnation !== unit.incarnation || member.dying !== undefined;
   const isNamed = app.leader?.unit === unit.number && app.leader.incarnation === unit.incarnation;
   if (isNamed) {
-    // A move was cut short after the revocation, and the unit has come back since.
+    // An election revoked this unit's term but stopped before it named a new leader, so settle that now.
     if (leaderTerm(app, unit) === undefined) return { kind: leaving ? 'resign' : 'take' };
     const hasSuccessor = Object.values(app.roster).some(({ dying }) => !dying);
     return leaving && (hasSuccessor || (unit.dead && !app.removal)) ? { kind: 'resign' } : { kind: 'stay' };

@@ -24,7 +24,10 @@ export type UnitMove =
   /** `until` is when time alone may bring a job. */
   | { kind: 'wait'; until?: number };
 
-/** Revokes the old leader's term first, so that a commit of its that is still on its way fails its guard. */
+/**
+ * The writes that make this unit the leader. The old leader's term is revoked first, so that its commit in flight
+ * conflicts.
+ */
 function election({ ledgers, app, unit }: UnitContext): LedgerWrite[] {
   const old = app.leader && ledgers.unit(unit.application, app.leader.unit);
   const isDeposed = old && old !== unit && old.incarnation === app.leader?.incarnation;

@@ -37,7 +37,7 @@ export function nextStep(unit: UnitLedger, facts: Facts): Step {
     if (facts.held) return { kind: 'wait', why: facts.held };
     return run({ kind: told.installedAt === undefined ? 'install' : 'upgrade-charm' });
   }
-  // Before `config-changed` and `start`, which expect a store that is set up.
+  // Announce a replaced volume before `config-changed` and `start`, which expect the store to be set up.
   const replaced = told.replacedStores?.find((name) => Object.hasOwn(facts.charm.storage, name));
   if (replaced && !facts.dying) return run({ kind: 'storage-attached', store: replaced });
   if (told.queued) return run({ kind: told.queued });
@@ -84,7 +84,7 @@ function whileDying(told: Told, facts: Facts): Step {
   return run(relationHook(told, facts) ?? { kind: told.started ? 'stop' : 'remove' });
 }
 
-/** A pod that is replaced is no removal: the unit lives on, and only hears `stop`. */
+/** The step for a terminating pod. Replacing a pod does not remove its unit, so it runs `stop` at most. */
 function lastStepOfPod({ told, dead }: UnitLedger, facts: Facts): Step {
   const running = told.pod === facts.pod && told.startedBoot !== undefined && !told.stopped;
   return running && !dead && !facts.dying && !facts.paused ? run({ kind: 'stop' }) : { kind: 'exit' };
@@ -96,7 +96,7 @@ function request({ action, execWaiting }: Facts): Step | undefined {
 }
 
 function createdHook(told: Told, facts: Facts): Hook | undefined {
-  // By name rather than by id, which depends on whose charm loaded first.
+  // Order by name, peers first. Ids would not give a stable order, as they depend on which charm loaded first.
   const rank = ({ peer, endpoint, link }: RelationFacts) => `${peer ? 0 : 1} ${endpoint} ${link.remote.name}`;
   const [first] = facts.relations
     .filter(({ id, dying, silent }) => !dying && !silent && !told.relations[id]?.created)
@@ -120,7 +120,10 @@ function relationHook(told: Told, facts: Facts): Hook | undefined {
   return undefined;
 }
 
-/** A failure holds the unit up only in the pod where it happened, and only while its hook still has a subject. */
+/**
+ * The failure that blocks the unit now. It counts only in the pod where it happened, and only while the relation,
+ * secret or leadership that the hook was about still exists.
+ */
 export function currentFailure({ failure, told }: UnitLedger, facts: Facts): Failure | undefined {
   if (failure?.pod !== facts.pod) return undefined;
   const { hook } = failure;
@@ -133,7 +136,10 @@ export function currentFailure({ failure, told }: UnitLedger, facts: Facts): Fai
 const relationOf = (hook: Hook, facts: Facts): RelationFacts | undefined =>
   'relation' in hook ? facts.relations.find(({ id }) => id === hook.relation) : undefined;
 
-/** 5 s, doubling to 5 min. The jitter comes from the time of the failure, so every operator agrees on it. */
+/**
+ * When a failed hook is retried: after 5 s, doubling to 5 min. The jitter comes from the time of the failure, so that
+ * it is the same after an operator restart.
+ */
 export function retryAt({ at, count }: Failure): number {
   const delay = doublingMs(count, 5000, 300_000);
   return at + Math.round(delay * (1 - (at % 100) / 1000));

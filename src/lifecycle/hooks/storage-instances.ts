@@ -6,7 +6,10 @@ import type { Effects } from '../../protocol/requests.ts';
 import { type ApplicationLedger, acceptedRevision, type UnitLedger } from '../ledger/ledger.ts';
 import { CommitRefused } from './commit-refused.ts';
 
-/** Keeps the ids of pending instances clear of those of volumes, with no counter to store. */
+/**
+ * The offset between the ids of a store's instances. It keeps pending ids apart from those of volumes with no stored
+ * counter.
+ */
 const pendingStride = 1_000_000;
 
 /** Instance 0 is the unit's volume. */

@@ -33,7 +33,7 @@ export function ledgerSecret(ledger: Ledger, namespace: string, epoch: string): 
 export const formatOf = (secret: Pick<Secret, 'data'>): string => text(secret.data?.format);
 export const epochOf = (secret: Secret): string => text(secret.data?.epoch);
 
-/** Errors never quote the content, which may hold passwords. */
+/** Parses a ledger from its Secret. Errors never quote the content, which may hold passwords. */
 export function readLedger({ metadata, data = {} }: Secret): Ledger {
   const format = formatOf({ data });
   if (format !== String(ledgerFormat)) {
@@ -56,13 +56,13 @@ export function readLedger({ metadata, data = {} }: Secret): Ledger {
 export const valueName = (owner: ApplicationKey, { digest }: Pick<Value, 'digest'>, part: number): string =>
   `value.${owner}.${digest.slice(0, 32)}.${part}`;
 
-/** `value.MODEL.NAME.INSTANCE.DIGEST.PART`. */
+/** Parses a Secret name of the form `value.MODEL.NAME.INSTANCE.DIGEST.PART`. */
 export function splitValueName(name: string): { owner: ApplicationKey; digestStart: string; part: number } {
   const words = name.split('.');
   return { owner: words.slice(1, 4).join('.'), digestStart: words[4] ?? '', part: Number(words[5]) };
 }
 
-/** In the order in which to write them. Part 0 comes last and counts the rest, so a value that has it is whole. */
+/** The Secrets for one value, in the order to write them. Part 0 comes last, so a value that has part 0 is complete. */
 export function valueSecrets(owner: ApplicationKey, value: Value, gzipped: Buffer, namespace: string): Secret[] {
   const count = Math.max(1, Math.ceil(gzipped.length / partBytes));
   return Array.from({ length: count }, (_, index) => count - 1 - index).map((part) => ({

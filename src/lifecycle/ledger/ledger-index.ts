@@ -33,7 +33,7 @@ interface ApplicationEntry {
 interface ModelEntry {
   ledger?: ModelLedger;
   links: Map<ApplicationKey, Link[]>;
-  /** By name; several when removed ones linger. */
+  /** Application keys by name. A name has several while the ledgers of removed applications are kept. */
   applications: Map<string, Set<ApplicationKey>>;
 }
 
@@ -44,7 +44,7 @@ interface ModelEntry {
 export class LedgerIndex {
   readonly #applications = new Map<ApplicationKey, ApplicationEntry>();
   readonly #models = new Map<string, ModelEntry>();
-  /** By the model at their far end. Built when first asked for. */
+  /** Cross-model links, by the model at their far end. Built on first use. */
   #foreign: Map<string, Link[]> | undefined;
 
   put(ledger: Ledger): void {
@@ -98,12 +98,12 @@ export class LedgerIndex {
     return this.#applications.get(key)?.units.get(number);
   }
 
-  /** Dead ones too: their databags stay readable until everyone has seen them depart. */
+  /** An application's units, including dead ones, whose databags stay readable until everyone has seen them depart. */
   units(key: ApplicationKey): UnitLedger[] {
     return [...(this.#applications.get(key)?.units.values() ?? [])];
   }
 
-  /** Also those whose application's ledger is lost. */
+  /** All of a model's units, including those whose application's ledger is lost. */
   unitsIn(model: string): UnitLedger[] {
     const keys = [...(this.#models.get(model)?.applications.values() ?? [])].flatMap((set) => [...set]);
     return keys.flatMap((key) => this.units(key));

@@ -26,7 +26,10 @@ export interface Bag {
   value: Value;
 }
 
-/** By relation id; a peer relation's by its endpoint, so that it can follow released volumes into another model. */
+/**
+ * Databags by relation id. A peer relation's is keyed by endpoint, so that it can follow released volumes into another
+ * model.
+ */
 export type Bags = Record<string, Bag>;
 
 export interface Dying {
@@ -54,7 +57,7 @@ export interface RelationRecord {
   dying?: Dying;
 }
 
-/** By a model's name, the UUIDs of the models that it stands for. */
+/** For each model name in an offer or in `allowVolumesFrom`, the UUIDs of the models that it was meant for. */
 export type Pins = Record<string, string[]>;
 
 /** The UIDs of a Model and its namespace, and when the Secret of its ledger was created. */
@@ -70,16 +73,18 @@ export interface ModelLedger {
   uuid: string;
   nextRelationId: number;
   relations: RelationRecord[];
-  /** Of the names in `allowVolumesFrom`. */
+  /** The models that the names in `allowVolumesFrom` were meant for. */
   volumeSources?: Pins;
   /** By the UID of a Relation, the UUID of the other model that it has been related to. */
   partners?: Record<string, string>;
-  /** Whose it is. It can outlive them, if somebody takes the Model's finalizer off. */
+  /**
+   * The Model and namespace that this ledger belongs to. It can outlive them if somebody removes the Model's finalizer.
+   */
   tenancy?: Tenancy;
   dying?: Dying;
 }
 
-/** An address that gives the same bytes every time, and the readable Secret that opens it. */
+/** An address that always gives the same bytes, and the name of the Secret with its credentials. */
 export type Download = Pin & { secretName?: string };
 
 export type ResourceRecord =
@@ -92,10 +97,13 @@ export interface Revision {
   source: string;
   archive: { stored: Value } | { download: Download };
   resources: Record<string, ResourceRecord>;
-  /** `resources` are those of the release, for whichever the spec does not name. */
+  /** The Charmhub release. Its `resources` are the defaults for those that the spec does not name. */
   charmhub?: { revision?: number; channel?: string; resources: Record<string, ResourceRecord> };
   base?: string;
-  /** Once superseded: the last values of its options that the accepted charm lacks, or has with another type. */
+  /**
+   * Set once a newer charm is accepted: the last values of the options that the newer charm lacks or gives another
+   * type.
+   */
   keptConfig?: Record<string, ConfigValue | null>;
 }
 
@@ -119,7 +127,7 @@ export interface VolumeRecord {
 /** The last spec that passed every check. It keeps running while a later one is refused. */
 export interface Accepted {
   revision: string;
-  /** The name of the charm that this one replaced. Going back to that needs no word in the spec. */
+  /** The name of the charm that this one replaced. Going back to it needs no `spec.charm.switchFrom`. */
   switchedFrom?: string;
   scale: number;
   config: Record<string, ConfigValue>;
@@ -127,12 +135,12 @@ export interface Accepted {
   clusterRoles: string[];
   offers: Record<string, string[]>;
   storage: Record<string, StoreRequest>;
-  /** Rendered again only when `inputs` changes, so another version of the operator restarts no pod. */
+  /** The pod template. It is rendered again only when `inputs` changes, so that an operator upgrade restarts no pod. */
   template: { inputs: string; agentImage: string; pod: PodTemplate };
 }
 
 export interface Member {
-  /** A unit name that comes back is a new unit to everyone. */
+  /** Goes up when a unit's number is reused after a scale-down, so that others see a new unit. */
   incarnation: number;
   dying?: Dying;
 }
@@ -158,7 +166,7 @@ export interface SecretRecord {
   latest: number;
   revisions: Record<number, SecretRevision>;
   grants: { relation: number; unit?: number }[];
-  /** It is from before its unit, or that unit's present volume. It gives its label up to a new secret. */
+  /** The secret was made by an earlier unit, or for an earlier volume. A new secret may take its label. */
   inherited?: true;
 }
 
@@ -187,9 +195,9 @@ export interface RemovalProgress extends Dying {
 /** A StatefulSet that must be deleted and made again, because an immutable field has to change. */
 export interface Recreation {
   since: number;
-  /** As it was, with the charm's patches and who owns each field. */
+  /** The StatefulSet before its deletion, with the charm's patches and its managed fields. */
   saved: StatefulSet;
-  /** The objects that the charm hung on it. */
+  /** The objects that have an owner reference to it, which the charm may have created. */
   dependents: { kind: string; name: string }[];
 }
 
@@ -215,7 +223,7 @@ export interface ApplicationLedger {
   storageIds: string[];
   /** By `STORE/UNIT`, the volume that has the data. */
   volumes?: Record<string, VolumeRecord>;
-  /** By endpoint, for the names in its offers. */
+  /** By endpoint, the models that the names in its offers were meant for. */
   offeredTo?: Record<string, Pins>;
   /** Its `waitFor` has been met once. */
   cleared?: true;
@@ -240,13 +248,18 @@ export interface ApplicationLedger {
   gone?: true;
   /** The name of the charm that it ran before it was gone. */
   formerCharm?: string;
-  /** When it was gone, and its released volumes were first found to have vanished with no sign of being destroyed. */
+  /**
+   * When this removed application's released volumes were first found missing, with no sign that they were destroyed.
+   */
   volumesMissingSince?: number;
   /** The real ledger was lost, and this one only records a forced removal. */
   writtenOff?: true;
 }
 
-/** What a hook changed for the whole application. It rides in the unit's commit, and is rolled forward from there. */
+/**
+ * What a hook changed for the whole application. It is stored in the unit's ledger with the commit, and then copied to
+ * the application's ledger.
+ */
 export interface Outbox {
   seq: number;
   bags?: Bags;
@@ -258,7 +271,7 @@ export interface Outbox {
 
 export interface ToldRelation {
   created?: true;
-  /** A member without a version has joined, and is owed its `changed`. */
+  /** The remote units. One without a version has joined, and `relation-changed` has yet to run for it. */
   members: Record<string, { incarnation: number; version?: number }>;
   applicationVersion?: number;
 }
@@ -271,7 +284,7 @@ export interface Told {
   queued?: 'config-changed' | 'start';
   config?: string;
   started?: true;
-  /** The run of the agent, in that pod, that last ran `start`. */
+  /** The boot id of the agent process that last ran `start` in that pod. */
   startedBoot?: string;
   stopped?: 'with-pod' | 'for-good';
   leaderTerm?: number;
@@ -318,7 +331,7 @@ export interface UnitLedger {
   workloadFailure?: Failure;
   dead?: true;
   bags: Bags;
-  /** The last databags of the incarnation before, for those who have yet to see it depart. */
+  /** The last databags of the previous incarnation, for units that have yet to see it depart. */
   former?: { incarnation: number; bags: Bags };
   state?: Value;
   ports: Record<string, string[]>;

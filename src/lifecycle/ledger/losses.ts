@@ -27,7 +27,7 @@ export function lostLedger(ledgers: Ledgers, key: ApplicationKey): string | unde
   return number === undefined ? undefined : `unit.${key}.${number}`;
 }
 
-/** The same, for an application and all that it is related to. */
+/** The name of the first lost ledger of an application, or of any application that it is related to. */
 export function lostNearby(ledgers: Ledgers, key: ApplicationKey): string | undefined {
   const related = ledgers.links(key).flatMap(({ remote }) => remote.application ?? []);
   return new Set([key, ...related])
@@ -36,7 +36,7 @@ export function lostNearby(ledgers: Ledgers, key: ApplicationKey): string | unde
     .find(Boolean);
 }
 
-/** Whether a unit may still be in its relations, for all that the ledgers can tell. */
+/** Whether a lost ledger makes it impossible to tell if this unit is still in its relations. */
 export function isUnaccountedFor(ledgers: Ledgers, key: ApplicationKey, number: number): boolean {
   const app = ledgers.application(key);
   if (!app) return true;

@@ -6,9 +6,12 @@ import type { Changes } from '../../protocol/requests.ts';
 import type { ApplicationLedger, Bag, Bags, UnitLedger } from './ledger.ts';
 
 export interface Values {
-  /** Of a value that the caller has loaded beforehand. */
+  /** The text of a value. The caller must have loaded a large one beforehand. */
   textOf(value: Value): string;
-  /** `apart` keeps even a small one out of the ledger. The caller stores what it has collected before it commits. */
+  /**
+   * Makes a value of the text. `apart` keeps even a small one out of the ledger. The caller saves new values before it
+   * commits.
+   */
   keep(text: string, place?: 'apart'): Value;
 }
 
@@ -21,7 +24,7 @@ export const mapText = (entries: Iterable<[string, string]>): string =>
 
 export const parseMap = (text: string): Map<string, string> => new Map(Object.entries(JSON.parse(text)));
 
-/** The same value when the changes change nothing. */
+/** Applies changes to a stored map. Returns the same value if they change nothing. */
 export function changeValue(value: Value | undefined, changes: Changes, values: Values): Value | undefined {
   const before = value ? values.textOf(value) : '{}';
   const map = parseMap(before);
@@ -33,7 +36,10 @@ export function changeValue(value: Value | undefined, changes: Changes, values: 
   return after === before ? value : values.keep(after);
 }
 
-/** A write that changes nothing makes no new version, so it wakes nobody. An empty string deletes, as in Juju. */
+/**
+ * Applies changes to a databag. Its version goes up only if the content changes. An empty string deletes a key, as in
+ * Juju.
+ */
 export function changeBag(bag: Bag | undefined, changes: Changes, values: Values): Bag | undefined {
   const value = changeValue(
     bag?.value,
@@ -63,7 +69,10 @@ export function valuesIn(ledger: ApplicationLedger | UnitLedger): Value[] {
   ].filter((value) => value !== undefined);
 }
 
-/** Those without which its hooks cannot run. An Action reports the loss of its own. */
+/**
+ * The values that hooks cannot run without. An Action's values are left out, because the Action reports their loss
+ * itself.
+ */
 export const vitalValuesIn = (ledger: ApplicationLedger | UnitLedger): Value[] =>
   valuesIn(
     ledger.kind === 'unit'

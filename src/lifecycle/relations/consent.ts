@@ -13,13 +13,13 @@ export const isListed = (entries: string[], name: string, uuid: string | undefin
 const unlessEmpty = <T extends object>(record: T): T | undefined =>
   Object.keys(record).length > 0 ? record : undefined;
 
-/** A name that no model has had yet stays without a pin. One that is no longer listed loses its own. */
+/** Pins each listed name to its models, and keeps existing pins. A name that no model has had yet gets no pin. */
 export function pinsFor(entries: string[], before: Pins = {}, uuidsOf: (name: string) => string[]): Pins | undefined {
   const pins = entries.map((name): [string, string[]] => [name, own(before, name) ?? uuidsOf(name)]);
   return unlessEmpty(Object.fromEntries(pins.filter(([, uuids]) => uuids.length > 0)));
 }
 
-/** The same ledger when every offer has the pins that it can have. */
+/** Pins the model names in an application's offers. Returns the same ledger if no pin changes. */
 export function withPinnedOffers(ledgers: Ledgers, app: ApplicationLedger): ApplicationLedger {
   const uuidsOf = (name: string) => [ledgers.model(name)?.uuid].filter((uuid) => uuid !== undefined);
   const all = mapValues(
@@ -37,7 +37,10 @@ export function isStillOffered(app: ApplicationLedger, endpoint: string, entry: 
   return entries.includes(name) || uuids.some((one) => isListed(entries, name, one));
 }
 
-/** `unpinned` lasts until the offering application is next reconciled. `earlier`: it was made to a namesake. */
+/**
+ * Whether an endpoint is offered to a model. `unpinned` lasts until the offering application is next reconciled.
+ * `earlier` means that the offer was made to an earlier model of the same name.
+ */
 export type Offer = 'open' | 'unpinned' | 'earlier' | 'none';
 
 export function offerTo(app: ApplicationLedger, endpoint: string, model: { name: string; uuid?: string }): Offer {

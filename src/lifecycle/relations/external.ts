@@ -1,11 +1,11 @@
-/** What a charm has answered an external relation end, as the keys of a Secret. */
+/** The data that a charm has published to the external end of a relation, as the keys of a Secret. */
 import { podName } from '../../api/names.ts';
 import type { Value } from '../../protocol/job.ts';
 import type { ApplicationLedger, RelationRecord } from '../ledger/ledger.ts';
 import type { Ledgers } from '../ledger/ledger-index.ts';
 import { parseMap } from '../ledger/values.ts';
 
-/** Charm libraries that keep JSON in their databags put it in quotes. */
+/** Matches a secret's URI, also in quotes, as charm libraries that keep JSON in their databags write it. */
 const secretId = /^"?secret:(?:\/\/[0-9a-f-]{36}\/)?([0-9a-v]{20})"?$/;
 const asKey = (text: string): string =>
   text
@@ -42,7 +42,8 @@ export async function answersOf(
       }
     }
   }
-  // A charm often hands the secret over under the very name of its field; the content is then what is wanted.
+  // A field may replace a key that holds a secret's URI. Charms often give both one name, and the reader wants the
+  // content.
   const isFree = (key: string) => !answers.has(key) || secretId.test(String(answers.get(key)));
   return new Map([...answers, ...[...shortNames].filter(([key]) => isFree(key))]);
 }

@@ -37,7 +37,10 @@ export function nextRelationHook(
   return wrote ? { kind: 'relation-changed', ...on, unit: wrote } : undefined;
 }
 
-/** Undefined once the relation is broken: the unit has left it. */
+/**
+ * What the unit has been told of a relation after this hook. Undefined after `relation-broken`, as the unit has left
+ * it.
+ */
 export function toldAfterRelationHook(
   told: ToldRelation,
   hook: RelationHook,

@@ -12,16 +12,19 @@ export interface Link {
   id: number;
   application: ApplicationKey;
   endpoint: string;
-  /** Where this side files its databags. */
+  /** The key under which this side's ledgers store their databags. */
   bagKey: string;
   remote: {
-    /** As this side's charm knows it. */
+    /** The remote application's name, as this side's charm knows it. */
     name: string;
     endpoint: string;
     modelUuid: string;
     /** Absent for an external end. */
     application?: ApplicationKey;
-    /** The relation's id over there, and where it files its databags. Absent until another model has recorded it. */
+    /**
+     * The relation's id and databag key on the remote side. Across models, both are absent until that model has
+     * recorded it.
+     */
     id?: number;
     bagKey?: string;
   };

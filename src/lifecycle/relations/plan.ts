@@ -34,7 +34,7 @@ export interface Unmet extends Verdict {
 }
 
 export interface RelationPlan {
-  /** The same object when nothing changes. */
+  /** The model's new ledger, or the same object if nothing changes. */
   ledger: ModelLedger;
   /** For each Relation object that has no live record, why not. */
   unmet: Map<string, Unmet>;
@@ -60,13 +60,13 @@ function counterpart(ledgers: Ledgers, record: RelationRecord): RelationRecord |
   const { foreign } = record;
   const links = foreign ? ledgers.links(foreign.application) : [];
   if (!record.object) return links.find(({ id }) => id === foreign?.id)?.record;
-  const mirror = links.find(
+  const link = links.find(
     ({ remote }) => remote.id === record.id && remote.application === record.ends[0]?.application,
   );
-  return mirror?.record;
+  return link?.record;
 }
 
-/** Only what is stored ends a relation. Where a ledger is missing, the relation stays as it is. */
+/** Whether a relation should start to end. A missing ledger is never a reason, since it may only be lost. */
 function isEnding(record: RelationRecord, object: Relation | undefined, { ledgers, ledger }: RelationInputs): boolean {
   const { ends, foreign } = record;
   if ([...ends, ...(foreign ? [foreign] : [])].some(({ application }) => ledgers.application(application)?.removal))
@@ -77,11 +77,13 @@ function isEnding(record: RelationRecord, object: Relation | undefined, { ledger
   if (record.object && far && offerTo(far, foreign.endpoint, ledger) === 'none') return true;
   if (ledgers.model(splitKey(foreign.application).model)?.uuid !== foreign.modelUuid) return false;
   const other = counterpart(ledgers, record);
-  const wasMirrored = foreign.id !== undefined;
-  return record.object ? wasMirrored && !other : !other || other.dying !== undefined;
+  const wasRecordedThere = foreign.id !== undefined;
+  return record.object ? wasRecordedThere && !other : !other || other.dying !== undefined;
 }
 
-/** An offer is the offering side's to withdraw, whatever state the other model is in. */
+/**
+ * Whether this model has withdrawn the offer that a relation uses. That ends it, whatever state the other model is in.
+ */
 function isWithdrawn({ object, foreign, ends: [end] }: RelationRecord, ledgers: Ledgers): boolean {
   const app = end && ledgers.application(end.application);
   if (object || !foreign || !app) return false;
@@ -103,9 +105,9 @@ function advanced(
   inputs: RelationInputs,
 ): RelationRecord {
   const { ledgers, now } = inputs;
-  const mirrorId = record.foreign && record.foreign.id === undefined ? counterpart(ledgers, record)?.id : undefined;
+  const remoteId = record.foreign && record.foreign.id === undefined ? counterpart(ledgers, record)?.id : undefined;
   const linked =
-    record.foreign && mirrorId !== undefined ? { ...record, foreign: { ...record.foreign, id: mirrorId } } : record;
+    record.foreign && remoteId !== undefined ? { ...record, foreign: { ...record.foreign, id: remoteId } } : record;
   if (linked.dying) {
     const dying = notingForce(linked.dying, policy, now);
     return dying === linked.dying ? linked : { ...linked, dying };
@@ -115,7 +117,10 @@ function advanced(
   return withExternalData(linked, object);
 }
 
-/** A peer relation never breaks. It lasts while any pod's charm declares it, or while nobody can tell. */
+/**
+ * Whether to keep a peer relation. It stays while any pod's charm declares it, or while a lost or restored ledger
+ * leaves that unknown.
+ */
 function peersLast({ ends: [end] }: RelationRecord, { ledgers, closed }: RelationInputs): boolean {
   const app = end && ledgers.application(end.application);
   if (!app) return !closed;
@@ -143,7 +148,7 @@ function missingPeers({ ledgers, ledger }: RelationInputs): Omit<RelationRecord,
     });
 }
 
-function missingMirrors({ ledgers, ledger }: RelationInputs): Omit<RelationRecord, 'id'>[] {
+function missingCounterparts({ ledgers, ledger }: RelationInputs): Omit<RelationRecord, 'id'>[] {
   return ledgers.foreignLinksTo(ledger.name).flatMap(({ record, id, application, endpoint, remote }) => {
     const app = ledgers.application(remote.application ?? '');
     const home = ledgers.model(splitKey(application).model);
@@ -216,7 +221,8 @@ export function planRelations(inputs: RelationInputs): RelationPlan {
       plan.unmet.set(name, { ...error.verdict, awaitsCharm: error instanceof AwaitsCharm });
     }
   }
-  for (const record of inputs.closed ? [] : missingMirrors(inputs)) records.push({ id: nextRelationId++, ...record });
+  for (const record of inputs.closed ? [] : missingCounterparts(inputs))
+    records.push({ id: nextRelationId++, ...record });
 
   const partners = partnersOf(records, inputs);
   const isSame =

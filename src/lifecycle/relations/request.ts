@@ -23,7 +23,7 @@ export type Absence = 'missing' | 'loading' | 'failed';
 export interface RelationWorld {
   ledgers: Ledgers;
   absence(model: string, application: string): Absence;
-  /** For one that runs, and whose spec names another charm: whether that is on its way, or was refused. */
+  /** For a running application whose spec names another charm: whether that charm is still loading, or was refused. */
   nextCharm?(app: ApplicationLedger): Exclude<Absence, 'missing'> | undefined;
 }
 
@@ -34,7 +34,10 @@ export class AwaitsCharm extends Refusal {
   }
 }
 
-/** Shaped like Juju's, so that no local application is likely ever to take it. */
+/**
+ * The name that a charm sees for an application in another model. It is shaped like Juju's, and unlikely to match a
+ * local name.
+ */
 export const aliasFor = (application: ApplicationKey): string => `remote-a${sha256(application).slice(0, 31)}`;
 
 interface Party extends Side {
@@ -50,7 +53,10 @@ function notYet(application: string, absence: Absence): Refusal {
     : new Refusal('ApplicationNotReady', `${which} cannot start its charm; see its status`, 'waiting');
 }
 
-/** One answer for all cases, so that a tenant learns nothing of another model but what it is offered. */
+/**
+ * The refusal for an endpoint that is not offered. It is the same whether or not the application exists, so that a
+ * tenant learns nothing about another model.
+ */
 function notOffered(ref: EndpointRef, home: string, { ledgers, absence }: RelationWorld): Refusal {
   const app = ledgers.named(ref.model, ref.application);
   const model = { name: home, uuid: ledgers.model(home)?.uuid };
@@ -87,7 +93,8 @@ function endpointsOf(first: Party, second: Party | undefined, { nextCharm }: Rel
     return second ? matchEndpoints(first, second) : [matchExternal(first)];
   } catch (error) {
     if (!(error instanceof CharmError)) throw error;
-    // The endpoint may be one of a charm that has yet to be accepted.
+    // Wait rather than stall if either spec names a charm that is not accepted yet, since that one may have the
+    // endpoint.
     const changing = [first, second].find((party) => party && nextCharm?.(party.app));
     throw changing ? notYet(changing.application, 'failed') : new Refusal('InvalidEndpoints', error.message);
   }
@@ -96,7 +103,7 @@ function endpointsOf(first: Party, second: Party | undefined, { nextCharm }: Rel
 const allEnds = ({ ends, foreign }: RelationRecord): string[] =>
   [...ends, ...(foreign ? [foreign] : [])].map(({ application, endpoint }) => `${application}:${endpoint}`);
 
-/** Equal for two records of the same pair. */
+/** A key that is equal for two records that relate the same endpoints. */
 const pairOf = (record: RelationRecord): string => [...allEnds(record).sort(), record.external?.name].join(' ');
 
 function checkRoom(
@@ -108,7 +115,7 @@ function checkRoom(
 ): void {
   const limit = endpointOf(party.charm, endpoint)?.limit;
   if (!limit) return;
-  // Another model may have recorded a relation that this endpoint's own model has not mirrored yet.
+  // Count relations that another model has recorded, even if this endpoint's own model has no record of them yet.
   const elsewhere = ledgers
     .linksTo(party.key)
     .filter(
@@ -139,7 +146,7 @@ function checkUnique(record: RelationRecord, records: RelationRecord[]): void {
   }
 }
 
-/** Throws a Refusal that says what it waits for, or what is wrong. */
+/** Builds the record for a Relation object. Throws a Refusal that says what it waits for, or what is wrong. */
 export function recordFor(
   relation: Relation,
   id: number,

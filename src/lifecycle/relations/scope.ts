@@ -24,13 +24,15 @@ export function pruneBags(ledgers: Ledgers, application: ApplicationKey, bags: B
   );
 }
 
-/** Only between jobs. The same ledger when there is nothing to enter or leave. */
+/**
+ * Enters new relations and leaves ended ones. Call it only between jobs. Returns the same ledger if nothing changes.
+ */
 export function settleScope(ledgers: Ledgers, unit: UnitLedger, facts: Facts): UnitLedger {
   if (unit.told.installedAt === undefined || unit.dead || facts.paused) return unit;
 
   let relations = keepOnly(unit.told.relations, ({ created }, id) => {
     const relation = facts.relations.find((other) => String(other.id) === id);
-    // A charm that never heard of a relation need not hear of its end.
+    // Leave an ending relation at once if `relation-created` never ran, since the charm does not know of it.
     return relation !== undefined && (created === true || !(relation.dying || facts.dying));
   });
   let bags = pruneBags(ledgers, unit.application, unit.bags);

@@ -1,4 +1,4 @@
-/** What comes with released volumes: a database is no use without its password. */
+/** The secrets and peer data that come with released volumes, because a database is no use without its password. */
 
 import { keepOnly, mapValues } from '../../api/records.ts';
 import {
@@ -22,8 +22,9 @@ export interface ReleasedState {
 const peerBags = (bags: Bags): Bags => keepOnly(bags, (_, key) => isPeerBag(key));
 
 /**
- * Grants stay behind, with their relations. Where two secrets have one label, the heir's application keeps it, and a
- * unit's goes to the secret that comes with the volume.
+ * Copies a removed application's secrets, peer data and leader settings to the application that imports its volume.
+ * Grants are dropped, as their relations are gone. If two secrets have one label, a secret that the importing
+ * application owns keeps it, but one that a unit owns loses it to the imported secret.
  */
 export function inheritApplication(
   importer: ApplicationLedger,
@@ -63,7 +64,7 @@ export function revived(former: ApplicationLedger, fresh: ApplicationLedger): Ap
   return { ...kept, ticketKey, accepted, revisions, roster, cleared, secrets };
 }
 
-/** The units that a revived application starts with, each with the peer databags of its namesake. */
+/** The units that a revived application starts with, each with the peer databags of the former unit of its number. */
 export const returningUnits = (ledgers: Ledgers, app: ApplicationLedger, now: number): UnitLedger[] =>
   ledgers
     .units(applicationKey(app))

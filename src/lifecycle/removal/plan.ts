@@ -15,7 +15,10 @@ export interface Remains {
   pods: { name: string; terminating: boolean }[];
   /** `volume` is the one that it is bound to. */
   claims: { name: string; terminating: boolean; volume?: string }[];
-  /** Those marked as this application's. `retained`: its reclaim policy is Retain. `foreign`: a person has taken it from its claim. */
+  /**
+   * The volumes that are annotated as this application's. `retained` means that the reclaim policy is Retain, and
+   * `foreign` that a person has taken the volume from its claim.
+   */
   volumes: { name: string; retained: boolean; foreign?: boolean }[];
   objects: string[];
 }
@@ -24,9 +27,9 @@ export type RemovalWrite =
   | { kind: 'abandon-units' }
   | { kind: 'delete-statefulset' }
   | { kind: 'delete-pod'; name: string; atOnce: boolean }
-  /** `retain` must succeed first, or deleting the claim would take the data with it. */
+  /** `retain` names a volume to set to Retain first, or deleting the claim would delete the data. */
   | { kind: 'delete-claim'; name: string; retain?: string }
-  /** `leave-volume` only marks it as released, whatever the decision. */
+  /** `leave-volume` only labels the volume as released, whatever the storage decision is. */
   | { kind: 'destroy-volume' | 'release-volume' | 'leave-volume'; name: string }
   | { kind: 'delete-objects' };
 
@@ -77,7 +80,7 @@ function workFor(step: RemovalStep, remains: Remains, storage: StorageDecision |
       };
     }
     case 'claims': {
-      // One that is already set to be destroyed stays so.
+      // A volume need not be set to Retain if it is already, or if it is ours and is to be destroyed anyway.
       const isSettled = (volume?: string) =>
         remains.volumes.some(({ name, retained }) => name === volume && (retained || storage === 'Destroy'));
       const writes = remains.claims
@@ -106,8 +109,8 @@ function workFor(step: RemovalStep, remains: Remains, storage: StorageDecision |
 const storageSteps = ['claims', 'volumes'] as const;
 
 /**
- * Only what the specs say now destroys anything, so a decision that is taken back is undecided again. Where nobody can
- * be asked any more, the volumes are kept.
+ * The storage decision. Only the current specs can say Destroy, so a decision that is taken back is undecided again. If
+ * nobody can be asked any more, the volumes are released.
  */
 function decisionOf(inputs: RemovalInputs): StorageDecision | undefined {
   const { progress, policy, namespaceTerminating, orphaned, writtenOff } = inputs;
@@ -126,7 +129,7 @@ export function planRemoval(inputs: RemovalInputs): RemovalMove {
   if (noted !== progress || storage !== progress.storage) return { kind: 'store', progress: { ...noted, storage } };
 
   const { step } = progress;
-  // A claim may be seen late, as the StatefulSet can make one with its last breath.
+  // Look for leftovers of earlier steps, because a StatefulSet can create a claim just before it is deleted.
   const overlooked = storageSteps
     .filter((earlier) => removalSteps.indexOf(earlier) < removalSteps.indexOf(step))
     .map((earlier) => ({ step: earlier, ...workFor(earlier, remains, storage, false) }))

@@ -8,7 +8,7 @@ export interface RemovalPolicy {
   timeoutMs: number;
 }
 
-/** Field by field: the object's own, then its Model's. Storage has no default. */
+/** Takes each field from the object's `spec.removal`, or else from its Model's. Storage has no default. */
 export const removalPolicy = (own: Removal | undefined, model: Removal | undefined): RemovalPolicy => ({
   storage: own?.storage ?? model?.storage,
   force: own?.force ?? model?.force ?? false,

@@ -14,7 +14,10 @@ export const unitsLeft = (ledgers: Ledgers, app: ApplicationLedger): string[] =>
     .filter((number) => !isDead(ledgers, app, number))
     .map((number) => unitName(app.name, number));
 
-/** Keeps what released volumes and the other side of a relation still need, such as secrets and databags. */
+/**
+ * The ledger of a removed application. It keeps what released volumes and related applications need, such as secrets
+ * and databags.
+ */
 const asGone = (app: ApplicationLedger): ApplicationLedger => ({
   ...app,
   gone: true,

@@ -19,7 +19,7 @@ export function forgettable(
     ledgers.linksTo(key).some(({ id, application, remote }) => {
       const name = unitName(remote.name, number);
       return ledgers.units(application).some((other) => {
-        // A `joined` that is running, or is to be retried, will make it a member yet.
+        // A `relation-joined` that is running, or will be retried, is about to make the dead unit a member.
         const task = runningOn(other);
         const hooks = [other.failure?.hook, task?.kind === 'hook' ? task.hook : undefined];
         const isJoining = hooks.some((hook) => hook && 'relation' in hook && hook.unit === name);

@@ -1,6 +1,7 @@
 /**
- * The scaling planner: the next step that brings an application's units to its accepted scale. Leavers are marked,
- * run their hooks, lose their pods and are dropped, in that order. New units come only once no leaver is left.
+ * The scaling planner: the next step that brings an application's units to its accepted scale. Surplus units (leavers)
+ * are set to dying, run their hooks, lose their pods and leave the roster, in that order. New units are added only once
+ * no leaver is left.
  */
 import { earliest } from '../../api/verdict.ts';
 import { type ApplicationLedger, applicationKey, type UnitLedger } from '../ledger/ledger.ts';
@@ -24,7 +25,7 @@ export interface ScaleInputs {
   ledgers: Ledgers;
   app: ApplicationLedger;
   policy: RemovalPolicy;
-  /** What its StatefulSet asks for. */
+  /** The StatefulSet's `spec.replicas`. */
   replicas: number;
   hasPod(unit: number): boolean;
   /** Whether the unit's agent is running a job. */
@@ -35,16 +36,21 @@ export interface ScaleInputs {
 export type ScaleMove =
   /** Make these writes, and plan again. `abandoned` are the units whose hooks force has stopped waiting for. */
   | { kind: 'write'; writes: LedgerWrite[]; abandoned?: number[] }
-  /** The same, for new units. The caller may first refuse them, for example if a pod's name is taken. */
+  /** Like `write`, but it adds units. The caller may refuse them first, for example if a pod's name is taken. */
   | { kind: 'add'; writes: LedgerWrite[]; units: number[] }
-  /** `forceDelete` are the leavers whose pods have outstayed force, as a pod on a dead node does. */
+  /** `forceDelete` are the leavers whose pods still exist after the force timeout, as a pod on a dead node does. */
   | { kind: 'wait'; forceDelete: number[]; until?: number };
 
-/** A unit whose ledger is lost is not dead: it has hooks to run once that is back. */
+/**
+ * Whether a unit has no hooks left to run. One whose ledger is lost is not dead: it runs them once the ledger is back.
+ */
 export const isDead = (ledgers: Ledgers, app: ApplicationLedger, number: number): boolean =>
   memberLedger(ledgers, app, number)?.dead === true;
 
-/** Leavers keep their pods until all of them have run their hooks, because a StatefulSet can only drop its highest. */
+/**
+ * The replica count for the StatefulSet. Leavers keep their pods until all of them have run their hooks, because a
+ * StatefulSet can only remove its highest ordinals.
+ */
 export function wantedReplicas(ledgers: Ledgers, app: ApplicationLedger): number {
   const dying = dyingNumbers(app);
   return unitNumbers(app).length - (dying.every((number) => isDead(ledgers, app, number)) ? dying.length : 0);

@@ -31,13 +31,18 @@ export function markLeavers(
   return unitNumbers(app).every((number) => roster[number] === app.roster[number]) ? app : { ...app, roster };
 }
 
-/** None while others are leaving: a name that comes back needs a new pod. */
+/**
+ * The numbers of the units to add. There are none while others are leaving, because a reused number needs a new pod.
+ */
 export function missingNumbers(app: ApplicationLedger): number[] {
   if (app.removal || dyingNumbers(app).length > 0) return [];
   return Array.from({ length: app.accepted.scale }, (_, number) => number).filter((number) => !app.roster[number]);
 }
 
-/** `before` is a dead unit of that name, or one that an operator made and did not live to put in the roster. */
+/**
+ * The ledger of a new unit. `before` is a dead unit of that number, or a new one that the operator stored just before
+ * it was killed, which is used as it is.
+ */
 export function newUnit(
   app: ApplicationLedger,
   number: number,
@@ -61,7 +66,10 @@ export function newUnit(
   };
 }
 
-/** In place of a lost ledger, for force to mark dead. It counts as installed, so nothing but force excuses its hooks. */
+/**
+ * Stands in for a lost unit ledger, so that force can end the unit. It counts as installed, so only force skips its
+ * hooks.
+ */
 export function standInFor(app: ApplicationLedger, number: number, now: number): UnitLedger {
   const unit = newUnit(app, number, undefined, now);
   return { ...unit, incarnation: app.roster[number]?.incarnation ?? 0, told: { ...unit.told, installedAt: now } };
@@ -72,7 +80,7 @@ export function withMembers(app: ApplicationLedger, units: UnitLedger[]): Applic
   return withStorageIds({ ...app, roster: { ...app.roster, ...Object.fromEntries(members) } });
 }
 
-/** A unit that comes back finds its volume again, and so its storage id. */
+/** Gives each new slot a storage id. Ids are never dropped, because a unit that comes back gets its old volume. */
 export function withStorageIds(app: ApplicationLedger): ApplicationLedger {
   const known = new Set(app.storageIds);
   const wanted = unitNumbers(app).flatMap((number) =>
@@ -92,7 +100,10 @@ export const asDead = (unit: UnitLedger): UnitLedger => ({
 
 export const keptWithVolume = (secret: SecretRecord): SecretRecord => ({ ...secret, inherited: true, grants: [] });
 
-/** A unit's own secrets stay if it had a volume, as one may be that disk's key. Otherwise they go with it. */
+/**
+ * Drops the dying units from the roster, with their secrets. A unit that had a volume keeps them, as one may be the
+ * disk's key.
+ */
 export function withoutLeavers(app: ApplicationLedger): ApplicationLedger {
   const roster = keepOnly(app.roster, ({ dying }) => !dying);
   const isLeavers = ({ owner }: SecretRecord) => typeof owner === 'number' && !(owner in roster);

@@ -20,7 +20,9 @@ export const isOwnedBy = ({ owner }: SecretRecord, unit: number): boolean => own
 export const isManagedBy = ({ owner }: SecretRecord, unit: number, leads: boolean): boolean =>
   owner === 'application' ? leads : owner === unit;
 
-/** A grant belongs to its relation, so it is found through that, and ends with it. */
+/**
+ * Finds a secret that this unit may read: its own, its application's, or one granted over a relation that still exists.
+ */
 export function readableSecret(ledgers: Ledgers, unit: UnitLedger, id: string): Found | undefined {
   const ownSecret = ledgers.application(unit.application)?.secrets[id];
   if (ownSecret && (ownSecret.owner === 'user' || isOwnedBy(ownSecret, unit.number))) {
@@ -36,7 +38,8 @@ export function readableSecret(ledgers: Ledgers, unit: UnitLedger, id: string): 
     if (!secret || !granted) continue;
     const owner = remote.application;
     if (ledgers.links(owner).some((link) => link.id === remote.id)) return { owner, secret, latest: secret.latest };
-    // Another model has finished with the relation. However long this side takes over its hooks, it learns nothing new.
+    // The owner's model has ended the relation, and this side has not yet. It keeps its revision, but gets no newer
+    // one.
     const tracked = unit.tracking[id]?.revision;
     if (tracked !== undefined) lapsed = { owner, secret, latest: tracked };
   }
@@ -61,7 +64,7 @@ function labelled(ledgers: Ledgers, app: ApplicationLedger, unit: UnitLedger, la
 
 export type Reading = { error: string } | { id: string; owner: ApplicationKey; content: Value; unit: UnitLedger };
 
-/** `secret-get`. The unit that comes back is the same object unless its tracking has moved. */
+/** Answers `secret-get`. The returned unit ledger is the same object unless the tracked revision or label changed. */
 export function readSecret(
   ledgers: Ledgers,
   app: ApplicationLedger,
@@ -79,7 +82,7 @@ export function readSecret(
   const { owner, secret, latest } = found;
   const before = unit.tracking[id];
 
-  // An owner's label is on the secret itself, and changes with the hook's commit.
+  // Only a consumer's label is set here. An owner's is on the secret itself, and changes when the hook commits.
   const isConsumer = owner !== unit.application || !isOwnedBy(secret, unit.number);
   const label = request.id && request.label && isConsumer ? request.label : before?.label;
   if (label !== undefined && label !== before?.label) {
@@ -89,7 +92,7 @@ export function readSecret(
     }
   }
 
-  // A user's secret that was taken away and given again has none of its old revisions.
+  // A user secret that was removed and added again has lost its old revisions, so the unit moves to the latest.
   const isReplaced = secret.owner === 'user' && before && !(before.revision in secret.revisions);
   const revision = !before || isReplaced || request.mode === 'refresh' ? latest : before.revision;
   const wanted = request.mode === 'peek' ? latest : revision;

@@ -1,4 +1,6 @@
-/** Applies what a hook did to its application's secrets, checking each change as the charm's own claim. */
+/**
+ * Applies a hook's changes to its application's secrets. Each is checked here, because the charm could have forged it.
+ */
 import { sha256 } from '../../api/digest.ts';
 import { splitUnit } from '../../api/names.ts';
 import { mapValues, without } from '../../api/records.ts';
@@ -39,7 +41,10 @@ function nextRotation(policy: string | undefined, now: number): number | undefin
   return hours && now + hours * hour;
 }
 
-/** `content` is in base64. The same record when it is what the latest revision holds. */
+/**
+ * Adds a revision with `content`, which is in base64. Returns the same record if the latest revision holds that
+ * already.
+ */
 export function withContent(secret: SecretRecord, content: Record<string, string>, values: Values): SecretRecord {
   const size = Object.values(content).reduce((sum, value) => sum + value.length, 0);
   if (size > limits.secret) throw new CommitRefused(`secret content is over the limit of ${limits.secret} bytes`);
@@ -71,7 +76,7 @@ function withFields(before: SecretRecord, change: Change<'add' | 'set'>, author:
 
 function withGrant(secret: SecretRecord, change: Change<'grant'>, { links }: Author): SecretRecord {
   const link = links.find(({ id }) => id === change.relation);
-  // The relation ended while the hook ran, and a grant would have ended with it.
+  // Ignore a grant on a relation that ended while the hook ran. The grant would have ended with it.
   if (!link) return secret;
   const target = change.unit === undefined ? undefined : splitUnit(change.unit);
   if (change.unit !== undefined && target?.application !== link.remote.name) {
@@ -120,14 +125,16 @@ function changed(before: SecretRecord | undefined, change: SecretChange, author:
   return change.revision === undefined ? undefined : withoutRevision(before, change.revision);
 }
 
-/** Different units may use one label; a unit and its application may not. */
+/**
+ * Whether two secrets' labels conflict. Different units may use the same label, but a unit and its application may not.
+ */
 export const labelsClash = (a: SecretRecord, b: SecretRecord): boolean =>
   a.label !== undefined &&
   a.label !== '' &&
   a.label === b.label &&
   (a.owner === b.owner || a.owner === 'application' || b.owner === 'application');
 
-/** A secret whose label has gone to another. It can still be read, and sets off no more timed hooks. */
+/** Renames a secret whose label goes to another. It can still be read, but no longer rotates or expires. */
 export const superseded = (id: string, secret: SecretRecord): SecretRecord => ({
   ...secret,
   label: `${secret.label}.${id}`,
@@ -160,7 +167,7 @@ export function applySecretChanges(before: Secrets, changes: SecretChange[], aut
   return Object.fromEntries(secrets);
 }
 
-/** Notes on the secret that its owner has heard this hook. `before` is as the hook found them. */
+/** Records on a secret that its owner has run this hook. `before` holds the secrets as the hook found them. */
 export function secretsAfterHook(before: Secrets, secrets: Secrets, hook: SecretHook, now: number): Secrets {
   const secret = secrets[hook.secret];
   if (!secret || hook.kind === 'secret-changed') return secrets;

@@ -11,7 +11,7 @@ import { isManagedBy, readableSecret } from './access.ts';
 export const reminderMs = 5 * 60_000;
 
 export interface SecretDuties {
-  /** In the order in which they run. */
+  /** The hooks that are due now, in the order in which they run. */
   due: SecretHook[];
   nextAt?: number;
   exists(hook: SecretHook): boolean;
@@ -21,7 +21,7 @@ export interface SecretDuties {
 const expiryDueAt = ({ expiresAt, remindedAt }: SecretRevision): number | undefined =>
   expiresAt === undefined || remindedAt === undefined ? expiresAt : Math.max(expiresAt, remindedAt + reminderMs);
 
-/** A reader whose ledger is lost may be tracking any revision. */
+/** Whether any unit tracks this revision. A lost ledger counts as yes, since its unit may be tracking any. */
 export function isTracked(ledgers: Ledgers, owner: ApplicationKey, id: string, revision: number): boolean {
   const readers = [owner, ...ledgers.linksTo(owner).map(({ application }) => application)];
   const tracks = (unit: UnitLedger) =>

@@ -8,10 +8,12 @@ import type { Values } from '../ledger/values.ts';
 import { withContent } from './changes.ts';
 import { isTracked } from './duties.ts';
 
-/** Hex digits are all valid in a secret's id. */
+/** A stable id for the user secret behind an option. Hex digits are all valid in a Juju secret id. */
 export const userSecretId = (instance: string, option: string): string => sha256(`${instance}/${option}`).slice(0, 20);
 
-/** `contents` is by option, with values in base64. Revisions that no unit tracks are pruned. */
+/**
+ * Updates the user secrets to `contents`, which is by option and in base64. Drops old revisions that no unit tracks.
+ */
 export function withUserSecrets(
   ledgers: Ledgers,
   app: ApplicationLedger,

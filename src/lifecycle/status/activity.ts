@@ -13,29 +13,32 @@ export interface Fetching {
 }
 
 export interface Activity {
-  /** As in a unit's history. */
+  /** The job's name, as a unit's history shows it. */
   name: string;
   since: number;
-  /** As `shownAge` gives it. */
+  /** How long it has run, rounded by `shownAge`. */
   ageMs: number;
   fetching?: Fetching;
 }
 
-/** From here on a job is shown with its duration, and may be interrupted. */
+/** A job that has run this long is shown with its duration, and may be interrupted. */
 export const slowMs = 10_000;
 
-/** On a busy node `update-status` can be slow every time, and Ready must not flap with it. */
+/**
+ * How long `update-status` may run before its unit stops being Ready. On a busy node it is often slow, and Ready must
+ * not flap.
+ */
 const slowRoutineMs = 30_000;
 
 const [minute, hour] = [60_000, 3_600_000];
 
-/** Each new value costs a write of status, so the steps grow. */
+/** Rounds a job's age down for status. The steps grow with the age, because each new value costs a status write. */
 export function shownAge(ms: number): number {
   const step = ms < 30_000 ? slowMs : ms < 2 * minute ? 30_000 : ms < 2 * hour ? minute : hour;
   return Math.max(0, ms - (ms % step));
 }
 
-/** These come for ever, and a settled model must stay silent. */
+/** Whether a job recurs even in a settled model. Such a job is not recorded unless it changes something. */
 export const isRoutine = (task: Task): boolean =>
   task.kind === 'exec' || (task.kind === 'hook' && task.hook.kind === 'update-status');
 
@@ -53,12 +56,14 @@ function fetchVerdict({ name, ageMs, fetching }: Activity): Verdict | undefined 
   return waiting(what === 'its charm' ? 'CharmUnavailable' : 'ResourceUnavailable', `${waits}, which ${why}; ${next}`);
 }
 
-/** `unit` is the name that people type, and `object` that of its Unit. */
+/**
+ * Adds a slow job to its unit's verdict. `unit` is the name that people type, and `object` is the Unit object's name.
+ */
 export function withActivity(verdict: Verdict, activity: Activity, unit: string, object: string): Verdict {
   const fetch = fetchVerdict(activity);
   if (!fetch && activity.ageMs < slowMs) return verdict;
   const running = describeActivity(activity);
-  // An action or a command is somebody's own request, and is no fault while it holds no hook up.
+  // A slow action or command leaves a Ready unit Ready: somebody asked for it, and no hook is waiting behind it.
   const mayLast = activity.name === 'update-status' ? activity.ageMs < slowRoutineMs : !isHookName(activity.name);
   if (verdict.kind === 'ready' && mayLast) return { ...verdict, message: `${verdict.message}; ${running}` };
 

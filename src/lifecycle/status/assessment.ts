@@ -38,7 +38,7 @@ export function shownFailure(unit: UnitLedger, facts: Facts): Failure | undefine
   return currentFailure(unit, facts) ?? (matters ? workload : undefined);
 }
 
-/** `status` is the ledger's, or what a running hook has set since. */
+/** A unit's verdict. `status` is the one in its ledger, or the one that a running hook has set since. */
 export function assessUnit(unit: UnitLedger, facts: Facts, pod: string, status: WorkloadStatus): Verdict {
   const failure = shownFailure(unit, facts);
   if (failure) return failureVerdict(failure, pod, facts);
@@ -65,11 +65,11 @@ export function assessUnit(unit: UnitLedger, facts: Facts, pod: string, status: 
   return charmVerdict(timed(unit.status, status, facts.now), facts.now) ?? ready('Ready', inWords(status));
 }
 
-/** With its agent or its node lost, nothing else about a unit can change. What already stalls it still does. */
+/** The verdict of a unit whose agent or node is lost. A unit that was stalled stays stalled, and shows both causes. */
 export const withLoss = (verdict: Verdict, loss: Verdict): Verdict =>
   verdict.kind === 'stalled' ? { ...verdict, message: `${loss.message}; before that, ${verdict.message}` } : loss;
 
-/** Whatever else keeps a unit from being Ready, its charm may know more. */
+/** Adds the charm's status message to a verdict that is not Ready, since the charm may know more about the cause. */
 export function withCharmsWords(verdict: Verdict, { state, message }: WorkloadStatus): Verdict {
   const isNews = state !== 'active' && message !== '' && !verdict.message.includes(`${state}: ${message}`);
   return isNews && verdict.kind !== 'ready' && !hasTrait(verdict, 'brief')

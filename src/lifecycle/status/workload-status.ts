@@ -23,7 +23,7 @@ export function statusAfter(unit: UnitLedger, task: Task, progress: Progress): W
   return statusDuring(unit, task, progress);
 }
 
-/** The same object when nothing changed. `since` is of the state, whatever its message. */
+/** Adds the time at which the state last changed; a new message does not count. Returns `before` if nothing changed. */
 export function timed(before: TimedStatus | undefined, { state, message }: WorkloadStatus, now: number): TimedStatus {
   if (before?.state !== state) return { state, message, since: now };
   return before.message === message ? before : { ...before, message };
@@ -42,7 +42,7 @@ const blockedUntilStalledMs = 10 * 60_000;
 
 export const inWords = ({ state, message }: WorkloadStatus): string => `${state}${message && `: ${message}`}`;
 
-/** Undefined unless the charm says that it is not working. */
+/** The verdict for a charm that says it is blocked, waiting or in maintenance. Undefined for any other state. */
 export function charmVerdict(status: TimedStatus, now: number): Verdict | undefined {
   const said = inWords(status);
   if (status.state === 'blocked') {

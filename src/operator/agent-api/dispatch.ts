@@ -50,10 +50,14 @@ async function runFor(op: Operator, { app, unit }: LiveUnitContext, task: Task):
   return { kind: 'action', name: action.name, params, timeoutMs: action.timeoutMs };
 }
 
-/** Stamps the ledgers that the job relies on, so that a late write from an earlier operator cannot land under it. */
+/**
+ * Writes this operator's epoch to the ledgers that the job relies on, so that a late write from an earlier operator
+ * conflicts.
+ */
 async function fenceFor(tx: Transaction, { app, unit, facts }: LiveUnitContext, task: Task): Promise<void> {
   if (facts.term !== undefined) await tx.fence(app);
-  // `update-status` stamps the ledger only if its commit stores something, so that a settled model writes nothing.
+  // `update-status` fences the unit's ledger only if its commit stores something, so that a settled model writes
+  // nothing.
   if (task.kind !== 'hook' || task.hook.kind !== 'update-status') await tx.fence(unit);
 }
 
@@ -80,7 +84,7 @@ async function jobFor(op: Operator, context: LiveUnitContext, ticket: Ticket): P
 const operatorVariables = ({ settings, kubernetesVersion }: View): Record<string, string> => ({
   JUJU_API_ADDRESSES: new URL(settings.url).host,
   CLOUD_API_VERSION: kubernetesVersion.replace(/^v/, ''),
-  // A proxy's password is the operator's, not its tenants'.
+  // Leave out a proxy URL that holds credentials. They are the operator's, and tenants must not see them.
   JUJU_CHARM_HTTP_PROXY: settings.proxy.http?.includes('@') ? '' : (settings.proxy.http ?? ''),
   JUJU_CHARM_HTTPS_PROXY: settings.proxy.https?.includes('@') ? '' : (settings.proxy.https ?? ''),
   JUJU_CHARM_NO_PROXY: settings.proxy.noProxy ?? '',

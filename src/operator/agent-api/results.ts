@@ -1,4 +1,6 @@
-/** Commits a job: its values first, then one write to its unit's ledger. Under the application's lock. */
+/**
+ * Commits a job under the application's lock: it saves the job's values, and then makes one write to the unit's ledger.
+ */
 
 import { podName, unitName } from '../../api/names.ts';
 import { keepOnly } from '../../api/records.ts';
@@ -43,9 +45,9 @@ function store(
     const done = op.agents.cpuQuota.charge(caller, () => commit(op.ledgers, before, ticket, ending, values, op.now()));
     if (done.unit === unit) return done;
 
-    // Entering a relation needs no hook, and so can ride in this write.
+    // Enter and leave relations in this same write, as that needs no hook.
     const after = settleScope(op.ledgers, done.unit, unitContextOf(op, app, done.unit, caller.pod).facts);
-    // A failure adds little, and has to be recorded whatever else is.
+    // Check for room only after a success. A failure adds little, and must always be recorded.
     if (after.outbox && ending.outcome === 'succeeded' && !op.ledgerStore.hasRoomFor(app, after.outbox))
       throw new LedgerFull("its application's ledger is full: delete finished Actions, or remove old secrets");
     await values.save(valuesOf(app, after));
@@ -87,7 +89,7 @@ function report(
   if (ending.skipped) void warn('HookSkipped', `passed over the failed hook ${name}`);
 }
 
-/** Gives the reason if the job's effects were refused. */
+/** Commits a job and reports it in the log, metrics and Events. Returns the reason if its effects were refused. */
 export async function commitJob(
   op: Operator,
   tx: Transaction,

@@ -40,8 +40,9 @@ export const metadataFor = (app: Identity, name: string, ownerReferences?: Owner
 });
 
 /**
- * The second owner of every child, with no owner of its own. A foreground deletion of the Application then only drops
- * a reference, and the pods live to run their hooks. It also tells the agents where the operator is.
+ * The anchor is a ConfigMap with no owner, and is the second owner of every namespaced child. A foreground deletion of
+ * the Application then only drops a reference, and the pods live to run their hooks. It also tells the agents where the
+ * operator is.
  */
 export const anchor = (app: Identity, operator: { url: string; caBundle: string }): ConfigMap => ({
   apiVersion: 'v1',
@@ -86,7 +87,9 @@ export const resultsSecretName = (action: string): string =>
 
 const placeholder = { name: 'placeholder', port: 65535, protocol: 'TCP', targetPort: 65535 };
 
-/** `opened` holds ports such as `80/tcp`. The ports that the charm has patched in itself are left to it. */
+/**
+ * The application's Service. `opened` holds ports such as `80/tcp`. Ports that the charm has patched in are left to it.
+ */
 export function service(app: Identity, owners: OwnerReference[], opened: string[], live: Service | undefined): Service {
   const theirs = (live?.spec?.ports ?? []).filter(
     ({ name = '' }) => name !== placeholder.name && !name.startsWith('juju-'),
@@ -133,7 +136,7 @@ const rbac = 'rbac.authorization.k8s.io';
 /** What every charm may do: read its namespace, and get, list and patch its own pods and Service. */
 export function role(app: ApplicationLedger, owners: OwnerReference[]): Role {
   const verbs = ['get', 'list', 'patch'];
-  // No names at all would mean every pod.
+  // Always name pod 0, because an empty `resourceNames` would allow every pod.
   const pods = [...new Set([0, ...unitNumbers(app)])].map((number) => podName(app.name, number));
   return {
     apiVersion: `${rbac}/v1`,
@@ -153,7 +156,10 @@ const binding = (app: Identity, kind: 'Role' | 'ClusterRole', name: string) => (
   subjects: [{ kind: 'ServiceAccount', name: app.name, namespace: app.model }],
 });
 
-/** `trustedRole` is the chart's ClusterRole that allows everything. No application's name has a colon. */
+/**
+ * The application's RoleBindings. `trustedRole` is the chart's ClusterRole that allows everything. The name `APP:trust`
+ * cannot clash, as no application's name has a colon.
+ */
 export function roleBindings(app: ApplicationLedger, owners: OwnerReference[], trustedRole: string): RoleBinding[] {
   const basic = {
     ...binding(app, 'Role', app.name),
@@ -183,7 +189,7 @@ export function clusterRoleBindings(app: ApplicationLedger, trustedRole: string)
   }));
 }
 
-/** For images that came with credentials. The accepted revision's win over those of older ones. */
+/** The pull Secrets for images that came with credentials. The accepted revision's credentials win over older ones. */
 export function pullSecrets(
   app: ApplicationLedger,
   owners: OwnerReference[],

@@ -4,7 +4,7 @@ type Fields = Record<string, unknown>;
 const isObject = (value: unknown): value is Fields =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
-/** The API server leaves these out of what it stores. */
+/** Whether a value is empty, zero or false. The API server leaves such values out of what it stores. */
 const isBlank = (value: unknown): boolean =>
   !value || (typeof value === 'object' && Object.values(value).every(isBlank));
 
@@ -17,7 +17,7 @@ const mergeKeys = new Map([
   ),
 ]);
 
-/** `field` is the name under which the two values were found. */
+/** Whether `live` has everything in `wanted`. `field` is the name under which the two values were found. */
 export function covers(live: unknown, wanted: unknown, field = ''): boolean {
   if (wanted === undefined) return true;
   if (live === undefined || live === null) return isBlank(wanted);
@@ -30,7 +30,7 @@ export function covers(live: unknown, wanted: unknown, field = ''): boolean {
   return wanted.every((item) => live.some((other) => other[key] === item[key] && covers(other, item)));
 }
 
-/** Our fields, with the live values: for those that a charm may patch, and that we must not fight over. */
+/** The fields of `wanted` with their live values, so that we do not undo what a charm has patched. */
 export function yielding<T>(wanted: T, live: unknown): T {
   if (!isObject(wanted) || !isObject(live)) return (wanted === undefined ? undefined : live) as T;
   return Object.fromEntries(Object.entries(wanted).map(([key, value]) => [key, yielding(value, live[key])])) as T;

@@ -17,7 +17,10 @@ export interface ImageSettings {
   pullSecrets: string[];
 }
 
-/** A charm's wheels are built for one Python and one architecture, so another base's image will not do. */
+/**
+ * Picks the charm container's image. It must match the charm's base, as wheels are built for one Python and one
+ * architecture.
+ */
 export function baseImageFor({ charm, base: resolved }: Revision, { architecture, charmBases }: ImageSettings): string {
   const fitting = charm.bases.filter(
     ({ architectures }) =>

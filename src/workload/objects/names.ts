@@ -1,4 +1,4 @@
-/** The names and marks of an application's objects. Charms build these names by hand, so they are Juju's. */
+/** The names and labels of an application's objects. The names are Juju's, because charms build them by hand. */
 import type { KubeObject } from '../../api/kubernetes.ts';
 import { labels, manager } from '../../api/names.ts';
 
@@ -9,10 +9,10 @@ export interface Identity {
   instance: string;
 }
 
-/** The whole selector, for ever: it cannot change on a live StatefulSet. */
+/** The pod selector. It must never change, because it is immutable on a live StatefulSet. */
 export const selectorOf = ({ name }: Pick<Identity, 'name'>): Record<string, string> => ({ [labels.name]: name });
 
-/** What says that an object is this application's, and nobody else's. */
+/** The labels that say which application an object belongs to. */
 export const ownerLabels = (app: Omit<Identity, 'instance'>): Record<string, string> => ({
   [labels.model]: app.model,
   [labels.modelUuid]: app.modelUuid,

@@ -29,7 +29,10 @@ export function podContext(charm: Charm, pod: Overrides): PodSpec['securityConte
   return Object.keys(context).length > 0 ? context : undefined;
 }
 
-/** Ids that the user sets for the whole pod take the place of ours. */
+/**
+ * One container's security context. User and group ids from the spec, for the container or the whole pod, override
+ * ours.
+ */
 function contextFor(
   name: string,
   ids: { uid?: number; gid?: number },

@@ -46,7 +46,9 @@ const resourcesOf = ({ pod }: PodInputs, name: string) =>
 const workloadsOf = ({ revision }: PodInputs) =>
   Object.entries(revision.charm.containers).sort(([a], [b]) => byText(a, b));
 
-/** Pebble takes orders only from root and from its own user, unless it is told of another. */
+/**
+ * The Pebble identities that admit a non-root charm. By default Pebble takes orders only from root and its own user.
+ */
 function pebbleIdentities({ revision, pod }: PodInputs): string | undefined {
   const uid = charmContext(revision.charm, pod)?.runAsUser;
   return uid ? JSON.stringify({ identities: { charm: { access: 'admin', local: { 'user-id': uid } } } }) : undefined;
@@ -160,7 +162,9 @@ function pullSecrets(inputs: PodInputs, settings: ImageSettings): PodSpec['image
   return names.size > 0 ? [...names].map((name) => ({ name })) : undefined;
 }
 
-/** A build for one architecture must not land on a node of another. */
+/**
+ * The spec's node selector, plus the architecture if the charm is built for it, so that the pod cannot land on another.
+ */
 function nodeSelector({ revision, pod }: PodInputs, { architecture }: ImageSettings): PodSpec['nodeSelector'] {
   const isBuiltForIt = revision.charm.bases.some(({ architectures }) => architectures.includes(architecture));
   return isBuiltForIt ? { 'kubernetes.io/arch': architecture, ...pod?.nodeSelector } : pod?.nodeSelector;

@@ -9,7 +9,7 @@ import { metadataFor } from './children.ts';
 import { yielding } from './drift.ts';
 import { claimLabels, claimTemplateName, headlessName, selectorOf } from './names.ts';
 
-/** On the StatefulSet: which of the user's choices its template was rendered from. */
+/** The annotation with a digest of the user's choices that the StatefulSet's pod template was rendered from. */
 const inputsAnnotation = `${group}/inputs`;
 
 const instanceAnnotation = 'app.juju.is/uuid';
@@ -23,7 +23,10 @@ const templatesOf = (set: StatefulSet | undefined): ClaimTemplate[] => set?.spec
 
 const namesOf = (templates: ClaimTemplate[]): string[] => templates.map(({ metadata }) => metadata?.name ?? '').sort();
 
-/** A live template that is large enough, and of a class that nobody has objected to, stays as it is. */
+/**
+ * The claim templates that the spec calls for, plus any that others added. A live one that already fits is returned as
+ * it is.
+ */
 function claimTemplates(app: ApplicationLedger, live: StatefulSet | undefined): ClaimTemplate[] {
   const stores = Object.entries(app.accepted.storage).sort(([a], [b]) => byText(a, b));
   const ours = stores.map(([store, request]): ClaimTemplate => {
@@ -56,7 +59,8 @@ export const addsStore = (app: ApplicationLedger, live: StatefulSet): boolean =>
 /** Claim templates are immutable, so any difference means deleting the StatefulSet and making it again. */
 export function needsRecreation(app: ApplicationLedger, live: StatefulSet): boolean {
   if (!hasAcceptedStores(app, live)) return true;
-  // A new StatefulSet would forget which revision the pods below a partition have, and a size can wait for that.
+  // A new size or class waits for the rollout to end: a new StatefulSet would forget the revision of pods below a
+  // partition.
   return isRolledOut(live) && claimTemplates(app, live).some((template) => !templatesOf(live).includes(template));
 }
 
@@ -93,14 +97,14 @@ function withCharmPatches({ metadata, spec }: PodTemplate, live: PodTemplate): P
   };
 }
 
-/** Whoever made the selector, the pods must go on matching it. */
+/** The pod labels that the live selector needs. Pods must go on matching it, even if somebody else wrote it. */
 function selectedLabels(live: StatefulSet | undefined): Record<string, string> {
   const { matchLabels, matchExpressions = [] } = live?.spec?.selector ?? {};
   const current = live?.spec?.template.metadata?.labels ?? {};
   return { ...keepOnly(current, (_, label) => matchExpressions.some(({ key }) => key === label)), ...matchLabels };
 }
 
-/** It never says `partition`, which is the charm's to set. */
+/** The StatefulSet to apply. It never sets `partition`, which is left to the charm. */
 export function statefulSet(
   app: ApplicationLedger,
   owners: OwnerReference[],
@@ -126,7 +130,7 @@ export function statefulSet(
       selector: live?.spec?.selector ?? { matchLabels: selectorOf(app) },
       serviceName: live ? live.spec?.serviceName : headlessName(app.name),
       podManagementPolicy: live?.spec?.podManagementPolicy ?? 'Parallel',
-      // Only the revisions that pods run are kept, and only their charms.
+      // Keep no old ControllerRevisions. We keep only the charms that pods run, so a rollback could not work.
       revisionHistoryLimit: 0,
       template: {
         ...template,

@@ -1,4 +1,4 @@
-/** Of all that keeps an application from being Ready, what is told, and in which order. */
+/** Chooses and orders the causes that an Application's status gives for not being Ready. */
 import { allOf, isCharmsWord, isFault, type Verdict, worst } from '../../api/verdict.ts';
 
 export interface Findings {
@@ -12,7 +12,7 @@ export interface Findings {
   said?: Verdict;
 }
 
-/** Units mostly fail alike, so each reason is told once, by its worst case. */
+/** Keeps the worst verdict for each reason, because units mostly fail in the same way. */
 function onePerReason(verdicts: (Verdict | undefined)[]): Verdict[] {
   const alike = Map.groupBy(
     verdicts.filter((verdict) => verdict !== undefined),
@@ -34,7 +34,8 @@ export function causeOf({ units, obstacles, statefulSet, pending, said }: Findin
     ...pending,
   ]);
   if (!said) return allOf(causes);
-  // A hook that has yet to run, or a pod that has yet to come, may be what ends the block.
+  // The leader's status can stall the application only once all else has settled. A pending hook or pod may yet change
+  // it.
   const isSettled = causes.every(isCharmsWord);
   const isEcho = causes.some(({ message }) => message.endsWith(`: ${said.message}`));
   const message = isEcho ? said.message : `its leader says ${said.message}`;

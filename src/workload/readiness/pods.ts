@@ -112,7 +112,10 @@ function resizeFailure({ metadata, status }: Claim): Verdict | undefined {
   return waiting('ResizeFailed', `cannot grow claim ${metadata.name}: ${why}; ${fix}`);
 }
 
-/** A file system grows only while it is mounted, so a claim that no pod uses is not waited for. */
+/**
+ * Reports a claim that is still growing. One that no pod uses is ignored, since a file system grows only while it is
+ * mounted.
+ */
 function growth({ metadata: { name }, spec, status }: Claim, pods: Pod[]): Verdict | undefined {
   const [has, wanted] = [status?.capacity?.storage, spec?.resources?.requests?.storage];
   const user = pods.find((pod) => pod.spec?.volumes?.some((one) => one.persistentVolumeClaim?.claimName === name));
@@ -123,7 +126,10 @@ function growth({ metadata: { name }, spec, status }: Claim, pods: Pod[]): Verdi
   return waiting('Resizing', `claim ${name} is growing from ${has} to ${wanted}: ${next}`);
 }
 
-/** The API server takes a larger size before the storage has tried it, so only the claim's status says how it went. */
+/**
+ * Reports a resize that has failed or is under way. The API server accepts a size before it is tried, so only status
+ * shows this.
+ */
 export const resizing = ({ pods, claims = [] }: Surroundings): Verdict | undefined =>
   claims.map(resizeFailure).find(Boolean) ?? claims.map((claim) => growth(claim, pods)).find(Boolean);
 
@@ -146,7 +152,7 @@ export function statefulSetReadiness(set: StatefulSet, around: Surroundings = { 
   }
   if (replicas > wanted)
     return waiting('ScalingDown', `scaling down to ${wanted}, with ${plural(replicas - wanted, 'pod')} still to go`);
-  // Status lags behind the pods.
+  // Check the pods too, because the StatefulSet's status lags behind them.
   if (unready) return obstacle(set, around) ?? waiting('PodsNotReady', `pod ${unready.metadata.name} is not ready`);
   const minReadySeconds = set.spec?.minReadySeconds ?? 0;
   if (minReadySeconds > 0 && availableReplicas < wanted) {

@@ -18,7 +18,7 @@ export interface Replacement {
   why: string;
 }
 
-/** An outdated pod that is unready for no cause that we can see gets this long. */
+/** How long an outdated pod may be unready with no visible cause before it is replaced. */
 export const patienceMs = 5 * 60_000;
 
 const createdAt = (pod: Pod): number => Date.parse(pod.metadata.creationTimestamp ?? '');
@@ -44,7 +44,10 @@ const mayUpdate = (set: StatefulSet, pod: Pod): boolean => !isOnDelete(set) && o
 export const awaitsUpdate = (set: StatefulSet, pod: Pod): boolean =>
   !isObserved(set) || (!isUpdated(set, pod) && mayUpdate(set, pod));
 
-/** The controller stops at the first pod that lacks a store and creates none above it, so these go from the lowest up. */
+/**
+ * The lowest pod that lacks a store. The StatefulSet controller stops at that pod and creates none above it, so it goes
+ * first.
+ */
 function firstWithoutStore(set: StatefulSet, pods: Pod[]): Replacement | undefined {
   const index = pods.findIndex((pod) => lacksStore(set, pod));
   const pod = pods[index];
@@ -59,7 +62,10 @@ function lastStuck(set: StatefulSet, pods: Pod[], { now, hasFailedHook }: Rollou
   return pod && { pod, why: 'it is stuck on an outdated revision' };
 }
 
-/** A token dies with its ServiceAccount, and the kubelet would not fetch another for most of a day. */
+/**
+ * The highest pod that is older than its ServiceAccount. Its token is invalid, and the kubelet would not renew it for
+ * most of a day.
+ */
 function lastWithDeadToken(set: StatefulSet, pods: Pod[], facts: RolloutFacts): Replacement | undefined {
   const hasDeadToken = (pod: Pod) => createdAt(pod) < Date.parse(facts.accountCreatedAt ?? '');
   const restAreUp =
@@ -68,7 +74,10 @@ function lastWithDeadToken(set: StatefulSet, pods: Pod[], facts: RolloutFacts): 
   return pod && { pod, why: 'its tokens are those of a ServiceAccount that was deleted' };
 }
 
-/** One at a time, and never while a pod of the new revision has yet to prove itself. */
+/**
+ * The next pod to delete. Pods go one at a time, and a rollout does not go on while a pod of the new revision is
+ * unready.
+ */
 export function podToReplace(set: StatefulSet, unordered: Pod[], facts: RolloutFacts): Replacement | undefined {
   const pods = byOrdinal(unordered);
   if (!isObserved(set) || pods.some(({ metadata }) => metadata.deletionTimestamp)) return undefined;

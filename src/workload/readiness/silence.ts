@@ -2,10 +2,13 @@
 import type { Pod } from '../../api/kubernetes.ts';
 import { timestamp, type Verdict, waiting } from '../../api/verdict.ts';
 
-/** More than twice the longest that an agent waits between two tries. */
+/** How long an agent may be silent before it counts as lost: more than twice its longest wait between two tries. */
 export const lostAfterMs = 30_000;
 
-/** Undefined while the agent's container does not run. The cache drops the status of one that is well. */
+/**
+ * When the agent's container started, or undefined if it is not running. The cache drops a healthy container's status,
+ * so the pod's creation time stands in.
+ */
 export function agentUpSince({ metadata, status }: Pod): number | undefined {
   if (!status?.containerStatuses) return undefined;
   const charm = status.containerStatuses.find(({ name }) => name === 'charm');
@@ -21,7 +24,10 @@ export function lostAgent({ metadata: { name }, spec }: Pod, since: number): Ver
   );
 }
 
-/** Only a kubelet would have marked the containers too, or ended a pod whose time is up. */
+/**
+ * Detects a lost node from its pod. A live kubelet would have set ContainersReady along with Ready, and would have
+ * ended an overdue pod.
+ */
 function signOfLostNode({ metadata, status }: Pod, now: number): string | undefined {
   const condition = (wanted: string) => status?.conditions?.find(({ type }) => type === wanted);
   const readiness = condition('Ready');

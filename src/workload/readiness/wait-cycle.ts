@@ -1,4 +1,4 @@
-/** `waitsFor` gives the names that an application is still waiting for. Finds a way from `start` back to itself. */
+/** Finds a cycle from `start` back to itself. `waitsFor` gives the names that an application is still waiting for. */
 export function findWaitCycle(start: string, waitsFor: (name: string) => string[]): string[] | undefined {
   const visited = new Set<string>();
   const search = (path: string[]): string[] | undefined => {

@@ -41,7 +41,9 @@ export interface Proposal {
 const configLimit = 512 * 1024;
 const defaultSize = 1024 ** 3;
 
-/** Of the bytes and images alone: the same charm from another address restarts nothing. */
+/**
+ * Identifies a revision by its content and images alone, so that the same charm from another address restarts nothing.
+ */
 export const revisionKey = (revision: Revision): string =>
   fingerprint([
     archiveDigest(revision),
@@ -140,7 +142,10 @@ function checkRelations({ revision: { charm }, related }: Proposal): void {
   }
 }
 
-/** A charm of another name would run `upgrade-charm` on this one's volumes, with its passwords. */
+/**
+ * Refuses a charm of another name unless the spec allows the switch, since it would get this one's volumes and secrets.
+ * Returns the name of the charm that was replaced.
+ */
 function switchedFrom({ application: { spec }, revision: { charm }, related, before }: Proposal): string | undefined {
   const running = related?.charm.name ?? charm.name;
   if (running === charm.name) return before?.switchedFrom;
@@ -156,7 +161,7 @@ function templateFor({ application, identity, revision, before, images }: Propos
   const { spec, metadata } = application;
   const containers = ['charm', 'charm-init', ...Object.keys(revision.charm.containers)];
   refuseUnknown('spec.pod.containers', spec.pod?.containers, containers, 'InvalidPod');
-  // Taking the annotation off again, as a sync may, is no reason to roll.
+  // Keep the last value if the annotation is removed, as a GitOps sync may do, so that the pods do not roll again.
   const roll =
     metadata.annotations?.[annotations.roll] ?? before?.template.pod.metadata?.annotations?.[annotations.roll];
   const choices = { revisionKey: revisionKey(revision), baseImage: spec.charm.baseImage, pod: spec.pod, roll };
@@ -165,7 +170,10 @@ function templateFor({ application, identity, revision, before, images }: Propos
   return { inputs, agentImage: images.agentImage, pod: podTemplate({ ...choices, app: identity, revision }, images) };
 }
 
-/** Throws a Refusal that names the cause and the fix. Gives `before` itself when nothing has changed. */
+/**
+ * Checks a spec and returns what to store, or `before` itself if nothing changed. Throws a Refusal with the cause and
+ * the fix.
+ */
 export function accept(proposal: Proposal): Accepted {
   const {
     application: { spec },
@@ -195,7 +203,10 @@ export function accept(proposal: Proposal): Accepted {
 
 type Rights = Pick<ApplicationSpec, 'trust' | 'clusterRoles'>;
 
-/** Without the rights that are no longer both asked for and allowed. Gives `before` itself when it has none such. */
+/**
+ * Drops the rights that the spec no longer asks for or the Model no longer allows. Returns `before` itself if there are
+ * none.
+ */
 export function withinRights(before: Accepted, asked: Rights, model: Model['spec']): Accepted {
   const trust = trustLevels[Math.min(rank(before.trust), rank(asked.trust), rank(model.allowTrust))] ?? 'None';
   const clusterRoles = before.clusterRoles.filter(

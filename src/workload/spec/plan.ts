@@ -41,7 +41,7 @@ export interface SpecInputs extends Newcomer {
 export interface SpecPlan {
   /** The ledger once the spec is in force. */
   app: ApplicationLedger;
-  /** None if it is in force already. */
+  /** Empty if the spec is in force already. */
   writes: LedgerWrite[];
 }
 
@@ -103,7 +103,10 @@ function withSecrets({ ledgers, sources }: SpecInputs, app: ApplicationLedger, v
   }
 }
 
-/** Throws a Refusal that names the cause and the fix. `planRefused` says what happens then. */
+/**
+ * Plans the writes that accept a spec, or throws a Refusal with the cause and the fix. `planRefused` says what happens
+ * then.
+ */
 export function planSpec(inputs: SpecInputs, identity: Identity, values: Values): SpecPlan {
   const { ledgers, object, model, revision, now } = inputs;
   const key = applicationKey(identity);
@@ -127,7 +130,7 @@ export function planSpec(inputs: SpecInputs, identity: Identity, values: Values)
   const fresh = () => firstLedger(identity, accepted, object, inputs.newTicketKey());
   const base = running ?? (stored ? revived(stored, fresh()) : fresh());
   const pinned = withPinnedOffers(ledgers, withAccepted(base, accepted, revision));
-  // Leavers are marked in the same write, so that a unit which is to leave never hears of the new config.
+  // Set surplus units to dying in the same write, so that a unit which is to leave never sees the new config.
   const scaled = markLeavers(pinned, accepted.scale, removalPolicy(object.spec.removal, model.spec.removal), now);
   const app = withSecrets(inputs, scaled, values);
   const returning = stored?.gone ? returningUnits(ledgers, app, now) : [];

@@ -18,13 +18,13 @@ const fixedRevisions = ({ resources = {} }: Pick<ApplicationSpec, 'resources'>):
     Object.entries(resources).flatMap(([name, { revision }]) => (revision === undefined ? [] : [[name, revision]])),
   );
 
-/** What decides which charm is meant. A channel is resolved again only when this changes. */
+/** A digest of the spec fields that decide which charm is meant. A channel is resolved again only when it changes. */
 export function sourceOf(spec: Pick<ApplicationSpec, 'charm' | 'resources'>): string {
   const { baseImage: _, switchFrom: __, ...source } = spec.charm;
   return fingerprint([source, fixedRevisions(spec)]);
 }
 
-/** Undefined for `files` and `upload`, which need no download. */
+/** What to download for a spec. Undefined for `files` and `upload`, which need no download. */
 export function requestFor(spec: ApplicationSpec): SourceRequest | undefined {
   const { url, sha256 = '', oci, charmhub } = spec.charm;
   if (url) return { url, sha256: sha256.toLowerCase() };
@@ -51,7 +51,7 @@ export const downloadedCharm = (spec: ApplicationSpec, charm: Charm, resolved: R
   base: resolved.base,
 });
 
-/** For `files` and `upload`. */
+/** A charm from `files` or `upload`, whose archive the operator stores itself. */
 export const storedCharm = (spec: ApplicationSpec, charm: Charm, stored: Value): Fetched => ({
   charm,
   source: sourceOf(spec),

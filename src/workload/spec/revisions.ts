@@ -5,10 +5,13 @@ import type { ApplicationLedger, Revision } from '../../lifecycle/ledger/ledger.
 import type { Value } from '../../protocol/job.ts';
 import { sourceOf } from './resources.ts';
 
-/** Each costs etcd its size. */
+/** How many former uploads to keep. The number is small because they are stored in etcd. */
 const mostFormerUploads = 2;
 
-/** Any other source is in the spec, or can be fetched again. An upload's Secrets go once no spec names it. */
+/**
+ * The revision's archive, if it was uploaded. Only uploads need keeping: their Secrets go once no spec names them,
+ * while any other source is in the spec or can be fetched again.
+ */
 function uploadOf({ source, archive }: Revision): Value[] {
   if (!('stored' in archive)) return [];
   return source === sourceOf({ charm: { upload: archive.stored.digest } }) ? [archive.stored] : [];
@@ -24,7 +27,7 @@ export function withRevisionsInUse(app: ApplicationLedger, inUse: (string | unde
   const revisions = keepOnly(app.revisions, (_, key) => key === app.accepted.revision || inUse.includes(key));
   if (revisions === app.revisions) return app;
   const running = Object.values(revisions).flatMap(uploadOf);
-  // The oldest is the last that rolled out; the others were tried on the way here.
+  // Prefer the oldest dropped revision, which is the last that fully rolled out, and then the newest of the others.
   const [proven, ...tried] = Object.entries(app.revisions).flatMap(([key, one]) => (revisions[key] ? [] : one));
   const dropped = [...(proven ? [proven] : []), ...tried.toReversed()].flatMap(uploadOf);
   const former = new Map([...dropped, ...(app.formerUploads ?? [])].map((upload) => [upload.digest, upload]));

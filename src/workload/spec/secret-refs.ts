@@ -15,7 +15,9 @@ export function secretData(secrets: ReadableSecrets, name: string): Record<strin
   throw new Refusal('SecretNotFound', message, 'waiting');
 }
 
-/** One value, for an option or a parameter. Those are text, and decoding other bytes would corrupt them. */
+/**
+ * Reads one key as text, for an option or a parameter. Refuses bytes that are not UTF-8, which decoding would corrupt.
+ */
 export function secretText(secrets: ReadableSecrets, name: string, key: string): string {
   const [value, quoted] = [own(secretData(secrets, name), key), JSON.stringify(key)];
   if (value === undefined)
@@ -35,7 +37,7 @@ export interface ConfigSources {
   userSecrets: Map<string, Record<string, string>>;
 }
 
-/** What `configFrom` comes to. */
+/** Reads the Secrets that `configFrom` names. */
 export function configSources(secrets: ReadableSecrets, configFrom: ApplicationSpec['configFrom'] = {}): ConfigSources {
   const values: [string, string][] = [];
   const userSecrets: ConfigSources['userSecrets'] = new Map();

@@ -11,9 +11,9 @@ import { formerOwnersOf, ledgerOfVolume, ownerId } from './ownership.ts';
 
 export interface Origin {
   name: string;
-  /** Absent when nothing is left that tells. */
+  /** The model's UUID. Absent if neither a ledger nor an annotation records it. */
   uuid?: string;
-  /** An administrator has labelled it for a model that never had it, and so meant whichever has that name. */
+  /** An administrator labelled the volume for a model that never had it, so any model of that name is meant. */
   isOffered: boolean;
 }
 
@@ -27,7 +27,9 @@ export function originOf(ledgers: Ledgers, volume: Volume): Origin | undefined {
   return { name, uuid, isOffered: false };
 }
 
-/** The annotation for a volume that is being imported, by which its last application would know it again. */
+/**
+ * The annotation that adds an imported volume's last owner to its former owners, so that a recreated owner can find it.
+ */
 export function formerOwnersAfterImport(ledgers: Ledgers, volume: Volume): Record<string, string> {
   const modelUuid = originOf(ledgers, volume)?.uuid;
   if (!modelUuid) return {};
@@ -71,7 +73,7 @@ function whyNotAllowed(
   return `was released from a newer model ${name} than the one that allowVolumesFrom meant: have an administrator add ${name}@${uuid}`;
 }
 
-/** `allowed` is the Model's `allowVolumesFrom`. */
+/** Why an application cannot import a volume now, if it cannot. `allowed` is the Model's `allowVolumesFrom`. */
 export function importObstacle(
   ledgers: Ledgers,
   app: ApplicationLedger,

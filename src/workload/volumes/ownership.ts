@@ -1,4 +1,4 @@
-/** What a PersistentVolume says of itself: whose it is, and whether anybody holds it. */
+/** Reads and builds the labels, annotations and `claimRef` that say whose a PersistentVolume is, and who holds it. */
 import type { Claim, Volume } from '../../api/kubernetes.ts';
 import { annotations, labels, manager, splitUnit } from '../../api/names.ts';
 import { type ApplicationKey, applicationKey } from '../../lifecycle/ledger/ledger.ts';

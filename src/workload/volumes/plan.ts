@@ -1,4 +1,7 @@
-/** The volume planner: from one slot's record, claim and volumes, what puts the unit on its data. */
+/**
+ * The volume planner: from one slot's record, claim and volumes, the next step that gives the unit the volume with its
+ * data.
+ */
 import type { Claim, Volume } from '../../api/kubernetes.ts';
 import { own } from '../../api/records.ts';
 import { stalled, type Verdict, waiting } from '../../api/verdict.ts';
@@ -25,7 +28,7 @@ export interface SlotInputs extends Slot {
 export type VolumeMove =
   /** Whatever the claim is bound to is the unit's. */
   | { kind: 'keep' }
-  /** The same, and it takes the place of the recorded volume. */
+  /** Like `keep`, and the claim's volume replaces the recorded one. */
   | { kind: 'adopt' }
   /** Reserve the volume for the slot's claim, and make that claim or point it there. */
   | { kind: 'bind'; volume: Volume }

@@ -15,9 +15,11 @@ export interface Newcomer {
   modelUuid: string;
   object: Pick<Application, 'spec'>;
   revision: Revision;
-  /** Those that are marked for any application of its name, in any model of its model's name. */
+  /**
+   * The volumes that are annotated with a ledger of this model name and application name, whatever the model's UUID.
+   */
   volumes: Volume[];
-  /** Those that an application of its name had in this model, and that another has imported since. */
+  /** The volumes that an application of this name had in this model, and that another has imported since. */
   passedOn: Volume[];
 }
 
@@ -56,7 +58,7 @@ function candidatesFor(ledgers: Ledgers, newcomer: Newcomer): Candidate[] {
   });
 }
 
-/** Throws a Refusal if a store would start empty beside these volumes, with no word in the spec. */
+/** Throws a Refusal if a store would start empty beside these volumes, and the spec neither lists nor abandons them. */
 function refuseUnspoken({ object: { spec } }: Newcomer, volumes: Volume[], what: string, first = ''): void {
   const listed = listedIn(spec);
   const unspoken = volumes.filter(

@@ -34,13 +34,16 @@ export const recordsOf = (app: ApplicationLedger): (Slot & VolumeRecord)[] =>
     return { store, unit: Number(unit), ...record };
   });
 
-/** Those that a pod may mount. In a rollout, that includes the stores of the old charm. */
+/** The slots that a pod may mount. In a rollout, that includes the stores of the old charm. */
 export function slotsInUse(app: ApplicationLedger, units = unitNumbers(app)): Slot[] {
   const stores = new Set(Object.values(app.revisions).flatMap(({ charm }) => Object.keys(charm.storage)));
   return units.flatMap((unit) => [...stores].map((store) => ({ store, unit })));
 }
 
-/** A name is not enough, as a provisioner may give it to a new disk. A UID is too much, as a restore changes it. */
+/**
+ * Whether this is the recorded volume: its name matches, and so does its ledger annotation or, without one, its UID. A
+ * provisioner may reuse a name for a new disk, and a restore changes the UID.
+ */
 export function isRecorded(app: ApplicationLedger, record: VolumeRecord | undefined, volume: Volume): boolean {
   const owner = ledgerOfVolume(volume);
   if (record?.name !== volume.metadata.name) return false;
@@ -52,7 +55,7 @@ export function withRecord(app: ApplicationLedger, slot: Slot, { metadata }: Vol
   return { ...app, volumes: { ...others, [slotKey(slot)]: { name: metadata.name, uid: metadata.uid ?? '' } } };
 }
 
-/** The unit's own secrets came with the old volume, so a charm that sets the new one up may use their labels again. */
+/** Records a slot's new volume. The unit's secrets belonged to the old one, so the charm may reuse their labels. */
 export function withReplacement(app: ApplicationLedger, slot: Slot, volume: Volume): ApplicationLedger {
   const secrets = mapValues(
     app.secrets,
@@ -62,8 +65,9 @@ export function withReplacement(app: ApplicationLedger, slot: Slot, volume: Volu
 }
 
 /**
- * Gives each slot that has no record one of the volumes that are marked for it: the bound one, or else the newest. A
- * claim that a person has made for another volume is their word. A restored ledger is older than what is bound now.
+ * Records a volume for each slot that has none, from those annotated for it: the bound one, or else the newest. A slot
+ * is skipped if a person has made its claim for another volume. In a restored ledger, which may be out of date, the
+ * bound volume also replaces an existing record.
  */
 export function withFirstRecords(app: ApplicationLedger, owned: Volume[], claims: Claim[] = []): ApplicationLedger {
   const isBound = (volume: Volume) => pointsTo(app, slotOfVolume(volume), volume) && holderOf(volume) !== undefined;
@@ -81,7 +85,7 @@ export function withFirstRecords(app: ApplicationLedger, owned: Volume[], claims
     .reduce((after, volume) => withRecord(after, slotOfVolume(volume), volume), app);
 }
 
-/** For detached volumes that a person has had destroyed. A unit's own secrets go with its last volume. */
+/** Forgets detached volumes that a person has had destroyed. A removed unit's secrets go with its last volume. */
 export function withoutRecords(app: ApplicationLedger, slots: Slot[]): ApplicationLedger {
   if (slots.length === 0) return app;
   const after = { ...app, volumes: keepOnly(app.volumes ?? {}, (_, key) => !slots.map(slotKey).includes(key)) };

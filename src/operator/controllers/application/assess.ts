@@ -24,13 +24,16 @@ import { childrenIn } from './children.ts';
 import type { Target } from './target.ts';
 import { claimsOf, volumeCount } from './volumes.ts';
 
-/** Events are not watched, so while pods are missing they are read this often. */
+/** How often to read the StatefulSet's Events while pods are missing. Events are not watched. */
 const eventsEveryMs = 2000;
 
 export const unitVerdicts = (view: View, app: ApplicationLedger): Verdict[] =>
   unitNumbers(app).map((number) => about(unitName(app.name, number), viewOf(view, app, number).verdict));
 
-/** The new pod may be the fix, and Helm or Flux would give up on a stall that it is about to end. */
+/**
+ * The units' verdicts, with a stall shown as a wait if the pod is about to be replaced. The new pod may be the fix, and
+ * Helm or Flux would give up on a stall.
+ */
 function unitVerdictsInRollout(view: View, app: ApplicationLedger, set: StatefulSet): Verdict[] {
   const numbers = unitNumbers(app);
   return unitVerdicts(view, app).map((verdict, index) => {
@@ -43,9 +46,9 @@ function unitVerdictsInRollout(view: View, app: ApplicationLedger, set: Stateful
 const leaderOf = ({ leader, roster }: ApplicationLedger): number | undefined =>
   leader && roster[leader.unit] ? leader.unit : undefined;
 
-/** What the leader has set for the application, in a hook that still runs if need be. */
+/** The application status that the leader has set, including from a hook that is still running. */
 function leadersWord(view: View, app: ApplicationLedger): TimedStatus | undefined {
-  // With no unit left, nobody could take those words back.
+  // Ignore the stored status at scale 0, because no unit is left to update it.
   if (unitNumbers(app).length === 0) return undefined;
   const leader = leaderOf(app);
   if (leader === undefined) return app.status;

@@ -33,7 +33,7 @@ import { inherit } from './import.ts';
 import type { Target } from './target.ts';
 import { claimsOf, retain } from './volumes.ts';
 
-/** Claims and volumes that lack our labels are not watched, so a unit that waits for one looks again this often. */
+/** How often a unit that waits for a claim or a volume checks again. Those without our labels are not watched. */
 const lookAgainMs = 5000;
 
 /** For this long, a claim that a StatefulSet made in place of a deleted one is taken to be blank. */
@@ -47,7 +47,10 @@ interface Planned extends Slot {
 const namesFor = (app: ApplicationLedger, slot: Slot): string[] =>
   [...new Set([recordOf(app, slot)?.name, listedFor(app, slot)])].filter((name) => name !== undefined);
 
-/** From the caches where nothing needs doing. Anything else is planned again from what the API server has now. */
+/**
+ * Plans one slot from the caches. If that calls for any action, it plans again from the API server, as a cache may be
+ * stale.
+ */
 async function plan(op: Operator, app: ApplicationLedger, slot: Slot): Promise<Planned> {
   const allowed = op.cluster.models.get({ name: app.model })?.spec.allowVolumesFrom ?? [];
   const planWith = (found: (Volume | undefined)[], claim: Claim | undefined): Planned => {
@@ -67,7 +70,7 @@ async function plan(op: Operator, app: ApplicationLedger, slot: Slot): Promise<P
     op.cluster.claims.get(ref),
   );
   if (cached.move.kind === 'keep' && (cached.claim || names.length === 0)) return cached;
-  // The volumes first: a claim that one of them names, and that is absent afterwards, has been deleted.
+  // Read the volumes before the claim. If a volume names a claim that is then absent, the claim really was deleted.
   const live = await Promise.all(names.map((name) => op.kube.get(volumes, { name })));
   return planWith(live, await op.kube.get(claims, ref));
 }
@@ -83,7 +86,10 @@ export async function checkImports(op: Operator, app: ApplicationLedger, units: 
   }
 }
 
-/** One guarded write takes the volume, so it is never free for a stranger's claim, and two importers cannot both win. */
+/**
+ * Reserves a volume for the slot's claim. It is one patch with a resourceVersion, so the volume is never free for
+ * another claim to bind, and two importers cannot both win.
+ */
 async function reserve(
   op: Operator,
   { object }: Target,
@@ -129,9 +135,12 @@ async function bind(op: Operator, app: ApplicationLedger, { claim, ...slot }: Pl
   );
 }
 
-/** A volume that takes the unit's place unasked may have been filled by a person, unless it is brand new. */
+/**
+ * Retains and sets aside the volume of an unexpected claim, because a person may have put data on it. A claim that the
+ * StatefulSet has only just made is taken to be blank.
+ */
 async function retainUnlessBlank(op: Operator, app: ApplicationLedger, { claim, ...slot }: Planned): Promise<void> {
-  // Marking a namesake of the recorded volume would make it pass for that one.
+  // Skip a volume with the recorded one's name: with our annotations it would pass for the recorded one.
   if (!claim || claim.spec?.volumeName === recordOf(app, slot)?.name) return;
   const age = op.now() - Date.parse(claim.metadata.creationTimestamp ?? '');
   if (!isFromTemplate(claim) || age > blankMs) await retain(op, app, claim, slot, true);
@@ -149,14 +158,19 @@ async function discard(op: Operator, app: ApplicationLedger, planned: Planned): 
     await op.kube.remove(pods, metadata, { uid: metadata.uid });
 }
 
-/** A claim that a person made has none of our labels, and would not be watched. */
+/**
+ * Retains the claim's volume, and labels the claim. One that a person made lacks our labels, and would not be watched.
+ */
 async function keep(op: Operator, app: ApplicationLedger, slot: Slot, claim: Claim): Promise<void> {
   await retain(op, app, claim, slot, false);
   if (isLabelledFor(app, claim)) return;
   await op.kube.patch(claims, claim.metadata, { metadata: { labels: claimLabels(app, slot.store) } });
 }
 
-/** The unit's ledger first, since the record is what lets its hooks run. */
+/**
+ * Records the claim's volume as the slot's new one. The unit's ledger is written first, to queue `storage-attached`,
+ * because the record is what lets hooks run again.
+ */
 async function adopt(op: Operator, app: ApplicationLedger, slot: Slot, claim: Claim): Promise<void> {
   const { store, unit: number } = slot;
   const key = applicationKey(app);
@@ -187,7 +201,7 @@ async function attach(op: Operator, target: Target, app: ApplicationLedger, slot
   return undefined;
 }
 
-/** The volumes of a revived application are no longer for others to import. */
+/** Labels a revived application's released volumes as its own again, so that no other application can import them. */
 function takeBack(op: Operator, app: ApplicationLedger): Promise<void> {
   const released = app.removal ? [] : op.cluster.volumes.by('ledger', applicationKey(app)).filter(isReleased);
   const writes = released.map((volume) => {
@@ -211,7 +225,9 @@ export async function updateRecords(op: Operator, key: ApplicationKey): Promise<
   });
 }
 
-/** What keeps a unit from its data, if anything. */
+/**
+ * Brings each slot's claim and volume in line with the ledger. Returns what keeps a unit from its data, if anything.
+ */
 export async function attachVolumes(
   op: Operator,
   target: Target,

@@ -31,12 +31,15 @@ export interface Loaded {
   read?: () => Promise<Buffer>;
 }
 
-/** Uploads are not watched, and whoever stores a missing one is waiting. A server gets more rest. */
+/**
+ * The longest wait between two tries. It is short for uploads, which are not watched, and long to spare a remote
+ * server.
+ */
 const longestBackoffMs = { upload: 4000, download: 300_000 };
 
 const recentCharms = new LRUCache<string, Charm>({ max: 16 });
 
-/** Many applications run the same charm, and reading one checks every file in it. */
+/** Reads a charm through a cache. Many applications run the same charm, and reading one checks every file in it. */
 async function charmIn(archivePath: string, digest: string): Promise<Charm> {
   const charm = recentCharms.get(digest) ?? (await readCharm(archivePath));
   recentCharms.set(digest, charm);
@@ -76,7 +79,10 @@ async function fetchCharm(op: Operator, { metadata: { namespace = '', name }, sp
   return { revision: storedCharm(spec, await charmIn(path, stored.digest), stored), read };
 }
 
-/** Throws a Refusal while the charm is on its way, and when it cannot be had. The download goes on in the background. */
+/**
+ * Returns the spec's charm, or starts fetching it in the background. Throws a Refusal while it loads, or if it cannot
+ * be had.
+ */
 export async function loadCharm(op: Operator, object: Application): Promise<Loaded> {
   const { namespace = '', name } = object.metadata;
   const key = keyOf(namespace, name);

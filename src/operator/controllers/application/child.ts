@@ -11,10 +11,10 @@ import { covers } from '../../../workload/objects/drift.ts';
 import { type Identity, isLabelledFor } from '../../../workload/objects/names.ts';
 import type { Operator, View } from '../../context.ts';
 
-/** A stranger's object is not watched, so only looking again shows that it has gone. */
+/** How often to check a name that somebody else's object has taken. Such objects are not watched. */
 const lookAgainMs = 5000;
 
-/** Puts the API server's refusal in status, in its own words. */
+/** Makes a write. If the API server refuses it, throws a Refusal that puts the server's message in status. */
 export async function refusable<T>(
   view: View,
   doing: string,
@@ -39,14 +39,17 @@ export const conflict = (view: View, kind: string, name: string): Refusal =>
     view.now() + lookAgainMs,
   );
 
-/** Its labels may have been edited away, and it is still ours if it has one of our owners. */
+/**
+ * Whether a live object is this application's: it has our labels or, if those were edited away, one of our owner
+ * references.
+ */
 const isOurs = (app: Identity, live: KubeObject, wanted: KubeObject): boolean =>
   isLabelledFor(app, live) ||
   (live.metadata.ownerReferences ?? []).some(({ uid }) =>
     wanted.metadata.ownerReferences?.some((owner) => owner.uid === uid),
   );
 
-/** `build` is given the live object, as some fields must follow it. */
+/** Creates or repairs one child object. `build` is given the live object, as some fields must follow it. */
 export async function ensureChild<T extends KubeObject>(
   op: Operator,
   app: Identity,
@@ -65,7 +68,8 @@ export async function ensureChild<T extends KubeObject>(
     try {
       return await refusable(op, `create ${what}`, () => op.kube.applyNew(resource, stamped(undefined)));
     } catch (error) {
-      // The server may find our object invalid as a change to a stranger's before it finds the name taken.
+      // Check for an existing object after any refusal. The server may reject ours as an invalid update of somebody
+      // else's object before it reports that the name is taken.
       live = isConflict(error) || error instanceof Refusal ? await op.kube.get(resource, metadata) : undefined;
       if (!live) throw error;
     }

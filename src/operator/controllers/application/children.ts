@@ -20,7 +20,10 @@ type Owner = Omit<Identity, 'instance'>;
 export const childrenIn = <T extends KubeObject>(cache: CacheReader<T>, app: Owner): T[] =>
   cache.by('application', keyOf(app.model, app.name)).filter((child) => isLabelledFor(app, child));
 
-/** Undefined until the anchor exists. The collector drops a deleted Application's reference, and it is not put back. */
+/**
+ * The owner references for a child, or undefined until the anchor exists. An Application that is being deleted is left
+ * out, so that we do not put back a reference that the garbage collector removed.
+ */
 export function ownersFor(view: View, app: Owner): OwnerReference[] | undefined {
   const anchor = view.cluster.configMaps.get({ namespace: app.model, name: anchorName(app.name) });
   const object = view.cluster.applications.get({ namespace: app.model, name: app.name });
@@ -38,7 +41,7 @@ function removeSurplus<T extends KubeObject>(
   [resource, cache]: Kind<T>,
   wanted: T[],
 ): Promise<void> {
-  // A binding's role is immutable, so one with another role is as good as surplus.
+  // A binding to the wrong role is deleted too, because `roleRef` is immutable.
   const roleOf = (object: KubeObject) => (object as Partial<RoleBinding>).roleRef;
   const isWanted = (live: T) =>
     wanted.some((one) => one.metadata.name === live.metadata.name && sameJson(roleOf(one), roleOf(live)));
@@ -49,7 +52,10 @@ function removeSurplus<T extends KubeObject>(
 const ensureAll = <T extends KubeObject>(op: Operator, app: Identity, kind: Kind<T>, wanted: T[]): Promise<void> =>
   together(wanted.map((object) => ensureChild(op, app, kind, () => object)));
 
-/** Turns the admission policy that keeps a trusted charm from its Namespace object and from Hookline's kinds on or off. */
+/**
+ * Sets or removes the namespace label for the admission policy that keeps a trusted charm from changing its Namespace
+ * or Hookline's objects.
+ */
 export async function confine(op: Operator, name: string, confined: boolean): Promise<void> {
   if ((op.cluster.namespaces.get({ name })?.metadata.labels?.[labels.confined] === 'true') === confined) return;
   await op.kube.patch(
@@ -70,7 +76,7 @@ export async function removeSurplusBindings(op: Operator, app: ApplicationLedger
 
 export async function ensureChildren(op: Operator, app: ApplicationLedger): Promise<OwnerReference[]> {
   const { cluster, settings } = op;
-  // First, whatever else is in the way.
+  // Revoke rights first, so that a failure in a later step cannot leave them in place.
   await removeSurplusBindings(op, app);
 
   await ensureChild(op, app, [resources.configMaps, cluster.configMaps], () =>
@@ -80,7 +86,7 @@ export async function ensureChildren(op: Operator, app: ApplicationLedger): Prom
   if (!owners) throw new Error(`the anchor of ${app.name} has vanished`);
   const ports = [
     ...op.ledgers.units(applicationKey(app)).flatMap((unit) => (unit.dead ? [] : Object.keys(unit.ports))),
-    // A unit whose ledger is lost has closed nothing.
+    // While a unit's ledger is lost, its ports are unknown, so keep all that are open on the Service.
     ...(lostUnits(op.ledgers, app).length > 0
       ? objects.openedOn(cluster.services.get({ namespace: app.model, name: app.name }))
       : []),
@@ -97,7 +103,7 @@ export async function ensureChildren(op: Operator, app: ApplicationLedger): Prom
     ensureChild(op, app, [resources.roles, cluster.roles], () => objects.role(app, owners)),
   ]);
   if (app.accepted.trust === 'Namespace') await confine(op, app.model, true);
-  // After what they name: a stranger's Role or ServiceAccount of that name must never be bound.
+  // Create bindings only once the Role and ServiceAccount are known to be ours. Somebody else's must never be bound.
   await together([
     ensureAll(
       op,
@@ -120,7 +126,7 @@ export interface Child {
   object: KubeObject;
 }
 
-/** All but pods and claims. The anchor is last. */
+/** All of an application's objects except pods and claims, with the anchor last. */
 export function allChildren({ cluster }: View, app: Owner): Child[] {
   const of = <T extends KubeObject>(resource: resources.Resource<T>, cache: CacheReader<T>) =>
     childrenIn(cache, app).map((object) => ({ resource: resource as resources.Resource<KubeObject>, object }));
@@ -137,7 +143,7 @@ export function allChildren({ cluster }: View, app: Owner): Child[] {
   ];
 }
 
-/** The anchor goes last, and sweeps up anything that the caches did not know of. */
+/** Deletes the children, and the anchor last. The garbage collector then removes any child that the caches missed. */
 export async function deleteChildren(op: Operator, app: Owner): Promise<void> {
   const children = allChildren(op, app).filter(({ object }) => !object.metadata.deletionTimestamp);
   const remove = ({ resource, object: { metadata } }: Child) =>

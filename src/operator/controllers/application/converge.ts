@@ -30,7 +30,7 @@ export async function converge(op: Operator, target: Target): Promise<Converged>
     modelLedger &&
     (await unlessRefused(() => acceptSpec(op, { object, model, modelUuid: modelLedger.uuid })));
   const app = op.ledgers.named(target.namespace, target.name);
-  // Nothing acts on a restored ledger's spec, which could roll the pods back to an older charm.
+  // Stop here for a restored ledger: acting on its spec could roll the pods back to an older charm.
   if (!app || app.restored) return { obstacle: refusal, isRefused: true };
 
   const key = applicationKey(app);

@@ -6,7 +6,10 @@ import { inheritApplication, inheritUnit } from '../../../lifecycle/removal/inhe
 import { ledgerOfVolume, slotOfVolume } from '../../../workload/volumes/ownership.ts';
 import type { Operator } from '../../context.ts';
 
-/** Before the volume is taken, since its marks are the only way to that ledger. Safe to repeat. */
+/**
+ * Copies the former application's secrets and peer data to the importer. Call it before reserving the volume, which
+ * overwrites the annotation that names the former ledger. Safe to repeat.
+ */
 export async function inherit(op: Operator, key: ApplicationKey, number: number, volume: Volume): Promise<void> {
   const formerKey = ledgerOfVolume(volume) ?? '';
   const former = op.ledgers.application(formerKey);

@@ -24,7 +24,10 @@ export interface Loss {
   modelUuid: string;
 }
 
-/** Anything in this model that still points to a ledger of this name is proof that there was one. */
+/**
+ * Detects a lost ledger: a StatefulSet, relation, volume or unit ledger in this model still refers to it, or it is
+ * unreadable.
+ */
 export function lossOf(view: View, model: string, name: string): Loss | undefined {
   const [object, modelLedger] = [view.cluster.applications.get({ namespace: model, name }), view.ledgers.model(model)];
   const keyFor = (instance: string) => applicationKey({ model, name, instance });
@@ -53,8 +56,8 @@ export function lossVerdict(view: View, { key }: Loss): Verdict {
 }
 
 /**
- * Stores the forced removal in a ledger that holds nothing else. The ordinary teardown goes on from it, and its
- * relations, which were frozen, now have the word that they need to break.
+ * Replaces a lost ledger with an empty one that records a forced removal. The ordinary teardown continues from it, and
+ * the application's relations, which were frozen by the loss, can end.
  */
 export function writeOff(op: Operator, { policy }: Target, { key, modelUuid }: Loss): Promise<ApplicationLedger> {
   const now = op.now();

@@ -52,7 +52,7 @@ const pausedVerdict = waiting(
 const waitingForModel = (name: string): Verdict =>
   waiting('ModelNotReady', `waiting for Model ${name}; see its status`);
 
-/** Undefined when there is nothing of this application, or nothing left. */
+/** Brings one application in line and returns its verdict. Undefined if it does not exist, or is now fully removed. */
 async function syncApplication(op: Operator, target: Target): Promise<Verdict | undefined> {
   const { object, model, modelLedger, policy, namespaceTerminating } = target;
   const app = op.ledgers.named(target.namespace, target.name);
@@ -62,14 +62,15 @@ async function syncApplication(op: Operator, target: Target): Promise<Verdict | 
       modelLedger?.dying ||
       ((object ?? app) && namespaceTerminating),
   );
-  // A Model that is being deleted removes the earlier one's applications, and `paused` keeps their pods from starting.
+  // Leave the applications of an earlier Model of this name alone, unless the Model is being deleted. They are then
+  // removed, and `paused` keeps their pods from starting.
   if (modelLedger && !modelLedger.dying && isEarlierModels(op, modelLedger))
     return object && !object.metadata.deletionTimestamp ? waitingForModel(target.namespace) : undefined;
   const loss = app ? undefined : lossOf(op, target.namespace, target.name);
   if (loss && leaving && (policy.force || namespaceTerminating))
     return tearDown(op, target, applicationKey(await writeOff(op, target, loss)));
   const lost = loss && lossVerdict(op, loss);
-  // Paused too, or the name could pass to a new tenant in the meantime.
+  // Pin offers even while paused, or an offered model name could pass to a new tenant in the meantime.
   if (app) await op.ledgerStore.update(applicationKey(app), (before) => withPinnedOffers(op.ledgers, before));
   if (leaving || target.paused || !object) await revokeRights(op, target);
   if (leaving && !lost) {
@@ -89,7 +90,7 @@ async function syncApplication(op: Operator, target: Target): Promise<Verdict | 
   const { obstacle, isRefused, recheckAt } = await converge(op, target);
   const converged = op.ledgers.named(target.namespace, target.name);
   const state = converged && (await assess(op, target, converged));
-  // What ails the old spec is told, but is no verdict on the one that is on its way.
+  // While the new spec is not in force, the old one's problems are shown in the message but do not decide the verdict.
   const own = obstacle && isRefused ? alongside(obstacle, [state]) : (allOf([obstacle, state]) ?? state);
   const verdict = own && withStalledCause(op, object, own);
   const warning = converged && deletionWarning(op, converged);
@@ -102,7 +103,8 @@ function writeStatus(op: Operator, target: Target, object: Application, verdict:
   const { namespace, name } = target;
   const app = op.ledgers.named(namespace, name);
   const units = (app ? unitNumbers(app) : []).map((number) => keyOf(namespace, podName(name, number)));
-  // Whoever has waited for this verdict looks at the Units next.
+  // Update the Units' status before the Application becomes Ready or Stalled, since whoever waits for that reads them
+  // next.
   const beforeEnding = () => together(units.map((unit) => reconcileUnit(op, unit, 'now')));
   return op.statuses.write(applications, object, statusFields(op, target, app), verdict, { beforeEnding });
 }

@@ -21,7 +21,10 @@ import type { Operator } from '../../context.ts';
 import { referenceTo } from '../owned-secret.ts';
 import { conflict, refusable } from './child.ts';
 
-/** Orphaning keeps whatever hangs on the StatefulSet. These kinds are also hung on the new one. */
+/**
+ * The kinds whose owner references are moved to the new StatefulSet. Dependents of other kinds are kept, but stay
+ * orphaned.
+ */
 const dependentKinds: Resource<KubeObject>[] = [services, secrets, configMaps, serviceAccounts, roles, roleBindings];
 
 async function dependentsOf(
@@ -43,7 +46,7 @@ async function save(op: Operator, app: ApplicationLedger, live: StatefulSet): Pr
 }
 
 async function restore(op: Operator, live: StatefulSet, { saved, dependents }: Recreation): Promise<void> {
-  // Creating it made us the owner of every field, the charm's too.
+  // Put the managed fields back. Creating the StatefulSet made us the manager of every field, including the charm's.
   await op.kube.patch(statefulSets, live.metadata, { metadata: { managedFields: saved.metadata.managedFields } });
   for (const { kind, name } of dependents) {
     const resource = dependentKinds.find((other) => other.kind === kind);
@@ -65,7 +68,7 @@ const finish = (op: Operator, app: ApplicationLedger): Promise<unknown> =>
 async function orphan(op: Operator, app: ApplicationLedger, live: StatefulSet): Promise<void> {
   const { uid, resourceVersion } = live.metadata;
   if (resourceVersion !== app.recreation?.saved.metadata.resourceVersion) await save(op, app, live);
-  // Guarded, so that a patch that the charm makes just now is not lost.
+  // Delete only the saved resourceVersion, so that a patch that the charm makes just now is not lost.
   await refusable(op, `delete StatefulSet ${app.name} to make it again`, () =>
     op.kube.remove(statefulSets, live.metadata, { propagation: 'Orphan', uid, resourceVersion }),
   );
@@ -76,7 +79,7 @@ const inFlight = waiting(
   'making its StatefulSet again, to change the claim templates; the pods keep running',
 );
 
-/** Begins or resumes. Undefined when it is done, or no longer called for. */
+/** Begins or resumes the recreation. Returns undefined when it is done, or no longer needed. */
 export async function recreateStatefulSet(
   op: Operator,
   app: ApplicationLedger,

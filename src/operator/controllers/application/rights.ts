@@ -6,8 +6,8 @@ import { confirmCurrent } from './confirm.ts';
 import type { Target } from './target.ts';
 
 /**
- * For an application that takes in no spec, being paused, on its way out or without its object. Its tenant can keep it
- * so for ever, and must not keep withdrawn rights that way.
+ * Revokes withdrawn rights from an application whose spec is not being read, because it is paused, being removed or has
+ * no object. A tenant could otherwise keep the rights by staying in that state.
  */
 export async function revokeRights(op: Operator, { namespace, name, object, model }: Target): Promise<void> {
   const known = op.ledgers.named(namespace, name);

@@ -62,7 +62,7 @@ const rightsOf = ({ accepted }: ApplicationLedger) => [accepted.trust, accepted.
 /** Binds changed rights before the write that sets off `config-changed`, where a charm first tries them. */
 async function bindNewRights(op: Operator, before: ApplicationLedger, after: ApplicationLedger): Promise<void> {
   if (sameJson(rightsOf(before), rightsOf(after))) return;
-  // A later step of the same pass reports a refusal.
+  // Ignore a refusal here. A later step of the same pass meets it again and reports it.
   await unlessRefused(async () => void (await ensureChildren(op, after)));
 }
 
@@ -82,7 +82,10 @@ function reportStart(op: Operator, inputs: SpecInputs, former: ApplicationLedger
   op.events.record(object, 'Warning', 'StartedEmpty', message);
 }
 
-/** `seen` is the ledger as it was before the lock was taken. */
+/**
+ * Plans the spec under the application's lock, and makes the writes. `seen` is the ledger from before the lock was
+ * taken.
+ */
 function store(
   op: Operator,
   inputs: SpecInputs,
@@ -116,13 +119,14 @@ async function acceptWhole(op: Operator, specs: Specs): Promise<void> {
   const seen = op.ledgers.application(key);
   const trial = async () => planSpec(inputs, identity, await op.values.draft(key, [])).app;
 
-  // A first ledger settles for good that the application starts afresh, so a mistaken import is refused before it.
+  // Check imports before the first ledger is stored. After that, the application can no longer continue its
+  // predecessor.
   if (!seen && leftBehind(inputs).length + inputs.passedOn.length > 0) {
     const app = await trial();
     await checkImports(op, app, missingNumbers(app));
   }
   if (!loaded.read || !('stored' in revision.archive)) return store(op, inputs, identity, seen);
-  // A spec that is refused must store no charm.
+  // Try the spec first, so that a refused one stores no charm.
   await trial();
   await op.values.storeAhead(key, revision.archive.stored, loaded.read, () => store(op, inputs, identity, seen));
 }
@@ -139,7 +143,10 @@ async function withdraw(op: Operator, object: Application, model: Model): Promis
   });
 }
 
-/** Throws a Refusal, after taking away whatever rights and offers the spec or the Model no longer gives. */
+/**
+ * Accepts the spec, or throws a Refusal. Even then it takes away the rights and offers that the spec or Model no longer
+ * gives.
+ */
 export async function acceptSpec(op: Operator, specs: Specs): Promise<void> {
   try {
     await acceptWhole(op, specs);

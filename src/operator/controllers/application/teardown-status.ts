@@ -17,7 +17,7 @@ import { claimsOf } from './volumes.ts';
 /** How long after its grace period a kubelet may reasonably take to report a pod gone. */
 const kubeletMs = 10_000;
 
-/** The admission policy in the chart refuses in the same words. */
+/** The verdict for a removal that lacks a storage decision. The chart's admission policy refuses in the same words. */
 export function decisionRequired(volumes: number, kind: 'capp' | 'model', name: string, namespace?: string): Verdict {
   const command = `kubectl patch ${kind} ${name}${namespace ? ` -n ${namespace}` : ''} --type merge -p '{"spec":{"removal":{"storage":"Release"}}}'`;
   const options =
@@ -38,13 +38,13 @@ function heldByForeignFinalizer(objects: KubeObject[]): Verdict | undefined {
   return undefined;
 }
 
-/** When each pod that is going will be late, by name. */
+/** For each terminating pod, its name and the time from which it counts as overdue. */
 const podDeadlines = (view: View, app: ApplicationLedger): [string, number][] =>
   childrenIn(view.cluster.pods, app).flatMap(({ metadata: { name, deletionTimestamp } }) =>
     deletionTimestamp ? [[name, Date.parse(String(deletionTimestamp)) + kubeletMs]] : [],
   );
 
-/** What may never clear without a person. */
+/** What blocks the current step and may need a person, such as a failed hook or somebody else's finalizer. */
 function trouble(view: View, app: ApplicationLedger): Verdict | undefined {
   switch (app.removal?.step ?? 'units') {
     case 'units': {
@@ -84,7 +84,10 @@ function activity(view: View, app: ApplicationLedger): string | undefined {
   return undefined;
 }
 
-/** `obstacle` is what this pass ran into. Only a failed hook stalls: the rest may yet clear by itself. */
+/**
+ * The verdict during a removal. `obstacle` is what this pass ran into. Only a failed hook stalls, as the rest may clear
+ * by itself.
+ */
 export function removingVerdict(
   view: View,
   app: ApplicationLedger,

@@ -16,7 +16,7 @@ import { current, type Target } from './target.ts';
 import { decisionRequired, removingVerdict } from './teardown-status.ts';
 import { claimsOf, destroy, release, retain, storageOf } from './volumes.ts';
 
-/** Force passes over errors, which the queue then does not retry. */
+/** How soon to try again after an error under force. Such errors are not thrown, so the queue does not retry them. */
 const retryMs = 2000;
 
 function remainsOf(view: View, app: ApplicationLedger): Remains {
@@ -62,7 +62,7 @@ async function perform(op: Operator, target: Target, app: ApplicationLedger, wri
       if (!claim) return;
       if (write.retain) await retain(op, app, claim);
       if (claim.metadata.deletionTimestamp) return;
-      // Guarded, so that a claim that has only just been bound is planned again, with its volume.
+      // Delete only this resourceVersion. A claim that has just been bound must be planned again, to retain its volume.
       return op.kube.remove(claims, claim.metadata, { resourceVersion: claim.metadata.resourceVersion });
     }
     case 'destroy-volume':
@@ -76,14 +76,19 @@ async function perform(op: Operator, target: Target, app: ApplicationLedger, wri
   }
 }
 
-/** Data cannot be brought back, so a cache's word that the decision still stands is not enough. */
+/**
+ * Throws a conflict unless the API server still has this storage decision. A cache may be stale, and data cannot be
+ * brought back.
+ */
 async function confirmDecision(op: Operator, target: Target, app: ApplicationLedger): Promise<void> {
   await together([op.cluster.applications.refresh(target), op.cluster.models.refresh({ name: target.namespace })]);
   if (policyFor(op, app).storage === target.policy.storage) return;
   throw new ApiError(409, 'Conflict', `the storage decision of ${target.key} has changed since it was read`);
 }
 
-/** Force passes over the cluster's errors, and gives the first as text. */
+/**
+ * Makes the writes. Under force, an error other than a conflict is not thrown, and the first one's message is returned.
+ */
 async function performAll(
   op: Operator,
   target: Target,
@@ -105,7 +110,10 @@ async function performAll(
   return problem;
 }
 
-/** Until its units are gone an application is kept up, so that a deleted pod returns and a fixed charm rescues them. */
+/**
+ * Keeps reconciling an application until its units are gone, so that a deleted pod returns and a fixed charm can be
+ * rolled out.
+ */
 async function keepUp(op: Operator, target: Target, app: ApplicationLedger): Promise<Converged> {
   if (target.paused || target.namespaceTerminating || (app.removal?.step ?? 'units') !== 'units') return {};
   return converge(op, target).catch((error: unknown) => {
@@ -133,7 +141,7 @@ function reportAbandoned(op: Operator, { object, policy }: Target, what: string,
   if (object) op.events.record(object, 'Warning', 'Abandoned', `${why} ${what}${problem ? `: ${problem}` : ''}`);
 }
 
-/** Undefined when nothing is left. */
+/** Takes the removal as far as it can go now. Returns what it waits for, or undefined when nothing is left. */
 export async function tearDown(op: Operator, target: Target, key: ApplicationKey): Promise<Verdict | undefined> {
   for (let app = current(op, key); !app.gone; app = current(op, key)) {
     const { policy, namespaceTerminating } = target;

@@ -39,8 +39,9 @@ export function volumeCount(view: View, app: ApplicationLedger): { total: number
 }
 
 /**
- * Anyone in the namespace can write a claim that names a volume, so only the volume's own word counts. `setAside` says
- * that it is not the unit's, or that it is, where the caller knows.
+ * Sets a claim's volume to Retain and labels it as this application's, but only if its `claimRef` names the claim:
+ * anyone in the namespace can write a claim that names a volume. `setAside`, if given, records whether the volume is a
+ * stray one that must not be taken for the unit's.
  */
 export async function retain(
   op: Operator,
@@ -62,7 +63,10 @@ export async function retain(
   );
 }
 
-/** Detached claims too. A smaller size or another class is sent all the same, for the API server to refuse. */
+/**
+ * Resizes all claims to the spec, including detached ones. A smaller size or another class is sent too, for the API
+ * server to refuse.
+ */
 export async function resizeClaims(op: Operator, app: ApplicationLedger): Promise<void> {
   const writes = claimsOf(op, app).flatMap((claim) => {
     const resize = planResize(app, claim);
@@ -82,13 +86,16 @@ export async function resizeClaims(op: Operator, app: ApplicationLedger): Promis
   await together(writes);
 }
 
-/** Guarded, in case the volume has passed to someone else since we saw it. */
+/** Patches a volume at its cached resourceVersion, in case it has passed to someone else since. */
 async function patchSeen(op: Operator, name: string, metadata: object, spec?: object): Promise<void> {
   const resourceVersion = op.cluster.volumes.get({ name })?.metadata.resourceVersion;
   if (resourceVersion) await op.kube.patch(volumes, { name }, { metadata: { ...metadata, resourceVersion }, spec });
 }
 
-/** A volume that is reserved by name alone would go to any claim of that name, and is never reclaimed. */
+/**
+ * A patch that gives `claimRef` a UID. A volume reserved by name alone would go to any claim of that name, and is never
+ * reclaimed.
+ */
 const unreserved = (view: View, name: string) => ({
   claimRef: { uid: view.cluster.volumes.get({ name })?.spec?.claimRef?.uid ?? randomUUID() },
 });
@@ -102,7 +109,10 @@ export function release(op: Operator, app: ApplicationLedger, name: string, fore
   );
 }
 
-/** Deleting the object would leave the disk. With this policy, Kubernetes deletes both. */
+/**
+ * Sets the reclaim policy to Delete, so that Kubernetes deletes the disk too. Deleting the object would leave the disk
+ * behind.
+ */
 export const destroy = (op: Operator, name: string): Promise<void> =>
   patchSeen(op, name, {}, { ...unreserved(op, name), persistentVolumeReclaimPolicy: 'Delete' });
 

@@ -9,7 +9,7 @@ import { findWaitCycle } from '../../../workload/readiness/wait-cycle.ts';
 import type { Operator } from '../../context.ts';
 import type { Target } from './target.ts';
 
-/** Other people's StatefulSets are not watched. */
+/** How often to check the dependencies again. Other people's StatefulSets are not watched. */
 const lookAgainMs = 1000;
 
 async function readinessOf(
@@ -33,7 +33,8 @@ export async function awaitDependencies(
 ): Promise<Verdict | undefined> {
   if (app.cleared || app.removal) return undefined;
   const recheckAt = op.now() + lookAgainMs;
-  // An Application's StatefulSet has its name, and is no more ready than it is while its first hook is held.
+  // Follow entries of either kind by name: an Application's StatefulSet has its name, and is not ready while its first
+  // hook waits.
   const waitsFor = (other: string) =>
     op.ledgers.named(namespace, other)?.cleared
       ? []

@@ -8,10 +8,12 @@ import { statusDelayMs } from '../../status/enqueue.ts';
 import type { Changes } from '../changes.ts';
 import { allApplications, nameKey, objectKey, onChange, onChildChange, onVolumeChange } from '../handlers.ts';
 
-/** Children often change together, and one pass then sees them all. */
+/** The delay after a child changes. Children often change together, and one pass then sees them all. */
 const childDelayMs = 5;
 
-/** An application may have lost its object or its ledger, so its StatefulSet counts too. */
+/**
+ * The keys of all applications. StatefulSets count too, because an application may have lost its object or its ledger.
+ */
 export const applicationKeys = (view: View): string[] => [
   ...view.cluster.applications.list().map(objectKey),
   ...allApplications(view).map(({ model, name }) => keyOf(model, name)),

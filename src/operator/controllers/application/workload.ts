@@ -38,14 +38,20 @@ async function replaceStuckPod(op: Operator, target: Target, app: ApplicationLed
     op.events.record(target.object, 'Normal', 'PodReplaced', `deleted pod ${metadata.name}: ${stuck.why}`);
 }
 
-/** Until a rollout is over, a pod below the partition may still be made from the old revision. */
+/**
+ * Drops the charm revisions that no pod runs. It waits for the rollout to end, as a pod below the partition may be
+ * recreated from an old one.
+ */
 async function pruneRevisions(op: Operator, app: ApplicationLedger, set: StatefulSet): Promise<void> {
   if (!isRolledOut(set) || !hasAcceptedTemplate(app, set) || Object.keys(app.revisions).length === 1) return;
   const inUse = childrenIn(op.cluster.pods, app).map(({ metadata }) => metadata.annotations?.[annotations.revision]);
   await op.ledgerStore.update(applicationKey(app), (before) => withRevisionsInUse(before, inUse));
 }
 
-/** The accepted template mounts stores that this StatefulSet lacks, so it cannot be applied yet. */
+/**
+ * Sets only the replica count, while the accepted template cannot be applied because its stores differ from the
+ * StatefulSet's.
+ */
 async function scaleOnly(op: Operator, app: ApplicationLedger, live: StatefulSet): Promise<void> {
   const replicas = wantedReplicas(op.ledgers, app);
   if (live.spec?.replicas === replicas) return;
@@ -54,7 +60,10 @@ async function scaleOnly(op: Operator, app: ApplicationLedger, live: StatefulSet
   );
 }
 
-/** A new StatefulSet adopts any ownerless pod that has its label and a name like its own, and may then delete it. */
+/**
+ * Refuses to create a StatefulSet that would adopt somebody else's pod, and perhaps delete it. It adopts any pod that
+ * has its label, a matching name and no controller.
+ */
 async function checkNothingToAdopt(op: Operator, app: ApplicationLedger): Promise<void> {
   const labelled = await op.kube.list(pods, {
     namespace: app.model,
