@@ -26,7 +26,7 @@ import { forecast } from '../plan/forecast.ts';
 import { misreadings, roundedChanges } from '../plan/misreadings.ts';
 import { hasErrors, obstacleProblems } from '../plan/problems.ts';
 import { homeOf, survey } from '../plan/survey.ts';
-import { type ObjectChange, type Plan } from '../plan/view.ts';
+import type { ObjectChange, Plan } from '../plan/view.ts';
 import { keyFor, type World } from '../plan/world.ts';
 
 export interface PlanRequest extends SourceOptions, StateOptions {
