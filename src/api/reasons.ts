@@ -1,5 +1,5 @@
 /**
- * Every reason that a verdict, and so a `Ready` condition, can have. To add one, add a line to `faults` if a person may
+ * Every reason that a verdict, and so a `Ready` condition, can have. To add one, add a line to `advised` if a person may
  * have to act on it, or else to `others`. Then run `npm run generate` to update docs/troubleshooting.md. Code asks for
  * a trait, and keeps no list of reasons of its own.
  */
@@ -68,7 +68,7 @@ const advice = {
 };
 
 /** The rows of docs/troubleshooting.md, in order. */
-const faults = {
+const advised = {
   NamespaceNotFound: { noteworthy: true, advice: advice.create },
   ModelNotFound: { specUntried: true, noteworthy: true, aboutModel: true, advice: advice.create },
   ApplicationNotFound: { waitsOnOthers: true, noteworthy: true, advice: advice.create },
@@ -105,6 +105,7 @@ const faults = {
     advice: 'Ask for less, or have the Model [allow more](security.md#trust).',
   },
   DifferentCharm: {
+    refusesSpec: true,
     field: 'charm',
     advice:
       'The spec names another charm than the one that runs. Correct it, or [ask for the switch](upgrades.md#another-charm).',
@@ -129,7 +130,7 @@ const faults = {
   UnboundClaim: { advice: advice.describePod },
   Resizing: { advice: advice.resize },
   ResizeFailed: { advice: advice.resize },
-  QuotaExceeded: { advice: advice.podRefused },
+  QuotaExceeded: { advice: 'A ResourceQuota forbids the pod. Raise it, or [ask for less](pods.md#containers).' },
   PodSecurity: { advice: advice.podRefused },
   PodRefused: { advice: advice.podRefused },
   AgentLost: {
@@ -235,7 +236,7 @@ const others = {
   Resolved: {},
 } satisfies Record<string, Omit<Traits, 'advice'>>;
 
-const table = { ...faults, ...others };
+const table = { ...advised, ...others };
 
 export type Reason = keyof typeof table;
 

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import type { Pod, StatefulSet } from '../../src/api/kubernetes.ts';
-import { patienceMs, podToReplace } from '../../src/workload/readiness/rollout.ts';
+import { patienceMs, podToReplace, rolloutOrder } from '../../src/workload/readiness/rollout.ts';
+import { application } from '../lifecycle/ledgers.ts';
 
 const now = Date.parse('2026-06-01T00:00:00Z');
 
@@ -32,4 +33,13 @@ test.for<[string, number, Pod[], string | undefined]>([
   ['waits for a new one to prove itself', 0, [pod(0, 'old', patienceMs + 1), pod(1, 'new', 1)], undefined],
 ])('an outdated pod that %s', ([, partition, pods, replaced]) => {
   expect(podToReplace(setAt(partition), pods, { now, hasFailedHook: () => false })?.pod.metadata.name).toBe(replaced);
+});
+
+test.for([
+  ['from the highest down', {}, 0, [2, 1, 0]],
+  ['down to the partition', {}, 1, [2, 1]],
+  ['from the lowest up for an added store', { data: { bytes: 1 } }, 0, [0, 1, 2]],
+  ['not at all for an added store at a partition', { data: { bytes: 1 } }, 1, []],
+])('a rollout goes %s', ([, storage, partition, order]) => {
+  expect(rolloutOrder(application('db', { accepted: { storage } }), setAt(partition), [1, 0, 2]).order).toEqual(order);
 });

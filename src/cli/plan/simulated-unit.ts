@@ -1,7 +1,7 @@
 /** One unit in a simulation: a pod that starts at once, and an agent whose hooks all succeed and write nothing. */
 import type { Charm } from '../../charm/charm.ts';
 import { commit, skipped } from '../../lifecycle/hooks/commit.ts';
-import { factsFor, type PodFacts } from '../../lifecycle/hooks/facts.ts';
+import { factsFor, type UnitSurroundings } from '../../lifecycle/hooks/facts.ts';
 import { type Hook, hookName } from '../../lifecycle/hooks/hook.ts';
 import type { UnitContext } from '../../lifecycle/hooks/job.ts';
 import { planUnit } from '../../lifecycle/hooks/plan.ts';
@@ -27,7 +27,7 @@ export interface UnitForecast {
 }
 
 /** The facts that come from the user's objects. */
-export type Settings = Pick<PodFacts, 'now' | 'address' | 'removal' | 'paused'>;
+export type Settings = Pick<UnitSurroundings, 'now' | 'address' | 'removal' | 'paused'>;
 
 interface SimulatedPod {
   uid: string;

@@ -154,7 +154,7 @@ export class Simulation {
   #roll(app: ApplicationLedger, obstacles: Obstacles): [SimulatedUnit, string | undefined][] {
     const settings = this.#settings(app);
     const set = this.#sets.find(({ metadata }) => metadata.namespace === app.model && metadata.name === app.name);
-    if (!set || settings.paused) return [];
+    if (settings.paused) return [];
     const unitAt = (number: number) => this.#units.get(`${applicationKey(app)}/${number}`) ?? [];
     const outdated = unitNumbers(app)
       .flatMap(unitAt)

@@ -14,7 +14,7 @@ import { configFor } from './kept-config.ts';
 import { leaderTerm } from './leadership.ts';
 
 /** What the ledgers do not hold: the pod, the agent's own report, and the settings on the user's objects. */
-export interface PodFacts {
+export interface UnitSurroundings {
   now: number;
   pod: string;
   boot: string;
@@ -51,7 +51,7 @@ export interface RelationFacts {
   link: Link;
 }
 
-export interface Facts extends PodFacts {
+export interface Facts extends UnitSurroundings {
   dying: boolean;
   forced: boolean;
   /** The unit is being removed by force and the timeout has passed, so it runs no more hooks. */
@@ -107,7 +107,7 @@ function declaresJujuInfo(ledgers: Ledgers, { application }: Link): boolean {
 // Caches config digests. One is needed whenever a unit asks for work, and its inputs seldom change.
 const configDigests = new WeakMap<Accepted, WeakMap<Charm, string>>();
 
-function configDigest(accepted: Accepted, around: PodFacts): string {
+function configDigest(accepted: Accepted, around: UnitSurroundings): string {
   const { charm } = around;
   const byCharm = configDigests.get(accepted) ?? new WeakMap();
   const digest =
@@ -128,7 +128,7 @@ function waitingAction(app: ApplicationLedger, unit: number, leads: boolean, boo
   return first && { action: first[0], id: first[1].id };
 }
 
-export function factsFor(ledgers: Ledgers, app: ApplicationLedger, unit: UnitLedger, around: PodFacts): Facts {
+export function factsFor(ledgers: Ledgers, app: ApplicationLedger, unit: UnitLedger, around: UnitSurroundings): Facts {
   const member = app.roster[unit.number];
   const term = leaderTerm(app, unit);
   const dying = member?.incarnation !== unit.incarnation || member.dying !== undefined;

@@ -5,7 +5,7 @@ import { isPaused } from '../../api/paused.ts';
 import { durationMs } from '../../api/quantities.ts';
 import { own } from '../../api/records.ts';
 import type { Charm } from '../../charm/charm.ts';
-import { factsFor, type PodFacts } from '../../lifecycle/hooks/facts.ts';
+import { factsFor, type UnitSurroundings } from '../../lifecycle/hooks/facts.ts';
 import type { UnitContext } from '../../lifecycle/hooks/job.ts';
 import {
   type ApplicationLedger,
@@ -101,7 +101,7 @@ export function unitContextOf(
   const address = view.cluster.services.get({ namespace: app.model, name: app.name })?.spec?.clusterIP ?? '';
   const object = view.cluster.units.get({ namespace: app.model, name: podName(app.name, unit.number) });
   const interval = durationMs(model?.spec.updateStatusInterval ?? '5m');
-  const podFacts: PodFacts = {
+  const surroundings: UnitSurroundings = {
     now: view.now(),
     pod: pod?.metadata.uid ?? '',
     // Until the agent reports its boot id, assume that it has not restarted since it ran `start`.
@@ -124,7 +124,7 @@ export function unitContextOf(
     ledgers: view.ledgers,
     app,
     unit,
-    facts: factsFor(view.ledgers, app, unit, podFacts),
+    facts: factsFor(view.ledgers, app, unit, surroundings),
     pod,
     session,
     revision,

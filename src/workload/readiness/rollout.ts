@@ -112,10 +112,11 @@ export function storeChangeHold(set: StatefulSet): Verdict | undefined {
 /** Which of these outdated pods a rollout replaces, in its order, and why it leaves any other. */
 export function rolloutOrder(
   app: ApplicationLedger,
-  set: StatefulSet,
+  set: StatefulSet | undefined,
   ordinals: number[],
 ): { order: number[]; held?: string } {
   const upwards = ordinals.toSorted((a, b) => a - b);
+  if (!set) return { order: upwards.toReversed() };
   const hold = hasAcceptedStores(app, set) ? undefined : storeChangeHold(set);
   if (hold) return { order: [], held: hold.message };
   if (addsStore(app, set)) return { order: upwards };
