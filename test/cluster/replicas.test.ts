@@ -31,7 +31,7 @@ test.concurrent('the chart’s replicas are all Ready, one is active, and a drai
 });
 
 test.concurrent('a standby passes agents on, and takes over in mid-hook after a SIGTERM and after a kill', async () => {
-  await using replicas = await Replicas.create();
+  await using replicas = await Replicas.create({ leaseSeconds: 10 });
   const first = await replicas.add();
   await first.process.serving;
   const second = await replicas.add();
@@ -64,7 +64,7 @@ test.concurrent('a standby passes agents on, and takes over in mid-hook after a 
 });
 
 test.concurrent('an operator that wakes after a takeover with a result in hand writes nothing, and exits', async () => {
-  await using replicas = await Replicas.create();
+  await using replicas = await Replicas.create({ leaseSeconds: 10 });
   const proxy = await replicas.shard.newProxy();
   const frozen = await replicas.add({ kubeconfig: proxy.kubeconfig });
   await frozen.process.serving;

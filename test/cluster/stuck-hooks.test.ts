@@ -65,7 +65,7 @@ test.concurrent('a hook that hangs is shown with its duration, and is ended with
 
 test.concurrent('a hung update-status and a silent agent are named and counted, by the next operator too', async () => {
   const healthPort = await freePort();
-  await using shard = await Shard.create({ healthPort });
+  await using shard = await Shard.create({ healthPort, agentLostSeconds: 10 });
   const operator = shard.start();
   const model = await shard.newModel({ updateStatusInterval: '1s' });
   await model.apply(model.application('hung', web), model.application('mute', web));

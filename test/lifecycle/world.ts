@@ -180,7 +180,13 @@ export class World {
     const { ledgers, now } = this;
     const app = this.app(agent.application);
     const unit = ledgers.unit(applicationKey(app), agent.number) as UnitContext['unit'];
-    const settings = { address: '10.0.0.1', removal: this.policyOf(app.name), retryHooks: true, loading: [] };
+    const settings = {
+      address: '10.0.0.1',
+      removal: this.policyOf(app.name),
+      retryHooks: true,
+      firstRetryMs: 5000,
+      loading: [],
+    };
     const around = { ...agent, ...settings, now, charm: acceptedRevision(app).charm };
     return { ledgers, app, unit, facts: factsFor(ledgers, app, unit, around) };
   }

@@ -238,7 +238,7 @@ function expectEveryCommitCounted(calls: Call[]): void {
 }
 
 export async function runChaos(seed: number, length: number): Promise<void> {
-  await using replicas = await Replicas.create();
+  await using replicas = await Replicas.create({ hookRetrySeconds: 1 });
   using _ = await keepRunning(replicas);
   const chaos = new Chaos(replicas, await replicas.shard.newModel({ updateStatusInterval: '24h' }));
   await chaos.deploy();

@@ -113,7 +113,7 @@ export class SimulatedUnit {
     const isStarted = told.pod === uid && told.startedBoot !== undefined && !told.stopped;
     const container = Object.keys(charm.containers).find((name) => isStarted && !told.workloads.includes(name));
     const facts = factsFor(ledgers, app, unit, {
-      ...{ ...settings, pod: uid, boot, charm, terminating, retryHooks: false, loading: [] },
+      ...{ ...settings, pod: uid, boot, charm, terminating, retryHooks: false, firstRetryMs: 0, loading: [] },
       workloadEvent: container ? { kind: 'pebble-ready', id: container, container } : undefined,
     });
     return { ledgers, app, unit, facts: { ...facts, action: undefined } };

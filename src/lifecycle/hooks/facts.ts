@@ -24,6 +24,8 @@ export interface UnitSurroundings {
   address: string;
   removal: RemovalPolicy;
   retryHooks: boolean;
+  /** The wait before a failed hook's first retry. */
+  firstRetryMs: number;
   /** Why no hook may run at all. */
   paused?: string;
   /** Why this pod's first hook must wait. */

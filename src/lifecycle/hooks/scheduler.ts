@@ -49,9 +49,9 @@ export function nextStep(unit: UnitLedger, facts: Facts): Step {
 }
 
 /** Until when a Pebble event whose hook has just failed is put off. An agent may offer it again at once. */
-function eventRetryAt({ workloadFailure: failure }: UnitLedger, { workloadEvent, now }: Facts): number | undefined {
-  const isRepeat = failure && 'id' in failure.hook && failure.hook.id === workloadEvent?.id;
-  return isRepeat && now < retryAt(failure) ? retryAt(failure) : undefined;
+function eventRetryAt({ workloadFailure: failure }: UnitLedger, facts: Facts): number | undefined {
+  const isRepeat = failure && 'id' in failure.hook && failure.hook.id === facts.workloadEvent?.id;
+  return isRepeat && facts.now < retryAt(failure, facts) ? retryAt(failure, facts) : undefined;
 }
 
 function whileAlive(told: Told, facts: Facts): Step {
@@ -137,11 +137,11 @@ const relationOf = (hook: Hook, facts: Facts): RelationFacts | undefined =>
   'relation' in hook ? facts.relations.find(({ id }) => id === hook.relation) : undefined;
 
 /**
- * When a failed hook is retried: after 5 s, doubling to 5 min. The jitter comes from the time of the failure, so that
- * it is the same after an operator restart.
+ * When a failed hook is retried: the wait doubles with each failure, up to 5 min. The jitter comes from the time of the
+ * failure, so that it is the same after an operator restart.
  */
-export function retryAt({ at, count }: Failure): number {
-  const delay = doublingMs(count, 5000, 300_000);
+export function retryAt({ at, count }: Failure, { firstRetryMs }: Pick<Facts, 'firstRetryMs'>): number {
+  const delay = doublingMs(count, firstRetryMs, 300_000);
   return at + Math.round(delay * (1 - (at % 100) / 1000));
 }
 
@@ -150,7 +150,7 @@ function afterFailure(failure: Failure, facts: Facts): Step {
   const resolution = facts.resolving ? undefined : failure.resolution;
   if (facts.forced || relationOf(hook, facts)?.forced || resolution === 'skip') return { kind: 'skip', hook };
   if (facts.retryHooks && failure.config !== facts.config) return run(hook);
-  const until = facts.retryHooks ? retryAt(failure) : undefined;
+  const until = facts.retryHooks ? retryAt(failure, facts) : undefined;
   return resolution === 'retry' || facts.now >= (until ?? Infinity) ? run(hook) : { kind: 'wait', until };
 }
 

@@ -2,7 +2,7 @@
 import type { Pod } from '../../api/kubernetes.ts';
 import { type ApplicationLedger, applicationKey } from '../../lifecycle/ledger/ledger.ts';
 import { unitNumbers } from '../../lifecycle/scaling/roster.ts';
-import { agentUpSince, lostAfterMs, lostNode } from '../../workload/readiness/silence.ts';
+import { agentUpSince, lostNode } from '../../workload/readiness/silence.ts';
 import type { Operator, View } from '../context.ts';
 import { allApplications } from '../controllers/handlers.ts';
 import { podOf } from '../state/unit-context.ts';
@@ -13,7 +13,7 @@ const lookEveryMs = 3000;
 /** When a lost agent fell silent. Undefined for one that is not lost. */
 export function silentSince(view: View, app: ApplicationLedger, unit: number, pod: Pod): number | undefined {
   const session = view.agents.get(applicationKey(app), unit, pod.metadata.uid);
-  const isLong = (...times: number[]) => view.now() - Math.max(...times) >= lostAfterMs;
+  const isLong = (...times: number[]) => view.now() - Math.max(...times) >= view.settings.agentLostSeconds * 1000;
   if (session && (session.polls.held > 0 || !isLong(session.heardAt, session.polls.endedAt))) return undefined;
   const upSince = agentUpSince(pod);
   if (upSince === undefined) return undefined;

@@ -73,6 +73,7 @@ export async function runOperator(settings: Settings, replica: Replica, log: Log
     name: leaseName,
     identity: `${replica.name}_${epoch}`,
     address,
+    durationMs: settings.leaseSeconds * 1000,
     onLost: replica.onLeaseLost,
   });
   elector.onHolderChange((holder) => server.forwardTo(holder === address ? undefined : holder));

@@ -48,6 +48,15 @@ const schema = z.strictObject({
   podShareMs: z.int().positive().default(200),
   /** How often every object is reconciled even though no watch has reported a change. */
   resyncSeconds: z.number().positive().max(86_400).default(1800),
+  /**
+   * How long a standby waits for an active replica that has stopped renewing its Lease. The CLI expects a renewal every
+   * 5 s, which sets the maximum. How long a silent leader unit keeps its place is no setting: `is-leader` promises it.
+   */
+  leaseSeconds: z.int().min(5).max(30).default(15),
+  /** How long an agent may be silent before its Unit says so. The default is over twice an agent's longest back-off. */
+  agentLostSeconds: z.int().min(5).default(30),
+  /** The wait before a failed hook's first retry. It doubles with each failure, up to 5 min. */
+  hookRetrySeconds: z.number().positive().max(300).default(5),
   cacheDir: z.string().default('/var/cache/hookline'),
   logLevel: z.enum(['trace', 'debug', 'info', 'warn', 'error']).default('info'),
 });

@@ -111,6 +111,7 @@ export function unitContextOf(
     address,
     removal: policyFor(view, app),
     retryHooks: model?.spec.retryHooks ?? true,
+    firstRetryMs: view.settings.hookRetrySeconds * 1000,
     paused: whyPaused(view, app, address),
     held: unit.told.pod === pod?.metadata.uid ? undefined : whyHeld(view, app, unit, revision.charm),
     loading: unit.told.leaderSettings ? [] : loadingFor(view, app),

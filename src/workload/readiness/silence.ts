@@ -2,8 +2,8 @@
 import type { Pod } from '../../api/kubernetes.ts';
 import { timestamp, type Verdict, waiting } from '../../api/verdict.ts';
 
-/** How long an agent may be silent before it counts as lost: more than twice its longest wait between two tries. */
-export const lostAfterMs = 30_000;
+/** How long past its grace period a pod may linger before its node counts as lost. */
+const overdueMs = 30_000;
 
 /**
  * When the agent's container started, or undefined if it is not running. The cache drops a healthy container's status,
@@ -34,7 +34,7 @@ function signOfLostNode({ metadata, status }: Pod, now: number): string | undefi
   const isGated = readiness?.reason === 'ReadinessGatesNotReady';
   if (readiness && readiness.status !== 'True' && !isGated && condition('ContainersReady')?.status === 'True')
     return 'has stopped reporting';
-  const isOverdue = now >= Date.parse(metadata.deletionTimestamp ?? '') + lostAfterMs;
+  const isOverdue = now >= Date.parse(metadata.deletionTimestamp ?? '') + overdueMs;
   return isOverdue && !metadata.finalizers?.length
     ? 'has not confirmed the end of the pod, and may be down'
     : undefined;
