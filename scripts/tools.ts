@@ -25,3 +25,5 @@ export function findPebble(): string | undefined {
     return spawnSync('sh', ['-c', 'command -v pebble'], { encoding: 'utf8' }).stdout.trim() || undefined;
   }
 }
+
+export const noPebble = 'cannot run without Pebble: install Go, or put a static pebble on PATH';

@@ -1,15 +1,14 @@
-import { execFile, spawn, spawnSync } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { findPebble, noPebble } from '../../scripts/tools.ts';
 import type { WorkloadEvent } from '../../src/protocol/requests.ts';
 import { buildAgentOnce, TestPod } from './test-pod.ts';
 
-const binary = process.env.HOOKLINE_PEBBLE ?? 'pebble';
-const missing = spawnSync(binary, ['version', '--client']).status !== 0;
-if (missing) process.stderr.write('SKIPPING the Pebble tests: set HOOKLINE_PEBBLE, or put `pebble` on PATH\n');
+const binary = process.env.HOOKLINE_PEBBLE || findPebble() || expect.fail(noPebble);
 
 function startPebble(pod: TestPod) {
   const home = join(pod.dir, 'containers/web');
@@ -31,7 +30,7 @@ async function handleNext(pod: TestPod, script = ''): Promise<WorkloadEvent> {
   return event;
 }
 
-describe.skipIf(missing)('with a real Pebble', () => {
+describe('with a real Pebble', () => {
   buildAgentOnce();
   const ready = { kind: 'pebble-ready', container: 'web' };
 

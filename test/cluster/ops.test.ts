@@ -7,7 +7,7 @@ import { packFolder } from '../../src/charm/archive.ts';
 import { applications, pods, relations } from '../../src/kube/resources.ts';
 import { until } from '../support/cluster.ts';
 import { type TestModel, test } from '../support/model.ts';
-import { hasPebble, upload } from '../support/workloads.ts';
+import { upload } from '../support/workloads.ts';
 
 async function probe(model: TestModel, name: string, version: string) {
   using folder = scratchDir();
@@ -65,28 +65,24 @@ async function expectWorking(model: TestModel, app: string, other: string, ops: 
   });
 }
 
-test.skipIf(!hasPebble)(
-  'charms on the current ops and on 2.x drive Pebble, and trade secrets with each other',
-  async ({ model }) => {
-    const [current, old] = opsVersions;
-    await model.apply(
-      model.readableSecret('admin', { password: 'hunter2' }),
-      await probe(model, 'new', current),
-      await probe(model, 'old', old),
-      model.relation('new-old', ['new:need', 'old:offer']),
-      model.relation('old-new', ['old:need', 'new:offer']),
-    );
-    await model.ready();
-    await Promise.all([expectWorking(model, 'new', 'old', current), expectWorking(model, 'old', 'new', old)]);
-    expect(await model.runAction('old/0', 'report', { params: { fail: true } })).toMatchObject({
-      message: 'failed on old/0: as asked',
-      action: { status: { log: [{ message: 'reporting' }] } },
-    });
+test('charms on the current ops and on 2.x drive Pebble, and trade secrets with each other', async ({ model }) => {
+  const [current, old] = opsVersions;
+  await model.apply(
+    model.readableSecret('admin', { password: 'hunter2' }),
+    await probe(model, 'new', current),
+    await probe(model, 'old', old),
+    model.relation('new-old', ['new:need', 'old:offer']),
+    model.relation('old-new', ['old:need', 'new:offer']),
+  );
+  await model.ready();
+  await Promise.all([expectWorking(model, 'new', 'old', current), expectWorking(model, 'old', 'new', old)]);
+  expect(await model.runAction('old/0', 'report', { params: { fail: true } })).toMatchObject({
+    message: 'failed on old/0: as asked',
+    action: { status: { log: [{ message: 'reporting' }] } },
+  });
 
-    await model.remove(relations, 'new-old');
-    await model.gone(relations, 'new-old');
-    const { seen, theirs } = await reportOf(model, 'new');
-    expect([seen.at(-1), theirs]).toEqual(['broken with old, active: False', 'ERROR permission denied']);
-  },
-  400_000,
-);
+  await model.remove(relations, 'new-old');
+  await model.gone(relations, 'new-old');
+  const { seen, theirs } = await reportOf(model, 'new');
+  expect([seen.at(-1), theirs]).toEqual(['broken with old, active: False', 'ERROR permission denied']);
+}, 400_000);

@@ -3,9 +3,6 @@ import { sha256 } from '../../src/api/digest.ts';
 import { labels, uploadLabel, uploadPartName } from '../../src/api/names.ts';
 import type { TestModel } from './model.ts';
 
-/** Without it, skip the test: scripts/with-cluster.ts warns of that before and after the run. */
-export const hasPebble = Boolean(process.env.HOOKLINE_PEBBLE);
-
 const partBytes = 900 * 1024;
 
 /** Stores an archive in the model's namespace, and gives the `spec.charm` that names it. */

@@ -5,7 +5,6 @@ import { applications, relations, secrets } from '../../../src/kube/resources.ts
 import { kube, kubectl, succeed, until } from '../../support/cluster.ts';
 import { sql, test } from '../../support/model.ts';
 import { redisExample } from '../../support/redis-example.ts';
-import { hasPebble } from '../../support/workloads.ts';
 import { checkout } from './fixtures.ts';
 
 test.concurrent("an external end gets the charm's answers and granted secrets, and nothing else", async ({ model }) => {
@@ -65,28 +64,23 @@ test.concurrent("an external end gets the charm's answers and granted secrets, a
   expect(model.hooks('sql/0').at(-1)).toBe('db-relation-broken');
 });
 
-test.concurrent.skipIf(!hasPebble)(
-  "a plain Deployment queries the example's Redis, before and after a rotation",
-  async ({ model }) => {
-    const example = readFileSync(join(checkout, 'examples/external/counter.yaml'), 'utf8');
-    await model.apply(await redisExample(model));
-    await succeed(
-      'kubectl',
-      ['apply', '-n', model.name, '-f', '-'],
-      example.replace('docker.io/library/redis:7', 'localhost/redis:7'),
-    );
-    await model.ready();
-    const counter = ['deployment/counter', '-n', model.name];
-    await until(async () => expect(await kubectl('logs', ...counter)).toContain('starts: 1'));
+test.concurrent("a plain Deployment queries the example's Redis, before and after a rotation", async ({ model }) => {
+  const example = readFileSync(join(checkout, 'examples/external/counter.yaml'), 'utf8');
+  await model.apply(await redisExample(model));
+  await succeed(
+    'kubectl',
+    ['apply', '-n', model.name, '-f', '-'],
+    example.replace('docker.io/library/redis:7', 'localhost/redis:7'),
+  );
+  await model.ready();
+  const counter = ['deployment/counter', '-n', model.name];
+  await until(async () => expect(await kubectl('logs', ...counter)).toContain('starts: 1'));
 
-    const { password } = await model.secretData('counter-redis');
-    expect((await model.runAction('redis/leader', 'rotate-password')).phase).toBe('Succeeded');
-    await until(async () => expect((await model.secretData('counter-redis')).password).not.toBe(password));
-    await model.ready();
-    // A variable is read when its container starts.
-    await kubectl('rollout', 'restart', ...counter);
-    await until(async () =>
-      expect(await kubectl('logs', '-l', 'app=counter', '-n', model.name)).toContain('starts: 2'),
-    );
-  },
-);
+  const { password } = await model.secretData('counter-redis');
+  expect((await model.runAction('redis/leader', 'rotate-password')).phase).toBe('Succeeded');
+  await until(async () => expect((await model.secretData('counter-redis')).password).not.toBe(password));
+  await model.ready();
+  // A variable is read when its container starts.
+  await kubectl('rollout', 'restart', ...counter);
+  await until(async () => expect(await kubectl('logs', '-l', 'app=counter', '-n', model.name)).toContain('starts: 2'));
+});
