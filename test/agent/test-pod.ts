@@ -5,7 +5,7 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSyn
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
-import { afterAll, beforeAll, onTestFinished } from 'vitest';
+import { afterAll, beforeAll, onTestFailed, onTestFinished } from 'vitest';
 import { packFiles } from '../../src/charm/archive.ts';
 import type { Job } from '../../src/protocol/job.ts';
 import type { Result } from '../../src/protocol/requests.ts';
@@ -45,6 +45,9 @@ export class TestPod {
 
   static async start(options: { charm?: Record<string, string>; containers?: string[] } = {}): Promise<TestPod> {
     const pod = new TestPod();
+    onTestFailed(() =>
+      console.error(`The agent asked for ${pod.operator.requests.join(' ')}, and logged:\n${pod.log}`),
+    );
     onTestFinished(async () => {
       await pod.kill();
       pod.operator.stop();
