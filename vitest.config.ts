@@ -1,37 +1,45 @@
 import { defineConfig } from 'vitest/config';
+import { SlowestFirst } from './test/support/sequencer.ts';
 
 const onCluster = { testTimeout: 240_000, hookTimeout: 240_000 };
 
-// Groups run one after another, so that what disturbs the whole cluster never meets another test.
+// Groups run one after another, so that what disturbs the whole cluster never meets another cluster test. The disruptive
+// tests mostly wait, so the unit tests run beside them. Projects of one group must have the same number of workers.
+const besideDisruptive = { maxWorkers: 4, sequence: { groupOrder: 1 } };
+
 export default defineConfig({
   test: {
+    sequence: { sequencer: SlowestFirst },
     projects: [
-      {
-        test: {
-          name: 'unit',
-          include: ['test/**/*.test.ts'],
-          exclude: ['test/{cluster,disruptive,long}/**'],
-          testTimeout: 60_000,
-          sequence: { groupOrder: 0 },
-        },
-      },
       {
         test: {
           name: 'cluster',
           include: ['test/cluster/**/*.test.ts'],
           ...onCluster,
-          // These mostly wait, so there are more workers than a small machine has cores.
-          maxWorkers: 3,
-          sequence: { groupOrder: 1 },
+          // These often wait, so there are more workers than a small machine has cores.
+          maxWorkers: 5,
+          // Loading the modules anew for each file costs seconds, and these tests keep their state in the cluster.
+          isolate: false,
+          execArgv: ['--max-opt=1'],
+          sequence: { groupOrder: 0 },
         },
       },
       {
         test: {
           name: 'disruptive',
           include: ['test/disruptive/**/*.test.ts'],
+          setupFiles: ['test/support/one-file-at-a-time.ts'],
           ...onCluster,
-          fileParallelism: false,
-          sequence: { groupOrder: 2 },
+          ...besideDisruptive,
+        },
+      },
+      {
+        test: {
+          name: 'unit',
+          include: ['test/**/*.test.ts'],
+          exclude: ['test/{cluster,disruptive,long}/**'],
+          testTimeout: 60_000,
+          ...besideDisruptive,
         },
       },
       {
@@ -41,7 +49,7 @@ export default defineConfig({
           ...onCluster,
           testTimeout: 3_600_000,
           fileParallelism: false,
-          sequence: { groupOrder: 3 },
+          sequence: { groupOrder: 2 },
         },
       },
     ],

@@ -8,6 +8,8 @@ node_ip=10.200.0.1 pod_net=10.201.0.0/16 service_net=10.202.0.0/16 api_service_i
 export KUBECONFIG=$dir/node.conf HOME=$dir
 unset {http,https,all}_proxy {HTTP,HTTPS,ALL}_PROXY
 umask 022
+# Every server here is written in Go. On a small machine CPU time runs out before memory, so they collect garbage less.
+export GOGC=400 GOMEMLIMIT=1500MiB
 
 spawn() { "$@" >"log/$1.log" 2>&1 & }
 
@@ -154,7 +156,7 @@ start_node() {
     --enable-hostpath-provisioner --pvclaimbinder-sync-period 1s --flex-volume-plugin-dir "$dir/volume-plugins"
   spawn kube-scheduler "${client[@]}"
   spawn kubelet --kubeconfig node.conf --config kubelet.yaml --node-ip $node_ip --client-ca-file tls.crt
-  spawn kube-proxy --kubeconfig node.conf --cluster-cidr $pod_net --conntrack-max-per-core 0 --iptables-min-sync-period 0s
+  spawn kube-proxy --kubeconfig node.conf --cluster-cidr $pod_net --conntrack-max-per-core 0
   spawn coredns -conf Corefile
 }
 
@@ -180,7 +182,9 @@ main() {
   make_credentials
   configure
   cp "$here/audit-policy.yaml" .
-  spawn etcd --data-dir etcd --listen-client-urls http://127.0.0.1:2379 --advertise-client-urls http://127.0.0.1:2379
+  # The data never outlives a boot of the machine, so it need not reach the disk.
+  spawn etcd --data-dir etcd --unsafe-no-fsync \
+    --listen-client-urls http://127.0.0.1:2379 --advertise-client-urls http://127.0.0.1:2379
   spawn containerd --config containerd.toml
   supervise_api &
   until_ok kubectl get --raw /readyz

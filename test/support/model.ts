@@ -167,16 +167,20 @@ export class TestModel extends Director {
 
   /** Waits until every Application and Relation is Ready, and nothing changed while they were read. */
   async ready(): Promise<void> {
-    const read = async () => [
-      ...(await this.list(applications)),
-      ...(await this.list(relations)),
-      await this.get(models, this.name),
+    const reads = [
+      () => this.list(applications),
+      () => this.list(relations),
+      async () => [await this.get(models, this.name)],
     ];
     await until(async () => {
       const calls = this.calls.length;
-      const unready = (await read()).filter((object) => verdictOf(object).kind !== 'ready');
-      if (unready.length > 0)
-        throw new Error(unready.map((one) => `${one.kind} ${one.metadata.name}: ${verdictOf(one).message}`).join('\n'));
+      for (const read of reads) {
+        const unready = (await read()).filter((object) => verdictOf(object).kind !== 'ready');
+        if (unready.length > 0)
+          throw new Error(
+            unready.map((one) => `${one.kind} ${one.metadata.name}: ${verdictOf(one).message}`).join('\n'),
+          );
+      }
       expect(this.calls.slice(calls).filter(({ hook }) => hook !== 'update-status')).toEqual([]);
     });
   }

@@ -1,12 +1,21 @@
 // An operator of a test's own, as a process beside the cluster, with the real ServiceAccount's rights. It serves only
 // the Models labelled for it, so a test can kill it, freeze it or put a fault proxy before it while others run.
-import { type ChildProcess, spawn } from 'node:child_process';
+import { type ChildProcess, spawn, spawnSync } from 'node:child_process';
 import { randomBytes, randomInt } from 'node:crypto';
 import { once } from 'node:events';
-import { copyFileSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  copyFileSync,
+  existsSync,
+  mkdtempSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { parse } from 'yaml';
 import { models, namespaces, roleBindings, roles } from '../../src/kube/resources.ts';
@@ -16,6 +25,23 @@ import { TestModel } from './model.ts';
 
 const built = join(import.meta.dirname, '../../.cluster/dist/operator.mjs');
 const installed = ['--namespace', 'hookline-system'];
+const { NODE_COMPILE_CACHE } = process.env;
+
+/** These operators end before an optimising compiler would repay its work. */
+const nodeFlags = ['--max-opt=1'];
+
+/**
+ * A copy of the built operator, so that a rebuild during a test changes nothing. Shards share it, because Node's compile
+ * cache goes by path. Node fills that cache at exit, which a killed operator never reaches, so the copy is run once here.
+ */
+function copyOfBuild(): string {
+  const copy = join(dirname(built), `../operator-${statSync(built).mtimeMs}.mjs`);
+  if (existsSync(copy)) return copy;
+  copyFileSync(built, `${copy}.${process.pid}`);
+  renameSync(`${copy}.${process.pid}`, copy);
+  spawnSync(process.execPath, [...nodeFlags, copy], { env: { NODE_COMPILE_CACHE } });
+  return copy;
+}
 
 let portsTaken = randomInt(1000);
 
@@ -40,16 +66,23 @@ export class OperatorProcess {
   /** Resolves once it holds the lease and answers agents. */
   readonly serving: Promise<void>;
   readonly child: ChildProcess;
+  readonly kubeconfig: string;
 
   constructor(bundle: string, settings: object, kubeconfig: string) {
-    const env = { HOOKLINE_SETTINGS: JSON.stringify(settings), KUBECONFIG: kubeconfig, POD_IP: nodeIp };
-    const child = spawn(process.execPath, [bundle], { env, stdio: ['ignore', 'pipe', 'inherit'] });
+    const env = {
+      HOOKLINE_SETTINGS: JSON.stringify(settings),
+      KUBECONFIG: kubeconfig,
+      POD_IP: nodeIp,
+      NODE_COMPILE_CACHE,
+    };
+    const child = spawn(process.execPath, [...nodeFlags, bundle], { env, stdio: ['ignore', 'pipe', 'inherit'] });
     const serving = Promise.withResolvers<void>();
     createInterface(child.stdout).on('line', (line) => {
       this.log.push(JSON.parse(line));
       if (this.log.at(-1)?.msg === 'serving') serving.resolve();
     });
     this.child = child;
+    this.kubeconfig = kubeconfig;
     this.exited = once(child, 'close').then(([code, signal]) => code ?? signal);
     void this.exited.then((how) =>
       serving.reject(new Error(`the operator ended (${how}): ${JSON.stringify(this.log.at(-1))}`)),
@@ -73,8 +106,7 @@ export class Shard implements AsyncDisposable {
   readonly name = `s${randomBytes(4).toString('hex')}`;
   readonly stateNamespace = `${this.name}-state`;
   readonly #dir = mkdtempSync(join(tmpdir(), 'hookline-shard-'));
-  /** A copy, so that a rebuild during the test changes nothing. */
-  readonly #bundle = join(this.#dir, 'operator.mjs');
+  readonly #bundle = copyOfBuild();
   readonly #processes: OperatorProcess[] = [];
   readonly #proxies: FaultProxy[] = [];
   readonly #models: TestModel[] = [];
@@ -118,16 +150,17 @@ export class Shard implements AsyncDisposable {
 
   /** Removes the models of `newModel` too. Nobody else would let go of their finalizers. */
   async destroy(): Promise<void> {
-    const stopAll = () => Promise.all(this.#processes.map((one) => one.stop()));
     try {
-      await stopAll();
+      // An operator behind a proxy may still be under a fault. Any other can clear up, which saves starting one.
+      const proxied = this.#processes.filter(({ kubeconfig }) => kubeconfig !== this.kubeconfig);
+      await Promise.all(proxied.map((one) => one.stop()));
       await Promise.all(this.#proxies.map((proxy) => proxy.close()));
       await Promise.all(this.#models.map((model) => model.destroy()));
       const left = await Promise.all(this.#models.map((model) => model.find(models, model.name)));
-      if (left.some(Boolean)) this.start();
+      if (left.some(Boolean) && !this.#processes.some(({ isRunning }) => isRunning)) this.start();
       for (const model of this.#models) await model.gone(models, model.name);
     } finally {
-      await stopAll();
+      await Promise.all(this.#processes.map((one) => one.stop()));
       await kube.remove(namespaces, { name: this.stateNamespace });
       rmSync(this.#dir, { recursive: true, force: true });
     }
@@ -139,7 +172,6 @@ export class Shard implements AsyncDisposable {
 
   async #prepare(settings: object): Promise<void> {
     const { name, stateNamespace } = this;
-    copyFileSync(built, this.#bundle);
     const path = '-o=jsonpath={.spec.template.spec.containers[0].env[0].value}';
     const [chart, token, agentPort] = await Promise.all([
       kubectl('get', 'deployment/hookline', path, ...installed),
