@@ -79,4 +79,10 @@ test('once another model has ended the relation, a reader keeps its revision and
       }),
     );
   expect([refresh(onFirst), refresh({})]).toEqual(['1', denied]);
+
+  // That model's ledger may only be lost, and then the old revision must not pass for the latest.
+  const whileLost = (mode: string) =>
+    answer(readSecret(indexOf(home, sql, web), web, unit('web', 0, { tracking: onFirst }), { id: 's', mode }));
+  const refused = 'cannot read secret s while a ledger is lost';
+  expect(['tracked', 'peek', 'refresh'].map(whileLost)).toEqual(['1', refused, refused]);
 });

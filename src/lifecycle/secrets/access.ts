@@ -1,7 +1,13 @@
 /** Who may read a secret, and which revision they get. */
 import type { Value } from '../../protocol/job.ts';
 import type { SecretRead } from '../../protocol/requests.ts';
-import type { ApplicationKey, ApplicationLedger, SecretRecord, UnitLedger } from '../ledger/ledger.ts';
+import {
+  type ApplicationKey,
+  type ApplicationLedger,
+  type SecretRecord,
+  splitKey,
+  type UnitLedger,
+} from '../ledger/ledger.ts';
 import type { Ledgers } from '../ledger/ledger-index.ts';
 import { lostNearby } from '../ledger/losses.ts';
 
@@ -64,6 +70,8 @@ function labelled(ledgers: Ledgers, app: ApplicationLedger, unit: UnitLedger, la
 
 export type Reading = { error: string } | { id: string; owner: ApplicationKey; content: Value; unit: UnitLedger };
 
+const whileLost = (id: string): Reading => ({ error: `cannot read secret ${id} while a ledger is lost` });
+
 /** Answers `secret-get`. The returned unit ledger is the same object unless the tracked revision or label changed. */
 export function readSecret(
   ledgers: Ledgers,
@@ -76,11 +84,14 @@ export function readSecret(
   const found = readableSecret(ledgers, unit, id);
   if (!found) {
     // Neither "not found" nor "permission denied": a charm takes those for a secret that was removed or revoked.
-    if (lostNearby(ledgers, unit.application)) return { error: `cannot read secret ${id} while a ledger is lost` };
+    if (lostNearby(ledgers, unit.application)) return whileLost(id);
     return { error: existsNearby(ledgers, app, unit, id) ? 'permission denied' : `secret "secret:${id}" not found` };
   }
   const { owner, secret, latest } = found;
   const before = unit.tracking[id];
+  // Without the ledger of the owner's model, nobody can tell whether the relation still gives it the latest revision.
+  if (latest < secret.latest && request.mode !== 'tracked' && !ledgers.model(splitKey(owner).model))
+    return whileLost(id);
 
   // Only a consumer's label is set here. An owner's is on the secret itself, and changes when the hook commits.
   const isConsumer = owner !== unit.application || !isOwnedBy(secret, unit.number);
