@@ -47,8 +47,10 @@ export interface RelationPlan {
 export const unitsIn = (ledgers: Ledgers, { id, ends }: RelationRecord): string[] =>
   ends.flatMap(({ application }) => {
     const app = ledgers.application(application);
+    // Its roster is lost with its ledger, so nobody can tell whether a unit's ledger is lost too.
+    if (!app) return `the units of ${splitKey(application).name}`;
     const entered = ledgers.units(application).filter(({ dead, told }) => !dead && told.relations[id]);
-    const numbers = [...entered.map(({ number }) => number), ...(app && !app.gone ? lostUnits(ledgers, app) : [])];
+    const numbers = [...entered.map(({ number }) => number), ...(app.gone ? [] : lostUnits(ledgers, app))];
     return numbers.map((number) => unitName(splitKey(application).name, number));
   });
 
