@@ -1,9 +1,9 @@
-import { expect } from 'vitest';
+import { afterAll, expect } from 'vitest';
 import type { KubeObject } from '../../src/api/kubernetes.ts';
 import * as resources from '../../src/kube/resources.ts';
 import { kube, until } from '../support/cluster.ts';
 import { type Deletion, expectHooksDespite } from '../support/deletion-order.ts';
-import { sql, test, web } from '../support/model.ts';
+import { sql, TestModel, test, web } from '../support/model.ts';
 
 const { applications, configMaps, pods, relations, roleBindings, roles, serviceAccounts, services, statefulSets } =
   resources;
@@ -38,31 +38,42 @@ test.concurrent('the other side reads the name and data of an application that i
 });
 
 const idlePod = { nodeSelector: { nowhere: 'true' }, containers: [{ name: 'main', image: 'localhost/busybox:1' }] };
-const theirs = { 'app.kubernetes.io/name': 'web' };
-const strangers: { resource: resources.Resource<KubeObject>; name: string; body?: object }[] = [
-  { resource: services, name: 'web', body: { spec: { ports: [{ port: 80 }] } } },
-  { resource: services, name: 'web-endpoints', body: { spec: { ports: [{ port: 80 }] } } },
-  { resource: serviceAccounts, name: 'web' },
-  { resource: configMaps, name: 'web-hookline', body: { data: { theirs: 'yes' } } },
-  { resource: roles, name: 'web' },
-  { resource: roleBindings, name: 'web', body: { roleRef: { kind: 'ClusterRole', name: 'view' } } },
-  { resource: pods, name: 'web-0', body: { spec: idlePod } },
+const theirs = (application: string) => ({ 'app.kubernetes.io/name': application });
+const service = { spec: { ports: [{ port: 80 }] } };
+
+/** The cases share a model, so each has an application of its own, which needs the name that is taken. */
+const taken: { application: string; resource: resources.Resource<KubeObject>; name: string; body?: object }[] = [
+  { application: 'blog', resource: services, name: 'blog', body: service },
+  { application: 'chat', resource: services, name: 'chat-endpoints', body: service },
+  { application: 'docs', resource: serviceAccounts, name: 'docs' },
+  { application: 'feed', resource: configMaps, name: 'feed-hookline', body: { data: { theirs: 'yes' } } },
+  { application: 'mail', resource: roles, name: 'mail' },
   {
+    application: 'news',
+    resource: roleBindings,
+    name: 'news',
+    body: { roleRef: { kind: 'ClusterRole', name: 'view' } },
+  },
+  { application: 'shop', resource: pods, name: 'shop-0', body: { spec: idlePod } },
+  {
+    application: 'wiki',
     resource: statefulSets,
-    name: 'web',
+    name: 'wiki',
     body: {
       spec: {
         replicas: 0,
-        selector: { matchLabels: theirs },
-        template: { metadata: { labels: theirs }, spec: idlePod },
+        selector: { matchLabels: theirs('wiki') },
+        template: { metadata: { labels: theirs('wiki') }, spec: idlePod },
       },
     },
   },
 ];
+const shared = await TestModel.create();
+afterAll(() => shared.destroy());
 
-test.concurrent.for(strangers)(
+test.concurrent.for(taken)(
   "somebody else's $resource.kind named $name is reported, and neither changed nor removed",
-  async ({ resource, name, body }, { model }) => {
+  async ({ application, resource, name, body }) => {
     const essence = ({
       metadata: { uid, labels, annotations, ownerReferences, deletionTimestamp },
       ...rest
@@ -73,16 +84,17 @@ test.concurrent.for(strangers)(
     });
     // A pod needs its namespace's ServiceAccount, which comes a moment later.
     const made = await until(() =>
-      kube.create(resource, { metadata: { ...model.ref(resource, name), labels: theirs }, ...body }),
+      kube.create(resource, { metadata: { ...shared.ref(resource, name), labels: theirs(application) }, ...body }),
     );
-    await model.apply(model.application('web', web));
+    await shared.apply(shared.application(application, web));
     const message = `${resource.kind} ${name} already exists`;
-    await model.reaches(applications, 'web', { kind: 'stalled', reason: 'Conflict', message });
-    expect(Object.keys(await model.podUids())).toEqual(resource === pods ? [name] : []);
+    await shared.reaches(applications, application, { kind: 'stalled', reason: 'Conflict', message });
+    const itsPods = Object.keys(await shared.podUids()).filter((pod) => pod.startsWith(application));
+    expect(itsPods).toEqual(resource === pods ? [name] : []);
 
-    await model.remove(applications, 'web');
-    await model.gone(applications, 'web');
-    expect(essence(await model.get(resource, name))).toEqual(essence(made));
+    await shared.remove(applications, application);
+    await shared.gone(applications, application);
+    expect(essence(await shared.get(resource, name))).toEqual(essence(made));
   },
 );
 
