@@ -39,6 +39,8 @@ export default defineConfig({
           include: ['test/**/*.test.ts'],
           exclude: ['test/{cluster,disruptive,long}/**'],
           testTimeout: 60_000,
+          // Files share their modules, so each must put back the timers, spies and environment that it replaces.
+          isolate: false,
           ...besideDisruptive,
         },
       },

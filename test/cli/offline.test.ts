@@ -1,10 +1,11 @@
 // What the commands that write do with no cluster: dry runs, and refusing bad arguments.
 import { symlinkSync } from 'node:fs';
-import { beforeAll, expect, test, vi } from 'vitest';
+import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { webCharm } from './fixtures.ts';
 import { folderOf, objectsIn, printed, refusal } from './hookline.ts';
 
 beforeAll(() => void vi.stubEnv('KUBECONFIG', '/nonexistent/kubeconfig').stubEnv('CHARMHUB_URL', undefined));
+afterAll(() => void vi.unstubAllEnvs());
 
 const dryRun = async (line: string, ...more: string[]) =>
   objectsIn(await printed(...line.split(' '), ...more, '--dry-run', '-o', 'yaml', '-n', 'shop'));
