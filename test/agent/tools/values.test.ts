@@ -14,8 +14,11 @@ async function printedFor(text: string): Promise<string[]> {
   return Promise.all(commands.map((command) => hook.out(command)));
 }
 
+let printedOnce: Promise<string[][]> | undefined;
+
 test.for(loaders)("%s reads any text back from the tools' YAML", async (loader) => {
-  const printed = (await Promise.all(texts.map(printedFor))).flat();
+  printedOnce ??= Promise.all(texts.map(printedFor));
+  const printed = (await printedOnce).flat();
   expect(await inPython(`yaml.load(text, yaml.${loader})`, printed)).toEqual(
     texts.flatMap((text) => [{ [text]: text, z: 'z' }, text, { list: [text, { text }] }]),
   );
