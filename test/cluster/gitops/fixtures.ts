@@ -12,6 +12,9 @@ export const checkout = join(import.meta.dirname, '../../..');
 
 export const exampleChart = join(checkout, 'examples/gitops/chart');
 
+/** For the tests of a concurrent suite that build on each other, to share its pods. */
+export const inTurn = { concurrent: false };
+
 export const helm = (...args: string[]) => succeed('helm', args);
 
 /** A copy of a folder of the checkout, to edit. */
