@@ -1,12 +1,12 @@
-import { expect } from 'vitest';
+import { afterAll, beforeAll, describe, expect } from 'vitest';
 import { verdictOf } from '../../../src/api/verdict.ts';
 import { applications, models, pods, statefulSets } from '../../../src/kube/resources.ts';
 import { surroundingsOf } from '../../../src/kube/surroundings.ts';
 import { statefulSetReadiness } from '../../../src/workload/readiness/pods.ts';
 import { healthOf } from '../../support/argocd.ts';
 import { kube, kubectl, run, until } from '../../support/cluster.ts';
-import { type TestModel, test, web } from '../../support/model.ts';
-import { plainStatefulSet, reachesHealth, setPartition } from './fixtures.ts';
+import { TestModel, test, web } from '../../support/model.ts';
+import { inTurn, plainStatefulSet, reachesHealth, setPartition } from './fixtures.ts';
 
 const says = (model: TestModel, name: string, reason: string, message: string | RegExp = '') =>
   until(async () => {
@@ -79,46 +79,97 @@ test.concurrent('an Application that a quota keeps from making pods says so', as
   });
 });
 
-test.concurrent('waitFor holds the first hook, and says what is lacking', async ({ model }) => {
-  const waitFor = [
-    { kind: 'StatefulSet', name: 'cassandra' },
-    { kind: 'Application', name: 'cache' },
-  ];
-  const waits = (message: string | RegExp) =>
-    model.reaches(applications, 'web', { kind: 'waiting', reason: 'WaitingFor', message });
-  await model.apply(model.application('web', web, { waitFor }));
-  await waits('waiting for StatefulSet cassandra: it does not exist');
-  await model.apply(plainStatefulSet(model, 'cassandra', { pod: { schedulingGates: [{ name: 'example.org/gate' }] } }));
-  await waits(/waiting for StatefulSet cassandra: pod cassandra-0 is unschedulable: .*scheduling gates/);
-  await model.patch(pods, 'cassandra-0', { spec: { schedulingGates: null } });
-  await waits('waiting for Application cache: it does not exist');
-
-  // The controller would put the counter back, so the set is taken as an older Kubernetes would have sent it.
-  const { status: { updatedReplicas: _, ...status } = { replicas: 0 }, ...set } = await says(
-    model,
-    'cassandra',
-    'Ready',
-  );
-  expect(statefulSetReadiness({ ...set, status }, await surroundingsOf(kube, set)).kind).toBe('ready');
-
-  await model.apply(model.application('cache', {}, { scale: 0, config: { size: 1 } }));
-  await model.reaches(applications, 'web', {
-    kind: 'stalled',
-    reason: 'DependencyStalled',
-    message: /waiting for Application cache: .*"size"/,
+describe.concurrent('an application with waitFor', () => {
+  let model: TestModel;
+  beforeAll(async () => {
+    model = await TestModel.create();
   });
-  await until(async () => expect(await model.logs('web/0')).not.toBe(''));
-  await until(async () => expect((await model.unit('web/0'))?.agent?.message).toContain('held by spec.waitFor'));
-  expect(model.hooks('web/0')).toEqual([]);
+  afterAll(() => model.destroy());
 
-  await model.change('cache', { config: null });
-  await model.ready();
-  expect(model.hooks('web/0')[0]).toBe('install');
+  test('waitFor holds the first hook, and says what is lacking', inTurn, async () => {
+    const waitFor = [
+      { kind: 'StatefulSet', name: 'cassandra' },
+      { kind: 'Application', name: 'cache' },
+    ];
+    const waits = (message: string | RegExp) =>
+      model.reaches(applications, 'web', { kind: 'waiting', reason: 'WaitingFor', message });
+    await model.apply(model.application('web', web, { waitFor }));
+    await waits('waiting for StatefulSet cassandra: it does not exist');
+    await model.apply(
+      plainStatefulSet(model, 'cassandra', { pod: { schedulingGates: [{ name: 'example.org/gate' }] } }),
+    );
+    await waits(/waiting for StatefulSet cassandra: pod cassandra-0 is unschedulable: .*scheduling gates/);
+    await model.patch(pods, 'cassandra-0', { spec: { schedulingGates: null } });
+    await waits('waiting for Application cache: it does not exist');
 
-  // It is about the first hook only.
-  await model.remove(statefulSets, 'cassandra');
-  await model.change('web', { config: { title: 'Later' } });
-  await model.ready();
+    // The controller would put the counter back, so the set is taken as an older Kubernetes would have sent it.
+    const { status: { updatedReplicas: _, ...status } = { replicas: 0 }, ...set } = await says(
+      model,
+      'cassandra',
+      'Ready',
+    );
+    expect(statefulSetReadiness({ ...set, status }, await surroundingsOf(kube, set)).kind).toBe('ready');
+
+    await model.apply(model.application('cache', {}, { scale: 0, config: { size: 1 } }));
+    await model.reaches(applications, 'web', {
+      kind: 'stalled',
+      reason: 'DependencyStalled',
+      message: /waiting for Application cache: .*"size"/,
+    });
+    await until(async () => expect(await model.logs('web/0')).not.toBe(''));
+    await until(async () => expect((await model.unit('web/0'))?.agent?.message).toContain('held by spec.waitFor'));
+    expect(model.hooks('web/0')).toEqual([]);
+
+    await model.change('cache', { config: null });
+    await model.ready();
+    expect(model.hooks('web/0')[0]).toBe('install');
+  });
+
+  test('no waiter takes the Ready of before a change for the one after', inTurn, async () => {
+    const wait = (timeout: string) =>
+      run('kubectl', ['wait', 'capp/web', '--for=condition=Ready', `--timeout=${timeout}`, '-n', model.name]);
+    const before = await model.get(applications, 'web');
+    await reachesHealth(model, applications, 'web', 'Healthy');
+
+    const hook = model.hold('web', 'config-changed');
+    const changed = await model.change('web', { config: { title: 'Another' } });
+    const waited = wait('200s').then(({ code }) => ({ code, hookEnded: model.callsOf('web/0').at(-1)?.ended }));
+    // This is the object as a waiter sees it before the operator has: the old Ready, and what kstatus compares.
+    expect(changed?.status).toMatchObject({ observedGeneration: 1, conditions: [{ type: 'Ready', status: 'True' }] });
+    expect(changed?.metadata.generation).toBe(2);
+    expect(await healthOf(changed ?? before)).toMatchObject({ status: 'Progressing' });
+
+    await hook.reached;
+    await model.reaches(applications, 'web', {
+      kind: 'waiting',
+      message: /^web\/0: (has hooks to run|running config-changed)/,
+    });
+    expect((await wait('0s')).code).toBe(1);
+    hook.release();
+    expect(await waited).toEqual({ code: 0, hookEnded: true });
+
+    // No version of the object in between said Ready before the hook had come up.
+    const verdicts: string[] = [];
+    const { resourceVersion = '' } = changed?.metadata ?? {};
+    const signal = AbortSignal.timeout(60_000);
+    for await (const event of await kube.watch(applications, {
+      namespace: model.name,
+      resourceVersion,
+      timeoutSeconds: 60,
+      signal,
+    })) {
+      if (event.type !== 'MODIFIED') continue;
+      verdicts.push(verdictOf(event.object).reason);
+      if (verdicts.at(-1) === 'Ready') break;
+    }
+    expect(verdicts).toContain('HooksPending');
+  });
+
+  test('waitFor is about the first hook only', inTurn, async () => {
+    await model.remove(statefulSets, 'cassandra');
+    await model.change('web', { config: { title: 'Later' } });
+    await model.ready();
+  });
 });
 
 test.concurrent('a cycle of waitFor is reported on each member, and ends when one lets go', async ({ model }) => {
@@ -139,48 +190,6 @@ test.concurrent('a cycle of waitFor is reported on each member, and ends when on
 
   await model.change('c', { waitFor: null });
   await model.ready();
-});
-
-test.concurrent('no waiter takes the Ready of before a change for the one after', async ({ model }) => {
-  await model.apply(model.application('web', web));
-  await model.ready();
-  const wait = (timeout: string) =>
-    run('kubectl', ['wait', 'capp/web', '--for=condition=Ready', `--timeout=${timeout}`, '-n', model.name]);
-  const before = await model.get(applications, 'web');
-  await reachesHealth(model, applications, 'web', 'Healthy');
-
-  const hook = model.hold('web', 'config-changed');
-  const changed = await model.change('web', { config: { title: 'Another' } });
-  const waited = wait('200s').then(({ code }) => ({ code, hookEnded: model.callsOf('web/0').at(-1)?.ended }));
-  // This is the object as a waiter sees it before the operator has: the old Ready, and what kstatus compares.
-  expect(changed?.status).toMatchObject({ observedGeneration: 1, conditions: [{ type: 'Ready', status: 'True' }] });
-  expect(changed?.metadata.generation).toBe(2);
-  expect(await healthOf(changed ?? before)).toMatchObject({ status: 'Progressing' });
-
-  await hook.reached;
-  await model.reaches(applications, 'web', {
-    kind: 'waiting',
-    message: /^web\/0: (has hooks to run|running config-changed)/,
-  });
-  expect((await wait('0s')).code).toBe(1);
-  hook.release();
-  expect(await waited).toEqual({ code: 0, hookEnded: true });
-
-  // No version of the object in between said Ready before the hook had come up.
-  const verdicts: string[] = [];
-  const { resourceVersion = '' } = changed?.metadata ?? {};
-  const signal = AbortSignal.timeout(60_000);
-  for await (const event of await kube.watch(applications, {
-    namespace: model.name,
-    resourceVersion,
-    timeoutSeconds: 60,
-    signal,
-  })) {
-    if (event.type !== 'MODIFIED') continue;
-    verdicts.push(verdictOf(event.object).reason);
-    if (verdicts.at(-1) === 'Ready') break;
-  }
-  expect(verdicts).toContain('HooksPending');
 });
 
 test.concurrent('`hookline wait` as an init container holds a pod until a stranger’s StatefulSet is ready', async ({
