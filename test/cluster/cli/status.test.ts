@@ -7,12 +7,20 @@ import { expect } from 'vitest';
 import { sha256 } from '../../../src/api/digest.ts';
 import { packFolder } from '../../../src/charm/archive.ts';
 import { applications, configMaps, models, relations, roleBindings, roles } from '../../../src/kube/resources.ts';
-import { kube, kubectl, run, until } from '../../support/cluster.ts';
+import { hookline as inThisProcess } from '../../cli/hookline.ts';
+import { kube, kubectl, type Ran, until } from '../../support/cluster.ts';
 import { sql, type TestModel, test, web } from '../../support/model.ts';
 import { Shard } from '../../support/operator.ts';
 import { setPartition } from '../gitops/fixtures.ts';
 
-const hookline = (model: TestModel, line: string) => run('hookline', ['-n', model.name, ...line.split(' ')]);
+let previous: Promise<unknown> = Promise.resolve();
+
+/** Runs after the commands that other tests have started, since each borrows this process's streams. */
+function hookline(model: TestModel, line: string): Promise<Ran> {
+  const ran = previous.then(() => inThisProcess('-n', model.name, ...line.split(' ')));
+  previous = ran;
+  return ran;
+}
 
 async function printed(model: TestModel, line: string): Promise<string> {
   const { code, stdout, stderr } = await hookline(model, line);
