@@ -1,15 +1,19 @@
-import { expect } from 'vitest';
+// The tests share two related units. The first leaves them as it found them, and the second removes one.
+import { afterAll, beforeAll, expect, test } from 'vitest';
 import { labels } from '../../src/api/names.ts';
 import { applications, models, relations, services, units, volumes } from '../../src/kube/resources.ts';
 import { until } from '../support/cluster.ts';
 import { loseState } from '../support/lost-state.ts';
-import { sql, type TestModel, test, web, withStore } from '../support/model.ts';
+import { sql, TestModel, web, withStore } from '../support/model.ts';
 import { discard, inventory, volumesOf } from '../support/storage.ts';
 
 const missing = { kind: 'stalled', reason: 'LedgerMissing' };
 
-/** `sql` has granted its password to `web`, which has said who it is and opened a port. */
-async function deployPair(model: TestModel, webCharm = web) {
+const model = await TestModel.create();
+afterAll(() => model.destroy());
+
+// `sql` has granted its password to `web`, which has said who it is and opened a port.
+beforeAll(async () => {
   model.on('web', 'db-relation-created', 'relation-set user=blog; open-port 80');
   model.on(
     'sql',
@@ -17,21 +21,18 @@ async function deployPair(model: TestModel, webCharm = web) {
     'id=$(secret-add --label root password=s3cret); secret-grant "$id" -r "$JUJU_RELATION_ID"; relation-set id="$id"',
   );
   await model.apply(
-    model.application('web', webCharm),
+    model.application('web', withStore(web)),
     model.application('sql', sql),
     model.relation('web-db', ['web', 'sql']),
   );
   await model.ready();
   model.forget();
-}
+});
 
 const readPassword = 'secret-get "$(relation-get -r "$(relation-ids db)" id sql/0)" password';
 const listClients = 'relation-ids db; relation-list -r "$(relation-ids db)"';
 
-test.concurrent('a ledger that is deleted or damaged breaks no relation, and all is as before when it is back', async ({
-  model,
-}) => {
-  await deployPair(model);
+test('a ledger that is deleted or damaged breaks no relation, and all is as before when it is back', async () => {
   const clients = await model.exec('sql/0', listClients);
   const [pods, { status }] = [await model.podUids(), await model.get(models, model.name)];
 
@@ -63,10 +64,7 @@ test.concurrent('a ledger that is deleted or damaged breaks no relation, and all
   expect((await model.get(models, model.name)).status?.uuid).toBe(status?.uuid);
 }, 400_000);
 
-test.concurrent('lost values are named, and a forced removal with no ledger keeps the volumes and leaves nothing else', async ({
-  model,
-}) => {
-  await deployPair(model, withStore(web));
+test('lost values are named, and a forced removal with no ledger keeps the volumes and leaves nothing else', async () => {
   const names = await volumesOf(model, 'web');
   const putBack = await loseState(model, /^value\.\w+\.sql\./);
   await model.reaches(applications, 'sql', { kind: 'stalled', reason: 'ValueMissing', message: 'hookline restore' });
