@@ -1,16 +1,47 @@
 // An API server whose watches lag, or whose writes take long.
-import { expect } from 'vitest';
+import { afterAll, beforeAll, expect, test } from 'vitest';
 import { applications, relations, secrets } from '../../src/kube/resources.ts';
 import { until } from '../support/cluster.ts';
-import { sql, test, web } from '../support/model.ts';
-import { Shard } from '../support/operator.ts';
+import type { FaultProxy } from '../support/fault-proxy.ts';
+import { sql, web } from '../support/model.ts';
 import { Replicas } from '../support/replicas.ts';
 
-test.concurrent('a spec from a stale cache withdraws no offer', async () => {
-  await using replicas = await Replicas.create();
-  const { shard } = replicas;
+const replicas = await Replicas.create();
+const { shard } = replicas;
+afterAll(() => replicas[Symbol.asyncDispose]());
+
+// The tests share this operator, and the last one stops it.
+let first: Awaited<ReturnType<Replicas['add']>>;
+let firstProxy: FaultProxy;
+beforeAll(async () => {
+  firstProxy = await shard.newProxy();
+  first = await replicas.add({ kubeconfig: firstProxy.kubeconfig });
+  await first.process.serving;
+});
+
+test('a unit goes on working while its next charm is stored, and a refused spec stores none', async () => {
+  const proxy = firstProxy;
+  const model = await shard.newModel();
+  await model.apply(model.application('web'));
+  await model.ready();
+  const storing = { verb: 'create', resource: 'secrets', namespace: shard.stateNamespace } as const;
+  const stored = proxy.count(storing);
+
+  await model.apply(model.application('web', { revision: 2 }, { config: { unknown: 1 } }));
+  await model.reaches(applications, 'web', { reason: 'InvalidConfig' });
+  expect(proxy.count(storing)).toBe(stored);
+
+  const letThrough = proxy.holdReply(storing);
+  await model.apply(model.application('web', { revision: 2 }));
+  await until(() => expect(proxy.count(storing)).toBe(stored + 1));
+  expect(await model.exec('web/0', 'state-set seen=yes; is-leader')).toBe('True');
+  expect(proxy.count(storing)).toBe(stored + 1);
+  letThrough();
+  expect((await model.ran('web/0', 'upgrade-charm')).env.REVISION).toBe('2');
+});
+
+test('a spec from a stale cache withdraws no offer', async () => {
   const proxy = await shard.newProxy();
-  const first = await replicas.add();
   const [home, away] = [await shard.newModel(), await shard.newModel()];
   const charm = { ...sql, options: { motd: { type: 'string' } } };
   const spec = { scale: 0, configFrom: { motd: { secretName: 'motd', key: 'text' } } };
@@ -34,27 +65,4 @@ test.concurrent('a spec from a stale cache withdraws no offer', async () => {
   await until(() => expect(proxy.writes.slice(writes).map(({ name }) => name?.split('.')[2])).toContain('sql'));
   await away.ready();
   expect((await away.get(relations, 'db')).status?.id).toBe(id);
-});
-
-test.concurrent('a unit goes on working while its next charm is stored, and a refused spec stores none', async () => {
-  await using shard = await Shard.create();
-  const proxy = await shard.newProxy();
-  shard.start({ kubeconfig: proxy.kubeconfig });
-  const model = await shard.newModel();
-  await model.apply(model.application('web'));
-  await model.ready();
-  const storing = { verb: 'create', resource: 'secrets', namespace: shard.stateNamespace } as const;
-  const stored = proxy.count(storing);
-
-  await model.apply(model.application('web', { revision: 2 }, { config: { unknown: 1 } }));
-  await model.reaches(applications, 'web', { reason: 'InvalidConfig' });
-  expect(proxy.count(storing)).toBe(stored);
-
-  const letThrough = proxy.holdReply(storing);
-  await model.apply(model.application('web', { revision: 2 }));
-  await until(() => expect(proxy.count(storing)).toBe(stored + 1));
-  expect(await model.exec('web/0', 'state-set seen=yes; is-leader')).toBe('True');
-  expect(proxy.count(storing)).toBe(stored + 1);
-  letThrough();
-  expect((await model.ran('web/0', 'upgrade-charm')).env.REVISION).toBe('2');
 });
