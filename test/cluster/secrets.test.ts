@@ -1,11 +1,11 @@
-import { expect } from 'vitest';
+import { afterAll, beforeAll, describe, expect } from 'vitest';
 import { labels } from '../../src/api/names.ts';
 import { mapValues } from '../../src/api/records.ts';
 import { applications, relations, secrets } from '../../src/kube/resources.ts';
 import { epochOf, ledgerSecret, readLedger } from '../../src/lifecycle/ledger/format.ts';
 import type { ApplicationLedger } from '../../src/lifecycle/ledger/ledger.ts';
 import { kube, until } from '../support/cluster.ts';
-import { sql, type TestModel, test, web } from '../support/model.ts';
+import { sql, TestModel, test, web } from '../support/model.ts';
 
 const state = 'hookline-state';
 
@@ -103,105 +103,116 @@ test.concurrent('a secret is read by its owners and by those it is granted to, e
   expect(await refusalOf(model, 'web/0', `secret-get ${uri}`)).toContain('permission denied');
 });
 
-test.concurrent('an owner hears of expiry and rotation, but not of what it has removed, and can remove what has vanished', async ({
-  model,
-}) => {
-  await model.apply(model.application('sql'));
-  await model.ready();
-  const exec = (script: string) => model.exec('sql/0', script);
-
-  const expired = model.hold('sql', 'secret-expired');
-  await exec('secret-add --label lease --expire 1s token=a');
-  await expired.reached;
-  expired.release('secret-remove $JUJU_SECRET_ID --revision $JUJU_SECRET_REVISION');
-  await model.ran('sql/0', 'secret-expired');
-  expect([secretHooks(model, 'sql/0'), await exec('secret-ids')]).toEqual([['secret-expired lease 1'], '']);
-
-  // Each of the two is due secret-changed, and then secret-remove, when the first hook removes both.
-  model.forget();
-  const uris = await exec('secret-add --label a token=1; secret-add --label b token=1').then((out) => out.split('\n'));
-  const forBoth = (command: string) => uris.map((uri) => command.replaceAll('URI', uri)).join('\n');
-  await exec(forBoth('secret-get URI'));
-  const stopRemoving = model.on('sql', 'secret-changed', forBoth('secret-get URI --refresh; secret-remove URI'));
-  await exec(forBoth('secret-set URI token=2'));
-  await model.ran('sql/0', 'secret-changed');
-  await model.ready();
-  expect(model.hooks('sql/0')).toEqual(['secret-changed']);
-  stopRemoving();
-
-  // A failed hook about a secret holds nothing up once the secret has gone.
-  model.on('sql', 'secret-expired', 'exit 1');
-  const failing = await exec('secret-add --expire 1s token=b');
-  await model.reaches(applications, 'sql', { reason: 'HookFailed', message: 'secret-expired' });
-  await exec(`secret-remove ${failing}`);
-  await model.ready();
-
-  // The shortest policy is hourly, so the test moves the secret's due time instead of waiting.
-  model.forget();
-  model.on('sql', 'secret-rotate', 'secret-set $JUJU_SECRET_ID token=rotated');
-  const rotating = await exec('secret-add --label key --rotate hourly token=c');
-  const minutesLeft = async () => {
-    const [info] = Object.values<{ rotates: string }>(
-      JSON.parse(await exec(`secret-info-get ${rotating} --format json`)),
-    );
-    return (Date.parse(info.rotates) - Date.now()) / 60_000;
-  };
-  expect(await minutesLeft()).toBeCloseTo(60, -1);
-  await makeRotationsDue(model);
-  await model.ran('sql/0', 'secret-remove');
-  expect(secretHooks(model, 'sql/0')).toEqual(['secret-rotate key', 'secret-remove key 1']);
-  expect(await exec(`secret-get ${rotating} token`)).toBe('rotated');
-  expect(await minutesLeft()).toBeCloseTo(60, -1);
-  await exec(`secret-remove ${rotating}`);
-
-  const before = await model.state();
-  const doomed = await exec('secret-add token=vanishing');
-  const stored = (await model.state()).filter((name) => !before.includes(name));
-  expect(stored).toHaveLength(1);
-  await kube.remove(secrets, { namespace: state, name: stored[0] });
-  await until(async () => expect(await refusalOf(model, 'sql/0', `secret-get ${doomed}`)).toContain('has vanished'));
-  await exec(`secret-remove ${doomed}`);
-  expect(await exec('secret-ids')).toBe('');
-});
-
-test.concurrent('configFrom waits for a readable Secret, and follows it', async ({ model }) => {
+// These run in turn, to share the pod.
+describe('with one unit', () => {
   const options = { admin: { type: 'secret' }, port: { type: 'int' }, title: { type: 'string' } };
-  const configFrom = { admin: { secretName: 'admin' }, port: { secretName: 'settings', key: 'port' } };
-  const admin = model.readableSecret('admin', { password: 'first' });
-  await model.apply(
-    { ...admin, metadata: { ...admin.metadata, labels: {} } },
-    model.application('web', { options }, { configFrom }),
-  );
-  await model.reaches(applications, 'web', { kind: 'waiting', message: /Secret admin.*hookline.dev\/readable=true/ });
-  await model.apply(admin, model.readableSecret('settings', { other: 'x' }));
-  await model.reaches(applications, 'web', { kind: 'waiting', message: 'Secret settings to have the key "port"' });
-  await model.apply(model.readableSecret('settings', { port: '80\n' }));
-  await model.ready();
-  const read = (flag = '') => model.exec('web/0', `config-get port; secret-get $(config-get admin) password ${flag}`);
-  expect(await read()).toBe('80\nfirst');
-  expect(await refusalOf(model, 'web/0', 'secret-set $(config-get admin) password=x')).toContain('permission denied');
+  let model: TestModel;
 
-  model.forget();
-  await model.apply(model.readableSecret('admin', { password: 'second' }));
-  await model.ran('web/0', 'secret-changed');
-  await model.apply(model.readableSecret('settings', { port: '8080' }));
-  await model.ran('web/0', 'config-changed');
-  expect([await read(), await read('--refresh')]).toEqual(['8080\nfirst', '8080\nsecond']);
-  expect(model.hooks('web/0')).toEqual(['secret-changed', 'config-changed']);
+  beforeAll(async () => {
+    model = await TestModel.create();
+  });
+  afterAll(() => model?.destroy());
 
-  // The last good values stay, and no message repeats a bad one.
-  await model.apply(model.readableSecret('settings', { port: 'hunter2' }));
-  const { message } = await model.reaches(applications, 'web', { kind: 'stalled', message: /"port".*whole number/ });
-  expect(message).not.toContain('hunter2');
-  await model.patch(secrets, 'admin', { metadata: { labels: { [labels.readable]: null } } });
-  await model.reaches(applications, 'web', { kind: 'waiting', reason: 'SecretNotFound' });
-  expect(await read()).toBe('8080\nsecond');
+  test('configFrom waits for a readable Secret, and follows it', async () => {
+    const configFrom = { admin: { secretName: 'admin' }, port: { secretName: 'settings', key: 'port' } };
+    const admin = model.readableSecret('admin', { password: 'first' });
+    await model.apply(
+      { ...admin, metadata: { ...admin.metadata, labels: {} } },
+      model.application('web', { options }, { configFrom }),
+    );
+    await model.reaches(applications, 'web', { kind: 'waiting', message: /Secret admin.*hookline.dev\/readable=true/ });
+    await model.apply(admin, model.readableSecret('settings', { other: 'x' }));
+    await model.reaches(applications, 'web', { kind: 'waiting', message: 'Secret settings to have the key "port"' });
+    await model.apply(model.readableSecret('settings', { port: '80\n' }));
+    await model.ready();
+    const read = (flag = '') => model.exec('web/0', `config-get port; secret-get $(config-get admin) password ${flag}`);
+    expect(await read()).toBe('80\nfirst');
+    expect(await refusalOf(model, 'web/0', 'secret-set $(config-get admin) password=x')).toContain('permission denied');
 
-  await model.apply(model.application('web', { options }, { configFrom: { title: { secretName: 'settings' } } }));
-  await model.reaches(applications, 'web', { kind: 'stalled', message: /"title".*needs a key/ });
+    model.forget();
+    await model.apply(model.readableSecret('admin', { password: 'second' }));
+    await model.ran('web/0', 'secret-changed');
+    await model.apply(model.readableSecret('settings', { port: '8080' }));
+    await model.ran('web/0', 'config-changed');
+    expect([await read(), await read('--refresh')]).toEqual(['8080\nfirst', '8080\nsecond']);
+    expect(model.hooks('web/0')).toEqual(['secret-changed', 'config-changed']);
 
-  const uri = await model.exec('web/0', 'config-get admin');
-  await model.apply(model.application('web', { options }));
-  await model.ready();
-  expect(await refusalOf(model, 'web/0', `secret-get ${uri}`)).toContain('not found');
+    // The last good values stay, and no message repeats a bad one.
+    await model.apply(model.readableSecret('settings', { port: 'hunter2' }));
+    const { message } = await model.reaches(applications, 'web', { kind: 'stalled', message: /"port".*whole number/ });
+    expect(message).not.toContain('hunter2');
+    await model.patch(secrets, 'admin', { metadata: { labels: { [labels.readable]: null } } });
+    await model.reaches(applications, 'web', { kind: 'waiting', reason: 'SecretNotFound' });
+    expect(await read()).toBe('8080\nsecond');
+
+    await model.apply(model.application('web', { options }, { configFrom: { title: { secretName: 'settings' } } }));
+    await model.reaches(applications, 'web', { kind: 'stalled', message: /"title".*needs a key/ });
+
+    const uri = await model.exec('web/0', 'config-get admin');
+    await model.apply(model.application('web', { options }));
+    await model.ready();
+    expect(await refusalOf(model, 'web/0', `secret-get ${uri}`)).toContain('not found');
+  });
+
+  test('an owner hears of expiry and rotation, but not of what it has removed, and can remove what has vanished', async () => {
+    await model.apply(model.application('web', { options }));
+    await model.ready();
+    model.forget();
+    const exec = (script: string) => model.exec('web/0', script);
+
+    const expired = model.hold('web', 'secret-expired');
+    await exec('secret-add --label lease --expire 1s token=a');
+    await expired.reached;
+    expired.release('secret-remove $JUJU_SECRET_ID --revision $JUJU_SECRET_REVISION');
+    await model.ran('web/0', 'secret-expired');
+    expect([secretHooks(model, 'web/0'), await exec('secret-ids')]).toEqual([['secret-expired lease 1'], '']);
+
+    // Each of the two is due secret-changed, and then secret-remove, when the first hook removes both.
+    model.forget();
+    const uris = await exec('secret-add --label a token=1; secret-add --label b token=1').then((out) =>
+      out.split('\n'),
+    );
+    const forBoth = (command: string) => uris.map((uri) => command.replaceAll('URI', uri)).join('\n');
+    await exec(forBoth('secret-get URI'));
+    const stopRemoving = model.on('web', 'secret-changed', forBoth('secret-get URI --refresh; secret-remove URI'));
+    await exec(forBoth('secret-set URI token=2'));
+    await model.ran('web/0', 'secret-changed');
+    await model.ready();
+    expect(model.hooks('web/0')).toEqual(['secret-changed']);
+    stopRemoving();
+
+    // A failed hook about a secret holds nothing up once the secret has gone.
+    model.on('web', 'secret-expired', 'exit 1');
+    const failing = await exec('secret-add --expire 1s token=b');
+    await model.reaches(applications, 'web', { reason: 'HookFailed', message: 'secret-expired' });
+    await exec(`secret-remove ${failing}`);
+    await model.ready();
+
+    // The shortest policy is hourly, so the test moves the secret's due time instead of waiting.
+    model.forget();
+    model.on('web', 'secret-rotate', 'secret-set $JUJU_SECRET_ID token=rotated');
+    const rotating = await exec('secret-add --label key --rotate hourly token=c');
+    const minutesLeft = async () => {
+      const [info] = Object.values<{ rotates: string }>(
+        JSON.parse(await exec(`secret-info-get ${rotating} --format json`)),
+      );
+      return (Date.parse(info.rotates) - Date.now()) / 60_000;
+    };
+    expect(await minutesLeft()).toBeCloseTo(60, -1);
+    await makeRotationsDue(model);
+    await model.ran('web/0', 'secret-remove');
+    expect(secretHooks(model, 'web/0')).toEqual(['secret-rotate key', 'secret-remove key 1']);
+    expect(await exec(`secret-get ${rotating} token`)).toBe('rotated');
+    expect(await minutesLeft()).toBeCloseTo(60, -1);
+    await exec(`secret-remove ${rotating}`);
+
+    const before = await model.state();
+    const doomed = await exec('secret-add token=vanishing');
+    const stored = (await model.state()).filter((name) => !before.includes(name));
+    expect(stored).toHaveLength(1);
+    await kube.remove(secrets, { namespace: state, name: stored[0] });
+    await until(async () => expect(await refusalOf(model, 'web/0', `secret-get ${doomed}`)).toContain('has vanished'));
+    await exec(`secret-remove ${doomed}`);
+    expect(await exec('secret-ids')).toBe('');
+  });
 });
