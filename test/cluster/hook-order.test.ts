@@ -1,13 +1,14 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { expect } from 'vitest';
+import { afterAll, beforeAll, describe, expect } from 'vitest';
 import { sha256 } from '../../src/api/digest.ts';
 import { packFiles } from '../../src/charm/archive.ts';
 import { applications, models, pods, relations, units } from '../../src/kube/resources.ts';
 import { kubectl, nodeIp, operatorWrites, until } from '../support/cluster.ts';
+import type { Call } from '../support/director.ts';
 import { checkHookOrder } from '../support/hook-order.ts';
-import { sql, type TestModel, test, web } from '../support/model.ts';
+import { sql, TestModel, test, web } from '../support/model.ts';
 
 const setUp = (leadership: string) => [
   'install',
@@ -191,100 +192,91 @@ test.concurrent('without retries a failed hook waits for a person, who may retry
   expect((await model.get(units, 'web-0')).metadata.annotations).toBeUndefined();
 });
 
-test.concurrent('a replaced pod is upgraded, not installed, and nobody sees it leave', async ({ model }) => {
-  await model.apply(
-    model.application('web', web),
-    model.application('sql', sql),
-    model.relation('web-db', ['web', 'sql']),
-  );
-  await model.ready();
-  model.on('web', 'upgrade-charm', 'note address "$(network-get db --bind-address)"');
+// These run in turn, to share the pods.
+describe('with two related units', () => {
+  let model: TestModel;
+  let setUpCalls: Call[];
+  let stopRepeating: () => void;
 
-  model.forget();
-  await model.remove(pods, 'web-0');
-  const { notes } = await model.ran('web/0', 'upgrade-charm');
-  await model.ready();
-  expect(model.hooks('web/0')).toEqual(['stop', 'upgrade-charm', 'config-changed', 'start']);
-  expect(notes.address).toBe((await model.get(pods, 'web-0')).status?.podIP);
-  expect(model.hooks('sql/0')).toEqual([]);
+  beforeAll(async () => {
+    model = await TestModel.create({ updateStatusInterval: '1s' });
+    const same =
+      'for id in $(relation-ids db); do relation-set -r $id same=value; done; state-set same=value; open-port 80; status-set active fine';
+    stopRepeating = model.on('*', /changed|update-status/, same);
+    await model.apply(
+      model.application('web', web),
+      model.application('sql', sql),
+      model.relation('web-db', ['web', 'sql']),
+    );
+    await model.ready();
+    setUpCalls = [...model.calls];
+  });
+  afterAll(() => model?.destroy());
 
-  // Lost in the middle of a hook, which is no failure and runs again.
-  const cutOff = model.hold('web', 'db-relation-changed');
-  await model.exec('sql/0', 'relation-set -r 2 host=new');
-  await cutOff.reached;
-  model.forget();
-  await model.remove(pods, 'web-0', { gracePeriodSeconds: 0 });
-  await model.ran('web/0', 'db-relation-changed');
-  await model.ready();
-  expect(model.hooks('web/0')).toEqual(['upgrade-charm', 'config-changed', 'start', 'db-relation-changed sql/0']);
-  expect((await model.unit('web/0'))?.history?.filter(({ outcome }) => outcome !== 'succeeded')).toEqual([]);
-  expect(model.hooks('sql/0')).toEqual([]);
-});
-
-test.concurrent('setting a value to what it is fires nothing, and a settled model writes nothing', async ({
-  newModel,
-}) => {
-  const model = await newModel({ updateStatusInterval: '1s' });
-  const same =
-    'for id in $(relation-ids db); do relation-set -r $id same=value; done; state-set same=value; open-port 80; status-set active fine';
-  model.on('*', /changed|update-status/, same);
-  await model.apply(
-    model.application('web', web),
-    model.application('sql', sql),
-    model.relation('web-db', ['web', 'sql']),
-  );
-  await model.ready();
-
-  const ticks = async (count: number) => {
-    model.forget();
-    await until(() => {
-      for (const unit of ['web/0', 'sql/0'])
-        expect(model.callsOf(unit, 'update-status').length).toBeGreaterThanOrEqual(count);
+  test('setting a value to what it is fires nothing, and a settled model writes nothing', async ({
+    onTestFinished,
+  }) => {
+    onTestFinished(async () => {
+      stopRepeating();
+      await model.patch(models, model.name, { spec: { updateStatusInterval: null } });
     });
-  };
-  // Status is written a little after the hooks, and these ticks outlast that.
-  await ticks(5);
-  const before = operatorWrites(model.name);
-  expect(before.length).toBeGreaterThan(20);
-  await ticks(3);
-  expect(operatorWrites(model.name).slice(before.length)).toEqual([]);
+    const ticks = async (count: number) => {
+      model.forget();
+      await until(() => {
+        for (const unit of ['web/0', 'sql/0'])
+          expect(model.callsOf(unit, 'update-status').length).toBeGreaterThanOrEqual(count);
+      });
+    };
+    // Status is written a little after the hooks, and these ticks outlast that.
+    await ticks(5);
+    const before = operatorWrites(model.name);
+    expect(before.length).toBeGreaterThan(20);
+    await ticks(3);
+    expect(operatorWrites(model.name).slice(before.length)).toEqual([]);
 
-  await model.change('web', { config: { title: 'Blog' } });
-  await model.patch(models, model.name, { metadata: { annotations: { note: 'no change' } } });
-  await model.ready();
-  expect([...model.hooks('web/0'), ...model.hooks('sql/0')]).toEqual([]);
-  await model.change('web', { config: { title: 'Another' } });
-  await model.ready();
-  expect([...model.hooks('web/0'), ...model.hooks('sql/0')]).toEqual(['config-changed']);
-});
+    await model.change('web', { config: { title: 'Blog' } });
+    await model.patch(models, model.name, { metadata: { annotations: { note: 'no change' } } });
+    await model.ready();
+    expect([...model.hooks('web/0'), ...model.hooks('sql/0')]).toEqual([]);
+    await model.change('web', { config: { title: 'Another' } });
+    await model.ready();
+    expect([...model.hooks('web/0'), ...model.hooks('sql/0')]).toEqual(['config-changed']);
+  });
 
-test.concurrent('deleting an Application tears its units down in order, and breaks the other side', async ({
-  model,
-}) => {
-  await model.apply(
-    model.application('web', web),
-    model.application('sql', sql),
-    model.relation('web-db', ['web', 'sql']),
-  );
-  await model.ready();
-  const [setUpCalls, count] = [[...model.calls], model.hooks('web/0').length];
-  await model.remove(applications, 'web');
-  await model.gone(applications, 'web');
-  await model.ran('sql/0', 'db-relation-broken');
-  expect(model.hooks('web/0').slice(count)).toEqual([
-    'db-relation-departed sql/0',
-    'db-relation-broken',
-    'stop',
-    'remove',
-  ]);
-  expect(model.callsOf('web/0', 'db-relation-departed')[0].env.JUJU_DEPARTING_UNIT).toBe('web/0');
-  expect(
-    model.calls
-      .slice(setUpCalls.length)
-      .filter(({ unit }) => unit === 'sql/0')
-      .map(({ label }) => label),
-  ).toEqual(['db-relation-departed web/0', 'db-relation-broken']);
-  await model.reaches(relations, 'web-db', { reason: 'ApplicationNotFound', message: 'web' });
-  expect(Object.keys(await model.podUids())).toEqual(['sql-0']);
-  checkHookOrder(model.calls, { committed: true });
+  test('a replaced pod is upgraded, not installed, and nobody sees it leave', async () => {
+    model.on('web', 'upgrade-charm', 'note address "$(network-get db --bind-address)"');
+
+    model.forget();
+    await model.remove(pods, 'web-0');
+    const { notes } = await model.ran('web/0', 'upgrade-charm');
+    await model.ready();
+    expect(model.hooks('web/0')).toEqual(['stop', 'upgrade-charm', 'config-changed', 'start']);
+    expect(notes.address).toBe((await model.get(pods, 'web-0')).status?.podIP);
+    expect(model.hooks('sql/0')).toEqual([]);
+
+    // Lost in the middle of a hook, which is no failure and runs again.
+    const cutOff = model.hold('web', 'db-relation-changed');
+    await model.exec('sql/0', 'relation-set -r 2 host=new');
+    await cutOff.reached;
+    model.forget();
+    await model.remove(pods, 'web-0', { gracePeriodSeconds: 0 });
+    await model.ran('web/0', 'db-relation-changed');
+    await model.ready();
+    expect(model.hooks('web/0')).toEqual(['upgrade-charm', 'config-changed', 'start', 'db-relation-changed sql/0']);
+    expect((await model.unit('web/0'))?.history?.filter(({ outcome }) => outcome !== 'succeeded')).toEqual([]);
+    expect(model.hooks('sql/0')).toEqual([]);
+  });
+
+  test('deleting an Application tears its units down in order, and breaks the other side', async () => {
+    model.forget();
+    await model.remove(applications, 'web');
+    await model.gone(applications, 'web');
+    await model.ran('sql/0', 'db-relation-broken');
+    expect(model.hooks('web/0')).toEqual(['db-relation-departed sql/0', 'db-relation-broken', 'stop', 'remove']);
+    expect(model.callsOf('web/0', 'db-relation-departed')[0].env.JUJU_DEPARTING_UNIT).toBe('web/0');
+    expect(model.hooks('sql/0')).toEqual(['db-relation-departed web/0', 'db-relation-broken']);
+    await model.reaches(relations, 'web-db', { reason: 'ApplicationNotFound', message: 'web' });
+    expect(Object.keys(await model.podUids())).toEqual(['sql-0']);
+    checkHookOrder([...setUpCalls, ...model.calls], { committed: true });
+  });
 });
