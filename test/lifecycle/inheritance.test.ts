@@ -49,7 +49,7 @@ test('a revived application has its old secrets under its new spec, and only the
   const former = application('sql', { gone: true, removal: {}, ticketKey: 'old', secrets });
   const fresh = application('sql', { ticketKey: 'new', accepted: { scale: 1 } });
   const app = revived(former, fresh);
-  expect(app).toEqual({ ...fresh, secrets: { s: secret({ owner: 0, inherited: true }) } });
+  expect(app).toEqual({ ...fresh, forgottenIncarnation: 0, secrets: { s: secret({ owner: 0, inherited: true }) } });
 
   const dead = [0, 1].map((number) => unit('sql', number, { dead: true, bags: { cluster: theirs, 4: theirs } }));
   const units = returningUnits(indexOf(app, ...dead), app, 0);

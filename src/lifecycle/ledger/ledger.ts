@@ -217,7 +217,7 @@ export interface ApplicationLedger {
   formerUploads?: Value[];
   /** Its units, by number. Dying ones are always the highest. */
   roster: Record<number, Member>;
-  /** The highest incarnation among the units whose ledgers have been deleted. */
+  /** No unit that has left the roster had a higher incarnation. A new unit starts above it. */
   forgottenIncarnation?: number;
   /** `STORE/UNIT`, in the order of their storage ids. */
   storageIds: string[];

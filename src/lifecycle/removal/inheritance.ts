@@ -10,7 +10,7 @@ import {
 } from '../ledger/ledger.ts';
 import type { Ledgers } from '../ledger/ledger-index.ts';
 import { isPeerBag } from '../relations/link.ts';
-import { keptWithVolume, newUnit } from '../scaling/roster.ts';
+import { highestIncarnation, keptWithVolume, newUnit } from '../scaling/roster.ts';
 import { labelsClash, superseded } from '../secrets/changes.ts';
 
 /** The removed application that a volume comes from, and the number of the unit that had it. */
@@ -61,7 +61,16 @@ export function revived(former: ApplicationLedger, fresh: ApplicationLedger): Ap
   const secrets = mapValues(kept.secrets, (secret) =>
     typeof secret.owner === 'number' ? keptWithVolume(secret) : secret,
   );
-  return { ...kept, ticketKey, accepted, revisions, roster, cleared, secrets };
+  return {
+    ...kept,
+    ticketKey,
+    accepted,
+    revisions,
+    roster,
+    cleared,
+    secrets,
+    forgottenIncarnation: highestIncarnation(former),
+  };
 }
 
 /** The units that a revived application starts with, each with the peer databags of the former unit of its number. */

@@ -98,6 +98,10 @@ export const asDead = (unit: UnitLedger): UnitLedger => ({
   told: { ...unit.told, relations: {} },
 });
 
+/** Stored as units leave the roster, so that a name that comes back is a new unit even if its old ledger is lost. */
+export const highestIncarnation = ({ roster, forgottenIncarnation = 0 }: ApplicationLedger): number =>
+  Math.max(forgottenIncarnation, ...Object.values(roster).map(({ incarnation }) => incarnation));
+
 export const keptWithVolume = (secret: SecretRecord): SecretRecord => ({ ...secret, inherited: true, grants: [] });
 
 /**
@@ -112,6 +116,7 @@ export function withoutLeavers(app: ApplicationLedger): ApplicationLedger {
   return {
     ...app,
     roster,
+    forgottenIncarnation: highestIncarnation(app),
     secrets: mapValues(kept, (secret) => (isLeavers(secret) ? keptWithVolume(secret) : secret)),
   };
 }
