@@ -1,7 +1,9 @@
 // An API server whose watches lag, or whose writes take long.
+
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { applications, relations, secrets } from '../../src/kube/resources.ts';
-import { until } from '../support/cluster.ts';
+import { readLedger } from '../../src/lifecycle/ledger/format.ts';
+import { kube, until } from '../support/cluster.ts';
 import type { FaultProxy } from '../support/fault-proxy.ts';
 import { sql, web } from '../support/model.ts';
 import { Replicas } from '../support/replicas.ts';
@@ -60,9 +62,14 @@ test('a spec from a stale cache withdraws no offer', async () => {
   await first.process.stop('SIGTERM');
   await standby.process.serving;
   await until(() => expect(proxy.count({ verb: 'get', resource: 'applications', name: 'sql' })).toBeGreaterThan(0));
-  const writes = proxy.writes.length;
   await home.patch(secrets, 'motd', { stringData: { text: 'two' } });
-  await until(() => expect(proxy.writes.slice(writes).map(({ name }) => name?.split('.')[2])).toContain('sql'));
+  const name = (await home.state(shard.stateNamespace)).find((one) => one.startsWith('application.'));
+  await until(async () => {
+    const ledger = readLedger(await kube.get(secrets, { namespace: shard.stateNamespace, name }));
+    expect(ledger.accepted.config.motd).toBe('two');
+  });
+  // An offer that was withdrawn and made again would have taken a write of its own.
+  expect(proxy.writes.filter((write) => write.name === name)).toHaveLength(1);
   await away.ready();
   expect((await away.get(relations, 'db')).status?.id).toBe(id);
 });
