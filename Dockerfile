@@ -29,6 +29,8 @@ COPY --from=build /out/node/ /
 COPY --from=pebble /out/pebble /opt/hookline/bin/pebble
 COPY --from=build /out/hookline/ /
 USER 65532:65532
+# That user has no account. runc then sets HOME, but crun does not, and Node fails to look it up.
+ENV HOME=/
 # Left to itself, glibc keeps spare memory for each thread, and the room that a large databag took.
 ENV GLIBC_TUNABLES=glibc.malloc.arena_max=1:glibc.malloc.mmap_threshold=131072
 # And V8 lets the heap grow to several times what is in use.

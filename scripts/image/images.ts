@@ -85,7 +85,7 @@ export async function hooklineImage({ dist, source = checkout, pebble }: Parts, 
     ],
     config: {
       User: '65532:65532',
-      Env: ['GLIBC_TUNABLES=glibc.malloc.arena_max=1:glibc.malloc.mmap_threshold=131072'],
+      Env: ['HOME=/', 'GLIBC_TUNABLES=glibc.malloc.arena_max=1:glibc.malloc.mmap_threshold=131072'],
       Entrypoint: [
         '/opt/hookline/node/bin/node',
         '--max-semi-space-size=8',
