@@ -101,8 +101,8 @@ unpack_registry() {
 }
 
 unpack_runtime() {
-  unpack_packages "$1" containerd runc containernetworking-plugins busybox-static
-  for name in containerd containerd-shim-runc-v2 ctr runc busybox; do
+  unpack_packages "$1" containerd crun containernetworking-plugins busybox-static
+  for name in containerd containerd-shim-runc-v2 ctr crun busybox; do
     ln -s "../$(find root -type f -path "*bin/$name" -print -quit)" "bin/$name"
   done
   ln -s "$(dirname "$(find root -name host-local -path '*/cni/*' -print -quit)")" cni
@@ -133,7 +133,7 @@ case $1 in
   node) provide "node-$node" install_node ;;
   clients) provide "kubectl-$kubernetes-helm-$helm" install_clients ;;
   servers) provide "kubernetes-$kubernetes-etcd-$etcd-coredns-$coredns" install_servers ;;
-  runtime) provide container-runtime unpack_runtime ;;
+  runtime) provide containerd-crun unpack_runtime ;;
   registry) provide registry unpack_registry ;;
   kind) provide "kind-$kind" install_kind ;;
   buildah) provide "buildah-$buildah" install_buildah ;;

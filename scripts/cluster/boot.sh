@@ -44,6 +44,8 @@ isolate_mounts() {
     echo "${setting#*=}" >"$path"
     mount --bind "$path" "/proc/sys/${setting%=*}"
   done
+  # crun refuses to run where it sees both versions of cgroups, though it is to use neither.
+  if mountpoint -q /sys/fs/cgroup/unified; then umount /sys/fs/cgroup/unified; fi
   awk '$2 ~ "^/sys/fs/cgroup" { print $2 }' /proc/mounts | while read -r path; do mount -o remount,bind,ro "$path"; done
   # Paths that are built into the kubelet, the CNI library and the volume provisioner.
   for path in /var/log /var/lib/kubelet /var/lib/cni /tmp/hostpath_pv; do
@@ -78,9 +80,9 @@ make_credentials() {
 }
 
 configure() {
-  # Rootless mode makes runc go on without cgroups. The price: pods' CPU and memory limits are not enforced.
-  printf '#!/bin/sh\nexec runc --rootless=true "$@"\n' >runc
-  chmod +x runc
+  # crun starts a container for a fraction of runc's CPU time. With no cgroups, CPU and memory limits are not enforced.
+  printf '#!/bin/sh\nexec crun --cgroup-manager=disabled "$@"\n' >oci-runtime
+  chmod +x oci-runtime
   cat >containerd.toml <<EOF
 version = 2
 root = "$dir/containerd"
@@ -93,7 +95,7 @@ restrict_oom_score_adj = true
 cni = { bin_dir = "$cni_dir", conf_dir = "$dir/cni" }
 [plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
 runtime_type = "io.containerd.runc.v2"
-options = { BinaryName = "$dir/runc" }
+options = { BinaryName = "$dir/oci-runtime" }
 EOF
   mkdir cni
   cat >cni/10-pods.conflist <<EOF

@@ -55,7 +55,7 @@ export const native: Backend = {
   isRunning: () => firstProcess() !== undefined && existsSync(join(stateLink, 'ready')),
 
   start() {
-    installSystemPackages('conntrack', 'iproute2', 'iptables', 'libseccomp2', 'openssl', 'procps');
+    installSystemPackages('conntrack', 'iproute2', 'iptables', 'libseccomp2', 'libyajl2', 'openssl', 'procps');
     const runtime = toolBin('runtime');
     const path = [toolBin('servers'), toolBin('clients'), runtime, dirname(process.execPath)];
     needRoot('run the cluster in PID, mount and network namespaces of its own');
