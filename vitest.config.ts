@@ -20,7 +20,7 @@ export default defineConfig({
           maxWorkers: 5,
           // Loading the modules anew for each file costs seconds, and these tests keep their state in the cluster.
           isolate: false,
-          execArgv: ['--max-opt=1'],
+          execArgv: ['--max-opt=1', '--min-semi-space-size=32', '--initial-old-space-size=500'],
           sequence: { groupOrder: 0 },
         },
       },

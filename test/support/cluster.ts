@@ -12,7 +12,7 @@ export const nodeIp = process.env.HOOKLINE_NODE_IP ?? '127.0.0.1';
 /** Retries `check` until it stops throwing; ever less often, so that a dozen waiting tests leave the API server be. */
 export async function until<T>(check: () => T | Promise<T>, timeout = 150_000): Promise<T> {
   const deadline = Date.now() + timeout;
-  for (let interval = 50; ; interval = Math.min(1.4 * interval, 600)) {
+  for (let interval = 50; ; interval = Math.min(1.7 * interval, 1000)) {
     try {
       return await check();
     } catch (error) {

@@ -27,8 +27,8 @@ const built = join(import.meta.dirname, '../../.cluster/dist/operator.mjs');
 const installed = ['--namespace', 'hookline-system'];
 const { NODE_COMPILE_CACHE } = process.env;
 
-/** These operators end before an optimising compiler would repay its work. */
-const nodeFlags = ['--max-opt=1'];
+/** These operators end before an optimising compiler, or collecting their garbage, would repay the work. */
+const nodeFlags = ['--max-opt=1', '--min-semi-space-size=16', '--initial-old-space-size=200'];
 
 /**
  * A copy of the built operator, so that a rebuild during a test changes nothing. Shards share it, because Node's compile
@@ -42,6 +42,17 @@ function copyOfBuild(): string {
   spawnSync(process.execPath, [...nodeFlags, copy], { env: { NODE_COMPILE_CACHE } });
   return copy;
 }
+
+/** The installed operator's settings, and a token of its ServiceAccount. */
+function readInstallation() {
+  const path = '-o=jsonpath={.spec.template.spec.containers[0].env[0].value}';
+  return Promise.all([
+    kubectl('get', 'deployment/hookline', path, ...installed),
+    kubectl('create', 'token', 'hookline', '--duration=4h', ...installed),
+  ]);
+}
+
+let installation: ReturnType<typeof readInstallation> | undefined;
 
 let portsTaken = randomInt(1000);
 
@@ -172,12 +183,8 @@ export class Shard implements AsyncDisposable {
 
   async #prepare(settings: object): Promise<void> {
     const { name, stateNamespace } = this;
-    const path = '-o=jsonpath={.spec.template.spec.containers[0].env[0].value}';
-    const [chart, token, agentPort] = await Promise.all([
-      kubectl('get', 'deployment/hookline', path, ...installed),
-      kubectl('create', 'token', 'hookline', '--duration=4h', ...installed),
-      freePort(),
-    ]);
+    installation ??= readInstallation();
+    const [[chart, token], agentPort] = await Promise.all([installation, freePort()]);
     const url = `https://${nodeIp}:${agentPort}`;
     this.token = token.trim();
     this.settings = {
