@@ -20,7 +20,8 @@ const doesIo =
 const isPure = /^import \{( isIP(v4|v6)?,?)+ \} from 'node:net'|\/sources\/mirrors\.ts'$/;
 
 /** The part of src/cli that reads flags and prints. The rest serves other front ends too, so it may not import this. */
-const commandLine = /^(src\/cli\/(commands\/|terminal\/|program\.ts|main\.ts|arguments\/arguments\.ts)|commander$)/;
+const commandLine =
+  /^(src\/cli\/(commands\/|terminal\/|juju\/|program\.ts|main\.ts|arguments\/arguments\.ts)|commander$)/;
 
 interface Import {
   text: string;

@@ -65,7 +65,7 @@ const bundleAgent = (dist: string): Promise<Bundle> =>
 async function bundleCli(dist: string): Promise<Bundle> {
   const outdir = join(dist, 'cli');
   const result = await bundle({
-    entryPoints: { hookline: 'scripts/build/cli-entry.ts' },
+    entryPoints: { hookline: 'scripts/build/cli-entry.ts', 'hookline-juju': 'scripts/build/juju-entry.ts' },
     outdir,
     outExtension: { '.js': '.mjs' },
     format: 'esm',

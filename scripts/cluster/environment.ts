@@ -27,8 +27,14 @@ function linkCommands(): void {
   for (const [folder, names] of commands) {
     for (const name of names) replace(join(bin, name), (link) => symlinkSync(join(folder, name), link));
   }
-  for (const name of ['hookline', 'kubectl-hookline']) {
-    replace(join(bin, name), (link) => symlinkSync(join(distDir, 'cli/hookline.mjs'), link));
+  const own = {
+    hookline: 'hookline',
+    'kubectl-hookline': 'hookline',
+    'hookline-juju': 'hookline-juju',
+    juju: 'hookline-juju',
+  };
+  for (const [name, program] of Object.entries(own)) {
+    replace(join(bin, name), (link) => symlinkSync(join(distDir, `cli/${program}.mjs`), link));
   }
 }
 
@@ -47,6 +53,7 @@ export function writeEnvironment(facts: Record<`HOOKLINE_${string}`, string>): v
     HELM_CACHE_HOME: join(clusterDir, 'helm/cache'),
     HELM_CONFIG_HOME: join(clusterDir, 'helm/config'),
     HELM_DATA_HOME: join(clusterDir, 'helm/data'),
+    JUJU_DATA: join(clusterDir, 'juju'),
     ...facts,
   };
   // Helm prefers these to the kubeconfig, so they could send it to another cluster.

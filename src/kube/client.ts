@@ -71,6 +71,11 @@ export class Kube {
     this.#fieldManager = parts.fieldManager;
   }
 
+  /** The name of the kubeconfig's context. */
+  get context(): string {
+    return this.#config.getCurrentContext();
+  }
+
   async get<T extends KubeObject>(resource: Resource<T>, ref: Ref, signal?: AbortSignal): Promise<T | undefined> {
     const path = objectPath(resource, ref);
     const report = this.writeThrough.expect(resource, ref);

@@ -53,6 +53,8 @@ function expectWorking(prefix: string, root: string): void {
   const shell = shellFor(prefix);
   expect(shell(['sh', '-c', 'realpath "$(command -v hookline)"'])).toBe(join(root, manifest.bin.hookline));
   expect(shell(['hookline', '--version'])).toBe(manifest.version);
+  expect(shell([join(prefix, 'bin/hookline-juju'), 'version'])).toMatch(/^3\.6\.\d+-/);
+  expect(readdirSync(join(prefix, 'bin'))).not.toContain('juju');
   expect(shell(['kubectl', 'hookline', 'check', '-f', join(root, 'examples/blog')])).toBe(
     'checked 4 objects: 0 errors, 0 warnings',
   );

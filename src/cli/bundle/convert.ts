@@ -61,7 +61,7 @@ function loseUnknown(fields: object, known: string[], lose: Lose): void {
   }
 }
 
-function baseFor(app: BundleApplication, bundle: Bundle, lose: Lose): string | undefined {
+export function baseFor(app: BundleApplication, bundle: Bundle, lose: Lose): string | undefined {
   const written = app.base ?? app.series ?? bundle['default-base'] ?? bundle.series;
   if (!written || written === 'kubernetes') return undefined;
   const base = own(bases, written) ?? /^[a-z]+@[\d.]+/.exec(written)?.[0];
@@ -117,7 +117,10 @@ function storageFor(app: BundleApplication, lose: Lose): ApplicationSpec['storag
 }
 
 /** Juju reserves a pod's memory and CPU through its charm container. */
-function podFor(app: BundleApplication, lose: Lose): ApplicationSpec['pod'] {
+export function podFor(
+  app: Pick<BundleApplication, 'constraints' | 'placement' | 'to'>,
+  lose: Lose,
+): ApplicationSpec['pod'] {
   const nodeSelector: Record<string, string> = {};
   const requests: Record<string, string> = {};
   for (const constraint of app.constraints?.split(/\s+/).filter(Boolean) ?? []) {
@@ -142,7 +145,7 @@ const optionsIn = ({ options, optionsAsTyped }: BundleApplication) => ({
   asTyped: optionsAsTyped,
 });
 
-function optionsFor(app: BundleApplication, { locals }: Target): Record<string, unknown> {
+export function optionsFor(app: BundleApplication, { locals }: Pick<Target, 'locals'>): Record<string, unknown> {
   const charm = locals.get(app.charm ?? '')?.charm;
   const wantsText = ([option = '']: readonly string[]) =>
     (charm !== undefined && isTextOption(charm, option)) || isRoundedByKubernetes(app.options?.[option]);

@@ -7,7 +7,7 @@ import type { KubeObject } from '../../api/kubernetes.ts';
 import { lastAppliedAnnotation } from '../../api/last-applied.ts';
 import { hasTrait } from '../../api/reasons.ts';
 import { mapValues } from '../../api/records.ts';
-import { ready, type Verdict, verdictOf, waiting } from '../../api/verdict.ts';
+import { ready, stalled, type Verdict, verdictOf, waiting } from '../../api/verdict.ts';
 import type { Resource } from '../../kube/resources.ts';
 import type { Standing } from '../../views/standing.ts';
 import { difference } from '../manifests/merge-patch.ts';
@@ -19,6 +19,8 @@ import { until } from './waiting.ts';
 export interface ApplyOptions {
   /** How long to wait for the operator, as a duration. */
   timeout?: string;
+  /** Take it as a refusal if the operator would wait for a download or a Secret. */
+  impatient?: boolean;
 }
 
 export type Specified = Manifest & { status?: { observedGeneration: number; conditions?: Condition[] } };
@@ -116,13 +118,14 @@ export async function confirm<T extends Specified>(
   session: Session,
   change: Change<T>,
   written: T,
-  { timeout = '10m' }: ApplyOptions,
+  { timeout = '10m', impatient }: ApplyOptions,
 ): Promise<Applied<T>> {
   const { resource, before } = change;
   const subject = subjectOf(resource, written);
   const effect = before ? (before === written ? 'unchanged' : 'configured') : 'created';
   const decided = async () => {
     const verdict = await look(session, resource, written);
+    if (impatient && hasTrait(verdict, 'failsCheck')) return stalled(verdict.reason, verdict.message);
     return hasTrait(verdict, 'undecided') || isRefusal(verdict) ? verdict : ready(verdict.reason, verdict.message);
   };
   return session.interruptible(async (signal) => {

@@ -11,6 +11,7 @@ import { type ApplicationKey, type Ledger, splitKey } from '../../lifecycle/ledg
 import { LedgerIndex } from '../../lifecycle/ledger/ledger-index.ts';
 import type { Value } from '../../protocol/job.ts';
 import { sourceOf } from '../../workload/spec/resources.ts';
+import { Obstacle } from './obstacles.ts';
 import type { Session } from './session.ts';
 
 export interface StateOptions {
@@ -46,7 +47,7 @@ export async function loadLedgers(
 }
 
 export const noLedgers = (model: string, { stateNamespace }: StateOptions): Error =>
-  new Error(`model ${model} has no ledger in namespace ${stateNamespace}: name the right one with --state-namespace`);
+  new Obstacle('noLedgers', `model ${model} has no ledger in namespace ${stateNamespace}`, { model });
 
 export async function textOf(kube: Kube, owner: ApplicationKey, value: Value, options: StateOptions): Promise<string> {
   if (value.text !== undefined) return value.text;

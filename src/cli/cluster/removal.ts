@@ -6,6 +6,7 @@ import type { Resource } from '../../kube/resources.ts';
 import { difference, patched } from '../manifests/merge-patch.ts';
 import type { Manifest } from '../manifests/schemas.ts';
 import { type Change, manifestOf, type Specified, subjectOf, write } from './change.ts';
+import { Obstacle } from './obstacles.ts';
 import { standingOf } from './outage.ts';
 import type { Session } from './session.ts';
 import { until } from './waiting.ts';
@@ -37,9 +38,7 @@ export interface RemoveOptions {
 }
 
 export const decisionRequired = (subject: string, volumes: number): Error =>
-  new Error(
-    `${subject} has ${plural(volumes, 'volume')}: add --release-storage to keep the data, or --destroy-storage to delete it`,
-  );
+  new Obstacle('storageUndecided', `${subject} has ${plural(volumes, 'volume')}`, { subject });
 
 export function withRemoval(resource: Resource<Specified>, before: Specified, removal: Removal): RemovalChange {
   const isGiven = Object.values(removal).some((field) => field !== undefined);

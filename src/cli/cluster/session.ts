@@ -8,6 +8,7 @@ import { connect } from '../../kube/connect.ts';
 import { ifAllowed } from '../../kube/errors.ts';
 import { applications, models, type Resource, units } from '../../kube/resources.ts';
 import { jujuName } from '../../views/names.ts';
+import { Obstacle } from './obstacles.ts';
 
 export interface Progress {
   /** `step`: what is under way or awaited. `notice`: something done or left undone. `log`: a line of `action-log`. */
@@ -54,8 +55,7 @@ export function stepReporter({ onProgress }: FrontEnd): (message: string) => voi
   };
 }
 
-export const noSuchModel = (name: string): Error =>
-  new Error(`there is no model ${name}: choose another with -n, or create it with \`hookline add-model ${name}\``);
+export const noSuchModel = (model: string): Error => new Obstacle('noModel', `there is no model ${model}`, { model });
 
 export async function requireModel({ kube, namespace }: Session): Promise<void> {
   const exists = await ifAllowed(kube.get(models, { name: namespace }).then(Boolean));
@@ -75,14 +75,16 @@ export async function find<T extends KubeObject>(session: Session, resource: Res
   const spelled = (one: KubeObject) => (resource.kind === 'Unit' ? jujuName(one) : one.metadata.name);
   const missing = spelled({ metadata: { name } });
   const hint = others ? `; ${suggest(missing, others.map(spelled))}` : '';
-  throw new Error(`model ${namespace} has no ${resource.kind.toLowerCase()} ${JSON.stringify(missing)}${hint}`);
+  const kind = resource.kind.toLowerCase();
+  const cause = `model ${namespace} has no ${kind} ${JSON.stringify(missing)}${hint}`;
+  throw new Obstacle('notFound', cause, { kind, name: missing });
 }
 
 /** Takes `APP/N`, `APP-N` or `APP/leader`. */
 export async function findUnit(session: Session, name: string): Promise<Unit> {
   const led = /^(.+)\/leader$/.exec(name)?.[1];
   const resolved = led ? (await find(session, applications, led)).status?.leader : name;
-  if (!resolved) throw new Error(`${led} has no leader yet: see \`hookline why ${led}\``);
+  if (!resolved) throw new Obstacle('noLeader', `${led} has no leader yet`, { application: led ?? '' });
   const unit = splitUnit(resolved);
   if (!unit) throw new Error(`${JSON.stringify(name)} is not a unit: write APPLICATION/NUMBER or APPLICATION/leader`);
   return find(session, units, podName(unit.application, unit.number));

@@ -5,6 +5,7 @@ import { type Verdict, waiting } from '../../api/verdict.ts';
 import { pause } from '../../kube/backoff.ts';
 import { ConnectionError, hasCode } from '../../kube/errors.ts';
 import { type Standing, withAge } from '../../views/standing.ts';
+import { Obstacle } from './obstacles.ts';
 import { type FrontEnd, stepReporter } from './session.ts';
 
 export class Interrupted extends Error {
@@ -46,10 +47,10 @@ export async function until(
     const waitedMs = Date.now() - startedAt;
     const isUnseen = verdict.reason === 'NotObserved';
     const why = isUnseen ? `${verdict.message}; is its controller running?` : verdict.message;
-    if (Date.now() >= deadline)
-      throw new Error(
-        `gave up waiting for ${subject} after ${timeout}: ${withAge({ ...verdict, message: why }, Date.now())}`,
-      );
+    if (Date.now() >= deadline) {
+      const last = withAge({ ...verdict, message: why }, Date.now());
+      throw new Obstacle('timedOut', `gave up waiting for ${subject} after ${timeout}: ${last}`, { subject });
+    }
     // The operator takes a moment to observe any change, so that is reported only if it lasts.
     if (!isUnseen || waitedMs > 3000) tell(`${subject}: ${why}`);
     await pause(Math.min(100 + waitedMs / 10, 1000, deadline - Date.now()), signal);

@@ -12,15 +12,29 @@ export interface ModelSettings {
   allowTrust?: Trust;
   removalStorage?: StorageDecision;
   updateStatusInterval?: string;
+  retryHooks?: boolean;
+  /** For a new Model. */
+  annotations?: Record<string, string>;
+  /** For the namespace, if it has to be made. */
+  namespaceAnnotations?: Record<string, string>;
 }
 
-export const namespaceFor = (name: string): KubeObject => ({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } });
+export const namespaceFor = (name: string, annotations?: Record<string, string>): KubeObject => ({
+  apiVersion: 'v1',
+  kind: 'Namespace',
+  metadata: { name, annotations },
+});
 
 /** Needs no cluster. Throws if the name or a setting is not valid. */
 export function prepareModel(name: string, settings: ModelSettings, before?: Model): Change<Model> {
-  const { allowTrust, removalStorage: storage, updateStatusInterval } = settings;
-  const spec = patched(before?.spec ?? {}, { allowTrust, updateStatusInterval, removal: storage && { storage } });
-  const after = { metadata: { name }, spec };
+  const { allowTrust, removalStorage: storage, updateStatusInterval, retryHooks, annotations } = settings;
+  const spec = patched(before?.spec ?? {}, {
+    allowTrust,
+    updateStatusInterval,
+    retryHooks,
+    removal: storage && { storage },
+  });
+  const after = { metadata: { name, annotations }, spec };
   requireValid(manifestOf(models, after));
   return { resource: models, before, after };
 }
@@ -37,7 +51,9 @@ export async function createModel(
     throw new Error(`namespace ${name} is being deleted: wait until it is gone`);
   const change = prepareModel(name, settings, before);
   const written = await session.interruptible(async () => {
-    const made = existing ? undefined : await kube.create(namespaces, namespaceFor(name));
+    const made = existing
+      ? undefined
+      : await kube.create(namespaces, namespaceFor(name, settings.namespaceAnnotations));
     return write(session, change).catch(async (error: unknown) => {
       if (made) await kube.remove(namespaces, { name }, { uid: made.metadata.uid });
       throw error;

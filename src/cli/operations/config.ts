@@ -60,7 +60,7 @@ export async function readConfig(
 }
 
 /** Without the charm, a value that may be text is sent as text. The operator converts it to the option's type. */
-function valuesFor(charm: Charm | undefined, written: Reading): Record<string, unknown> {
+export function valuesFor(charm: Charm | undefined, written: Reading): Record<string, unknown> {
   const doubtful = respelled(written).map(([option]) => option);
   const isText = (option: string) => (charm ? isTextOption(charm, option) : doubtful.includes(option));
   return withText(written, ([option = '']) => isText(option)) as Record<string, unknown>;

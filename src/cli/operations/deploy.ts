@@ -8,6 +8,7 @@ import { checkConfig } from '../../charm/config.ts';
 import { applications } from '../../kube/resources.ts';
 import { requestFor } from '../../workload/spec/resources.ts';
 import { type Applied, type ApplyOptions, type Change, confirm, manifestOf, write } from '../cluster/change.ts';
+import { Obstacle } from '../cluster/obstacles.ts';
 import { requireModel, type Session } from '../cluster/session.ts';
 import { type LocalCharm, settleUpload, storeUpload } from '../cluster/upload.ts';
 import { patched } from '../manifests/merge-patch.ts';
@@ -29,10 +30,12 @@ export interface DeployRequest {
   scale?: number;
   trust?: Trust;
   baseImage?: string;
+  /** Merged over the pod's present settings. */
+  pod?: ApplicationSpec['pod'];
   /** Text is converted to the option's type. */
   config?: Record<string, unknown>;
   resources?: Record<string, { image: string } | { revision: number }>;
-  storage?: Record<string, { size?: string; class?: string }>;
+  storage?: Record<string, { size?: string; class?: string; abandon?: string[] }>;
   /** Allows a charm of another name to replace the running one, and take over its volumes and secrets. */
   switch?: boolean;
   /** The cluster's architecture, for finding a channel's latest revision. */
@@ -64,6 +67,7 @@ function specFor(request: DeployRequest, before: ApplicationSpec | undefined, sw
       charm: { ...source, baseImage, switchFrom },
       scale,
       trust,
+      pod: request.pod,
       config: unlessEmpty(local ? checkConfig(local.charm, config) : config),
       resources: unlessEmpty(resources),
       storage: unlessEmpty(storage),
@@ -84,7 +88,7 @@ async function followingChannel(
   const { openSources } = await import('../cluster/sources.ts');
   await using sources = openSources({ arch });
   const { revision } = await sources.resolve(request).catch((cause: unknown) => {
-    throw new Error(`${messageOf(cause)}; name the one to refresh to with --revision`, { cause });
+    throw new Obstacle('channelUnread', messageOf(cause), { application: before.metadata.name }, { cause });
   });
   if (revision === before.status?.charm?.revision) return spec;
   return { ...spec, charm: { ...spec.charm, charmhub: { ...charmhub, revision } } };
@@ -102,8 +106,7 @@ export async function prepareDeploy(
   const running = before?.status?.charm?.name;
   const switchFrom = running === coming ? undefined : running;
   if (switchFrom && !request.switch) {
-    const fix = `give another name, or add --switch to hand its volumes and secrets to ${coming}`;
-    throw new Error(`application ${metadata.name} runs charm ${running}: ${fix}`);
+    throw new Obstacle('otherCharm', `application ${metadata.name} runs charm ${running}`, { coming });
   }
 
   const spec = await followingChannel(specFor(request, before?.spec, switchFrom), before, request.arch);

@@ -1,6 +1,7 @@
 /** Works out the removal of a Model and all that is in it, for `removeAll` to carry out. */
 import type { Removal } from '../../api/fields.ts';
 import { applications, models, relations } from '../../kube/resources.ts';
+import { Obstacle } from '../cluster/obstacles.ts';
 import { decisionRequired, type RemovalPlan, withRemoval } from '../cluster/removal.ts';
 import type { Session } from '../cluster/session.ts';
 
@@ -25,7 +26,8 @@ export async function prepareModelRemoval(
     kube.list(applications, { namespace: name }),
     kube.list(relations, { namespace: name }),
   ]);
-  if (!model) throw new Error(`there is no model ${name}: see \`kubectl get models\``);
+  if (!model)
+    throw new Obstacle('notFound', `there is no model ${name}: see \`kubectl get models\``, { kind: 'model', name });
 
   const holding = apps.filter(({ status }) => status?.volumes?.total);
   const undecided = holding

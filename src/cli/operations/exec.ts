@@ -3,6 +3,7 @@ import type { Writable } from 'node:stream';
 import { ifAllowed } from '../../kube/errors.ts';
 import { pods } from '../../kube/resources.ts';
 import { jujuName } from '../../views/names.ts';
+import { Obstacle } from '../cluster/obstacles.ts';
 import { findUnit, type Session } from '../cluster/session.ts';
 
 export interface ExecRequest {
@@ -24,7 +25,9 @@ export async function execInUnit(
     session.kube.get(pods, unit.metadata).then((pod) => pod?.status?.containerStatuses ?? []),
   );
   if (containers && !containers.some(({ name, state }) => name === 'charm' && state?.running)) {
-    throw new Error(`cannot run a command on ${jujuName(unit)}: its pod is not running; see \`hookline status\``);
+    throw new Obstacle('podNotRunning', `cannot run a command on ${jujuName(unit)}: its pod is not running`, {
+      unit: jujuName(unit),
+    });
   }
   const flags = [
     ...['--unit', jujuName(unit)],

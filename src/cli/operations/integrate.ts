@@ -3,12 +3,13 @@ import { parseEndpoint } from '../../api/endpoint.ts';
 import type { Relation } from '../../api/relation.ts';
 import { applications, relations } from '../../kube/resources.ts';
 import { type Applied, type ApplyOptions, applyChange, type Change, manifestOf } from '../cluster/change.ts';
+import { Obstacle } from '../cluster/obstacles.ts';
 import { find, type Session } from '../cluster/session.ts';
 import { nameFrom } from '../manifests/object-name.ts';
 import { requireValid } from '../manifests/schemas.ts';
 
 /** Whether a Relation joins the wanted ends, in either order. An end with no endpoint name matches any endpoint. */
-function relates({ spec, status }: Relation, wanted: string[], home: string): boolean {
+export function relates({ spec, status }: Relation, wanted: string[], home: string): boolean {
   const fits = (text: string, end = '') => {
     const [asked, has] = [parseEndpoint(text, home), parseEndpoint(end, home)];
     const isSame = asked.model === has.model && asked.application === has.application;
@@ -40,7 +41,8 @@ export async function relate(
   const existing = await session.kube.list(relations, { namespace });
   const before = existing.find((relation) => relates(relation, endpoints, namespace));
   if (!before && existing.some(({ metadata }) => metadata.name === after.metadata.name)) {
-    throw new Error(`relation/${after.metadata.name} already relates other endpoints: choose another --name`);
+    const { name } = after.metadata;
+    throw new Obstacle('relationNameTaken', `relation/${name} already relates other endpoints`, { name });
   }
   return applyChange(session, { resource: relations, before, after: before ?? after }, options);
 }

@@ -7,6 +7,7 @@ import { applications, units } from '../../kube/resources.ts';
 import { failedHookOf, isInError, isPebbleHook } from '../../views/history.ts';
 import { jujuName } from '../../views/names.ts';
 import { mayHang, reportsOldFailure, runsSince } from '../../views/resolution.ts';
+import { Obstacle } from '../cluster/obstacles.ts';
 import { findUnit, type Session } from '../cluster/session.ts';
 import { until } from '../cluster/waiting.ts';
 
@@ -52,6 +53,13 @@ async function look(session: Session, before: Unit, hook: string | undefined, sk
   return later.length > 0 && !skip ? stalled('HookFailed', '') : pending;
 }
 
+/** Asks the operator to retry or skip the unit's failed hook, and does not wait for it. */
+export async function requestResolution({ kube }: Session, unit: Unit, skip: boolean): Promise<void> {
+  await kube.patch(units, unit.metadata, {
+    metadata: { annotations: { [annotations.resolve]: skip ? 'skip' : 'retry' } },
+  });
+}
+
 export async function resolveUnit(
   session: Session,
   name: string,
@@ -61,7 +69,7 @@ export async function resolveUnit(
   const subject = jujuName(unit);
   if (!isInError(unit)) {
     const running = unit.status?.running?.hook;
-    if (running) throw new Error(`${subject} is still running ${running}: if that hangs, use \`hookline interrupt\``);
+    if (running) throw new Obstacle('hookRunning', `${subject} is still running ${running}`, { unit: subject });
     throw new Error(`${subject} has no failed hook, so there is nothing to resolve`);
   }
   const hook = failedHookOf(unit);
@@ -69,8 +77,7 @@ export async function resolveUnit(
     throw new Error(`${subject} retries ${hook} by itself, and cannot skip it: fix the charm or its config`);
   }
 
-  const metadata = { annotations: { [annotations.resolve]: skip ? 'skip' : 'retry' } };
-  await session.kube.patch(units, unit.metadata, { metadata });
+  await requestResolution(session, unit, skip);
   const { kind, message } = await session.interruptible((signal) =>
     until(session, subject, () => look(session, unit, hook, skip), { timeout, signal }),
   );

@@ -11,7 +11,7 @@ import { type Change, write } from '../cluster/change.ts';
 import { runningCharm, type StateOptions } from '../cluster/ledgers.ts';
 import { standingOf } from '../cluster/outage.ts';
 import { find, findUnit, type Session } from '../cluster/session.ts';
-import { Interrupted, until } from '../cluster/waiting.ts';
+import { Interrupted, until, type WaitOptions } from '../cluster/waiting.ts';
 
 export interface ActionRequest {
   /** `APP/N`, `APP-N` or `APP/leader`. */
@@ -103,7 +103,7 @@ function logReporter({ onProgress }: Session): (action: Action) => void {
   };
 }
 
-async function follow(session: Session, created: Action, signal: AbortSignal): Promise<Action> {
+async function follow(session: Session, created: Action, options: WaitOptions): Promise<Action> {
   const { kube } = session;
   const subject = `action/${created.metadata.name}`;
   const reportLog = logReporter(session);
@@ -117,11 +117,7 @@ async function follow(session: Session, created: Action, signal: AbortSignal): P
     const { reason, message } = await standingOf(session, action);
     return waiting(reason, message);
   };
-  await until(session, subject, look, { signal }).catch(async (error: unknown) => {
-    if (!signal.aborted) throw error;
-    await kube.remove(actions, created.metadata);
-    throw new Interrupted(`cancelled ${subject}`);
-  });
+  await until(session, subject, look, options);
   return latest;
 }
 
@@ -132,14 +128,30 @@ async function resultsOf({ kube, namespace }: Session, { status }: Action): Prom
 }
 
 /** Creates the Action, and does not wait for it. */
-export async function startAction(session: Session, request: ActionRequest): Promise<Action> {
-  return write(session, await prepareRun(session, request, keptSeconds.detached));
+export async function startAction(
+  session: Session,
+  request: ActionRequest,
+  manner: keyof typeof keptSeconds = 'detached',
+): Promise<Action> {
+  return write(session, await prepareRun(session, request, keptSeconds[manner]));
+}
+
+/** Waits until an Action has finished. If the wait ends first, the action goes on. */
+export async function awaitAction(session: Session, created: Action, options: WaitOptions): Promise<ActionResult> {
+  const action = await follow(session, created, options);
+  const failure = action.status?.phase === 'Failed' ? verdictOf(action).message : undefined;
+  return { action, results: await resultsOf(session, action), failure };
 }
 
 /** Creates the Action, and waits until it has finished. An interruption deletes it, which cancels it. */
 export async function runAction(session: Session, request: ActionRequest): Promise<ActionResult> {
   const change = await prepareRun(session, request, keptSeconds.followed);
-  const action = await session.interruptible(async (signal) => follow(session, await write(session, change), signal));
-  const failure = action.status?.phase === 'Failed' ? verdictOf(action).message : undefined;
-  return { action, results: await resultsOf(session, action), failure };
+  return session.interruptible(async (signal) => {
+    const created = await write(session, change);
+    return awaitAction(session, created, { signal }).catch(async (error: unknown) => {
+      if (!signal.aborted) throw error;
+      await session.kube.remove(actions, created.metadata);
+      throw new Interrupted(`cancelled action/${created.metadata.name}`);
+    });
+  });
 }

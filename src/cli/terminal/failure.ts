@@ -1,10 +1,24 @@
 /** Prints a command's error as one sentence, with the fix if one is known. */
 import { messageOf } from '../../api/text.ts';
 import { ApiError, ConnectionError } from '../../kube/errors.ts';
+import { Obstacle, type Wording } from '../cluster/obstacles.ts';
 import { Interrupted } from '../cluster/waiting.ts';
 import { note } from './terminal.ts';
 
-function fixFor(error: unknown): string | undefined {
+export const wording: Wording = {
+  noModel: ({ model }, cause) => `${cause}: choose another with -n, or create it with \`hookline add-model ${model}\``,
+  noLedgers: (_, cause) => `${cause}: name the right one with --state-namespace`,
+  noLeader: ({ application }, cause) => `${cause}: see \`hookline why ${application}\``,
+  podNotRunning: (_, cause) => `${cause}; see \`hookline status\``,
+  hookRunning: (_, cause) => `${cause}: if that hangs, use \`hookline interrupt\``,
+  otherCharm: ({ coming }, cause) =>
+    `${cause}: give another name, or add --switch to hand its volumes and secrets to ${coming}`,
+  channelUnread: (_, cause) => `${cause}; name the one to refresh to with --revision`,
+  relationNameTaken: (_, cause) => `${cause}: choose another --name`,
+  storageUndecided: (_, cause) => `${cause}: add --release-storage to keep the data, or --destroy-storage to delete it`,
+};
+
+export function fixFor(error: unknown): string | undefined {
   if (error instanceof ConnectionError) return 'check that the cluster is up, or choose another with --context';
   if (!(error instanceof ApiError)) return undefined;
   if (error.code === 401) return 'the cluster does not accept your credentials, so log in again';
@@ -20,6 +34,6 @@ export function reportFailure(error: unknown): number {
     return 130;
   }
   const fix = fixFor(error);
-  note(`error: ${messageOf(error)}${fix ? `; ${fix}` : ''}`);
+  note(`error: ${error instanceof Obstacle ? error.worded(wording) : messageOf(error)}${fix ? `; ${fix}` : ''}`);
   return 1;
 }

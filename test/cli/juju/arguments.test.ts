@@ -1,0 +1,105 @@
+// What `hookline-juju` decides from its arguments alone.
+import { execFileSync } from 'node:child_process';
+import { afterEach, expect, test, vi } from 'vitest';
+import { scriptFrom } from '../../../src/cli/juju/commands/exec.ts';
+import { constraintsIn, constraintValues, podSettings } from '../../../src/cli/juju/constraints.ts';
+import { reportFailure } from '../../../src/cli/juju/failure.ts';
+import { JujuCommand } from '../../../src/cli/juju/flags.ts';
+import { editSettings } from '../../../src/cli/juju/model-settings.ts';
+import { parseModel, parseOffer } from '../../../src/cli/juju/names.ts';
+import { program } from '../../../src/cli/juju/program.ts';
+import { refusalOf } from '../../../src/cli/juju/refusals.ts';
+
+afterEach(() => {
+  vi.restoreAllMocks();
+  vi.unstubAllEnvs();
+});
+
+async function failure(line: string): Promise<string> {
+  vi.stubEnv('KUBECONFIG', '/nonexistent');
+  const stderr = vi.spyOn(process.stderr, 'write').mockReturnValue(true);
+  const code = await program.parseAsync(line.split(' '), { from: 'user' }).then(() => 0, reportFailure);
+  return `${code} ${stderr.mock.calls.map(([text]) => text).join('')}`;
+}
+
+test.each([
+  ['stauts', /^2 ERROR "stauts" is not a juju command/],
+  ['status --fromat json', /^2 ERROR unknown option '--fromat'/],
+  ['bootstrap microk8s --no-switch', /^1 ERROR bootstrap is not supported: .*Helm/],
+  ['integrate a b --via 10.0.0.0/8', /^1 ERROR --via is not supported: .*one cluster/],
+  ['status -m other:shop', /^1 ERROR controller other not found.*JUJU_CONTROLLER=other/],
+  ['add-model shop localhost', /^1 ERROR cloud localhost not found/],
+  ['remove-relation a b --no-wait', /^2 ERROR --no-wait without --force/],
+  ['config web a=1 --reset a', /^2 ERROR cannot set and reset key "a"/],
+  ['run db backup', /^2 ERROR invalid unit name "db"/],
+  ['scp a b', /^2 ERROR one of the two must be local/],
+])('juju %s is refused, with the reason', async (line, said) => {
+  expect(await failure(line)).toMatch(said);
+});
+
+test('no command is both declared and refused', () => {
+  const names = program.commands.flatMap((command) => [command.name(), ...command.aliases()]);
+  expect(names.filter(refusalOf)).toEqual([]);
+});
+
+test.each([
+  ['--trust=true --pty=false -m=shop', { trust: true, pty: false, model: 'shop' }, []],
+  ['--trust=false', {}, []],
+  ['--model --trust=false', { model: '--trust=false' }, []],
+  ['db/0 tool --pty=false', {}, ['db/0', 'tool', '--pty=false']],
+])("switches take a value, but not among a remote command's words: %s", (line, options, words) => {
+  const root = new JujuCommand().enablePositionalOptions();
+  const ssh = root
+    .command('ssh [words...]')
+    .option('--trust')
+    .option('--pty')
+    .option('--no-pty')
+    .option('-m, --model <m>');
+  ssh.passThroughOptions();
+  root.parse(['ssh', ...line.split(' ')], { from: 'user' });
+  expect([ssh.opts(), ssh.args]).toEqual([options, words]);
+});
+
+test("a model and an offer may be named in full, with the controller's chosen name", () => {
+  vi.stubEnv('JUJU_CONTROLLER', 'ci');
+  expect(['shop', 'admin/shop', 'ci:shop', 'ci:admin/shop'].map(parseModel)).toEqual(Array(4).fill('shop'));
+  expect(parseOffer('ci:admin/shop.sql:db')).toEqual({ model: 'shop', name: 'sql', endpoint: 'db' });
+  expect(parseOffer('web:db')).toBeUndefined();
+  expect(() => parseModel('bob/shop')).toThrow('user bob not found');
+  expect(() => parseModel('Shop')).toThrow('not a valid model name');
+});
+
+test("exec keeps each of several words whole, and leaves the shell's operators working", () => {
+  const script = scriptFrom(['printf', '%s,', 'a  b', '$HOME', 'say "hi"', 'c\\d', '|', 'tr', 'a', 'A']);
+  expect(execFileSync('bash', ['-c', script], { encoding: 'utf8' })).toBe('A  b,$HOME,sAy "hi",c\\d,');
+});
+
+test('model-config edits the spec, stores what the command itself uses, and warns of unknown keys', () => {
+  const values = { 'update-status-hook-interval': null, 'automatically-retry-hooks': 'False', 'test-mode': 'true' };
+  expect(editSettings({ ...values, 'logging-config': null, colour: 'red' })).toEqual({
+    spec: { updateStatusInterval: '5m', retryHooks: false },
+    annotations: { 'model-config.hookline.dev/logging-config': null, 'model-config.hookline.dev/colour': 'red' },
+    unknown: ['colour'],
+  });
+});
+
+test.each([
+  ['secret-backend', 'vault', 'always auto'],
+  ['apt-mirror', 'http://mirror', 'for machines'],
+  ['uuid', '1', 'cannot be changed'],
+  ['update-status-hook-interval', '10', 'with a unit'],
+  ['logging-config', 'unit=LOUD', 'MODULE=LEVEL'],
+])('model-config refuses %s=%s', (key, value, reason) => {
+  expect(() => editSettings({ [key]: value })).toThrow(reason);
+});
+
+test("constraints become a pod's settings, or are refused", () => {
+  const constraints = constraintsIn(['arch=arm64 mem=2G', 'cpu-power=']);
+  expect(podSettings(constraints, ['disk=fast'])).toEqual({
+    nodeSelector: { 'kubernetes.io/arch': 'arm64', disk: 'fast' },
+    containers: { charm: { resources: { requests: { memory: '2Gi' } } } },
+  });
+  expect(constraintValues(constraints)).toMatchObject({ arch: 'arm64', mem: 2048 });
+  expect(() => podSettings({ 'virt-type': 'kvm' })).toThrow('constraint not supported: virt-type=kvm');
+  expect(() => podSettings({}, ['lxd:0'])).toThrow('placement not supported');
+});
