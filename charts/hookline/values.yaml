@@ -23,13 +23,12 @@ stateNamespace: hookline-state
 shard: ""
 
 charmBases:
-  # For a charm whose manifest names no base; with `images` empty, for every charm.
-  default: docker.io/jujusolutions/charm-base:ubuntu-24.04
-  # The charm container's image, by the charm's base.
-  images:
-    ubuntu@20.04: docker.io/jujusolutions/charm-base:ubuntu-20.04
-    ubuntu@22.04: docker.io/jujusolutions/charm-base:ubuntu-22.04
-    ubuntu@24.04: docker.io/jujusolutions/charm-base:ubuntu-24.04
+  # The charm container's image is this, with a tag from the charm's base: ubuntu-24.04. Empty allows only `images`.
+  repository: ghcr.io/juju/charm-base
+  # Images that take the repository's place, by base: {ubuntu@24.04: registry.example.org/base:1}.
+  images: {}
+  # For a charm whose manifest names no base; with `images: null`, for every charm.
+  default: ghcr.io/juju/charm-base:ubuntu-24.04
   # Images that hold /opt/hookline/node (see image/charm-base.Dockerfile). Their pods skip copying it, and start sooner.
   holdingNode: []
 # Names of pull Secrets to add to every charm pod. Each must exist in the model's namespace.

@@ -39,8 +39,9 @@ export const chartValues = section({
     .regex(new RegExp(`^(${dnsLabel})?$`))
     .describe('For a second installation, which serves the Models labelled hookline.dev/operator with this.'),
   charmBases: section({
+    repository: z.string().regex(/^([^\s@]*[^\s@:/]\/)?[^\s@:/]*$/),
+    images: z.record(z.string(), image).nullable(),
     default: image,
-    images: z.record(z.string(), image),
     holdingNode: strings,
   }).describe("The charm container's image, by the charm's base."),
   charmPullSecrets: strings.describe("Pull Secrets for every charm pod. Each must exist in the model's namespace."),

@@ -11,6 +11,12 @@ import type { Pod } from './pod.ts';
 /** The operator may have to fetch a charm or a resource itself before it can answer. */
 const slowSourceMs = 120_000;
 
+/** Writes a file in place of whatever the archive has there, which may be a link or a folder. */
+function replaceFile(path: string, text: string): void {
+  rmSync(path, { recursive: true, force: true });
+  writeFileSync(path, text);
+}
+
 export class Downloads {
   readonly #pod: Pod;
   readonly #operator: OperatorClient;
@@ -27,7 +33,7 @@ export class Downloads {
   }
 
   /** The directory appears whole or not at all, so its presence means that this pod has its charm. */
-  async ensureCharm({ sha256, revision }: Job['charm'], signal: AbortSignal): Promise<void> {
+  async ensureCharm({ sha256, revision, url }: Job['charm'], signal: AbortSignal): Promise<void> {
     if (existsSync(this.#pod.charmDir)) return;
     const archive = join(this.#partialDir, 'charm.zip');
     const unpacked = join(this.#partialDir, 'charm');
@@ -38,9 +44,8 @@ export class Downloads {
       ]);
       mkdirSync(unpacked);
       await unpackCharm(archive, unpacked);
-      // The archive's own `revision` may be a link.
-      rmSync(join(unpacked, 'revision'), { recursive: true, force: true });
-      writeFileSync(join(unpacked, 'revision'), String(revision));
+      replaceFile(join(unpacked, 'revision'), String(revision));
+      if (url) replaceFile(join(unpacked, '.juju-charm'), `${url}\n`);
       renameSync(unpacked, this.#pod.charmDir);
     } catch (error) {
       throw new Error(`cannot install the charm: ${messageOf(error)}`, { cause: error });

@@ -43,7 +43,11 @@ const charmhub = z.strictObject({
   name: z.string().max(100).regex(exactly('[a-z][a-z0-9-]*')).describe("The charm's name on Charmhub."),
   channel: z.string().max(200).optional().describe('[TRACK/]RISK[/BRANCH]. Resolved once; moves only with the spec.'),
   revision: z.int().nonnegative().optional().describe('A fixed revision.'),
-  base: z.string().regex(exactly('[a-z]+@[0-9.]+')).optional().describe('Which build to take, such as ubuntu@24.04.'),
+  base: z
+    .string()
+    .regex(exactly('[a-z]+@[0-9.]+'))
+    .optional()
+    .describe('Which build to take, such as ubuntu@24.04. By default the running base, or else the newest.'),
   url: httpUrl.optional().describe("Another Charmhub service than the operator's default."),
 });
 
@@ -189,6 +193,8 @@ const applicationStatus = statusOf({
   charm: z
     .object({
       name: z.string().describe("The charm's own name."),
+      url: z.string().optional().describe("Juju's name for it: ch:ARCH/NAME-REVISION, or local:NAME-REVISION."),
+      base: z.string().optional().describe('The base that it runs on, such as ubuntu@24.04.'),
       sha256: z.string().describe('The SHA-256 of its archive.'),
       revision: z.int().optional().describe('The Charmhub revision.'),
       channel: z.string().optional().describe('The Charmhub channel that it was resolved from.'),

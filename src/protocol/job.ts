@@ -110,8 +110,8 @@ export interface Job {
   run: Run;
   /** The variables that the operator decides. The agent adds those of the pod: paths, socket, context id, locale. */
   env: Record<string, string>;
-  /** The archive at `GET /v1/charm`, to unpack once per pod. */
-  charm: { sha256: string; revision: number };
+  /** The archive at `GET /v1/charm`, to unpack once per pod, and what goes in its `revision` and `.juju-charm`. */
+  charm: { sha256: string; revision: number; url?: string };
   snapshot: Snapshot;
 }
 

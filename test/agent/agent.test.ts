@@ -257,7 +257,8 @@ describe("the container's life", () => {
     await pod.boot();
     expect(await pod.probe()).toBe(200);
     expect(await pod.operator.heldPoll()).toMatchObject({ ready: true, boot: expect.not.stringContaining(boot) });
-    expect((await pod.run('test -e mine && test $(cat revision) = 7')).outcome).toBe('succeeded');
+    const isKept = 'test -e mine && test $(cat revision) = 7 && test $(cat .juju-charm) = local:web-7';
+    expect((await pod.run(isKept)).outcome).toBe('succeeded');
     expect(await pod.probe()).toBe(503);
   });
 

@@ -39,7 +39,7 @@ export class TestPod {
   log = '';
   init!: ChildProcess;
   exited!: Promise<unknown[]>;
-  #charm = { sha256: '', revision: 7 };
+  #charm = { sha256: '', revision: 7, url: 'local:web-7' };
   #containers = '';
   #tickets = 0;
 

@@ -84,3 +84,13 @@ test('an anchor is not pinned if that would change what else uses it', async () 
   const at = folderOf({ 'a.yaml': manifest('Application', 'web', spec) });
   expect(await refusal('pin', '-f', at(), ...sources)).toMatch(/shares its anchors/);
 });
+
+test('a new pin keeps the base of the old one', async () => {
+  const archive = await packFiles(sqlCharm);
+  const bases = { 1: 'ubuntu@22.04', 2: 'ubuntu@22.04', 3: 'ubuntu@24.04' };
+  for (const [revision, base] of Object.entries(bases))
+    hub.publish({ name: 'two', revision: Number(revision), archive, base });
+  const at = (revision: number) =>
+    manifest('Application', 'two', `charm: {charmhub: {name: two, channel: stable, revision: ${revision}}}`);
+  expect(readFileSync(await pinned(at(1)), 'utf8')).toBe(at(2));
+});

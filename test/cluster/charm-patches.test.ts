@@ -55,5 +55,6 @@ test('what a charm patches in its first hooks outlives reconciles, restarts and 
 
   await model.change('db', { charm: { files: model.files('db', { ...charm, revision: 2 }) } });
   await until(() => expect(model.callsOf('db/0', 'start').at(-1)?.env.REVISION).toBe('2'));
+  expect(await model.exec('db/0', 'echo $(cat .juju-charm revision)')).toBe('local:db-1 1');
   await expectPatched();
 });

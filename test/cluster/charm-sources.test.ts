@@ -6,6 +6,7 @@ import { sha256 } from '../../src/api/digest.ts';
 import { packFiles } from '../../src/charm/archive.ts';
 import { writeZip } from '../../src/charm/zip-writer.ts';
 import { applications, pods, statefulSets } from '../../src/kube/resources.ts';
+import { architecture } from '../../src/operator/runtime/settings.ts';
 import { file, link } from '../charm/fixtures.ts';
 import { startCharmhub } from '../support/charmhub.ts';
 import { nodeIp, until } from '../support/cluster.ts';
@@ -63,13 +64,20 @@ test.concurrent('a channel is resolved once, downloaded once, and moves only wit
   expect(hub.downloadsOf(seventh)).toBe(1);
   expect(await charmOf(model, 'two')).toEqual({
     name: 'web',
+    url: `ch:${architecture}/web-7`,
+    base: 'ubuntu@22.04',
     revision: 7,
     channel: 'latest/stable',
     sha256: sha256(seventh),
   });
   expect((await model.get(pods, 'one-0')).spec?.containers[0].image).toBe('localhost/hookline-base:1');
-  const fetched = 'cat revision; echo; path=$(resource-get theme); basename $path; cat $path';
-  expect((await model.exec('one/0', fetched)).split(/\n+/)).toEqual(['7', 'theme.css', String(theme)]);
+  const fetched = 'cat revision; echo; cat .juju-charm; path=$(resource-get theme); basename $path; cat $path';
+  expect((await model.exec('one/0', fetched)).split(/\n+/)).toEqual([
+    '7',
+    `ch:${architecture}/web-7`,
+    'theme.css',
+    String(theme),
+  ]);
   expect(JSON.parse(await model.exec('one/0', 'cat $(resource-get image)'))).toEqual({
     registrypath: expect.stringMatching(/^mirror.example\/hub\/charm\/web@/),
     ...registryLogin,
@@ -86,6 +94,14 @@ test.concurrent('a channel is resolved once, downloaded once, and moves only wit
   await model.change('two', { charm: { charmhub: { channel: 'latest/stable', revision: 8 } } });
   expect((await model.ran('two/0', 'upgrade-charm')).env.REVISION).toBe('8');
   expect((await charmOf(model, 'one'))?.revision).toBe(7);
+
+  // A new application takes the newest base, and a running one keeps its own.
+  hub.publish({ name: 'web', revision: 9, archive: await packFiles(model.files('web', { revision: 9 })) });
+  await model.apply(from(model, 'new', charm));
+  await model.change('two', { charm: { charmhub: { channel: 'stable', revision: null } } });
+  for (const name of ['new', 'two']) await model.reaches(applications, name, { kind: 'ready' });
+  expect(await charmOf(model, 'new')).toMatchObject({ revision: 9, base: 'ubuntu@24.04' });
+  expect(await charmOf(model, 'two')).toMatchObject({ revision: 8, base: 'ubuntu@22.04' });
 
   // An image's login becomes a pull Secret for the mirror.
   await publish(1, { metadata: { ...metadata, containers: { app: { resource: 'image' } } } }, 'sidecar');

@@ -1,8 +1,12 @@
-/** A stand-in for Charmhub's refresh and download endpoints. It was written from a description of them, not a recording. */
+/**
+ * A stand-in for Charmhub's refresh and download endpoints. It was written from what Juju's client sends and puts up
+ * with, not from a recording. Where that leaves a choice, it gives the answer that is hardest on a client.
+ */
 import { once } from 'node:events';
 import { createServer, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
+import { stringify } from 'yaml';
 import { sha256 as sha256Of } from '../../src/api/digest.ts';
 
 export type PublishedResource = { revision: number } & (
@@ -17,6 +21,8 @@ export interface Release {
   /** By default `latest/stable`, `ubuntu@24.04` and `amd64`. */
   channel?: string;
   base?: string;
+  /** In place of `base`, for an archive that is built for several. */
+  bases?: string[];
   architecture?: string;
   resources?: Record<string, PublishedResource>;
 }
@@ -27,6 +33,8 @@ export interface Charmhub {
   requests: string[];
   /** Makes this the channel's current release for its base. Earlier revisions stay available by number. */
   publish(release: Release): void;
+  /** Makes a channel that names only a risk mean this track of the charm, and not `latest`. */
+  setDefaultTrack(name: string, track: string): void;
   /** How often this content has been sent. */
   downloadsOf(content: Buffer): number;
   close(): Promise<void>;
@@ -43,13 +51,24 @@ interface Action {
   name: string;
   channel?: string;
   revision?: number;
-  base: Base | null;
+  base?: Base | null;
   'resource-revisions'?: { name: string; revision: number }[];
 }
 
+interface RefreshRequest {
+  context?: unknown[];
+  actions: Action[];
+  fields?: string[];
+}
+
+type Published = Required<Omit<Release, 'base'>>;
+
+const risks = ['stable', 'candidate', 'beta', 'edge'];
+
 export async function startCharmhub({ host = '127.0.0.1' }: { host?: string } = {}): Promise<Charmhub> {
   /** Newest first. */
-  const releases: Required<Release>[] = [];
+  const releases: Published[] = [];
+  const defaultTracks = new Map<string, string>();
   const contents = new Map<string, Buffer>();
   const requests: string[] = [];
 
@@ -62,32 +81,31 @@ export async function startCharmhub({ host = '127.0.0.1' }: { host?: string } = 
   function describeResource(name: string, resource: PublishedResource) {
     const { revision } = resource;
     if ('file' in resource) return { name, revision, type: 'file', download: download(resource.file) };
-    const details = { ImageName: resource.image, Username: resource.username, Password: resource.password };
-    return { name, revision, type: 'oci-image', download: download(Buffer.from(JSON.stringify(details))) };
+    return { name, revision, type: 'oci-image', download: download(Buffer.from(imageNote(resource))) };
   }
 
-  function refresh(action: Action): object {
+  function refresh(action: Action, fields: string[]): object {
     const ofCharm = releases.filter(({ name }) => name === action.name);
-    const release = choose(ofCharm, action);
+    const release = choose(ofCharm, action, defaultTracks.get(action.name) ?? 'latest');
     if ('error' in release) return release;
-    // Resources belong to a channel's release, so a bare revision has only those that were asked for.
+    // Resources belong to a channel's release. A bare revision has only those asked for, and a channel heeds no such request.
     const resources = new Map(action.channel ? Object.entries(release.resources) : []);
-    for (const { name, revision } of action['resource-revisions'] ?? []) {
+    for (const { name, revision } of (!action.channel && action['resource-revisions']) || []) {
       const resource = ofCharm.map((each) => each.resources[name]).find((each) => each?.revision === revision);
-      if (!resource) return failure('resource-not-found', `No revision ${revision} of resource ${name}`);
-      resources.set(name, resource);
+      if (resource) resources.set(name, resource);
     }
+    const charm = {
+      type: 'charm',
+      name: release.name,
+      revision: release.revision,
+      bases: basesOf(release),
+      download: download(release.archive),
+      resources: [...resources].map(([name, resource]) => describeResource(name, resource)),
+    };
     return {
       result: 'install',
       'effective-channel': action.channel ? release.channel : null,
-      charm: {
-        type: 'charm',
-        name: release.name,
-        revision: release.revision,
-        bases: [baseOf(release)],
-        download: download(release.archive),
-        resources: [...resources].map(([name, resource]) => describeResource(name, resource)),
-      },
+      charm: Object.fromEntries(Object.entries(charm).filter(([field]) => fields.includes(field))),
     };
   }
 
@@ -96,23 +114,13 @@ export async function startCharmhub({ host = '127.0.0.1' }: { host?: string } = 
   ): Promise<{ status: number; headers?: Record<string, string>; body?: Buffer | string }> {
     const path = request.url ?? '';
     if (request.method === 'POST' && path === '/v2/charms/refresh') {
-      const { actions } = (await json(request)) as { actions: Action[] };
-      if (
-        actions.some(
-          (action) => action.revision !== undefined && (action.channel !== undefined || action.base !== null),
-        )
-      ) {
-        return {
-          status: 400,
-          body: JSON.stringify({
-            'error-list': [{ code: 'invalid-request', message: 'A revision excludes channel and base' }],
-          }),
-        };
-      }
+      const { context, actions, fields = [] } = (await json(request)) as RefreshRequest;
+      const message = objection(context, actions);
+      if (message) return { status: 400, body: JSON.stringify({ 'error-list': [{ code: 'bad-argument', message }] }) };
       const results = actions.map((action) => ({
         'instance-key': action['instance-key'],
         name: action.name,
-        ...refresh(action),
+        ...refresh(action, fields),
       }));
       return { status: 200, body: JSON.stringify({ results, 'error-list': [] }) };
     }
@@ -132,10 +140,11 @@ export async function startCharmhub({ host = '127.0.0.1' }: { host?: string } = 
   return {
     url,
     requests,
-    publish(release) {
+    setDefaultTrack: (name, track) => void defaultTracks.set(name, track),
+    publish({ base = 'ubuntu@24.04', ...release }) {
       releases.unshift({
         channel: 'latest/stable',
-        base: 'ubuntu@24.04',
+        bases: [base],
         architecture: 'amd64',
         resources: {},
         ...release,
@@ -149,33 +158,55 @@ export async function startCharmhub({ host = '127.0.0.1' }: { host?: string } = 
   };
 }
 
+function objection(context: unknown[] | undefined, actions: Action[]): string | undefined {
+  if (!context) return 'A context is required, even if it is empty';
+  if (actions.some(({ revision, channel, base }) => revision !== undefined && (channel !== undefined || base !== null)))
+    return 'A revision excludes a channel, and needs a base of null';
+  return undefined;
+}
+
+/** By turns, each spelling that Juju reads. */
+function imageNote({ revision, image, username, password }: PublishedResource & { image: string }): string {
+  if (revision % 3 === 1) return JSON.stringify({ ImageName: image, Username: username, Password: password });
+  if (revision % 3 === 2) return JSON.stringify({ ImageName: image, username, password });
+  return stringify({ registrypath: image, username, password });
+}
+
+/** In an error, a channel of the track `latest` is named by its risk alone. */
+const spelled = (channel: string): string => channel.replace(/^latest\//, '');
+
 function choose(
-  releases: Required<Release>[],
+  releases: Published[],
   { channel = '', revision, base }: Action,
-): Required<Release> | { error: object } {
+  defaultTrack: string,
+): Published | { error: object } {
   if (releases.length === 0) return failure('name-not-found', 'Name not found');
-  const existing = { releases: releases.map((release) => ({ channel: release.channel, base: baseOf(release) })) };
-  const notFound = failure('revision-not-found', 'No revision was found', existing);
+  const existing = releases.flatMap((each) => basesOf(each).map((base) => ({ channel: spelled(each.channel), base })));
+  const notFound = failure('revision-not-found', 'No revision was found', { releases: existing });
   if (revision !== undefined) return releases.find((release) => release.revision === revision) ?? notFound;
 
-  const full = /^(stable|candidate|beta|edge)(\/|$)/.test(channel) ? `latest/${channel}` : channel;
-  if (!/^[\w.-]+\/(stable|candidate|beta|edge)(\/[\w.-]+)?$/.test(full))
-    return failure('invalid-channel', 'Invalid channel');
-  const inChannel = releases.filter((release) => release.channel === full);
+  const full = risks.includes(channel.split('/')[0]) ? `${defaultTrack}/${channel}` : channel;
+  const [, track, risk = '', branch] = /^([\w.-]+)\/(\w+)(\/[\w.-]+)?$/.exec(full) ?? [];
+  if (!risks.includes(risk)) return failure('invalid-channel', 'Invalid channel');
+  // A channel with no release of its own follows the next safer one of its track.
+  const followed = branch ? [full] : risks.slice(0, risks.indexOf(risk) + 1).map((each) => `${track}/${each}`);
+  const inChannel = followed.toReversed().flatMap((name) => releases.filter((release) => release.channel === name));
   if (inChannel.length === 0) return notFound;
-  if (base?.name === 'NA')
-    return failure('invalid-charm-base', 'Invalid base', { 'default-bases': inChannel.map(baseOf) });
-  return (
-    inChannel.find(
-      (each) => each.base === `${base?.name}@${base?.channel}` && each.architecture === base?.architecture,
-    ) ?? notFound
-  );
+  if (base?.name === 'NA') {
+    // The oldest first, of every architecture and channel, and with repeats.
+    const offered = releases.flatMap(basesOf).sort((a, b) => a.channel.localeCompare(b.channel));
+    return failure('invalid-charm-base', 'Invalid base', { 'default-bases': offered });
+  }
+  const fits = ({ bases, architecture }: Published) =>
+    bases.includes(`${base?.name}@${base?.channel}`) && [base?.architecture, 'all'].includes(architecture);
+  return inChannel.find(fits) ?? notFound;
 }
 
-function baseOf({ base, architecture }: Required<Release>): Base {
-  const [name = '', channel = ''] = base.split('@');
-  return { name, channel, architecture };
-}
+const basesOf = ({ bases, architecture }: Published): Base[] =>
+  bases.map((base) => {
+    const [name = '', channel = ''] = base.split('@');
+    return { name, channel, architecture };
+  });
 
 function failure(code: string, message: string, extra?: object): { result: 'error'; charm: null; error: object } {
   return { result: 'error', charm: null, error: { code, message, extra } };

@@ -48,10 +48,10 @@ export class CharmCache {
   /** Downloads no charm. Credentials are for `oci`; Charmhub is never sent any. */
   resolve(request: SourceRequest, credentials?: Credentials): Promise<Resolved> {
     if ('charmhub' in request) {
-      const { charmhub, resourceRevisions } = request;
+      const { charmhub } = request;
       return this.#attempt(`cannot fetch charm ${excerpt(charmhub.name)}`, async () => {
         const service = this.#allowedCharmhub(charmhub.url ?? this.#options.charmhubUrl);
-        return new Charmhub(this.#http, service, this.#options.architecture, charmhub, resourceRevisions).resolve();
+        return new Charmhub(this.#http, service, this.#options.architecture, request).resolve();
       });
     }
     return this.#attempt(`cannot fetch ${display(request)}`, async () => {

@@ -1,12 +1,14 @@
 /** Asks Charmhub which revision a channel holds, and where that revision and its resources are. */
 import { z } from 'zod';
 import { sha256 } from '../../api/digest.ts';
+import { type BasePreference, rankBases } from '../bases.ts';
 import { CharmError } from '../charm.ts';
 import { excerpt, listOf, quote } from '../quote.ts';
 import { suggest } from '../suggest.ts';
 import { checkDigest, parseDigest } from './digest.ts';
 import { documentOf, expectOk, type Http, jsonAs, parseUrl, statusError } from './http.ts';
-import type { CharmhubRequest, Pin, Resolved, ResolvedResource } from './source.ts';
+import { readImageNote } from './image-note.ts';
+import type { CharmhubRequest, Pin, ReleaseRequest, Resolved, ResolvedResource } from './source.ts';
 
 const base = z.object({ architecture: z.string(), name: z.string(), channel: z.string() });
 const download = z.object({ url: z.string(), 'hash-sha-256': z.string() });
@@ -34,15 +36,16 @@ const result = z.object({
   error: problem.nullish(),
 });
 const answerSchema = z.object({ results: z.array(result).nullish(), 'error-list': z.array(problem).nullish() });
-const imageDetails = z.object({
-  ImageName: z.string(),
-  Username: z.string().nullish(),
-  Password: z.string().nullish(),
-});
 
 type Base = z.output<typeof base>;
 type Result = z.output<typeof result>;
+type Resource = z.output<typeof resource>;
 type Release = z.output<typeof revision> & { channel?: string | undefined; base?: Base | undefined };
+
+/** A release is asked for by channel and base, or by revision. Only the second takes revisions of resources. */
+type Selector =
+  | { channel: string; base: Base }
+  | { revision: number; base: null; 'resource-revisions'?: { name: string; revision: number }[] };
 
 /** A client for one Charmhub service, made for one request. */
 export class Charmhub {
@@ -51,18 +54,19 @@ export class Charmhub {
   readonly #architecture: string;
   readonly #request: CharmhubRequest;
   readonly #resourceRevisions: Record<string, number>;
+  readonly #prefer: BasePreference;
 
   constructor(
     http: Http,
     service: URL,
     architecture: string,
-    request: CharmhubRequest,
-    resourceRevisions: Record<string, number> = {},
+    { charmhub, resourceRevisions = {}, prefer = {} }: ReleaseRequest,
   ) {
     this.#http = http;
     this.#service = `${service.origin}${service.pathname.replace(/\/$/, '')}`;
     this.#architecture = architecture;
-    this.#request = request;
+    this.#request = charmhub;
+    this.#prefer = prefer;
     this.#resourceRevisions = resourceRevisions;
   }
 
@@ -72,11 +76,10 @@ export class Charmhub {
     const release = revision === undefined ? await this.#inChannel(wanted) : await this.#atRevision(revision, wanted);
     if (release.type === 'bundle') throw new CharmError('it is a bundle; deploy its charms as Applications');
 
+    const published = [...(release.resources ?? []), ...(await this.#pinnedResources(release))];
     const resources = new Map<string, ResolvedResource>();
-    for (const each of release.resources ?? []) resources.set(each.name, await this.#resource(each));
-    const unknown = Object.keys(this.#resourceRevisions).find((name) => !resources.has(name));
-    if (unknown)
-      throw new CharmError(`it has no resource ${quote(unknown)}; ${suggest(unknown, [...resources.keys()])}`);
+    for (const [name, each] of new Map(published.map((one) => [one.name, one])))
+      resources.set(name, await this.#resource(each));
     return {
       pin: this.#pin(release.download),
       revision: release.revision,
@@ -94,43 +97,57 @@ export class Charmhub {
       channel,
       base: base ?? { architecture: this.#architecture, name: 'NA', channel: 'NA' },
     });
-    if (!wanted && result.error?.code === 'invalid-charm-base') {
-      const offered = result.error.extra?.['default-bases']?.find((each) => this.#runsHere(each));
-      base = offered && { ...offered, architecture: this.#architecture };
-      if (base) result = await this.#ask({ channel, base });
+    for (base of wanted ? [] : this.#ranked(result.error?.extra?.['default-bases'] ?? [])) {
+      result = await this.#ask({ channel, base });
+      if (result.error?.code !== 'revision-not-found') break;
     }
     const charm = this.#charmIn(result, `channel ${excerpt(channel)}`);
     return {
       ...charm,
       channel: result['effective-channel'] ?? channel,
-      base: base ?? charm.bases?.find((each) => this.#runsHere(each)),
+      base: base ?? this.#ranked(charm.bases ?? [])[0],
     };
   }
 
   async #atRevision(revision: number, wanted: Base | undefined): Promise<Release> {
     const charm = this.#charmIn(await this.#ask({ revision, base: null }), `revision ${revision}`);
     const bases = charm.bases ?? [];
-    const fitting = bases.find((each) => this.#runsHere(each) && (!wanted || baseName(each) === baseName(wanted)));
+    const fitting = this.#ranked(bases).find((each) => !wanted || baseName(each) === baseName(wanted));
     if (!fitting && bases.length > 0) {
       const need = `${wanted ? `${baseName(wanted)} on ` : ''}${this.#architecture}`;
       throw new CharmError(
         `revision ${revision} is built for ${listOf(bases.map(platformName))}, not ${need}; choose another revision`,
       );
     }
-    const base = fitting ? { ...fitting, architecture: this.#architecture } : wanted;
+    const base = fitting ?? wanted;
     const { channel } = this.#request;
-    const own = charm.resources ?? [];
-    // Resources belong to a channel's release rather than to a revision, so the channel supplies those that are not pinned.
+    // Resources belong to a channel's release rather than to a revision, so the channel's come last, and win.
     const released = await this.#inChannel(base).catch((error: unknown) => {
       if (channel === undefined && error instanceof CharmError) return undefined;
       throw error;
     });
-    const others = released?.resources?.filter(({ name }) => !own.some((each) => each.name === name)) ?? [];
-    return { ...charm, channel, base, resources: [...own, ...others] };
+    return { ...charm, channel, base, resources: [...(charm.resources ?? []), ...(released?.resources ?? [])] };
   }
 
-  async #ask(selector: { channel: string; base: Base } | { revision: number; base: null }): Promise<Result> {
-    const pinned = Object.entries(this.#resourceRevisions).map(([name, revision]) => ({ name, revision }));
+  /** The resources whose revisions the request fixes. The answer is checked, as it may hold others in their place. */
+  async #pinnedResources({ revision, resources }: Release): Promise<Resource[]> {
+    const pins = Object.entries(this.#resourceRevisions).map(([name, revision]) => ({ name, revision }));
+    if (pins.length === 0) return [];
+    const result = await this.#ask({ revision, base: null, 'resource-revisions': pins });
+    const answered = this.#charmIn(result, `revision ${revision}`).resources ?? [];
+    const names = [...(resources ?? []), ...answered].map(({ name }) => name);
+    return pins.map((pin) => {
+      const found = answered.find(({ name, revision }) => name === pin.name && revision === pin.revision);
+      if (found) return found;
+      throw new CharmError(
+        names.includes(pin.name)
+          ? `its resource ${quote(pin.name)} has no revision ${pin.revision}`
+          : `it has no resource ${quote(pin.name)}; ${suggest(pin.name, [...new Set(names)])}`,
+      );
+    });
+  }
+
+  async #ask(selector: Selector): Promise<Result> {
     const { name } = this.#request;
     const response = await this.#http.send({
       url: new URL(`${this.#service}/v2/charms/refresh`),
@@ -142,7 +159,6 @@ export class Charmhub {
             'instance-key': name,
             name,
             ...selector,
-            ...(pinned.length > 0 && { 'resource-revisions': pinned }),
           },
         ],
         fields: ['bases', 'download', 'id', 'name', 'resources', 'revision', 'type'],
@@ -164,7 +180,9 @@ export class Charmhub {
 
   #charmIn({ charm, error }: Result, asked: string): z.output<typeof revision> {
     if (charm && !error) return charm;
-    const releases = error?.extra?.releases?.map(({ channel, base }) => `${channel} (${platformName(base)})`);
+    const releases = error?.extra?.releases?.map(
+      ({ channel, base }) => `${withTrack(channel)} (${platformName(base)})`,
+    );
     const existing = [...new Set(releases ?? error?.extra?.['default-bases']?.map(platformName))];
     const choices = existing.length > 0 ? `; there is ${listOf(existing)}` : '';
     const said = excerpt(error?.message || error?.code || 'nothing');
@@ -176,26 +194,26 @@ export class Charmhub {
         throw new CharmError(`${asked} not found${choices || '; a channel is [TRACK/]RISK, such as latest/stable'}`);
       case 'revision-not-found':
       case 'invalid-charm-base':
+      case 'invalid-charm-platform':
         throw new CharmError(
           `${asked} not found for ${[this.#request.base, this.#architecture].filter(Boolean).join(' on ')}${choices}`,
         );
       default: {
-        const isLasting = /not-found|invalid|permission/.test(error?.code ?? '');
+        const isLasting = /not-found|invalid|permission|not-allowed/.test(error?.code ?? '');
         throw new (isLasting ? CharmError : Error)(`Charmhub said: ${said}`);
       }
     }
   }
 
-  async #resource({ name, type, revision, download }: z.output<typeof resource>): Promise<ResolvedResource> {
+  async #resource({ name, type, revision, download }: Resource): Promise<ResolvedResource> {
     const pin = this.#pin(download);
     if (type !== 'oci-image') return { type: 'file', revision, pin };
     // This download is not the image but a note of where it is, with a password, so it stays out of the cache on disk.
     const document = await documentOf(expectOk(await this.#http.send({ url: parseUrl(download.url), pinned: true })));
     checkDigest(sha256(document), pin.sha256);
-    const details = jsonAs(imageDetails, document);
-    if (!details) throw new CharmError(`its resource ${quote(name)} does not name an image`);
-    const { ImageName: image, Username: username, Password: password } = details;
-    return { type, revision, image, ...(username && password && { username, password }) };
+    const note = readImageNote(document.toString());
+    if (!note) throw new CharmError(`its resource ${quote(name)} does not name an image`);
+    return { type, revision, ...note };
   }
 
   #pin({ url, 'hash-sha-256': sha256 }: z.output<typeof download>): Pin {
@@ -208,11 +226,19 @@ export class Charmhub {
     return { architecture: this.#architecture, name, channel };
   }
 
-  #runsHere({ architecture }: Base): boolean {
-    return architecture === this.#architecture || architecture === 'all';
+  /** Those of these bases that are built for our architecture, the best first. */
+  #ranked(bases: Base[]): Base[] {
+    const fitting = bases.filter(({ architecture }) => architecture === this.#architecture || architecture === 'all');
+    return rankBases(fitting.map(baseName), this.#prefer).map((text) => {
+      const [name = '', channel = ''] = text.split('@');
+      return { architecture: this.#architecture, name, channel };
+    });
   }
 }
 
 const baseName = ({ name, channel }: Base): string => `${name}@${channel.split('/')[0]}`;
+
+/** The service leaves out the track `latest`, though in a request a bare risk means the charm's default track. */
+const withTrack = (channel: string): string => (channel.includes('/') ? channel : `latest/${channel}`);
 
 const platformName = (base: Base): string => `${baseName(base)} on ${base.architecture}`;

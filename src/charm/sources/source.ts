@@ -1,4 +1,5 @@
-/** What is asked of a charm source, and what it answers. All of it is plain JSON, and pins are stored in ledgers. */
+/** What is asked of a charm source, and what it answers. The answers are plain JSON, and pins are stored in ledgers. */
+import type { BasePreference } from '../bases.ts';
 
 export interface CharmhubRequest {
   name: string;
@@ -10,10 +11,14 @@ export interface CharmhubRequest {
   url?: string | undefined;
 }
 
-export type SourceRequest =
-  | { url: string; sha256: string }
-  | { oci: string }
-  | { charmhub: CharmhubRequest; resourceRevisions?: Record<string, number> | undefined };
+export interface ReleaseRequest {
+  charmhub: CharmhubRequest;
+  resourceRevisions?: Record<string, number> | undefined;
+  /** How to choose a base, if `charmhub` names none. */
+  prefer?: BasePreference | undefined;
+}
+
+export type SourceRequest = { url: string; sha256: string } | { oci: string } | ReleaseRequest;
 
 /** An address that always gives the same bytes, and their digest. */
 export type Pin = { sha256: string } & (

@@ -82,8 +82,9 @@ async function followingChannel(
   arch: string,
 ): Promise<ApplicationSpec> {
   const { charmhub } = spec.charm;
-  const request = requestFor(spec);
-  const isSameSource = request && before && sameJson(request, requestFor(before.spec));
+  const prefer = { running: before?.status?.charm?.base };
+  const request = requestFor(spec, prefer);
+  const isSameSource = request && before && sameJson(request, requestFor(before.spec, prefer));
   if (!isSameSource || !charmhub || charmhub.revision !== undefined) return spec;
   const { openSources } = await import('../cluster/sources.ts');
   await using sources = openSources({ arch });

@@ -2,7 +2,9 @@
 import type { Application } from '../../api/application.ts';
 import { own } from '../../api/records.ts';
 import { messageOf } from '../../api/text.ts';
+import { CharmError } from '../../charm/charm.ts';
 import type { CharmCache } from '../../charm/sources/cache.ts';
+import type { CharmhubRequest } from '../../charm/sources/source.ts';
 import { dockerLogins } from '../cluster/sources.ts';
 import { type Entry, type FieldPath, problemAt } from '../manifests/manifests.ts';
 
@@ -10,6 +12,17 @@ export interface Pin {
   path: FieldPath;
   was: string | number | undefined;
   value: string | number;
+}
+
+/** The base of the revision that is pinned now, which a new pin keeps. Undefined if that revision cannot be had. */
+async function pinnedBase(charmhub: CharmhubRequest, sources: CharmCache): Promise<string | undefined> {
+  if (charmhub.revision === undefined || charmhub.base !== undefined) return undefined;
+  try {
+    return (await sources.resolve({ charmhub: { ...charmhub, channel: undefined } })).base;
+  } catch (error) {
+    if (error instanceof CharmError) return undefined;
+    throw error;
+  }
 }
 
 async function charmhubPins(
@@ -21,6 +34,7 @@ async function charmhubPins(
   const follows = charmhub.channel !== undefined || charmhub.revision === undefined;
   const release = await sources.resolve({
     charmhub: { ...charmhub, revision: follows ? undefined : charmhub.revision },
+    prefer: { running: await pinnedBase(charmhub, sources) },
   });
   const ofResources = Object.entries(release.resources).flatMap(([name, { revision }]) => {
     const { image, url, revision: was } = own(resources, name) ?? {};

@@ -26,10 +26,14 @@ export interface Suppliers {
   storedSecret?(ref: { namespace?: string; name: string }): Promise<Secret | undefined>;
 }
 
-async function fetchCharm(world: World, { metadata, spec }: Application, suppliers: Suppliers): Promise<Fetched> {
+async function fetchCharm(
+  world: World,
+  { metadata, spec, status }: Application,
+  suppliers: Suppliers,
+): Promise<Fetched> {
   const { files, upload = '', secretName } = spec.charm;
   const { namespace } = metadata;
-  const request = requestFor(spec);
+  const request = requestFor(spec, { running: status?.charm?.base });
   if (request) {
     const credentials = credentialsFor(request, world.get('Secret', { namespace, name: secretName ?? '' }));
     const resolved = await suppliers.sources.resolve(request, credentials);

@@ -99,6 +99,9 @@ export interface Revision {
   resources: Record<string, ResourceRecord>;
   /** The Charmhub release. Its `resources` are the defaults for those that the spec does not name. */
   charmhub?: { revision?: number; channel?: string; resources: Record<string, ResourceRecord> };
+  /** Juju's revision number of a charm from any other source. It is left out when 0. */
+  localNumber?: number;
+  /** Such as `ubuntu@24.04`. If it is left out, the first in the charm's manifest. */
   base?: string;
   /**
    * Set once a newer charm is accepted: the last values of the options that the newer charm lacks or gives another
@@ -135,8 +138,11 @@ export interface Accepted {
   clusterRoles: string[];
   offers: Record<string, string[]>;
   storage: Record<string, StoreRequest>;
-  /** The pod template. It is rendered again only when `inputs` changes, so that an operator upgrade restarts no pod. */
-  template: { inputs: string; agentImage: string; pod: PodTemplate };
+  /**
+   * The pod template. It is rendered again only when `inputs` changes, so that an operator upgrade restarts no pod.
+   * `rebasedTo` is set once the spec has moved the same revision to another of its bases.
+   */
+  template: { inputs: string; agentImage: string; pod: PodTemplate; rebasedTo?: string };
 }
 
 export interface Member {
@@ -215,6 +221,8 @@ export interface ApplicationLedger {
   revisions: Record<string, Revision>;
   /** Uploaded charms that no pod runs any more, kept so that their specs can be put back. */
   formerUploads?: Value[];
+  /** The highest `localNumber` that it has given out. */
+  lastLocalNumber?: number;
   /** Its units, by number. Dying ones are always the highest. */
   roster: Record<number, Member>;
   /** No unit that has left the roster had a higher incarnation. A new unit starts above it. */

@@ -9,6 +9,7 @@ import { hookName, type Task, type Ticket } from '../../lifecycle/hooks/hook.ts'
 import { environmentFor, snapshotFor } from '../../lifecycle/hooks/job.ts';
 import { planUnit } from '../../lifecycle/hooks/plan.ts';
 import { passesProbe } from '../../lifecycle/hooks/scheduler.ts';
+import { charmUrl, revisionNumber } from '../../lifecycle/ledger/charm-url.ts';
 import { archiveDigest } from '../../lifecycle/ledger/ledger.ts';
 import type { Job, PollReply, Run } from '../../protocol/job.ts';
 import type { Poll } from '../../protocol/requests.ts';
@@ -76,7 +77,11 @@ async function jobFor(op: Operator, context: LiveUnitContext, ticket: Ticket): P
     ticket: signTicket(app, unit, ticket),
     run: await runFor(op, context, task),
     env: { ...environmentFor(context, task), ...operatorVariables(op) },
-    charm: { sha256: archiveDigest(revision), revision: revision.charmhub?.revision ?? 0 },
+    charm: {
+      sha256: archiveDigest(revision),
+      revision: revisionNumber(revision),
+      url: charmUrl(revision, op.images.architecture),
+    },
     snapshot: { ...snapshotFor(context, task), resources, publicAddress: external?.ip ?? external?.hostname },
   };
 }

@@ -21,9 +21,12 @@ const schema = z.strictObject({
   charmBases: z
     .strictObject({
       default: z.string().optional(),
-      images: z.record(z.string(), z.string()).default({}),
+      repository: z.string().optional(),
+      images: z.record(z.string(), z.string()).nullish(),
       holdingNode: strings,
     })
+    // `images: null` in the chart's values asks for one image for every charm, so it turns the repository off too.
+    .transform(({ repository, images, ...rest }) => ({ ...rest, images: images ?? {}, ...(images && { repository }) }))
     .prefault({}),
   registryMirrors: z.record(z.string(), z.string()).default({}),
   charmPullSecrets: strings,

@@ -33,7 +33,7 @@ export interface Proposal {
   fromSecrets: Record<string, string>;
   before: Accepted | undefined;
   /** The relations that it is in, and the charm that it runs. A restored ledger's may be older than the relations. */
-  related?: { links: Link[]; charm: Charm; isRestored?: boolean };
+  related?: { links: Link[]; charm: Charm; base?: string; isRestored?: boolean };
   kubernetes: string;
   images: ImageSettings;
 }
@@ -157,7 +157,14 @@ function switchedFrom({ application: { spec }, revision: { charm }, related, bef
   );
 }
 
-function templateFor({ application, identity, revision, before, images }: Proposal): Accepted['template'] {
+/** The base that the spec has moved the running revision to. A revision's key does not say which base it runs on. */
+function rebasedTo({ revision, before, related }: Proposal): string | undefined {
+  if (before?.revision !== revisionKey(revision)) return undefined;
+  return related?.base && related.base !== revision.base ? revision.base : before.template.rebasedTo;
+}
+
+function templateFor(proposal: Proposal): Accepted['template'] {
+  const { application, identity, revision, before, images } = proposal;
   const { spec, metadata } = application;
   const containers = ['charm', 'charm-init', ...Object.keys(revision.charm.containers)];
   refuseUnknown('spec.pod.containers', spec.pod?.containers, containers, 'InvalidPod');
@@ -165,9 +172,11 @@ function templateFor({ application, identity, revision, before, images }: Propos
   const roll =
     metadata.annotations?.[annotations.roll] ?? before?.template.pod.metadata?.annotations?.[annotations.roll];
   const choices = { revisionKey: revisionKey(revision), baseImage: spec.charm.baseImage, pod: spec.pod, roll };
-  const inputs = fingerprint(choices);
+  const moved = { rebasedTo: rebasedTo(proposal) };
+  const inputs = fingerprint({ ...choices, ...moved });
   if (before?.template.inputs === inputs) return before.template;
-  return { inputs, agentImage: images.agentImage, pod: podTemplate({ ...choices, app: identity, revision }, images) };
+  const pod = podTemplate({ ...choices, app: identity, revision }, images);
+  return { inputs, agentImage: images.agentImage, pod, ...moved };
 }
 
 /**

@@ -26,6 +26,7 @@ import type { Identity } from '../objects/names.ts';
 import { type Newcomer, predecessorOf } from '../volumes/predecessor.ts';
 import { accept, withinRights } from './acceptance.ts';
 import type { ConfigSources } from './secret-refs.ts';
+import { succeeding } from './succession.ts';
 
 export interface SpecInputs extends Newcomer {
   ledgers: Ledgers;
@@ -81,7 +82,8 @@ export const firstLedger = (
 export function withAccepted(app: ApplicationLedger, accepted: Accepted, revision: Revision): ApplicationLedger {
   if (!app.restored && accepted === app.accepted && sameJson(app.revisions[accepted.revision], revision)) return app;
   const revisions = revisionsWith(app, accepted.revision, revision);
-  return withStorageIds({ ...app, accepted, revisions, restored: undefined });
+  const lastLocalNumber = Math.max(app.lastLocalNumber ?? 0, revision.localNumber ?? 0) || undefined;
+  return withStorageIds({ ...app, accepted, revisions, lastLocalNumber, restored: undefined });
 }
 
 /**
@@ -108,10 +110,11 @@ function withSecrets({ ledgers, sources }: SpecInputs, app: ApplicationLedger, v
  * then.
  */
 export function planSpec(inputs: SpecInputs, identity: Identity, values: Values): SpecPlan {
-  const { ledgers, object, model, revision, now } = inputs;
+  const { ledgers, object, model, now } = inputs;
   const key = applicationKey(identity);
   const stored = ledgers.application(key);
   const running = stored?.gone ? undefined : stored;
+  const revision = succeeding(running, inputs.revision, inputs.images);
   const accepted = accept({
     application: object,
     identity,
@@ -122,6 +125,7 @@ export function planSpec(inputs: SpecInputs, identity: Identity, values: Values)
     related: running && {
       links: ledgers.links(key),
       charm: acceptedRevision(running).charm,
+      base: acceptedRevision(running).base,
       isRestored: running.restored,
     },
     kubernetes: inputs.kubernetes,

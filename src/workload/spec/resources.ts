@@ -6,6 +6,7 @@ import { escapeControls } from '../../api/json.ts';
 import { mapValues, own } from '../../api/records.ts';
 import { messageOf } from '../../api/text.ts';
 import { Refusal } from '../../api/verdict.ts';
+import type { BasePreference } from '../../charm/bases.ts';
 import { type Charm, CharmError } from '../../charm/charm.ts';
 import { mirrored } from '../../charm/sources/mirrors.ts';
 import type { Resolved, SourceRequest } from '../../charm/sources/source.ts';
@@ -25,10 +26,10 @@ export function sourceOf(spec: Pick<ApplicationSpec, 'charm' | 'resources'>): st
 }
 
 /** What to download for a spec. Undefined for `files` and `upload`, which need no download. */
-export function requestFor(spec: ApplicationSpec): SourceRequest | undefined {
+export function requestFor(spec: ApplicationSpec, prefer?: BasePreference): SourceRequest | undefined {
   const { url, sha256 = '', oci, charmhub } = spec.charm;
   if (url) return { url, sha256: sha256.toLowerCase() };
-  return oci ? { oci } : charmhub && { charmhub, resourceRevisions: fixedRevisions(spec) };
+  return oci ? { oci } : charmhub && { charmhub, resourceRevisions: fixedRevisions(spec), prefer };
 }
 
 function releaseOf({ revision, channel, resources }: Resolved): Revision['charmhub'] {

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { sha256 } from '../../../src/api/digest.ts';
+import type { BasePreference } from '../../../src/charm/bases.ts';
 import { credentialsFrom } from '../../../src/charm/sources/cache.ts';
 import type { CharmhubRequest } from '../../../src/charm/sources/source.ts';
 import { type Charmhub, startCharmhub } from '../../support/charmhub.ts';
@@ -21,6 +22,7 @@ beforeAll(async () => {
   publish(3, { resources: { image: { revision: 2, ...image }, theme: { revision: 5, file: theme } } });
   publish(4, { architecture: 'arm64' });
   publish(5, { channel: '2/edge' });
+  publish(6, { channel: '3/stable', bases: ['ubuntu@20.04', 'ubuntu@26.04', 'ubuntu@22.04'], architecture: 'all' });
 });
 afterAll(() => hub.close());
 
@@ -60,14 +62,60 @@ test("a fixed revision takes the channel's resources, except those that are pinn
     image: { image: 'old' },
     theme: { revision: 5 },
   });
-  expect(await refusal(() => resolve({}, { image: 9 }))).toContain('No revision 9 of resource image');
+  expect(await refusal(() => resolve({}, { image: 9 }))).toContain('its resource "image" has no revision 9');
+  expect(await refusal(() => resolve({}, { imag: 1 }))).toContain('it has no resource "imag"; did you mean "image"');
+});
+
+test("a resource's revision is heeded in a channel too", async () => {
+  expect(await resolve({}, { image: 1 })).toMatchObject({
+    revision: 3,
+    resources: { image: { revision: 1, image: 'old' }, theme: { revision: 5 } },
+  });
+});
+
+const only =
+  (...bases: string[]) =>
+  (base: string) =>
+    bases.includes(base);
+
+test.each<[string, Partial<CharmhubRequest>, BasePreference, number, string]>([
+  ['the newest in the channel', {}, {}, 3, 'ubuntu@24.04'],
+  ['the newest that has an image', {}, { hasImage: only('ubuntu@22.04') }, 2, 'ubuntu@22.04'],
+  ['the running one', {}, { running: 'ubuntu@22.04' }, 2, 'ubuntu@22.04'],
+  [
+    'the newest, if the channel lacks the running one',
+    { channel: '2/edge' },
+    { running: 'ubuntu@22.04' },
+    5,
+    'ubuntu@24.04',
+  ],
+  ["the spec's, over the running one", { base: 'ubuntu@24.04' }, { running: 'ubuntu@22.04' }, 3, 'ubuntu@24.04'],
+  ["the newest of a revision's", { revision: 6 }, {}, 6, 'ubuntu@26.04'],
+  ["the running one among a revision's", { revision: 6 }, { running: 'ubuntu@22.04' }, 6, 'ubuntu@22.04'],
+  ['the newest of a build for all architectures', { channel: '3/stable' }, {}, 6, 'ubuntu@26.04'],
+])('the base is %s', async (_, request, prefer, revision, base) => {
+  const cache = newCache({ charmhubUrl: hub.url });
+  expect(await cache.resolve({ charmhub: { name: 'web', ...request }, prefer })).toMatchObject({ revision, base });
+});
+
+test("a bare risk means the charm's default track, and an empty channel follows a safer one", async () => {
+  hub.publish({ name: 'sql', revision: 1, archive: archive(1) });
+  hub.publish({ name: 'sql', revision: 2, archive: archive(2), channel: '16/stable' });
+  hub.setDefaultTrack('sql', '16');
+  expect(await resolve({ name: 'sql', channel: 'edge' })).toMatchObject({ revision: 2, channel: '16/stable' });
+  expect(await refusal(() => resolve({ name: 'sql', channel: '9/edge' }))).toContain('latest/stable (ubuntu@24.04');
+});
+
+test.each([1, 2, 3])("an image's note is read in each of its spellings (%i)", async (revision) => {
+  hub.publish({ name: 'notes', revision, archive: archive(revision), resources: { image: { revision, ...image } } });
+  expect((await resolve({ name: 'notes' })).resources).toEqual({ image: { type: 'oci-image', revision, ...image } });
 });
 
 test.each([
   [{ name: 'nope' }, 'cannot fetch charm nope: Charmhub has no charm of that name'],
   [
     { channel: '9/stable' },
-    'cannot fetch charm web: channel 9/stable not found for amd64; there is 2/edge (ubuntu@24.04 on amd64)',
+    'cannot fetch charm web: channel 9/stable not found for amd64; there is 3/stable (ubuntu@20.04 on all)',
   ],
   [{ channel: 'fast' }, 'channel fast not found; a channel is [TRACK/]RISK'],
   [{ base: 'ubuntu@20.04' }, 'not found for ubuntu@20.04 on amd64'],

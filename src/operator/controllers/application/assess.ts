@@ -1,10 +1,13 @@
 /** Whether an application is Ready, and the rest of its status. */
+
 import type { ApplicationStatus } from '../../../api/application.ts';
 import type { StatefulSet } from '../../../api/kubernetes.ts';
 import { labels, unitName } from '../../../api/names.ts';
 import { plural, printable } from '../../../api/text.ts';
 import { about, earliest, ready, timestamp, type Verdict, waiting } from '../../../api/verdict.ts';
+import { baseOf } from '../../../charm/bases.ts';
 import { eventsAbout } from '../../../kube/surroundings.ts';
+import { charmUrl } from '../../../lifecycle/ledger/charm-url.ts';
 import {
   type ApplicationLedger,
   applicationKey,
@@ -132,6 +135,8 @@ export function statusFields(
     version: version && printable(version, 128),
     charm: revision && {
       name: revision.charm.name,
+      url: charmUrl(revision, view.images.architecture),
+      base: baseOf(revision, view.images.architecture),
       sha256: archiveDigest(revision),
       revision: revision.charmhub?.revision,
       channel: revision.charmhub?.channel,

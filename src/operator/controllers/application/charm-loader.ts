@@ -21,6 +21,7 @@ import {
   storedCharm,
 } from '../../../workload/spec/resources.ts';
 import { keptUpload } from '../../../workload/spec/revisions.ts';
+import { basePreference } from '../../../workload/spec/succession.ts';
 import type { Operator } from '../../context.ts';
 import { keyOf } from '../../state/cluster.ts';
 import { credentialsIn } from '../../state/readable-secrets.ts';
@@ -64,7 +65,7 @@ async function putOnDisk(op: Operator, bytes: Buffer, namespace: string): Promis
 
 async function fetchCharm(op: Operator, { metadata: { namespace = '', name }, spec }: Application): Promise<Loaded> {
   const { files, upload = '', secretName } = spec.charm;
-  const request = requestFor(spec);
+  const request = requestFor(spec, basePreference(op.ledgers.named(namespace, name), op.images));
   if (request) {
     const credentials = credentialsIn(op, namespace, secretName);
     const resolved = await op.charms.resolve(request, credentials);
