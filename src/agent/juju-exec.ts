@@ -1,4 +1,5 @@
 /** `juju-exec`: a command from outside any hook. It is queued like a hook, and runs in a hook context of its own. */
+import { shellQuote } from '../api/text.ts';
 import { unitTag } from '../protocol/layout.ts';
 import { limits } from '../protocol/limits.ts';
 import type { Result } from '../protocol/requests.ts';
@@ -141,5 +142,3 @@ export class ExecQueue {
     request.finish(result);
   }
 }
-
-const shellQuote = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;

@@ -19,3 +19,6 @@ export function someOf(names: readonly string[], most = 3): string {
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
 export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
+
+/** One word of a shell command, whatever it holds. */
+export const shellQuote = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;

@@ -78,10 +78,11 @@ test.concurrent('a channel is resolved once, downloaded once, and moves only wit
     'theme.css',
     String(theme),
   ]);
-  expect(JSON.parse(await model.exec('one/0', 'cat $(resource-get image)'))).toEqual({
-    registrypath: expect.stringMatching(/^mirror.example\/hub\/charm\/web@/),
-    ...registryLogin,
-  });
+  expect((await model.exec('one/0', 'cat $(resource-get image)')).split('\n')).toEqual([
+    expect.stringMatching(/^registrypath: mirror.example\/hub\/charm\/web@sha256:a+$/),
+    `username: ${registryLogin.username}`,
+    `password: ${registryLogin.password}`,
+  ]);
 
   // Neither a new operator, with an empty cache, nor a first pod makes it move.
   await publish(8, { metadata });

@@ -24,6 +24,7 @@ test('a charm with only hooks/NAME finds Juju’s layout, and its tools reach th
   expect(logs).toContain(`in /var/lib/juju/agents/unit-web-0/charm as web/0 of ${model.name}`);
   expect(logs).toMatch(/WARNING.*mind the gap/);
   expect(await exec('echo $JUJU_MODEL_UUID')).toBe((await model.get(models, model.name)).status?.uuid);
+  expect(await exec('echo $JUJU_CHARM_NO_PROXY')).toBe('127.0.0.1,localhost,::1');
   expect((await model.get(applications, 'web')).status).toMatchObject({
     version: '1.2',
     workload: { state: 'active', message: 'all well' },

@@ -75,7 +75,7 @@ test.concurrent('a secret is read by its owners and by those it is granted to, e
   expect(await model.exec(leader, `secret-info-get ${uri}`)).toContain('revision: 1');
 
   await model.exec(leader, `secret-set ${uri} password=two`);
-  expect((await model.ran('web/0', 'secret-changed')).env.JUJU_SECRET_ID).toBe(uri);
+  expect((await model.ran('web/0', 'secret-changed')).env.JUJU_SECRET_ID).toBe(`secret:${uri.slice(-20)}`);
   const views = 'for mode in "" --peek "" --refresh ""; do secret-get --label database $mode; done | cut -d" " -f2';
   expect((await model.exec('web/0', views)).split('\n')).toEqual(['one', 'two', 'one', 'two', 'two']);
   await model.ready();

@@ -5,7 +5,7 @@ import { applySecretChanges } from '../../src/lifecycle/secrets/changes.ts';
 const hour = 3_600_000;
 const id = 'a'.repeat(20);
 const values = { textOf: ({ text = '{}' }) => text, keep: inline };
-const at = (hours: number) => ({ unit: 0, leads: true, links: [], values, now: hours * hour });
+const at = (hours: number) => ({ unit: 0, leads: true, links: [], knowsUnit: () => false, values, now: hours * hour });
 
 test.each([
   ['daily', 'monthly', 2, 24],

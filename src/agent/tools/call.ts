@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import { messageOf } from '../../api/text.ts';
 import { actionTools } from './actions.ts';
 import type { HookContext } from './context.ts';
+import { fileError } from './file-error.ts';
 import { Arguments, type Flags, helpText, quote, UsageError } from './flags.ts';
 import { type Format, formatValue } from './format.ts';
 import { leadershipTools } from './leadership.ts';
@@ -66,6 +67,7 @@ async function stdoutOf(call: Invocation, context: HookContext): Promise<string>
   const text = await formatValue(await tool.run(args, context, call), format as Format);
   const file = args.string('o');
   if (!file) return text;
-  await writeFile(resolve(call.cwd, file), text);
+  const path = resolve(call.cwd, file);
+  await writeFile(path, text).catch((error: unknown) => Promise.reject(fileError(path, error)));
   return '';
 }

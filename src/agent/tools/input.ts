@@ -1,8 +1,8 @@
 /** How settings reach a tool: as `KEY=VALUE` words, or as a YAML or JSON map in a file or on stdin. */
 import { readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { messageOf } from '../../api/text.ts';
 import { limits } from '../../protocol/limits.ts';
+import { fileError } from './file-error.ts';
 import { type Arguments, quote, UsageError } from './flags.ts';
 import type { Invocation } from './tool.ts';
 
@@ -12,9 +12,19 @@ export function splitPair(word: string): [key: string, value: string] {
   return [word.slice(0, at), word.slice(at + 1)];
 }
 
+/** Pairs in which no key may come twice. */
+export function uniquePairs(words: string[]): Map<string, string> {
+  const pairs = new Map<string, string>();
+  for (const [key, value] of words.map(splitPair)) {
+    if (pairs.has(key)) throw new UsageError(`key ${quote(key)} specified more than once`);
+    pairs.set(key, value);
+  }
+  return pairs;
+}
+
 /** The map in `--file`, with the positional pairs over it. */
 export async function readSettings(args: Arguments, call: Invocation): Promise<Map<string, string>> {
-  const pairs = args.positional.map(splitPair);
+  const pairs = uniquePairs(args.positional);
   const file = args.string('file');
   return new Map([...(file ? await readMapFile(file, call) : []), ...pairs]);
 }
@@ -26,15 +36,15 @@ export async function readMapFile(path: string, call: Invocation): Promise<[stri
 
 export async function readInput(path: string, call: Invocation): Promise<Buffer> {
   if (path === '-' || path === '/dev/stdin') return call.readStdin();
+  const file = resolve(call.cwd, path);
   try {
-    const file = resolve(call.cwd, path);
     const stats = statSync(file);
     // The agent opens it, not the caller, so a pipe or a device would be the wrong one or never end.
     if (!stats.isFile()) throw new Error('it is not a regular file; use - to read stdin');
     if (stats.size > limits.request) throw new Error(`it is over the limit of ${limits.request} bytes`);
     return readFileSync(file);
   } catch (error) {
-    throw new Error(`cannot read ${quote(path)}: ${messageOf(error)}`, { cause: error });
+    throw fileError(file, error);
   }
 }
 

@@ -1,7 +1,7 @@
 import { limits } from '../../protocol/limits.ts';
 import { emptyDeletes } from './bag.ts';
 import { quote, UsageError } from './flags.ts';
-import { splitPair } from './input.ts';
+import { uniquePairs } from './input.ts';
 import { checkSize, type Tools } from './tool.ts';
 
 const cannotWrite = 'cannot write leadership settings';
@@ -30,7 +30,7 @@ export const leadershipTools: Tools = {
     usage: 'KEY=VALUE...',
     async run(args, context) {
       const settings = context.leaderSettings;
-      const wanted = emptyDeletes(new Map(args.positional.map(splitPair)));
+      const wanted = emptyDeletes(uniquePairs(args.positional));
       await context.requireLeader(`${cannotWrite}: cannot write settings: not the leader`);
       const changes = wanted.filter(([key, value]) => value !== (settings.get(key) ?? null));
       if (changes.length === 0) return;

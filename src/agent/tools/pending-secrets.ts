@@ -19,6 +19,8 @@ export class PendingSecrets {
   readonly #stored: Map<string, OwnedSecret>;
   readonly #writes = new Map<string, Change<'add' | 'set'>>();
   readonly #removed = new Set<string>();
+  /** The secrets that `secret-set` has given a label. */
+  readonly #labelled = new Set<string>();
   #access: Change<'grant' | 'revoke'>[] = [];
   #removedRevisions: Change<'remove'>[] = [];
 
@@ -26,10 +28,6 @@ export class PendingSecrets {
     this.#stored = new Map(
       stored.map((secret) => [secret.id, { ...secret, label: secret.label ?? secret.inheritedLabel }]),
     );
-  }
-
-  stored(id: string): OwnedSecret | undefined {
-    return this.#stored.get(id);
   }
 
   write(id: string): Change<'add' | 'set'> | undefined {
@@ -69,6 +67,13 @@ export class PendingSecrets {
   set(id: string, fields: SecretFields): void {
     if (this.#removed.has(id)) throw new Error(`secret "secret:${id}" not found`);
     this.#store({ ...(this.#writes.get(id) ?? { op: 'set', id }), ...fields });
+    if (fields.label) this.#labelled.add(id);
+  }
+
+  /** `ops` repeats the label that it found a secret by, so reading with the stored label does not undo `secret-set`. */
+  relabelByReading(id: string, label: string): void {
+    if (this.#labelled.has(id) && label === this.#stored.get(id)?.label) return;
+    this.#store({ ...(this.#writes.get(id) ?? { op: 'set', id }), label });
   }
 
   /** `secret-get --refresh` has read the pending content, so this unit is to track the revision that it becomes. */

@@ -46,7 +46,7 @@ async function checkReadable(relation: RelationSnapshot, owner: string, context:
   if (owner === context.application && !relation.peer) return context.requireLeader('permission denied');
   if (relation.lost?.includes(owner)) throw new Error(`cannot read the databag of ${owner} while its ledger is lost`);
   if (Object.hasOwn(relation.bags, owner) || owner === relation.remoteApp || relation.members.includes(owner)) return;
-  if (applicationOf(owner) !== relation.remoteApp) throw new Error('permission denied');
+  if (![relation.remoteApp, context.application].includes(applicationOf(owner))) throw new Error('permission denied');
   const where = quote(`${relation.endpoint}:${relation.id}`);
   throw new Error(`cannot read settings for unit ${quote(owner)} in relation ${where}: settings not found`);
 }

@@ -1,4 +1,5 @@
 /** The arguments of the secret tools. `ops` takes "not found" to mean "create it", so no error here says that. */
+import { messageOf } from '../../api/text.ts';
 import { limits } from '../../protocol/limits.ts';
 import { type Arguments, type Flags, quote, UsageError } from './flags.ts';
 import { readInput, readMapFile } from './input.ts';
@@ -84,18 +85,25 @@ function parseExpiry(text: string): number {
   return Math.max(time, 0);
 }
 
+/** Juju reads a secret's files along with its arguments, so a missing one exits with 2. */
+function asBadArgument(cause: unknown): never {
+  throw new UsageError(messageOf(cause), { cause });
+}
+
 async function parseContent(pairs: string[], file: string | undefined, call: Invocation) {
   const entries = pairs.map((word): [string, string] => {
     const at = word.indexOf('=');
     // The word may be the secret itself, so it stays out of the error.
     if (at < 1) throw new UsageError('key value not valid: expected KEY=VALUE');
+    if (at === word.length - 1) throw new UsageError('key value not valid: the value is empty');
     return [word.slice(0, at), word.slice(at + 1)];
   });
   const content = new Map<string, string>();
-  for (const [name, value] of [...entries, ...(file ? await readMapFile(file, call) : [])]) {
+  for (const [name, value] of [...entries, ...(file ? await readMapFile(file, call).catch(asBadArgument) : [])]) {
     const [, key = '', form] = /^(.*?)(?:#(base64|file))?$/s.exec(name) ?? [];
     if (key.length > 256 || !/^[a-z](?:-?[a-z0-9]){2,}$/.test(key)) throw new UsageError(`key ${quote(key)} not valid`);
-    const bytes = form === 'file' ? await readInput(value, call) : decode(key, value, form === 'base64');
+    const bytes =
+      form === 'file' ? await readInput(value, call).catch(asBadArgument) : decode(key, value, form === 'base64');
     content.set(key, bytes.toString('base64'));
   }
   if (content.size === 0) return undefined;

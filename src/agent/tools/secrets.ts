@@ -39,9 +39,8 @@ async function readContent(read: Omit<SecretRead, 'ticket'>, context: HookContex
   const { secrets, services } = context;
   const { label, mode } = read;
   const owned = findOwned(read, context);
-  // `ops` repeats the label that it found a secret by, which must not undo a relabelling earlier in this job.
-  const relabels = owned && label && label !== owned.label && label !== secrets.stored(owned.id)?.label;
-  if (relabels && (await manages(owned, context))) secrets.set(owned.id, { label });
+  if (owned && label && label !== owned.label && (await manages(owned, context)))
+    secrets.relabelByReading(owned.id, label);
 
   const pending = (id: string) => {
     const write = secrets.write(id);

@@ -1,12 +1,13 @@
 /** A job's result becomes one new unit ledger: its effects and the fact that it ran, together or not at all. */
 import { sameJson } from '../../api/digest.ts';
+import { unitName } from '../../api/names.ts';
 import { keepOnly, mapValues, own } from '../../api/records.ts';
 import { printable } from '../../api/text.ts';
 import type { HookRun } from '../../api/unit.ts';
 import type { Result } from '../../protocol/requests.ts';
 import type { ApplicationLedger, Failure, Outbox, UnitLedger } from '../ledger/ledger.ts';
 import type { Ledgers } from '../ledger/ledger-index.ts';
-import { lostNearby } from '../ledger/losses.ts';
+import { lostNearby, mayExist } from '../ledger/losses.ts';
 import type { Values } from '../ledger/values.ts';
 import { readableSecret } from '../secrets/access.ts';
 import { type Author, secretsAfterHook } from '../secrets/changes.ts';
@@ -49,7 +50,10 @@ export function commit(
 ): Commit {
   const { unit, app } = before;
   const leads = ticket.seen.term !== undefined && ticket.seen.term === leaderTerm(app, unit);
-  const author = { unit: unit.number, leads, links: ledgers.links(unit.application), values, now };
+  const knowsUnit: Author['knowsUnit'] = ({ id, remote }, number) =>
+    own(unit.told.relations[id]?.members ?? {}, unitName(remote.name, number)) !== undefined ||
+    (remote.application !== undefined && mayExist(ledgers, remote.application, number));
+  const author = { unit: unit.number, leads, links: ledgers.links(unit.application), knowsUnit, values, now };
   if (ending.outcome !== 'succeeded') return { unit: conclude(ledgers, before, before, ticket, ending, author) };
   try {
     const written = applyEffects(before, withAddresses(ending.effects, ticket, unit), author);

@@ -55,9 +55,11 @@ function hookEnvironment({ ledgers, app, unit, facts }: UnitContext, hook: Hook)
   if ('secret' in hook) {
     const owned = app.secrets[hook.secret];
     const owner = ledgers.application(readableSecret(ledgers, unit, hook.secret)?.owner ?? unit.application) ?? app;
+    // As in Juju, only another model's secret has the model's UUID. One made for an option keeps the option's form.
+    const isLong = owner.modelUuid !== app.modelUuid || owned?.option !== undefined;
     const ownersLabel = owned && isOwnedBy(owned, unit.number) ? owned.label : undefined;
     return {
-      JUJU_SECRET_ID: secretUri(owner.modelUuid, hook.secret),
+      JUJU_SECRET_ID: isLong ? secretUri(owner.modelUuid, hook.secret) : `secret:${hook.secret}`,
       JUJU_SECRET_LABEL: unit.tracking[hook.secret]?.label ?? ownersLabel ?? '',
       ...(hook.revision !== undefined && { JUJU_SECRET_REVISION: String(hook.revision) }),
     };
@@ -123,8 +125,15 @@ export function readableBags(
       return value && other !== unit ? [{ name, value, owner: there }] : [];
     },
   );
+  const fellowUnits = (record.peer ? [] : ledgers.units(here)).flatMap((other) => {
+    const value = valueIn(other.bags);
+    return value && other.number !== unit.number
+      ? [{ name: unitName(app.name, other.number), value, owner: here }]
+      : [];
+  });
   return [
     ...remoteUnits,
+    ...fellowUnits,
     { name: remote.name, value: remoteApplicationBag(ledgers, link)?.value ?? emptyValue, owner: there },
     { name: unitName(app.name, unit.number), value: valueIn(unit.bags) ?? emptyValue, owner: here },
     ...(leads && !record.peer ? [{ name: app.name, value: valueIn(app.bags) ?? emptyValue, owner: here }] : []),
@@ -197,11 +206,10 @@ function goalState({ ledgers, app, unit, facts }: UnitContext): Snapshot['goalSt
   for (const { endpoint, peer, link } of facts.relations) {
     if (peer) continue;
     const { remote, record } = link;
+    // As in Juju, a relation is `joined` to its end. Only units show as dying.
     relations.set(endpoint, {
       ...relations.get(endpoint),
-      [remote.name]: record.dying
-        ? goalOf('dying', record.dying.since)
-        : goalOf('joined', unit.told.installedAt ?? facts.now),
+      [remote.name]: goalOf('joined', unit.told.installedAt ?? facts.now),
       ...(remote.application && !record.foreign && unitGoals(ledgers, remote.application, remote.name, facts.now)),
     });
   }

@@ -43,3 +43,7 @@ export function isUnaccountedFor(ledgers: Ledgers, key: ApplicationKey, number: 
   const member = app.roster[number];
   return member !== undefined && !member.dying && !memberLedger(ledgers, app, number);
 }
+
+/** Whether there is, or lately was, such a unit. A lost ledger is no sign that there is not. */
+export const mayExist = (ledgers: Ledgers, key: ApplicationKey, number: number): boolean =>
+  ledgers.unit(key, number) !== undefined || isUnaccountedFor(ledgers, key, number);

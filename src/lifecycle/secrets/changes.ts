@@ -22,6 +22,8 @@ export interface Author {
   unit: number;
   leads: boolean;
   links: Link[];
+  /** Whether the other end of a relation has this unit, or had it as far as the author has heard. */
+  knowsUnit(link: Link, number: number): boolean;
   values: Values;
   now: number;
 }
@@ -74,7 +76,7 @@ function withFields(before: SecretRecord, change: Change<'add' | 'set'>, author:
   return { ...secret, label, description, rotate, rotatesAt, revisions };
 }
 
-function withGrant(secret: SecretRecord, change: Change<'grant'>, { links }: Author): SecretRecord {
+function withGrant(secret: SecretRecord, change: Change<'grant'>, { links, knowsUnit }: Author): SecretRecord {
   const link = links.find(({ id }) => id === change.relation);
   // Ignore a grant on a relation that ended while the hook ran. The grant would have ended with it.
   if (!link) return secret;
@@ -84,6 +86,9 @@ function withGrant(secret: SecretRecord, change: Change<'grant'>, { links }: Aut
   }
   const here = secret.grants.filter(({ relation }) => relation === link.id);
   if (here.some(({ unit }) => unit === undefined || unit === target?.number)) return secret;
+  if (target && !knowsUnit(link, target.number)) {
+    throw new CommitRefused(`cannot grant a secret to unit ${change.unit}, which does not exist`);
+  }
   if (!target && here.length > 0) {
     throw new CommitRefused('cannot grant a secret to an application while its units hold grants: revoke those first');
   }

@@ -92,7 +92,7 @@ const operatorVariables = ({ settings, kubernetesVersion }: View): Record<string
   // Leave out a proxy URL that holds credentials. They are the operator's, and tenants must not see them.
   JUJU_CHARM_HTTP_PROXY: settings.proxy.http?.includes('@') ? '' : (settings.proxy.http ?? ''),
   JUJU_CHARM_HTTPS_PROXY: settings.proxy.https?.includes('@') ? '' : (settings.proxy.https ?? ''),
-  JUJU_CHARM_NO_PROXY: settings.proxy.noProxy ?? '',
+  JUJU_CHARM_NO_PROXY: settings.proxy.noProxy || '127.0.0.1,localhost,::1',
 });
 
 /** Reads the unit's claims again before a pod's first hook: the cache could show one that a blank one has replaced. */

@@ -2,10 +2,10 @@
 
 import type { ApplicationSpec } from '../../api/application.ts';
 import { fingerprint } from '../../api/digest.ts';
-import { escapeControls } from '../../api/json.ts';
 import { mapValues, own } from '../../api/records.ts';
 import { messageOf } from '../../api/text.ts';
 import { Refusal } from '../../api/verdict.ts';
+import { toYaml } from '../../api/yaml.ts';
 import type { BasePreference } from '../../charm/bases.ts';
 import { type Charm, CharmError } from '../../charm/charm.ts';
 import { mirrored } from '../../charm/sources/mirrors.ts';
@@ -66,12 +66,12 @@ export function charmRefusal(error: unknown, retryAt?: number): Refusal {
   return new Refusal('CharmUnavailable', messageOf(error), 'waiting', retryAt);
 }
 
-/** What `resource-get` gives for an image; JSON is YAML too. Charms start pods from it, so it names the mirror. */
+/** What `resource-get` gives for an image. Charms start pods from it, so it names the mirror. */
 export function imageResource(
   { image, username = '', password = '' }: ResourceRecord & { type: 'oci-image' },
   mirrors: Record<string, string>,
 ): string {
-  return escapeControls(JSON.stringify({ registrypath: mirrored(image, mirrors), username, password }));
+  return toYaml({ registrypath: mirrored(image, mirrors), username, password });
 }
 
 export function withResources(revision: Fetched, spec: ApplicationSpec): Revision {

@@ -63,12 +63,15 @@ test('pending content shows only with --peek or --refresh, and --refresh tracks 
   expect(hook.effects()?.secrets).toEqual([{ op: 'set', id, content: { key: btoa('new') }, track: true }]);
 });
 
-test('the manager relabels by reading, and its old label does not undo that', async () => {
+test.each([
+  [[`secret-get ${id} --label root`, 'secret-get --label root'], [{ op: 'set', id, label: 'root' }]],
+  [[`secret-get ${id} --label root`, `secret-get ${id} --label admin`], undefined],
+  [[`secret-set ${id} --label root`, `secret-get ${id} --label admin`], [{ op: 'set', id, label: 'root' }]],
+])("the manager relabels by reading, but does not undo secret-set's label: %j", async (commands, changes) => {
   const { hook, readSecret } = hookWith();
-  for (const words of [`${id} --label root`, `${id} --label admin`, '--label root'])
-    await hook.out(`secret-get ${words}`);
-  expect(hook.effects()?.secrets).toEqual([{ op: 'set', id, label: 'root' }]);
-  expect(readSecret.mock.calls.flat()).toEqual(Array(3).fill({ id, mode: 'tracked' }));
+  for (const command of commands) await hook.out(command);
+  expect(hook.effects()?.secrets).toEqual(changes);
+  expect(readSecret).toHaveBeenLastCalledWith({ id, mode: 'tracked' });
 });
 
 test("a follower reads its application's secret, but does not manage it", async () => {
