@@ -48,6 +48,9 @@ export const annotations = {
   unit: `${group}/unit`,
   /** On a child: a digest of what the operator last applied. */
   applied: `${group}/applied`,
+  /** Juju's, which charms read: the model's UUID, and the version of Juju that we stand in for. */
+  modelId: 'model.juju.is/id',
+  jujuVersion: 'juju.is/version',
 } as const;
 
 export const manager = 'hookline';

@@ -1,7 +1,7 @@
 // The tools in a real pod, for what they do outside it. Their flags, formats and errors are tested in test/agent.
 import { expect } from 'vitest';
-import { applications, models, pods, services } from '../../src/kube/resources.ts';
-import { until } from '../support/cluster.ts';
+import { applications, models, namespaces, pods, services } from '../../src/kube/resources.ts';
+import { kube, kubectl, until } from '../support/cluster.ts';
 import { test } from '../support/model.ts';
 
 test('a charm with only hooks/NAME finds Juju’s layout, and its tools reach the cluster', async ({ model }) => {
@@ -23,7 +23,13 @@ test('a charm with only hooks/NAME finds Juju’s layout, and its tools reach th
   const logs = await model.logs('web/0');
   expect(logs).toContain(`in /var/lib/juju/agents/unit-web-0/charm as web/0 of ${model.name}`);
   expect(logs).toMatch(/WARNING.*mind the gap/);
-  expect(await exec('echo $JUJU_MODEL_UUID')).toBe((await model.get(models, model.name)).status?.uuid);
+  const uuid = (await model.get(models, model.name)).status?.uuid;
+  expect(await exec('echo $JUJU_MODEL_UUID')).toBe(uuid);
+  const isAnnotated = async () =>
+    expect((await kube.get(namespaces, { name: model.name }))?.metadata.annotations?.['model.juju.is/id']).toBe(uuid);
+  await isAnnotated();
+  await kubectl('annotate', 'namespace', model.name, 'model.juju.is/id-');
+  await until(isAnnotated);
   expect(await exec('echo $JUJU_CHARM_NO_PROXY')).toBe('127.0.0.1,localhost,::1');
   expect((await model.get(applications, 'web')).status).toMatchObject({
     version: '1.2',

@@ -31,6 +31,11 @@ test.concurrent('a charm has the rights that it asks for and its Model allows, b
   expect(await rightsAtNextHook(() => model.apply(model.application('web')))).toBe('own-pod');
   await model.ready();
   const pods = await model.podUids();
+  // `KubernetesServicePatch` lists Services by label in `upgrade-charm`, trusted or not.
+  const asCharm = [`--as=system:serviceaccount:${model.name}:web`, '--namespace', model.name];
+  const listed = await kubectl(...asCharm, 'get', 'services', '--selector=app.kubernetes.io/name=web', '--output=name');
+  expect(listed.trim().split('\n')).toEqual(['service/web', 'service/web-endpoints']);
+  await expect(kubectl(...asCharm, 'annotate', 'service', 'web-endpoints', 'a=b')).rejects.toThrow('orbidden');
   expect((await model.tryExec('web/0', 'credential-get')).stderr).toContain('permission denied');
 
   await model.change('web', { trust: 'Namespace' });

@@ -23,10 +23,12 @@ import { unitNumbers } from '../../lifecycle/scaling/roster.ts';
 import type { Slot } from '../volumes/ownership.ts';
 import {
   anchorName,
+  claimAnnotations,
   claimLabels,
   claimName,
   headlessName,
   type Identity,
+  jujuAnnotations,
   labelsOf,
   pullSecretName,
   selectorOf,
@@ -36,6 +38,7 @@ export const metadataFor = (app: Identity, name: string, ownerReferences?: Owner
   name,
   namespace: app.model,
   labels: labelsOf(app),
+  annotations: jujuAnnotations(app),
   ownerReferences,
 });
 
@@ -60,7 +63,7 @@ export const serviceAccount = (app: Identity, owners: OwnerReference[]): Service
 export const unit = (app: Identity, name: string, owners: OwnerReference[]): Unit => ({
   apiVersion,
   kind: 'Unit',
-  metadata: metadataFor(app, name, owners),
+  metadata: { name, namespace: app.model, labels: labelsOf(app), ownerReferences: owners },
 });
 
 /** The claim that binds a volume which exists already. It asks for no more than the volume has. */
@@ -71,7 +74,12 @@ export function claimFor(app: ApplicationLedger, { store, unit }: Slot, volume: 
   // A disk is often larger than was asked for, and a claim cannot shrink to the spec's size.
   const bytes = request && !request.volumes?.includes(volume.metadata.name) ? Math.min(has, request.bytes) : has;
   return {
-    metadata: { name: claimName(app, store, unit), namespace: app.model, labels: claimLabels(app, store) },
+    metadata: {
+      name: claimName(app, store, unit),
+      namespace: app.model,
+      labels: claimLabels(app, store),
+      annotations: claimAnnotations(app),
+    },
     spec: {
       accessModes,
       storageClassName,
@@ -133,7 +141,10 @@ export const headlessService = (app: Identity, owners: OwnerReference[]): Servic
 
 const rbac = 'rbac.authorization.k8s.io';
 
-/** What every charm may do: read its namespace, and get, list and patch its own pods and Service. */
+/**
+ * What every charm may do: read its namespace, and get, list and patch its own pods and Service. It may list all the
+ * Services too, since the library `KubernetesServicePatch` does so by label, which RBAC cannot narrow.
+ */
 export function role(app: ApplicationLedger, owners: OwnerReference[]): Role {
   const verbs = ['get', 'list', 'patch'];
   // Always name pod 0, because an empty `resourceNames` would allow every pod.
@@ -146,6 +157,7 @@ export function role(app: ApplicationLedger, owners: OwnerReference[]): Role {
       { apiGroups: [''], resources: ['namespaces'], resourceNames: [app.model], verbs: ['get', 'list'] },
       { apiGroups: [''], resources: ['pods'], resourceNames: pods, verbs },
       { apiGroups: [''], resources: ['services'], resourceNames: [app.name], verbs },
+      { apiGroups: [''], resources: ['services'], verbs: ['list'] },
     ],
   };
 }

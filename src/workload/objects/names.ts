@@ -1,6 +1,7 @@
 /** The names and labels of an application's objects. The names are Juju's, because charms build them by hand. */
 import type { KubeObject } from '../../api/kubernetes.ts';
-import { labels, manager } from '../../api/names.ts';
+import { annotations, labels, manager } from '../../api/names.ts';
+import { jujuVersion } from '../../charm/version.ts';
 
 export interface Identity {
   model: string;
@@ -25,6 +26,11 @@ export const labelsOf = (app: Identity): Record<string, string> => ({
   ...ownerLabels(app),
 });
 
+export const jujuAnnotations = ({ modelUuid }: Identity): Record<string, string> => ({
+  [annotations.modelId]: modelUuid,
+  [annotations.jujuVersion]: jujuVersion,
+});
+
 export const isLabelledFor = (app: Omit<Identity, 'instance'>, { metadata }: KubeObject): boolean =>
   metadata.labels?.[labels.modelUuid] === app.modelUuid && metadata.labels[labels.application] === app.name;
 
@@ -39,3 +45,6 @@ export const claimLabels = (app: Identity, store: string): Record<string, string
   ...labelsOf(app),
   [labels.store]: store,
 });
+
+/** A claim has no version, as it is never applied again. */
+export const claimAnnotations = (app: Identity): Record<string, string> => ({ [annotations.modelId]: app.modelUuid });

@@ -5,11 +5,18 @@ import { annotations } from '../../api/names.ts';
 import { byText, own } from '../../api/records.ts';
 import type { WorkloadContainer } from '../../charm/charm.ts';
 import { mirrored } from '../../charm/sources/mirrors.ts';
-import { jujuVersion } from '../../charm/version.ts';
 import type { Revision } from '../../lifecycle/ledger/ledger.ts';
 import { credentialsDir, imageRoot, jujuRoot, probePort, sharedRoot, tokenAudience } from '../../protocol/layout.ts';
 import { baseImageFor, type ImageSettings } from './images.ts';
-import { anchorName, claimTemplateName, type Identity, ownerLabels, pullSecretName, selectorOf } from './names.ts';
+import {
+  anchorName,
+  claimTemplateName,
+  type Identity,
+  jujuAnnotations,
+  ownerLabels,
+  pullSecretName,
+  selectorOf,
+} from './names.ts';
 import { charmContext, initContext, podContext, workloadContext } from './pod-security.ts';
 
 export interface PodInputs {
@@ -183,8 +190,7 @@ export function podTemplate(inputs: PodInputs, settings: ImageSettings): PodTemp
       annotations: {
         ...pod.annotations,
         'kubectl.kubernetes.io/default-container': 'charm',
-        'model.juju.is/id': app.modelUuid,
-        'juju.is/version': jujuVersion,
+        ...jujuAnnotations(app),
         [annotations.revision]: inputs.revisionKey,
         ...(inputs.roll !== undefined && { [annotations.roll]: inputs.roll }),
       },

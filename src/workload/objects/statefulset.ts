@@ -7,7 +7,14 @@ import type { ApplicationLedger } from '../../lifecycle/ledger/ledger.ts';
 import { isRolledOut } from '../readiness/pods.ts';
 import { metadataFor } from './children.ts';
 import { yielding } from './drift.ts';
-import { claimLabels, claimTemplateName, headlessName, selectorOf } from './names.ts';
+import {
+  claimAnnotations,
+  claimLabels,
+  claimTemplateName,
+  headlessName,
+  jujuAnnotations,
+  selectorOf,
+} from './names.ts';
 
 /** The annotation with a digest of the user's choices that the StatefulSet's pod template was rendered from. */
 const inputsAnnotation = `${group}/inputs`;
@@ -36,7 +43,7 @@ function claimTemplates(app: ApplicationLedger, live: StatefulSet | undefined): 
     const storageClassName = request.class ?? before?.spec?.storageClassName;
     if (before && bytes === requestedBytes(before) && storageClassName === before.spec?.storageClassName) return before;
     return {
-      metadata: { name, labels: claimLabels(app, store) },
+      metadata: { name, labels: claimLabels(app, store), annotations: claimAnnotations(app) },
       spec: {
         accessModes: ['ReadWriteOnce'],
         storageClassName,
@@ -121,7 +128,7 @@ export function statefulSet(
       ...metadataFor(app, app.name, owners),
       annotations: {
         [instanceAnnotation]: app.instance,
-        'model.juju.is/id': app.modelUuid,
+        ...jujuAnnotations(app),
         [inputsAnnotation]: inputs,
       },
     },

@@ -34,6 +34,7 @@ import { decisionRequired } from '../application/teardown-status.ts';
 import { volumeCount } from '../application/volumes.ts';
 import { allowDeletion, hasFinalizer, holdDeletion } from '../finalizers.ts';
 import { sweep } from '../sweeper/reconcile.ts';
+import { annotateNamespace } from './namespace.ts';
 
 const liveApplications = (view: View, model: string) => view.ledgers.applicationsIn(model).filter(({ gone }) => !gone);
 
@@ -192,6 +193,7 @@ async function tearDown(op: Operator, model: Model): Promise<Verdict | undefined
   const owners = new Set([...op.ledgers.applicationsIn(name).map(applicationKey), ...op.values.ownersIn(name)]);
   for (const key of owners) await sweep(op, key);
   await confine(op, name, false);
+  await annotateNamespace(op, name, undefined);
   if (emptied) await op.ledgerStore.removeModel(emptied);
   return undefined;
 }
@@ -207,6 +209,7 @@ async function syncModel(op: Operator, model: Model): Promise<Verdict | undefine
   // Create no ledger while the Model is paused, because a restore may be about to bring one.
   const obstacle = isPaused(model) ? paused : await ensureLedger(op, model);
   await pinIdentities(op, model);
+  if (!obstacle) await annotateNamespace(op, model.metadata.name, op.ledgers.model(model.metadata.name)?.uuid);
   return obstacle ?? assess(op, model);
 }
 

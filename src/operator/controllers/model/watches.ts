@@ -1,4 +1,5 @@
 /** What wakes the Model reconciler. Its keys are the models' names. */
+import { annotations } from '../../../api/names.ts';
 import { splitKey } from '../../../lifecycle/ledger/ledger.ts';
 import type { Operator, View } from '../../context.ts';
 import { refOf } from '../../state/cluster.ts';
@@ -24,6 +25,10 @@ export function watchForModels(op: Operator, changes: Changes): void {
     if (differs(now, before, 'gone', 'removal')) enqueueModelStatus(op, model);
   });
 
+  onChange(cluster.namespaces, ({ metadata: { name, annotations: present } }) => {
+    const uuid = ledgers.model(name)?.uuid;
+    if (uuid && present?.[annotations.modelId] !== uuid) queue.add(name);
+  });
   // A model that is being removed waits for its Actions to go.
   onChange(cluster.actions, ({ metadata: { namespace = '' } }) => {
     if (ledgers.model(namespace)?.dying) queue.add(namespace);
