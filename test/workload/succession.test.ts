@@ -27,10 +27,10 @@ function deployment(charmBases: object = chart) {
   const spec = applicationSpec.parse({ charm: { charmhub: { name: 'web' } } });
   const current = () => ledgers.applicationsIn('m')[0];
   return {
-    refresh(revision: Revision) {
+    refresh(revision: Revision, roll?: string) {
       const inputs: SpecInputs = {
         ...{ ledgers, revision, modelUuid: 'm-uuid', kubernetes: '1.34.0', now: 0, volumes: [], passedOn: [] },
-        object: { metadata: { name: 'web', namespace: 'm' }, spec } as Application,
+        object: { metadata: { name: 'web', namespace: 'm', annotations: { 'hookline.dev/roll': roll } }, spec } as Application,
         model: { spec: modelSpec.parse({}) } as Model,
         sources: configSources(() => undefined, {}),
         images: imageSettings(settings),
@@ -55,6 +55,12 @@ test("a local charm's number rises with each refresh, unless pods may still run 
   expect(refresh(build('a')).writes).toBe(0);
 });
 
+test('a roll counts as a refresh, once', () => {
+  const { refresh } = deployment();
+  const urls = [undefined, 'x', 'x', undefined, 'y'].map((roll) => refresh(build('a'), roll).url);
+  expect(urls).toEqual([0, 1, 1, 1, 2].map((number) => `local:web-${number}`));
+});
+
 test("a new resource leaves the charm's number alone", () => {
   const { refresh } = deployment();
   for (const content of ['a', 'b']) refresh(build(content));
@@ -63,8 +69,10 @@ test("a new resource leaves the charm's number alone", () => {
   );
 });
 
-test("a Charmhub charm's URL has its architecture and its revision", () => {
-  expect(deployment().refresh(build('a', [], { charmhub: { revision: 7, resources: {} } })).url).toBe('ch:amd64/web-7');
+test("a Charmhub charm's URL has its architecture and its revision, and takes no local number", () => {
+  const { refresh } = deployment();
+  expect(refresh(build('a', [], { charmhub: { revision: 7, resources: {} } })).url).toBe('ch:amd64/web-7');
+  expect(refresh(build('b')).url).toBe('local:web-0');
 });
 
 test.for<[string, object, string[], string]>([

@@ -114,7 +114,7 @@ export function planSpec(inputs: SpecInputs, identity: Identity, values: Values)
   const key = applicationKey(identity);
   const stored = ledgers.application(key);
   const running = stored?.gone ? undefined : stored;
-  const revision = succeeding(running, inputs.revision, inputs.images);
+  const revision = succeeding(running, inputs);
   const accepted = accept({
     application: object,
     identity,
