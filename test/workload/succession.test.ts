@@ -30,7 +30,10 @@ function deployment(charmBases: object = chart) {
     refresh(revision: Revision, roll?: string) {
       const inputs: SpecInputs = {
         ...{ ledgers, revision, modelUuid: 'm-uuid', kubernetes: '1.34.0', now: 0, volumes: [], passedOn: [] },
-        object: { metadata: { name: 'web', namespace: 'm', annotations: { 'hookline.dev/roll': roll } }, spec } as Application,
+        object: {
+          metadata: { name: 'web', namespace: 'm', annotations: { 'hookline.dev/roll': roll } },
+          spec,
+        } as Application,
         model: { spec: modelSpec.parse({}) } as Model,
         sources: configSources(() => undefined, {}),
         images: imageSettings(settings),

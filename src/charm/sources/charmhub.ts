@@ -39,7 +39,7 @@ const answerSchema = z.object({ results: z.array(result).nullish(), 'error-list'
 
 type Base = z.output<typeof base>;
 type Result = z.output<typeof result>;
-type Resource = z.output<typeof resource>;
+type PublishedResource = z.output<typeof resource>;
 type Release = z.output<typeof revision> & { channel?: string | undefined; base?: Base | undefined };
 
 /** A release is asked for by channel and base, or by revision. Only the second takes revisions of resources. */
@@ -130,7 +130,7 @@ export class Charmhub {
   }
 
   /** The resources whose revisions the request fixes. The answer is checked, as it may hold others in their place. */
-  async #pinnedResources({ revision, resources }: Release): Promise<Resource[]> {
+  async #pinnedResources({ revision, resources }: Release): Promise<PublishedResource[]> {
     const pins = Object.entries(this.#resourceRevisions).map(([name, revision]) => ({ name, revision }));
     if (pins.length === 0) return [];
     const result = await this.#ask({ revision, base: null, 'resource-revisions': pins });
@@ -205,7 +205,7 @@ export class Charmhub {
     }
   }
 
-  async #resource({ name, type, revision, download }: Resource): Promise<ResolvedResource> {
+  async #resource({ name, type, revision, download }: PublishedResource): Promise<ResolvedResource> {
     const pin = this.#pin(download);
     if (type !== 'oci-image') return { type: 'file', revision, pin };
     // This download is not the image but a note of where it is, with a password, so it stays out of the cache on disk.

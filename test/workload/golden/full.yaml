@@ -12,6 +12,9 @@ metadata:
     hookline.dev/model: blog
     hookline.dev/model-uuid: 00000000-0000-4000-8000-000000000000
     hookline.dev/application: web
+  annotations:
+    model.juju.is/id: 00000000-0000-4000-8000-000000000000
+    juju.is/version: 3.6.11
 data:
   url: https://hookline.hookline-system.svc
   ca.crt: CA
@@ -27,6 +30,9 @@ metadata:
     hookline.dev/model: blog
     hookline.dev/model-uuid: 00000000-0000-4000-8000-000000000000
     hookline.dev/application: web
+  annotations:
+    model.juju.is/id: 00000000-0000-4000-8000-000000000000
+    juju.is/version: 3.6.11
   ownerReferences:
     - apiVersion: v1
       kind: ConfigMap
@@ -44,6 +50,9 @@ metadata:
     hookline.dev/model: blog
     hookline.dev/model-uuid: 00000000-0000-4000-8000-000000000000
     hookline.dev/application: web
+  annotations:
+    model.juju.is/id: 00000000-0000-4000-8000-000000000000
+    juju.is/version: 3.6.11
   ownerReferences:
     - apiVersion: v1
       kind: ConfigMap
@@ -73,6 +82,9 @@ metadata:
     hookline.dev/model: blog
     hookline.dev/model-uuid: 00000000-0000-4000-8000-000000000000
     hookline.dev/application: web
+  annotations:
+    model.juju.is/id: 00000000-0000-4000-8000-000000000000
+    juju.is/version: 3.6.11
   ownerReferences:
     - apiVersion: v1
       kind: ConfigMap
@@ -95,6 +107,9 @@ metadata:
     hookline.dev/model: blog
     hookline.dev/model-uuid: 00000000-0000-4000-8000-000000000000
     hookline.dev/application: web
+  annotations:
+    model.juju.is/id: 00000000-0000-4000-8000-000000000000
+    juju.is/version: 3.6.11
   ownerReferences:
     - apiVersion: v1
       kind: ConfigMap
@@ -131,6 +146,12 @@ rules:
       - get
       - list
       - patch
+  - apiGroups:
+      - ""
+    resources:
+      - services
+    verbs:
+      - list
 ---
 apiVersion: hookline.dev/v1alpha1
 kind: Unit
@@ -168,6 +189,9 @@ metadata:
     hookline.dev/model: blog
     hookline.dev/model-uuid: 00000000-0000-4000-8000-000000000000
     hookline.dev/application: web
+  annotations:
+    model.juju.is/id: 00000000-0000-4000-8000-000000000000
+    juju.is/version: 3.6.11
   ownerReferences:
     - apiVersion: v1
       kind: ConfigMap
@@ -193,6 +217,9 @@ metadata:
     hookline.dev/model: blog
     hookline.dev/model-uuid: 00000000-0000-4000-8000-000000000000
     hookline.dev/application: web
+  annotations:
+    model.juju.is/id: 00000000-0000-4000-8000-000000000000
+    juju.is/version: 3.6.11
   ownerReferences:
     - apiVersion: v1
       kind: ConfigMap
@@ -230,6 +257,9 @@ metadata:
     hookline.dev/model: blog
     hookline.dev/model-uuid: 00000000-0000-4000-8000-000000000000
     hookline.dev/application: web
+  annotations:
+    model.juju.is/id: 00000000-0000-4000-8000-000000000000
+    juju.is/version: 3.6.11
   ownerReferences:
     - apiVersion: v1
       kind: ConfigMap
@@ -249,15 +279,16 @@ metadata:
     hookline.dev/model: blog
     hookline.dev/model-uuid: 00000000-0000-4000-8000-000000000000
     hookline.dev/application: web
+  annotations:
+    app.juju.is/uuid: 0123abcd
+    model.juju.is/id: 00000000-0000-4000-8000-000000000000
+    juju.is/version: 3.6.11
+    hookline.dev/inputs: 8f5ce18adb15ca4d
   ownerReferences:
     - apiVersion: v1
       kind: ConfigMap
       name: web-hookline
       uid: anchor
-  annotations:
-    app.juju.is/uuid: 0123abcd
-    model.juju.is/id: 00000000-0000-4000-8000-000000000000
-    hookline.dev/inputs: 8f5ce18adb15ca4d
 spec:
   replicas: 2
   selector:
@@ -472,6 +503,8 @@ spec:
           hookline.dev/model-uuid: 00000000-0000-4000-8000-000000000000
           hookline.dev/application: web
           storage.juju.is/name: data
+        annotations:
+          model.juju.is/id: 00000000-0000-4000-8000-000000000000
       spec:
         accessModes:
           - ReadWriteOnce

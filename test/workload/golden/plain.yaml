@@ -12,6 +12,9 @@ metadata:
     hookline.dev/model: blog
     hookline.dev/model-uuid: 00000000-0000-4000-8000-000000000000
     hookline.dev/application: web
+  annotations:
+    model.juju.is/id: 00000000-0000-4000-8000-000000000000
+    juju.is/version: 3.6.11
 data:
   url: https://hookline.hookline-system.svc
   ca.crt: CA
@@ -27,6 +30,9 @@ metadata:
     hookline.dev/model: blog
     hookline.dev/model-uuid: 00000000-0000-4000-8000-000000000000
     hookline.dev/application: web
+  annotations:
+    model.juju.is/id: 00000000-0000-4000-8000-000000000000
+    juju.is/version: 3.6.11
   ownerReferences:
     - apiVersion: v1
       kind: ConfigMap
@@ -44,6 +50,9 @@ metadata:
     hookline.dev/model: blog
     hookline.dev/model-uuid: 00000000-0000-4000-8000-000000000000
     hookline.dev/application: web
+  annotations:
+    model.juju.is/id: 00000000-0000-4000-8000-000000000000
+    juju.is/version: 3.6.11
   ownerReferences:
     - apiVersion: v1
       kind: ConfigMap
@@ -69,6 +78,9 @@ metadata:
     hookline.dev/model: blog
     hookline.dev/model-uuid: 00000000-0000-4000-8000-000000000000
     hookline.dev/application: web
+  annotations:
+    model.juju.is/id: 00000000-0000-4000-8000-000000000000
+    juju.is/version: 3.6.11
   ownerReferences:
     - apiVersion: v1
       kind: ConfigMap
@@ -91,6 +103,9 @@ metadata:
     hookline.dev/model: blog
     hookline.dev/model-uuid: 00000000-0000-4000-8000-000000000000
     hookline.dev/application: web
+  annotations:
+    model.juju.is/id: 00000000-0000-4000-8000-000000000000
+    juju.is/version: 3.6.11
   ownerReferences:
     - apiVersion: v1
       kind: ConfigMap
@@ -127,6 +142,12 @@ rules:
       - get
       - list
       - patch
+  - apiGroups:
+      - ""
+    resources:
+      - services
+    verbs:
+      - list
 ---
 apiVersion: hookline.dev/v1alpha1
 kind: Unit
@@ -164,6 +185,9 @@ metadata:
     hookline.dev/model: blog
     hookline.dev/model-uuid: 00000000-0000-4000-8000-000000000000
     hookline.dev/application: web
+  annotations:
+    model.juju.is/id: 00000000-0000-4000-8000-000000000000
+    juju.is/version: 3.6.11
   ownerReferences:
     - apiVersion: v1
       kind: ConfigMap
@@ -181,15 +205,16 @@ metadata:
     hookline.dev/model: blog
     hookline.dev/model-uuid: 00000000-0000-4000-8000-000000000000
     hookline.dev/application: web
+  annotations:
+    app.juju.is/uuid: 0123abcd
+    model.juju.is/id: 00000000-0000-4000-8000-000000000000
+    juju.is/version: 3.6.11
+    hookline.dev/inputs: 5aca1aedcad8107c
   ownerReferences:
     - apiVersion: v1
       kind: ConfigMap
       name: web-hookline
       uid: anchor
-  annotations:
-    app.juju.is/uuid: 0123abcd
-    model.juju.is/id: 00000000-0000-4000-8000-000000000000
-    hookline.dev/inputs: 5aca1aedcad8107c
 spec:
   replicas: 1
   selector:

@@ -110,7 +110,7 @@ spec:
                           type: integer
                           minimum: 0
                         base:
-                          description: Which build to take, such as ubuntu@24.04.
+                          description: Which build to take, such as ubuntu@24.04. By default the running base, or else the newest.
                           type: string
                           pattern: ^[a-z]+@[0-9.]+$
                         url:
@@ -471,6 +471,12 @@ spec:
                     name:
                       type: string
                       description: The charm's own name.
+                    url:
+                      description: "Juju's name for it: ch:ARCH/NAME-REVISION, or local:NAME-REVISION."
+                      type: string
+                    base:
+                      description: The base that it runs on, such as ubuntu@24.04.
+                      type: string
                     sha256:
                       type: string
                       description: The SHA-256 of its archive.
