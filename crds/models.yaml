@@ -80,6 +80,22 @@ spec:
                     type: string
                     minLength: 1
                     maxLength: 253
+                allowExpose:
+                  description: How an Application here may be exposed. By default by a Service, and unless allowTrust is None by an Ingress.
+                  type: array
+                  items:
+                    type: string
+                    enum:
+                      - LoadBalancer
+                      - NodePort
+                      - Ingress
+                allowIngressHosts:
+                  description: The hosts that it may ask for, as NAME or *.DOMAIN for all below that. By default any.
+                  type: array
+                  items:
+                    type: string
+                    maxLength: 253
+                    pattern: ^(\*\.)?[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$
                 allowVolumesFrom:
                   description: "Other models, or earlier ones of this name, whose released volumes may be imported here: NAME or NAME@UUID."
                   type: array

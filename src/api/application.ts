@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { expose, exposeStatus } from './expose.ts';
 import {
   type Custom,
   exactly,
@@ -166,6 +167,7 @@ export const applicationSpec = z
       )
       .optional()
       .describe('Endpoints that other models may relate to. Withdrawing an offer breaks its relations.'),
+    expose: expose.optional(),
     waitFor: z
       .array(
         z.strictObject({
@@ -188,6 +190,7 @@ const applicationStatus = statusOf({
   selector: z.string().optional().describe("The pods' label selector."),
   leader: z.string().optional().describe('The leading unit.'),
   address: z.string().optional().describe("The Service's cluster IP."),
+  expose: exposeStatus.optional(),
   workload: workloadStatus.optional().describe("What the leader says of the application, or else its worst unit's."),
   version: z.string().optional().describe("The workload's version, as the charm reports it."),
   charm: z

@@ -21,6 +21,7 @@ type Named<T> = Omit<Wire<T>, 'metadata'> & KubeObject;
 
 export type ClusterRoleBinding = Named<k8s.V1ClusterRoleBinding>;
 export type ConfigMap = Named<k8s.V1ConfigMap>;
+export type Ingress = Named<k8s.V1Ingress>;
 export type KubeEvent = Named<k8s.CoreV1Event>;
 export type Lease = Named<k8s.V1Lease>;
 export type Namespace = Named<k8s.V1Namespace>;
@@ -40,4 +41,5 @@ export type ContainerStatus = Wire<k8s.V1ContainerStatus>;
 export type OwnerReference = Wire<k8s.V1OwnerReference>;
 export type PodSpec = Wire<k8s.V1PodSpec>;
 export type PodTemplate = Wire<k8s.V1PodTemplateSpec>;
+export type ServicePort = Wire<k8s.V1ServicePort>;
 export type VolumeMount = Wire<k8s.V1VolumeMount>;

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { exposeTypes, hostName } from './expose.ts';
 import {
   type Custom,
   duration,
@@ -32,6 +33,16 @@ export const modelSpec = z
       .array(z.string().min(1).max(253))
       .optional()
       .describe('The ClusterRoles that an Application here may ask for.'),
+    allowExpose: z
+      .array(z.enum(exposeTypes))
+      .optional()
+      .describe(
+        'How an Application here may be exposed. By default by a Service, and unless allowTrust is None by an Ingress.',
+      ),
+    allowIngressHosts: z
+      .array(hostName)
+      .optional()
+      .describe('The hosts that it may ask for, as NAME or *.DOMAIN for all below that. By default any.'),
     allowVolumesFrom: z
       .array(z.string().regex(exactly(modelReference)))
       .optional()

@@ -46,6 +46,8 @@ export const annotations = {
   setAside: `${group}/set-aside`,
   /** On a volume: the number of its unit. */
   unit: `${group}/unit`,
+  /** On an exposing Service: the class that the spec asked for. */
+  loadBalancerClass: `${group}/load-balancer-class`,
   /** On a child: a digest of what the operator last applied. */
   applied: `${group}/applied`,
   /** Juju's, which charms read: the model's UUID, and the version of Juju that we stand in for. */

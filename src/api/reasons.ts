@@ -96,6 +96,7 @@ const advised = {
   InvalidResource: { refusesSpec: true, field: 'resources', advice: advice.correctSpec },
   InvalidStorage: { refusesSpec: true, field: 'storage', advice: advice.correctSpec },
   InvalidOffer: { refusesSpec: true, field: 'offers', advice: advice.correctSpec },
+  InvalidExpose: { refusesSpec: true, field: 'expose', advice: 'Kubernetes would refuse this. Correct it.' },
   InvalidPod: { refusesSpec: true, field: 'pod', advice: advice.correctSpec },
   InvalidEndpoints: { refusesSpec: true, field: 'endpoints', advice: advice.correctSpec },
   InvalidAction: { refusesSpec: true, advice: advice.correctSpec },
@@ -103,6 +104,11 @@ const advised = {
     refusesSpec: true,
     field: 'trust',
     advice: 'Ask for less, or have the Model [allow more](security.md#trust).',
+  },
+  ExposeNotAllowed: {
+    refusesSpec: true,
+    field: 'expose',
+    advice: 'Choose another type or host, or have the Model [allow it](expose.md#what-a-model-allows).',
   },
   DifferentCharm: {
     refusesSpec: true,
@@ -130,6 +136,11 @@ const advised = {
   UnboundClaim: { advice: advice.describePod },
   Resizing: { advice: advice.resize },
   ResizeFailed: { advice: advice.resize },
+  NotExposed: {
+    noteworthy: true,
+    advice:
+      'The workload runs, but [cannot be reached from outside](expose.md#status) yet. A cluster with no load balancer needs the type `NodePort`.',
+  },
   QuotaExceeded: { advice: 'A ResourceQuota forbids the pod. Raise it, or [ask for less](pods.md#containers).' },
   PodSecurity: { advice: advice.podRefused },
   PodRefused: { advice: advice.podRefused },

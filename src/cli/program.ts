@@ -2,11 +2,12 @@
  * Declares the commands and their flags. Each is a function in commands/, which reads its arguments, calls operations/
  * and prints the result. That code is loaded only when it runs, which keeps `--help` quick.
  */
-import { Command, type Option } from 'commander';
+import { Argument, Command, type Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import {
   arch,
   charmhubUrl,
+  choiceAmong,
   count,
   duration,
   fetching,
@@ -39,6 +40,7 @@ function command(usage: string, description: string, load: () => Promise<Handler
 }
 
 const trustLevels = ['None', 'Namespace', 'Cluster'];
+const exposeTypes = ['LoadBalancer', 'NodePort', 'Ingress'];
 
 program.commandsGroup('Looking:');
 
@@ -100,7 +102,18 @@ command(
     oneOf('--removal-storage <decision>', 'what a removal does with volumes', ['Release', 'Destroy']),
     ...writing(),
   ],
-).option('--update-status-interval <duration>', 'how often update-status fires', duration);
+)
+  .option(
+    '--allow-expose <types>',
+    `how they may be exposed: ${exposeTypes.join(',')} or some of them, or ''`,
+    (text) =>
+      text
+        .split(',')
+        .filter(Boolean)
+        .map((type) => choiceAmong(exposeTypes, type)),
+  )
+  .option('--allow-ingress-host <host>', 'a host or *.DOMAIN that their Ingresses may have; repeatable', repeated)
+  .option('--update-status-interval <duration>', 'how often update-status fires', duration);
 
 command(
   'deploy <charm> [application]',
@@ -133,6 +146,39 @@ command(
   async () => (await import('./commands/scale.ts')).scale,
   writing(),
 ).argument('<units>', '', count);
+
+command(
+  'trust <application>',
+  "set a charm's rights in Kubernetes; None takes them away",
+  async () => (await import('./commands/trust.ts')).trust,
+  writing(),
+)
+  .addArgument(new Argument('<level>').choices(trustLevels).argParser((text) => choiceAmong(trustLevels, text)))
+  .option('--cluster-role <name>', 'bind this ClusterRole too, and no others; repeatable', repeated);
+
+command(
+  'expose <application>',
+  'make the ports that a charm opens reachable from outside',
+  async () => (await import('./commands/expose.ts')).expose,
+  [oneOf('--type <type>', 'at first LoadBalancer, or Ingress with --host', exposeTypes), ...writing()],
+)
+  .option('--port <number>', 'this port, open or not; repeatable', (text, before: number[] = []) => [
+    ...before,
+    count(text),
+  ])
+  .option('--annotation <key=value>', 'for the Service or the Ingress; repeatable', repeated)
+  .option('--class <name>', 'an IngressClass, or a load balancer class')
+  .option('--source-range <cidr>', 'who may reach the load balancer; repeatable', repeated)
+  .option('--host <name>', "the Ingress's host")
+  .option('--path <prefix>', "the Ingress's path")
+  .option('--tls-secret <name>', "a Secret with the host's certificate");
+
+command(
+  'unexpose <application>',
+  'take expose back',
+  async () => (await import('./commands/expose.ts')).unexpose,
+  writing(),
+);
 
 command(
   'integrate <application[:endpoint]> <application[:endpoint]>',

@@ -46,6 +46,7 @@ const applicationSummary = (app: Application, outage?: Standing) => ({
   charm: app.status?.charm,
   leader: app.status?.leader,
   address: app.status?.address,
+  expose: app.status?.expose,
   volumes: app.status?.volumes,
 });
 

@@ -84,7 +84,7 @@ test('what has no counterpart is named, and fails --strict', async () => {
 machines: {"0": {}}
 saas: {logs: {url: "admin/cos.loki"}}
 applications:
-  web: {charm: web, scale: 1, expose: true, constraints: spaces=dmz, options: {key: "secret:abc"}}
+  web: {charm: web, scale: 1, exposed-endpoints: {admin: {expose-to-cidrs: [10.0.0.0/8]}}, constraints: spaces=dmz, options: {key: "secret:abc"}}
 relations: [[web, logs], [web, cache]]
 `;
   const { code, stdout, stderr } = await convert(lossy);
@@ -92,13 +92,38 @@ relations: [[web, logs], [web, cache]]
   expect(stderr.match(/(?<=^not carried over: )[^:]+/gm)).toEqual([
     'machines',
     'applications.web.options.key',
-    'applications.web.expose',
+    'applications.web.exposed-endpoints',
     'applications.web.constraints',
     'saas.logs',
     'relations',
   ]);
   expect(specsIn(stdout)['Relation/web-cos-loki']).toEqual({ endpoints: ['web', 'cos/loki'] });
   expect(await convert(lossy, '--strict')).toEqual({ code: 1, stdout, stderr });
+});
+
+test("expose is carried with Juju's settings for it, and never wider than the bundle has it", async () => {
+  const { stdout, stderr } = await convert(`name: shop
+applications:
+  plain: {charm: web, scale: 1, expose: true}
+  named: {charm: web, scale: 1, expose: true, options: {juju-external-hostname: shop.example.org, title: Shop}}
+  typed: {charm: web, scale: 1, expose: true, options: {kubernetes-service-type: nodeport, kubernetes-service-annotations: a=b c=d}}
+  ranged: {charm: web, scale: 1, exposed-endpoints: {"": {expose-to-cidrs: [10.0.0.0/8]}}}
+  spaced: {charm: web, scale: 1, exposed-endpoints: {"": {expose-to-spaces: [dmz]}}}
+  both: {charm: web, scale: 1, exposed-endpoints: {"": {expose-to-cidrs: [10.0.0.0/8]}}, options: {juju-external-hostname: a.org}}
+`);
+  const specs = specsIn(stdout);
+  const names = ['plain', 'named', 'typed', 'ranged', 'spaced', 'both'];
+  expect(names.map((name) => specs[`Application/${name}`].expose)).toEqual([
+    { type: 'LoadBalancer' },
+    { type: 'Ingress', host: 'shop.example.org' },
+    { type: 'NodePort', annotations: { a: 'b', c: 'd' } },
+    { type: 'LoadBalancer', sourceRanges: ['10.0.0.0/8'] },
+    undefined,
+    undefined,
+  ]);
+  expect(specs['Application/named'].config).toEqual({ title: 'Shop' });
+  expect(specs['Model/shop'].allowExpose).toContain('Ingress');
+  expect(stderr.match(/\w+(?=.exposed-endpoints: left unexposed)/g)).toEqual(['spaced', 'both']);
 });
 
 test('local charms are carried as uploads, so that the result passes check', async () => {

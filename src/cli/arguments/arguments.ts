@@ -15,13 +15,14 @@ export function count(text: string): number {
 export const repeated = (text: string, before: string[] = []): string[] => [...before, text];
 
 /** Takes any case, and gives the API's. */
-export function oneOf(flags: string, description: string, choices: string[]): Option {
-  return new Option(flags, description).choices(choices).argParser((text) => {
-    const choice = choices.find((one) => one.toLowerCase() === text.toLowerCase());
-    if (choice) return choice;
-    throw new InvalidArgumentError(`Choose one of ${choices.join(', ')}.`);
-  });
+export function choiceAmong(choices: string[], text: string): string {
+  const choice = choices.find((one) => one.toLowerCase() === text.toLowerCase());
+  if (choice) return choice;
+  throw new InvalidArgumentError(`Choose one of ${choices.join(', ')}.`);
 }
+
+export const oneOf = (flags: string, description: string, choices: string[]): Option =>
+  new Option(flags, description).choices(choices).argParser((text) => choiceAmong(choices, text));
 
 export const output = (): Option => oneOf('-o, --output <format>', 'print data', ['json', 'yaml']);
 

@@ -11,6 +11,7 @@ import { withoutNulls } from '../manifests/merge-patch.ts';
 import { nameFrom } from '../manifests/object-name.ts';
 import { partOf, respelled, withText } from '../manifests/reading.ts';
 import type { Manifest } from '../manifests/schemas.ts';
+import { type ExposeSettings, exposeFrom, isExposeSetting, isUnsupportedSetting } from './expose.ts';
 import type { Bundle, BundleApplication } from './read.ts';
 
 export interface Target {
@@ -36,13 +37,11 @@ const carried = {
   bundle: ['applications', 'relations', 'saas', 'default-base', 'series', ...prose],
   application: [
     ...['charm', 'channel', 'revision', 'base', 'series', 'scale', 'num_units', 'trust', 'options', 'resources'],
-    ...['storage', 'constraints', 'placement', 'to', 'offers', 'optionsAsTyped'],
+    ...['storage', 'constraints', 'placement', 'to', 'offers', 'optionsAsTyped', 'expose', 'exposed-endpoints'],
   ],
 };
 const explanations: Record<string, string> = {
   machines: 'Hookline runs only Kubernetes charms',
-  expose: 'put an Ingress or a LoadBalancer Service before the application',
-  'exposed-endpoints': 'use an Ingress or a NetworkPolicy',
   bindings: 'Kubernetes has no spaces',
   devices: 'ask for devices in spec.pod.containers.NAME.resources',
   annotations: "they are for Juju's dashboard",
@@ -166,12 +165,34 @@ function doubtsIn({ applications }: Bundle, { locals }: Target): string[] {
     );
 }
 
+/** A limit that cannot be carried over leaves the application unexposed, never open to more than the bundle says. */
+function exposeFor(app: BundleApplication, lose: Lose): ApplicationSpec['expose'] {
+  const given = present(app.options).filter(([name]) => isExposeSetting(name));
+  const settings: ExposeSettings = Object.fromEntries(given.map(([name, value]) => [name, String(value)]));
+  const rules = Object.entries(app['exposed-endpoints'] ?? {});
+  if (!app.expose && rules.length === 0) {
+    for (const [name] of given) lose(`options.${name}`, 'the application is not exposed; see spec.expose');
+    return undefined;
+  }
+  try {
+    if (rules.some(([endpoint, rule]) => endpoint !== '' || rule?.['expose-to-spaces']?.length))
+      throw new Error('it is limited to endpoints or spaces: set spec.expose, with ports and sourceRanges');
+    const cidrs = rules[0]?.[1]?.['expose-to-cidrs'] ?? [];
+    return exposeFrom(settings, cidrs) ?? exposeFrom({ ...settings, 'kubernetes-service-type': 'LoadBalancer' }, cidrs);
+  } catch (error) {
+    lose(rules.length > 0 ? 'exposed-endpoints' : 'expose', `left unexposed, as ${messageOf(error)}`);
+    return undefined;
+  }
+}
+
 function specFor(app: BundleApplication, bundle: Bundle, target: Target, lose: Lose): Partial<ApplicationSpec> {
   const charm = charmFor(app, bundle, target, lose);
   const offered = present(app.offers).flatMap(([, offer]) => offer.endpoints ?? []);
   if (offered.length > 0) lose('offers', 'who may use them; list those models in spec.offers');
   if (app.scale === undefined || app.scale === null) lose('scale', 'none is given; it gets 1 unit');
   const config = keepOnly(optionsFor(app, target), (value, option) => {
+    if (isUnsupportedSetting(option)) lose(`options.${option}`, 'use spec.expose.annotations');
+    if (isUnsupportedSetting(option) || isExposeSetting(option)) return false;
     const isSecret = typeof value === 'string' && /^secret:\S+$/.test(value);
     if (isSecret)
       lose(`options.${option}`, "a Juju secret's id; put its content in a Secret, and name that in spec.configFrom");
@@ -186,6 +207,7 @@ function specFor(app: BundleApplication, bundle: Bundle, target: Target, lose: L
     resources: resourcesFor(app, charm.upload !== undefined, lose),
     storage: storageFor(app, lose),
     offers: unlessEmpty(Object.fromEntries(offered.map((endpoint) => [endpoint, { models: [] }]))),
+    expose: exposeFor(app, lose),
     pod: podFor(app, lose),
   });
 }
@@ -239,10 +261,15 @@ export function convertBundle(bundle: Bundle, target: Target): Conversion {
     }
   });
   const isTrusted = present(bundle.applications).some(([, app]) => app.trust);
+  const exposed = new Set(applications.flatMap(({ spec }) => (spec as ApplicationSpec).expose?.type ?? []));
+  const limits = {
+    ...(isTrusted && { allowTrust: trust }),
+    ...(!isTrusted && exposed.has('Ingress') && { allowExpose: [...exposed] }),
+  };
   const names = new Set(applications.map(({ metadata }) => metadata.name));
   const manifests = [
     { apiVersion: 'v1', kind: 'Namespace', metadata: { name: model } },
-    { apiVersion, kind: 'Model', metadata: { name: model }, spec: isTrusted ? { allowTrust: trust } : {} },
+    { apiVersion, kind: 'Model', metadata: { name: model }, spec: limits },
     ...applications,
     ...relationsFor(bundle, names, model, loseUnder('')),
   ];

@@ -21,6 +21,10 @@ const application = z.looseObject({
   scale: whole,
   num_units: whole,
   trust: z.boolean('must be true or false').nullish(),
+  expose: z.boolean('must be true or false').nullish(),
+  'exposed-endpoints': map(
+    z.looseObject({ 'expose-to-cidrs': z.array(text).nullish(), 'expose-to-spaces': z.array(text).nullish() }),
+  ),
   options: map(z.unknown()),
   /**
    * Not a field of Juju's: `options` with each value as typed. Only the charm can say whether `1.10` is text, so both

@@ -1,4 +1,5 @@
 /** Creates a Model, and its namespace if need be. For a Model that exists, it changes the given settings. */
+import type { ExposeType } from '../../api/expose.ts';
 import type { StorageDecision, Trust } from '../../api/fields.ts';
 import type { KubeObject } from '../../api/kubernetes.ts';
 import type { Model } from '../../api/model.ts';
@@ -10,6 +11,8 @@ import { requireValid } from '../manifests/schemas.ts';
 
 export interface ModelSettings {
   allowTrust?: Trust;
+  allowExpose?: ExposeType[];
+  allowIngressHost?: string[];
   removalStorage?: StorageDecision;
   updateStatusInterval?: string;
   retryHooks?: boolean;
@@ -30,6 +33,8 @@ export function prepareModel(name: string, settings: ModelSettings, before?: Mod
   const { allowTrust, removalStorage: storage, updateStatusInterval, retryHooks, annotations } = settings;
   const spec = patched(before?.spec ?? {}, {
     allowTrust,
+    allowExpose: settings.allowExpose,
+    allowIngressHosts: settings.allowIngressHost,
     updateStatusInterval,
     retryHooks,
     removal: storage && { storage },

@@ -1,4 +1,5 @@
 /** A model's summary as tables, laid out like Juju's. */
+import { exposureText } from '../../views/exposure.ts';
 import { withAge } from '../../views/standing.ts';
 import { explanation, type Summary } from '../../views/status.ts';
 import { type Cell, table } from './terminal.ts';
@@ -56,6 +57,7 @@ export function statusTables({ model, applications, units, relations }: Summary,
       ['App', 'Version', 'Status', 'Scale', 'Charm', 'Channel', 'Rev', 'Address', 'Message'],
       applications.map((app) => applicationRow(app, now)),
     ],
+    [['App', 'Exposed'], applications.flatMap(({ name, expose }) => (expose ? [[name, exposureText(expose)]] : []))],
     [['Unit', 'Workload', 'Agent', 'Address', 'Ports', 'Message'], units.map((unit) => unitRow(unit, now))],
     [['Relation', 'Id', 'Endpoints', 'Interface', 'Status', 'Message'], relations.map((one) => relationRow(one, now))],
   ];

@@ -3,6 +3,7 @@
  * never changed in place, and must open in every later release: add optional fields, or raise `ledgerFormat` and
  * migrate. Times are milliseconds since 1970.
  */
+import type { Expose } from '../../api/expose.ts';
 import type { StorageDecision, Trust } from '../../api/fields.ts';
 import type { PodTemplate, StatefulSet } from '../../api/kubernetes.ts';
 import type { HookRun } from '../../api/unit.ts';
@@ -137,6 +138,7 @@ export interface Accepted {
   trust: Trust;
   clusterRoles: string[];
   offers: Record<string, string[]>;
+  expose?: Expose;
   storage: Record<string, StoreRequest>;
   /**
    * The pod template. It is rendered again only when `inputs` changes, so that an operator upgrade restarts no pod.

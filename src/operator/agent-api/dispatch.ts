@@ -13,7 +13,8 @@ import { charmUrl, revisionNumber } from '../../lifecycle/ledger/charm-url.ts';
 import { archiveDigest } from '../../lifecycle/ledger/ledger.ts';
 import type { Job, PollReply, Run } from '../../protocol/job.ts';
 import type { Poll } from '../../protocol/requests.ts';
-import { claimName } from '../../workload/objects/names.ts';
+import { externalAddress } from '../../workload/objects/exposure.ts';
+import { claimName, exposedName, isLabelledFor } from '../../workload/objects/names.ts';
 import { imageResource } from '../../workload/spec/resources.ts';
 import type { Operator, View } from '../context.ts';
 import type { Transaction } from '../state/ledger-store.ts';
@@ -71,8 +72,10 @@ async function jobFor(op: Operator, context: LiveUnitContext, ticket: Ticket): P
       return { filename: 'content.yaml', sha256: sha256(imageResource(resource, op.images.mirrors)) };
     return { filename: declared?.type === 'file' ? declared.filename : name, sha256: resource.download.sha256 };
   });
-  const [external] =
-    op.cluster.services.get({ namespace: app.model, name: app.name })?.status?.loadBalancer?.ingress ?? [];
+  const publicAddress = [exposedName(app.name), app.name]
+    .map((name) => op.cluster.services.get({ namespace: app.model, name }))
+    .map((service) => (service && isLabelledFor(app, service) ? externalAddress(service) : undefined))
+    .find(Boolean);
   return {
     ticket: signTicket(app, unit, ticket),
     run: await runFor(op, context, task),
@@ -82,7 +85,7 @@ async function jobFor(op: Operator, context: LiveUnitContext, ticket: Ticket): P
       revision: revisionNumber(revision),
       url: charmUrl(revision, op.images.architecture),
     },
-    snapshot: { ...snapshotFor(context, task), resources, publicAddress: external?.ip ?? external?.hostname },
+    snapshot: { ...snapshotFor(context, task), resources, publicAddress },
   };
 }
 

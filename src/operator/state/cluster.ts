@@ -114,6 +114,7 @@ export function watchCluster(kube: Kube, log: Logger, ledgers: Ledgers) {
     pods: ours(resources.pods, slimPod),
     statefulSets: ours(resources.statefulSets),
     services: ours(resources.services),
+    ingresses: ours(resources.ingresses),
     serviceAccounts: ours(resources.serviceAccounts),
     roles: ours(resources.roles),
     roleBindings: ours(resources.roleBindings),

@@ -93,7 +93,7 @@ export function claimFor(app: ApplicationLedger, { store, unit }: Slot, volume: 
 export const resultsSecretName = (action: string): string =>
   `${action.slice(0, 200).replace(/[.-]+$/, '')}-results-${fingerprint(action, 5)}`;
 
-const placeholder = { name: 'placeholder', port: 65535, protocol: 'TCP', targetPort: 65535 };
+export const placeholder = { name: 'placeholder', port: 65535, protocol: 'TCP', targetPort: 65535 };
 
 /**
  * The application's Service. `opened` holds ports such as `80/tcp`. Ports that the charm has patched in are left to it.

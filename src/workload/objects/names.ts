@@ -36,6 +36,7 @@ export const isLabelledFor = (app: Omit<Identity, 'instance'>, { metadata }: Kub
 
 export const anchorName = (application: string): string => `${application}-hookline`;
 export const headlessName = (application: string): string => `${application}-endpoints`;
+export const exposedName = (application: string): string => `${application}-exposed`;
 export const pullSecretName = (application: string, container: string): string => `${application}-${container}-secret`;
 export const claimTemplateName = (app: Identity, store: string): string => `${app.name}-${store}-${app.instance}`;
 export const claimName = (app: Identity, store: string, unit: number): string =>

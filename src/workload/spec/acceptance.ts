@@ -23,6 +23,7 @@ import { userSecretId } from '../../lifecycle/secrets/user-secrets.ts';
 import type { ImageSettings } from '../objects/images.ts';
 import { claimTemplateName, type Identity } from '../objects/names.ts';
 import { podTemplate } from '../objects/pod-template.ts';
+import { checkExpose, exposeForbidden } from './expose.ts';
 
 export interface Proposal {
   application: Application;
@@ -192,6 +193,7 @@ export function accept(proposal: Proposal): Accepted {
   const unmet = unmetAssumption(revision.charm, { kubernetes: proposal.kubernetes });
   if (unmet) throw new Refusal('UnmetAssumes', unmet);
   checkRights(spec, proposal.model);
+  if (spec.expose) checkExpose(spec.expose, proposal.model);
   const switched = switchedFrom(proposal);
   checkRelations(proposal);
   const offerable = Object.keys(keepOnly(revision.charm.endpoints, ({ role }) => role !== 'peers'));
@@ -204,23 +206,25 @@ export function accept(proposal: Proposal): Accepted {
     trust: spec.trust,
     clusterRoles: [...new Set(spec.clusterRoles)],
     offers: mapValues(spec.offers ?? {}, ({ models }) => models),
+    ...(spec.expose && { expose: spec.expose }),
     storage: storageFor(proposal),
     template: templateFor(proposal),
   };
   return before && sameJson(accepted, before) ? before : accepted;
 }
 
-type Rights = Pick<ApplicationSpec, 'trust' | 'clusterRoles'>;
+type Rights = Pick<ApplicationSpec, 'trust' | 'clusterRoles' | 'expose'>;
 
 /**
- * Drops the rights that the spec no longer asks for or the Model no longer allows. Returns `before` itself if there are
- * none.
+ * Drops the rights, and the exposure, that the spec no longer asks for or the Model no longer allows. Returns `before`
+ * itself if there are none.
  */
 export function withinRights(before: Accepted, asked: Rights, model: Model['spec']): Accepted {
   const trust = trustLevels[Math.min(rank(before.trust), rank(asked.trust), rank(model.allowTrust))] ?? 'None';
   const clusterRoles = before.clusterRoles.filter(
     (role) => asked.clusterRoles?.includes(role) && model.allowClusterRoles?.includes(role),
   );
-  const isSame = trust === before.trust && clusterRoles.length === before.clusterRoles.length;
-  return isSame ? before : { ...before, trust, clusterRoles };
+  const expose = asked.expose && before.expose && !exposeForbidden(before.expose, model) ? before.expose : undefined;
+  const isSame = trust === before.trust && clusterRoles.length === before.clusterRoles.length && expose === before.expose;
+  return isSame ? before : { ...before, trust, clusterRoles, expose };
 }

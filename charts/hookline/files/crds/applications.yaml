@@ -261,6 +261,70 @@ spec:
                         items:
                           type: string
                           pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?(@[0-9a-f-]{36})?$
+                expose:
+                  type: object
+                  required:
+                    - type
+                  x-kubernetes-validations:
+                    - rule: self.type != 'Ingress' || has(self.host)
+                      message: the type Ingress needs a host
+                    - rule: self.type in ["Ingress"] || !(has(self.host) || has(self.path) || has(self.tlsSecretName))
+                      message: only the type Ingress takes host, path, tlsSecretName
+                    - rule: self.type in ["LoadBalancer"] || !(has(self.sourceRanges))
+                      message: only the type LoadBalancer takes sourceRanges
+                    - rule: self.type in ["LoadBalancer","Ingress"] || !(has(self.className))
+                      message: only the type LoadBalancer or Ingress takes className
+                  description: Makes it reachable from outside the cluster. Unset it to take that back.
+                  properties:
+                    type:
+                      type: string
+                      enum:
+                        - LoadBalancer
+                        - NodePort
+                        - Ingress
+                      description: A Service of this type, or an Ingress. The Model's allowExpose must have it.
+                    annotations:
+                      description: For that Service, or for the Ingress.
+                      type: object
+                      additionalProperties:
+                        type: string
+                    ports:
+                      description: These ports, open or not. By default all that the charm opens. An Ingress takes the lowest TCP port.
+                      minItems: 1
+                      maxItems: 100
+                      type: array
+                      items:
+                        type: integer
+                        minimum: 1
+                        maximum: 65535
+                    className:
+                      description: An IngressClass, or the Service's loadBalancerClass.
+                      type: string
+                      minLength: 1
+                      maxLength: 253
+                    sourceRanges:
+                      description: "For a LoadBalancer: the CIDRs that may connect. By default all."
+                      minItems: 1
+                      maxItems: 100
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 64
+                    host:
+                      description: "For an Ingress, which needs it: the name that it answers to."
+                      type: string
+                      maxLength: 253
+                      pattern: ^(\*\.)?[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$
+                    path:
+                      description: "For an Ingress: a path prefix. By default /."
+                      type: string
+                      maxLength: 1024
+                      pattern: ^\/\S*$
+                    tlsSecretName:
+                      description: "For an Ingress: a Secret in this namespace with the host's certificate."
+                      type: string
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
                 waitFor:
                   description: Holds the first hook until these are ready.
                   maxItems: 32
@@ -445,6 +509,40 @@ spec:
                 address:
                   description: The Service's cluster IP.
                   type: string
+                expose:
+                  type: object
+                  required:
+                    - type
+                    - ports
+                  description: How it can be reached from outside now, as its Service and Ingress say.
+                  properties:
+                    type:
+                      type: string
+                      description: LoadBalancer, NodePort or Ingress.
+                    address:
+                      description: The IP or name that the load balancer or ingress controller has given.
+                      type: string
+                    url:
+                      description: An Ingress's URL, once it has an address.
+                      type: string
+                    ports:
+                      type: array
+                      description: The ports that are exposed.
+                      items:
+                        type: object
+                        required:
+                          - port
+                          - protocol
+                        properties:
+                          port:
+                            type: integer
+                            description: The Service's port.
+                          protocol:
+                            type: string
+                            description: TCP, UDP or SCTP.
+                          nodePort:
+                            description: The port on every node.
+                            type: integer
                 workload:
                   description: What the leader says of the application, or else its worst unit's.
                   type: object

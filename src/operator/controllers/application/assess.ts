@@ -16,6 +16,7 @@ import {
 } from '../../../lifecycle/ledger/ledger.ts';
 import { dyingNumbers, unitNumbers } from '../../../lifecycle/scaling/roster.ts';
 import { applicationStatus, charmVerdict, timed } from '../../../lifecycle/status/workload-status.ts';
+import { exposureStatus, exposureVerdict } from '../../../workload/objects/exposure.ts';
 import { causeOf } from '../../../workload/readiness/causes.ts';
 import { isObserved, isRolledOut, obstacle, resizing, statefulSetReadiness } from '../../../workload/readiness/pods.ts';
 import { awaitsUpdate, patienceMs } from '../../../workload/readiness/rollout.ts';
@@ -24,6 +25,7 @@ import { loadingFor, podOf } from '../../state/unit-context.ts';
 import { untilModelFollows } from '../../status/stalls.ts';
 import { shown, viewOf } from '../../status/unit-view.ts';
 import { childrenIn } from './children.ts';
+import { liveExposure } from './expose.ts';
 import type { Target } from './target.ts';
 import { claimsOf, volumeCount } from './volumes.ts';
 
@@ -90,6 +92,7 @@ export async function assess(op: Operator, target: Target, app: ApplicationLedge
       ],
       said: word && charmVerdict(word, op.now()),
     }) ??
+    (app.accepted.scale > 0 ? exposureVerdict(app.accepted.expose, liveExposure(op, app)) : undefined) ??
     (target.object && untilModelFollows(op, target.object));
   return cause
     ? { ...cause, recheckAt: earliest([cause.recheckAt, recheckAt]) }
@@ -129,6 +132,7 @@ export function statusFields(
     readyUnits: views.filter(({ verdict }) => verdict.kind === 'ready').length,
     leader: leader === undefined ? undefined : unitName(app.name, leader),
     address: view.cluster.services.get(target)?.spec?.clusterIP,
+    expose: exposureStatus(liveExposure(view, app)),
     workload: shown(
       workloads.find(({ state }) => state === 'error') ?? applicationStatus(leadersWord(view, app), workloads),
     ),

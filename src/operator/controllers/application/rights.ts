@@ -1,8 +1,10 @@
+import { unlessRefused } from '../../../api/verdict.ts';
 import { applicationKey } from '../../../lifecycle/ledger/ledger.ts';
 import { withinRights } from '../../../workload/spec/acceptance.ts';
 import type { Operator } from '../../context.ts';
 import { removeSurplusBindings } from './children.ts';
 import { confirmCurrent } from './confirm.ts';
+import { removeSurplusExposure } from './expose.ts';
 import type { Target } from './target.ts';
 
 /**
@@ -19,4 +21,6 @@ export async function revokeRights(op: Operator, { namespace, name, object, mode
     return { ...before, accepted };
   });
   await removeSurplusBindings(op, app);
+  // A refusal must not hold up a removal or a pause. The Service still shows in status.
+  await unlessRefused(() => removeSurplusExposure(op, app));
 }

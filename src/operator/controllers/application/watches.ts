@@ -33,6 +33,7 @@ function watchChildren(op: Operator): void {
   owns(cluster.secrets);
   owns(cluster.configMaps);
   owns(cluster.services);
+  owns(cluster.ingresses);
   owns(cluster.claims);
   owns(cluster.pods);
   onChange(cluster.units, (unit, now) => {
