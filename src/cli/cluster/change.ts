@@ -66,7 +66,9 @@ export function dryRunManifest({ resource, before, after }: Change<Specified>): 
   return before ? fitForApply(manifest) : manifest;
 }
 
-const isRefusal = (verdict: Verdict): boolean => verdict.kind === 'stalled' && hasTrait(verdict, 'refusesSpec');
+/** A Model's status only repeats the refusal of something in it, which a lower limit may be meant to cause. */
+const isRefusal = ({ kind }: Resource<KubeObject>, verdict: Verdict): boolean =>
+  kind !== 'Model' && verdict.kind === 'stalled' && hasTrait(verdict, 'refusesSpec');
 
 export const subjectOf = ({ kind }: Resource<KubeObject>, { metadata }: KubeObject): string =>
   `${kind.toLowerCase()}/${metadata.name}`;
@@ -126,13 +128,15 @@ export async function confirm<T extends Specified>(
   const decided = async () => {
     const verdict = await look(session, resource, written);
     if (impatient && hasTrait(verdict, 'failsCheck')) return stalled(verdict.reason, verdict.message);
-    return hasTrait(verdict, 'undecided') || isRefusal(verdict) ? verdict : ready(verdict.reason, verdict.message);
+    return hasTrait(verdict, 'undecided') || isRefusal(resource, verdict)
+      ? verdict
+      : ready(verdict.reason, verdict.message);
   };
   return session.interruptible(async (signal) => {
     const { kind, reason, message } = await until(session, subject, decided, { timeout, signal });
     if (kind === 'ready') return { subject, effect, resource, object: written, verdict: { reason, message } };
     // A spec that was refused already keeps the change, so that its faults can be fixed one at a time.
-    const wasRefused = before !== undefined && (isRefusal(verdictOf(before)) || before === written);
+    const wasRefused = before !== undefined && (isRefusal(resource, verdictOf(before)) || before === written);
     if (wasRefused) throw new Error(`${subject} is still refused: ${message}`);
     await undo(session, change, written);
     throw new Error(`${subject} was refused, so nothing has changed: ${message}`);
