@@ -56,6 +56,9 @@ proxy:
 # The ClusterRoles that the operator may bind for spec.clusterRoles. Empty allows any that a Model allows.
 bindableClusterRoles: []
 
+# Labels what trusted charms create with app.juju.is/created-by, by a webhook that fails open and sees only their writes.
+labelCreatedObjects: true
+
 crds:
   # They are templates, so that `helm upgrade` upgrades them. `helm uninstall` keeps them.
   install: true

@@ -34,10 +34,13 @@ export type Secret = Named<k8s.V1Secret>;
 export type Service = Named<k8s.V1Service>;
 export type ServiceAccount = Named<k8s.V1ServiceAccount>;
 export type StatefulSet = Named<k8s.V1StatefulSet>;
+/** A validating one has the same fields, but for one that Hookline does not read. */
+export type WebhookConfiguration = Named<k8s.V1MutatingWebhookConfiguration>;
 
 export type ClaimTemplate = Wire<k8s.V1PersistentVolumeClaim>;
 export type Container = Wire<k8s.V1Container>;
 export type ContainerStatus = Wire<k8s.V1ContainerStatus>;
+export type MutatingWebhook = Wire<k8s.V1MutatingWebhook>;
 export type OwnerReference = Wire<k8s.V1OwnerReference>;
 export type PodSpec = Wire<k8s.V1PodSpec>;
 export type PodTemplate = Wire<k8s.V1PodTemplateSpec>;

@@ -22,6 +22,11 @@ export const labels = {
   state: `${group}/state`,
   /** On the parts of an uploaded charm: the start of its SHA-256. */
   upload: `${group}/upload`,
+  /** On the ServiceAccount of a charm that may create objects. */
+  trusted: `${group}/trusted`,
+  /** On an object that a charm created: its application, and that application's model. */
+  createdBy: 'app.juju.is/created-by',
+  createdIn: `${group}/created-in`,
   store: 'storage.juju.is/name',
 } as const;
 
@@ -54,6 +59,9 @@ export const annotations = {
   modelId: 'model.juju.is/id',
   jujuVersion: 'juju.is/version',
 } as const;
+
+/** The reason of the Events that name what a removal leaves of a charm's objects. */
+export const leftBehindEvent = 'LeftBehind';
 
 export const manager = 'hookline';
 

@@ -1,6 +1,7 @@
 import type { Readable } from 'node:stream';
 import type { KubeConfig, V1TokenReview } from '@kubernetes/client-node';
 import type { KubeObject } from '../api/kubernetes.ts';
+import { deletableKinds } from './discovery.ts';
 import { ApiError, hasCode, isConflict, isFateUnknown, isNotFound } from './errors.ts';
 import { type ExecStreams, execInPod } from './exec.ts';
 import { collectionPath, objectPath, type Ref } from './paths.ts';
@@ -16,6 +17,8 @@ export interface ListOptions {
   labelSelector?: string;
   fieldSelector?: string;
   metadataOnly?: boolean;
+  /** The user to impersonate. */
+  as?: string;
 }
 
 export interface WatchOptions extends ListOptions {
@@ -30,6 +33,8 @@ export interface RemoveOptions {
   /** Preconditions: the delete fails with a 409 if the object's own differ. */
   uid?: string;
   resourceVersion?: string;
+  /** The user to impersonate. */
+  as?: string;
 }
 
 export interface LogOptions {
@@ -47,7 +52,7 @@ export interface TokenOwner {
   extra: Record<string, string[]>;
 }
 
-type Write = Pick<ApiRequest, 'verb' | 'body' | 'contentType' | 'query'> & { path?: string };
+type Write = Pick<ApiRequest, 'verb' | 'body' | 'contentType' | 'query' | 'as'> & { path?: string };
 
 const PAGE_SIZE = 250;
 const REFRESH_MS = 3_000;
@@ -192,9 +197,13 @@ export class Kube {
 
   /** Starts the deletion; an object that is already gone is fine. */
   async remove<T extends KubeObject>(resource: Resource<T>, ref: Ref, options: RemoveOptions = {}): Promise<void> {
-    const { propagation = 'Background', gracePeriodSeconds, uid, resourceVersion } = options;
+    const { propagation = 'Background', gracePeriodSeconds, uid, resourceVersion, as } = options;
     const body = { propagationPolicy: propagation, gracePeriodSeconds, preconditions: { uid, resourceVersion } };
-    await unlessMissing(this.#send<T, T | DeletionStatus>(resource, ref, { verb: 'delete', body }, afterDelete));
+    await unlessMissing(this.#send<T, T | DeletionStatus>(resource, ref, { verb: 'delete', body, as }, afterDelete));
+  }
+
+  deletableKinds(): Promise<Resource<KubeObject>[]> {
+    return deletableKinds(this.#transport);
   }
 
   /** The server's version, such as `v1.34.3`. */
@@ -279,7 +288,7 @@ export class Kube {
 function collectionRequest(
   verb: 'list' | 'watch',
   resource: Resource<KubeObject>,
-  { namespace, labelSelector, fieldSelector, metadataOnly, signal }: ListOptions & { signal?: AbortSignal },
+  { namespace, labelSelector, fieldSelector, metadataOnly, as, signal }: ListOptions & { signal?: AbortSignal },
   query: ApiRequest['query'],
 ): ApiRequest {
   const partial = verb === 'list' ? 'PartialObjectMetadataList' : 'PartialObjectMetadata';
@@ -289,6 +298,7 @@ function collectionRequest(
     path: collectionPath(resource, namespace),
     query: { labelSelector, fieldSelector, ...query },
     accept: metadataOnly ? `application/json;as=${partial};g=meta.k8s.io;v=v1` : undefined,
+    as,
     signal,
   };
 }

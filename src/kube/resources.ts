@@ -17,6 +17,7 @@ import type {
   ServiceAccount,
   StatefulSet,
   Volume,
+  WebhookConfiguration,
 } from '../api/kubernetes.ts';
 import type { Model } from '../api/model.ts';
 import type { Relation } from '../api/relation.ts';
@@ -33,6 +34,7 @@ export interface Resource<T extends KubeObject> {
 }
 
 const HOOKLINE = 'hookline.dev/v1alpha1';
+const ADMISSION = 'admissionregistration.k8s.io/v1';
 const RBAC = 'rbac.authorization.k8s.io/v1';
 
 export const models = clusterScoped<Model>(HOOKLINE, 'Model');
@@ -55,6 +57,8 @@ export const ingresses = { ...namespaced<Ingress>('networking.k8s.io/v1', 'Ingre
 export const roles = namespaced<Role>(RBAC, 'Role');
 export const roleBindings = namespaced<RoleBinding>(RBAC, 'RoleBinding');
 export const clusterRoleBindings = clusterScoped<ClusterRoleBinding>(RBAC, 'ClusterRoleBinding');
+export const mutatingWebhooks = clusterScoped<WebhookConfiguration>(ADMISSION, 'MutatingWebhookConfiguration');
+export const validatingWebhooks = clusterScoped<WebhookConfiguration>(ADMISSION, 'ValidatingWebhookConfiguration');
 export const leases = namespaced<Lease>('coordination.k8s.io/v1', 'Lease');
 
 function namespaced<T extends KubeObject>(apiVersion: string, kind: string): Resource<T> {

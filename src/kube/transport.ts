@@ -33,6 +33,8 @@ export interface ApiRequest {
   body?: unknown;
   contentType?: string;
   accept?: string;
+  /** The user to impersonate. */
+  as?: string;
   /** Changes nothing although it is not a GET, so it can be repeated. */
   harmless?: boolean;
   /** Called just before each try; throws to stop it. */
@@ -188,6 +190,7 @@ export class Transport {
         ...credentials.headers,
         'user-agent': this.#options.userAgent,
         accept: request.accept ?? 'application/json',
+        ...(request.as && { 'impersonate-user': request.as }),
         ...(body !== undefined && {
           'content-type': request.contentType ?? 'application/json',
           'content-length': Buffer.byteLength(body),

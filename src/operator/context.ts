@@ -1,10 +1,12 @@
 import type { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
+import type { WebhookConfiguration } from '../api/kubernetes.ts';
 import { labels } from '../api/names.ts';
 import type { CharmCache } from '../charm/sources/cache.ts';
 import type { Cache, CacheReader } from '../kube/cache.ts';
 import type { Kube } from '../kube/client.ts';
 import type { Recorder } from '../kube/events.ts';
+import type { Semaphore } from '../kube/mutex.ts';
 import type { WorkQueue } from '../kube/queue.ts';
 import type { Ledgers } from '../lifecycle/ledger/ledger-index.ts';
 import type { Unmet } from '../lifecycle/relations/plan.ts';
@@ -19,7 +21,8 @@ import type { TriedSpecs } from './state/tried-specs.ts';
 import type { ValueStore } from './state/value-store.ts';
 import type { StatusWriter } from './status/writer.ts';
 
-export type QueueName = 'models' | 'relationPlans' | 'applications' | 'relations' | 'units' | 'actions' | 'sweeps';
+export type QueueName =
+  'models' | 'relationPlans' | 'applications' | 'relations' | 'units' | 'actions' | 'sweeps' | 'webhook';
 
 type Readable<C> = C extends Cache<infer T> ? CacheReader<T> : never;
 
@@ -56,6 +59,8 @@ export interface Operator extends View {
   metrics: Metrics;
   /** The CA certificate that agents must trust. */
   caBundle(): string;
+  /** The webhook that labels what charms create. It has no configuration if the chart has turned it off. */
+  webhook: { configuration?: Cache<WebhookConfiguration>; path: string; lock: Semaphore };
   /** The names of volumes that were lately seen to go under the reclaim policy `Delete`, and so on purpose. */
   destroyedVolumes: LRUCache<string, true>;
   unmet: Map<string, Map<string, Unmet>>;

@@ -1,8 +1,9 @@
 import { Agent, request } from 'undici';
 import { expect } from 'vitest';
-import { applications, clusterRoleBindings, models } from '../../src/kube/resources.ts';
+import { applications, clusterRoleBindings, configMaps, models } from '../../src/kube/resources.ts';
 import { kube, kubectl, until } from '../support/cluster.ts';
 import { type TestModel, test } from '../support/model.ts';
+import { accountDir } from '../support/probe.ts';
 
 /** Bash that asks the API server, with the pod's own token, for each of these, and prints the ones that it gets. */
 const probe = (model: TestModel) => `
@@ -41,7 +42,15 @@ test.concurrent('a charm has the rights that it asks for and its Model allows, b
   await model.change('web', { trust: 'Namespace' });
   await model.reaches(applications, 'web', { kind: 'stalled', message: /trust Namespace.*allowTrust, None/ });
   expect(await rights()).toBe('own-pod');
+  const stopCreating = model.on(
+    'web',
+    'config-changed',
+    `cd ${accountDir}; curl -sf --cacert ca.crt -H "Authorization: Bearer $(<token)" --json '{"metadata":{"name":"made"}}' \\
+      https://$KUBERNETES_SERVICE_HOST/api/v1/namespaces/${model.name}/configmaps`,
+  );
   expect(await rightsAtNextHook(() => allow({ allowTrust: 'Namespace' }))).toBe('own-pod secrets');
+  stopCreating();
+  expect((await model.get(configMaps, 'made')).metadata.labels).toMatchObject({ 'app.juju.is/created-by': 'web' });
   const cloud = JSON.parse(await model.exec('web/0', 'credential-get --format json'));
   const headers = { authorization: `Bearer ${cloud.credential.attrs.Token}` };
   const dispatcher = new Agent({ connect: { ca: cloud.cacertificates } });

@@ -195,6 +195,8 @@ export class Shard implements AsyncDisposable {
       agentPort,
       healthPort: 0,
       listen: nodeIp,
+      // That is the installed operator's to fill in.
+      webhook: undefined,
       ...settings,
     };
 

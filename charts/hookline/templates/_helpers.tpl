@@ -59,6 +59,7 @@ kustomize.toolkit.fluxcd.io/prune: disabled
   "proxy" $proxy
   "logLevel" .Values.logLevel
 -}}
+{{- if .Values.labelCreatedObjects }}{{ $_ := set $settings "webhook" $name }}{{ end -}}
 {{- with .Values.caBundle }}{{ $_ := set $settings "caBundle" . }}{{ end -}}
 {{/* Kubernetes would expand $(NAME) in a variable's value. */}}
 {{- toJson $settings | replace "$" "$$" -}}

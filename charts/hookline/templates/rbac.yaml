@@ -58,6 +58,24 @@ rules:
   - apiGroups: [authentication.k8s.io]
     resources: [tokenreviews]
     verbs: [create]
+  # What a charm created is found and deleted as that charm, so a forged label gains it nothing. This adds nothing to
+  # the right to create Secrets, which can ask for any ServiceAccount's token.
+  - apiGroups: [""]
+    resources: [serviceaccounts]
+    verbs: [impersonate]
+  # The same for a charm whose Cluster trust has been taken away.
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [clusterroles]
+    verbs: [list, delete]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+    verbs: [list, delete]
+  {{- if .Values.labelCreatedObjects }}
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations]
+    resourceNames: [{{ $name }}]
+    verbs: [get, watch, patch]
+  {{- end }}
   # An application's own Role. Without these, the server reads all of a namespace's RoleBindings at each such write.
   # They add nothing to the next rule.
   - apiGroups: [rbac.authorization.k8s.io]

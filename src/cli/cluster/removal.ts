@@ -1,4 +1,5 @@
 /** Writes `spec.removal`, deletes objects, and waits until they are gone. */
+import type { Application } from '../../api/application.ts';
 import type { Removal } from '../../api/fields.ts';
 import { plural } from '../../api/text.ts';
 import { ready, waiting } from '../../api/verdict.ts';
@@ -6,6 +7,7 @@ import type { Resource } from '../../kube/resources.ts';
 import { difference, patched } from '../manifests/merge-patch.ts';
 import type { Manifest } from '../manifests/schemas.ts';
 import { type Change, manifestOf, type Specified, subjectOf, write } from './change.ts';
+import { leftByApplication, leftByModel } from './leftovers.ts';
 import { Obstacle } from './obstacles.ts';
 import { standingOf } from './outage.ts';
 import type { Session } from './session.ts';
@@ -28,6 +30,8 @@ export interface RemovalResult {
   subject: string;
   /** False if the removal was only started. */
   gone: boolean;
+  /** Sentences that name what stays, and why. */
+  leftBehind: string[];
 }
 
 export interface RemoveOptions {
@@ -88,6 +92,13 @@ async function waitUntilGone(
   throw new Error(`the removal of ${subject} is stuck, and goes on if you run this again with ${fix}: ${message}`);
 }
 
+async function leftBy(session: Session, { resource, before }: RemovalChange, plan: RemovalPlan): Promise<string[]> {
+  if (resource.kind === 'Application') return leftByApplication(session, before as Application);
+  if (resource.kind !== 'Model') return [];
+  const apps = plan.dependents.filter((one) => one.resource.kind === 'Application').map((one) => one.before);
+  return leftByModel(session, before.metadata.name, apps as Application[]);
+}
+
 export function removalManifests({ targets, dependents }: RemovalPlan): Manifest[] {
   const changed = [...dependents.filter(({ before, after }) => before !== after), ...targets];
   return changed.map(({ resource, after }) => manifestOf(resource, after));
@@ -100,7 +111,8 @@ export function removeAll(session: Session, plan: RemovalPlan, options: RemoveOp
     const results: RemovalResult[] = [];
     for (const target of plan.targets) {
       if (!options.detach) await waitUntilGone(session, target, signal, plan.force);
-      const result = { subject: subjectOf(target.resource, target.before), gone: !options.detach };
+      const leftBehind = options.detach ? [] : await leftBy(session, target, plan);
+      const result = { subject: subjectOf(target.resource, target.before), gone: !options.detach, leftBehind };
       options.onResult?.(result);
       results.push(result);
     }

@@ -4,7 +4,7 @@ import { type RemovalPlan, removalManifests, removeAll } from '../cluster/remova
 import type { Session } from '../cluster/session.ts';
 import { printManifests } from './output.ts';
 import type { Options } from './session.ts';
-import { say } from './terminal.ts';
+import { note, say } from './terminal.ts';
 
 export interface RemovalOptions extends Options {
   destroyStorage?: boolean;
@@ -33,6 +33,9 @@ export async function runRemoval(session: Session, plan: RemovalPlan, options: R
   if (options.dryRun) return printManifests(removalManifests(plan), options.output);
   await removeAll(session, plan, {
     detach: options.detach,
-    onResult: ({ subject, gone }) => say(`${subject} ${gone ? 'removed' : 'is being removed'}`),
+    onResult: ({ subject, gone, leftBehind }) => {
+      say(`${subject} ${gone ? 'removed' : 'is being removed'}`);
+      for (const line of leftBehind) note(line);
+    },
   });
 }

@@ -136,6 +136,8 @@ export interface Accepted {
   scale: number;
   config: Record<string, ConfigValue>;
   trust: Trust;
+  /** The most trust that it has had, if that is more. What the charm created then is still cleared up after it. */
+  formerTrust?: Trust;
   clusterRoles: string[];
   offers: Record<string, string[]>;
   expose?: Expose;
@@ -198,6 +200,8 @@ export interface RemovalProgress extends Dying {
   step: RemovalStep;
   stepSince: number;
   storage?: StorageDecision;
+  /** What its charm created has been deleted or named. That is done between the steps `pods` and `claims`. */
+  creationsCleared?: true;
 }
 
 /** A StatefulSet that must be deleted and made again, because an immutable field has to change. */

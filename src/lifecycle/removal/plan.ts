@@ -11,6 +11,8 @@ import { deadline, notingForce, type RemovalPolicy, startDying } from './policy.
 export interface Remains {
   /** Dying units that have hooks left to run. */
   units: string[];
+  /** Its charm may have created webhook configurations. */
+  webhooks?: boolean;
   statefulSet: boolean;
   pods: { name: string; terminating: boolean }[];
   /** `volume` is the one that it is bound to. */
@@ -25,7 +27,7 @@ export interface Remains {
 
 export type RemovalWrite =
   | { kind: 'abandon-units' }
-  | { kind: 'delete-statefulset' }
+  | { kind: 'delete-webhooks' | 'delete-statefulset' }
   | { kind: 'delete-pod'; name: string; atOnce: boolean }
   /** `retain` names a volume to set to Retain first, or deleting the claim would delete the data. */
   | { kind: 'delete-claim'; name: string; retain?: string }
@@ -76,7 +78,11 @@ function workFor(step: RemovalStep, remains: Remains, storage: StorageDecision |
       return {
         noun: 'pod',
         left: [...names(remains.pods), 'their StatefulSet'],
-        writes: [{ kind: 'delete-statefulset' }, ...writes],
+        writes: [
+          ...(remains.webhooks ? [{ kind: 'delete-webhooks' } as const] : []),
+          { kind: 'delete-statefulset' },
+          ...writes,
+        ],
       };
     }
     case 'claims': {

@@ -20,6 +20,8 @@ import { sweep } from '../controllers/sweeper/reconcile.ts';
 import { sweepKeys, watchForSweeps } from '../controllers/sweeper/watches.ts';
 import { reconcileUnit } from '../controllers/unit/reconcile.ts';
 import { unitKeys, watchForUnits } from '../controllers/unit/watches.ts';
+import { reconcileWebhook, webhookKey } from '../controllers/webhook/reconcile.ts';
+import { watchForWebhook } from '../controllers/webhook/watches.ts';
 import type { Metrics } from './metrics.ts';
 import { resync } from './resync.ts';
 
@@ -30,6 +32,8 @@ interface Controller {
   watch(op: Operator, changes: Changes): void;
   /** All of its keys, for the resync. */
   keys(view: View): string[];
+  /** Its keys are this installation's own, whichever installation serves a model. */
+  isOwn?: true;
 }
 
 const controllers: Record<QueueName, Controller> = {
@@ -44,15 +48,22 @@ const controllers: Record<QueueName, Controller> = {
   relations: { concurrency: 8, reconcile: reconcileRelation, watch: watchForRelations, keys: relationKeys },
   units: { concurrency: 8, reconcile: reconcileUnit, watch: watchForUnits, keys: unitKeys },
   actions: { concurrency: 4, reconcile: reconcileAction, watch: watchForActions, keys: actionKeys },
-  sweeps: { concurrency: 4, reconcile: sweep, watch: watchForSweeps, keys: sweepKeys },
+  sweeps: { concurrency: 4, reconcile: sweep, watch: watchForSweeps, keys: sweepKeys, isOwn: true },
+  webhook: {
+    concurrency: 1,
+    reconcile: reconcileWebhook,
+    watch: watchForWebhook,
+    keys: () => [webhookKey],
+    isOwn: true,
+  },
 };
 
-/** Every kind of key starts with its model. */
+/** A key starts with its model. */
 const modelOf = (key: string): string => key.split(/[/.]/, 1)[0] ?? '';
 
 /** `operator` is called only once the queues have started, as the operator holds the queues. */
 export function createQueues(operator: () => Operator, log: Logger, metrics: Metrics): Record<QueueName, WorkQueue> {
-  const queueFor = ({ concurrency, reconcile }: Controller, name: string) =>
+  const queueFor = ({ concurrency, reconcile, isOwn }: Controller, name: string) =>
     new WorkQueue({
       name,
       log,
@@ -61,8 +72,7 @@ export function createQueues(operator: () => Operator, log: Logger, metrics: Met
       onError: (_, error) => isConflict(error) || metrics.reconcileFailed(name),
       async run(key) {
         const op = operator();
-        // Another installation may serve this model. Ledgers are in our state namespace, so sweeping them is always our job.
-        const at = name === 'sweeps' || serves(op, modelOf(key)) ? await reconcile(op, key) : undefined;
+        const at = isOwn || serves(op, modelOf(key)) ? await reconcile(op, key) : undefined;
         return at === undefined ? {} : { recheckMs: Math.max(1, at - op.now()) };
       },
     });

@@ -8,16 +8,21 @@ import type { Logger } from 'pino';
 import { leaseName } from '../../api/names.ts';
 import { messageOf } from '../../api/text.ts';
 import { CharmCache } from '../../charm/sources/cache.ts';
+import { Cache } from '../../kube/cache.ts';
 import { connect } from '../../kube/connect.ts';
 import { Recorder } from '../../kube/events.ts';
 import { Elector } from '../../kube/lease.ts';
+import { Semaphore } from '../../kube/mutex.ts';
+import { mutatingWebhooks } from '../../kube/resources.ts';
 import { CpuQuota } from '../agent-api/cpu-quota.ts';
+import { admissionPath } from '../agent-api/http/admission.ts';
 import { AgentServer } from '../agent-api/http/agent-server.ts';
 import { expiryOf, servingPair, storedAuthority } from '../agent-api/http/certificates.ts';
 import { Routes } from '../agent-api/http/routes.ts';
 import { AgentSessions } from '../agent-api/sessions.ts';
 import { watchSilence } from '../agent-api/silence.ts';
 import { isTerminating, type Operator } from '../context.ts';
+import { webhookKey } from '../controllers/webhook/reconcile.ts';
 import { keyOf, watchCluster } from '../state/cluster.ts';
 import { LedgerStore } from '../state/ledger-store.ts';
 import { TriedSpecs } from '../state/tried-specs.ts';
@@ -109,6 +114,11 @@ export async function runOperator(settings: Settings, replica: Replica, log: Log
     statuses: new StatusWriter(kube, events, namespace, () => op.now()),
     metrics,
     caBundle: () => caBundle,
+    webhook: {
+      configuration: settings.webhook ? new Cache(kube, mutatingWebhooks, { log, name: settings.webhook }) : undefined,
+      path: '',
+      lock: new Semaphore(1),
+    },
     destroyedVolumes: new LRUCache({ max: 1000 }),
     unmet: new Map(),
     triedSpecs: new TriedSpecs(),
@@ -121,10 +131,12 @@ export async function runOperator(settings: Settings, replica: Replica, log: Log
   const certificateMs = settings.certificateSeconds * 1000;
   const certify = async () => {
     const authority = await patiently(log, stopping, () => storedAuthority(kube, namespace));
-    const pair = await servingPair(authority, certificateMs, op.now());
+    const pair = await servingPair(authority, new URL(settings.url).hostname, certificateMs, op.now());
     metrics.certified(expiryOf(pair));
     if (caBundle !== authority.cert) {
       caBundle = authority.cert;
+      op.webhook.path = admissionPath(authority);
+      op.queues.webhook.add(webhookKey);
       // Pods read the CA from their application's anchor ConfigMap, which must be updated.
       for (const { metadata } of op.cluster.applications.list())
         op.queues.applications.add(keyOf(metadata.namespace, metadata.name));
@@ -133,6 +145,8 @@ export async function runOperator(settings: Settings, replica: Replica, log: Log
   };
   const work = async () => {
     const { units, ...others } = op.cluster;
+    // Not waited for: charms run without it.
+    op.webhook.configuration?.start().catch(() => {});
     await Promise.all(Object.values(others).map((cache) => cache.start()));
     isReady = true;
     await elector.acquire(stopping);

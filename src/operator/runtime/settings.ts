@@ -18,6 +18,8 @@ const schema = z.strictObject({
   listen: z.string().optional(),
   image: z.string(),
   trustedRole: z.string().default('hookline-trusted'),
+  /** The MutatingWebhookConfiguration to fill in. Without one, what charms create is not labelled. */
+  webhook: z.string().optional(),
   charmBases: z
     .strictObject({
       default: z.string().optional(),

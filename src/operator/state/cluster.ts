@@ -115,7 +115,10 @@ export function watchCluster(kube: Kube, log: Logger, ledgers: Ledgers) {
     statefulSets: ours(resources.statefulSets),
     services: ours(resources.services),
     ingresses: ours(resources.ingresses),
-    serviceAccounts: ours(resources.serviceAccounts),
+    serviceAccounts: all(resources.serviceAccounts, {
+      labelSelector: labels.modelUuid,
+      indexes: { application: ownerOf, trusted: ({ metadata }) => [metadata.labels?.[labels.trusted] ?? ''] },
+    }),
     roles: ours(resources.roles),
     roleBindings: ours(resources.roleBindings),
     clusterRoleBindings: ours(resources.clusterRoleBindings),

@@ -13,13 +13,14 @@ import type {
   ServiceAccount,
   Volume,
 } from '../../api/kubernetes.ts';
-import { apiVersion, podName } from '../../api/names.ts';
+import { apiVersion, labels, podName } from '../../api/names.ts';
 import { formatSize, sizeBytes } from '../../api/quantities.ts';
 import { own } from '../../api/records.ts';
 import type { Unit } from '../../api/unit.ts';
 import { mirrored, registryOf } from '../../charm/sources/mirrors.ts';
 import type { ApplicationLedger } from '../../lifecycle/ledger/ledger.ts';
 import { unitNumbers } from '../../lifecycle/scaling/roster.ts';
+import { mayCreate } from '../creations/plan.ts';
 import type { Slot } from '../volumes/ownership.ts';
 import {
   anchorName,
@@ -54,11 +55,11 @@ export const anchor = (app: Identity, operator: { url: string; caBundle: string 
   data: { url: operator.url, 'ca.crt': operator.caBundle },
 });
 
-export const serviceAccount = (app: Identity, owners: OwnerReference[]): ServiceAccount => ({
-  apiVersion: 'v1',
-  kind: 'ServiceAccount',
-  metadata: metadataFor(app, app.name, owners),
-});
+export function serviceAccount(app: ApplicationLedger, owners: OwnerReference[]): ServiceAccount {
+  const metadata = metadataFor(app, app.name, owners);
+  const trusted = mayCreate(app.accepted) && { labels: { ...metadata.labels, [labels.trusted]: 'true' } };
+  return { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { ...metadata, ...trusted } };
+}
 
 export const unit = (app: Identity, name: string, owners: OwnerReference[]): Unit => ({
   apiVersion,

@@ -20,6 +20,7 @@ import { type Accepted, archiveDigest, type Revision, type StoreRequest } from '
 import type { Link } from '../../lifecycle/relations/link.ts';
 import { secretUri } from '../../lifecycle/secrets/access.ts';
 import { userSecretId } from '../../lifecycle/secrets/user-secrets.ts';
+import { formerTrust } from '../creations/plan.ts';
 import type { ImageSettings } from '../objects/images.ts';
 import { claimTemplateName, type Identity } from '../objects/names.ts';
 import { podTemplate } from '../objects/pod-template.ts';
@@ -204,6 +205,7 @@ export function accept(proposal: Proposal): Accepted {
     scale: spec.scale,
     config: configFor(proposal),
     trust: spec.trust,
+    formerTrust: formerTrust(before, spec.trust),
     clusterRoles: [...new Set(spec.clusterRoles)],
     offers: mapValues(spec.offers ?? {}, ({ models }) => models),
     ...(spec.expose && { expose: spec.expose }),
@@ -225,6 +227,7 @@ export function withinRights(before: Accepted, asked: Rights, model: Model['spec
     (role) => asked.clusterRoles?.includes(role) && model.allowClusterRoles?.includes(role),
   );
   const expose = asked.expose && before.expose && !exposeForbidden(before.expose, model) ? before.expose : undefined;
-  const isSame = trust === before.trust && clusterRoles.length === before.clusterRoles.length && expose === before.expose;
-  return isSame ? before : { ...before, trust, clusterRoles, expose };
+  const isSame =
+    trust === before.trust && clusterRoles.length === before.clusterRoles.length && expose === before.expose;
+  return isSame ? before : { ...before, trust, formerTrust: formerTrust(before, trust), clusterRoles, expose };
 }

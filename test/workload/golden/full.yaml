@@ -30,6 +30,7 @@ metadata:
     hookline.dev/model: blog
     hookline.dev/model-uuid: 00000000-0000-4000-8000-000000000000
     hookline.dev/application: web
+    hookline.dev/trusted: "true"
   annotations:
     model.juju.is/id: 00000000-0000-4000-8000-000000000000
     juju.is/version: 3.6.11

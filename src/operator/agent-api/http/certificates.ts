@@ -1,6 +1,7 @@
 /** The operator's own CA, made at first start. If the chart made it, every Argo CD sync would make a new one. */
 import 'reflect-metadata';
 import { createPrivateKey, createPublicKey, generateKeyPairSync, type KeyObject, webcrypto } from 'node:crypto';
+import { isIP } from 'node:net';
 import * as x509 from '@peculiar/x509';
 import { authoritySecret } from '../../../api/names.ts';
 import type { Kube } from '../../../kube/client.ts';
@@ -69,10 +70,16 @@ export async function renewedAuthority(current: KeyPair | undefined, now: number
   return issue(authorityName, key, key, authorityMs, extensions, now);
 }
 
-/** A serving certificate and its key. They are never stored: each replica makes its own when it becomes active. */
-export function servingPair(authority: KeyPair, lifeMs: number, now: number): Promise<KeyPair> {
+/**
+ * A serving certificate and its key. They are never stored: each replica makes its own when it becomes active. `host`
+ * is the name that the API server checks when it calls the webhook.
+ */
+export function servingPair(authority: KeyPair, host: string, lifeMs: number, now: number): Promise<KeyPair> {
   const extensions = [
-    new x509.SubjectAlternativeNameExtension([{ type: 'dns', value: serverName }]),
+    new x509.SubjectAlternativeNameExtension([
+      { type: 'dns', value: serverName },
+      { type: isIP(host) ? 'ip' : 'dns', value: host },
+    ]),
     new x509.ExtendedKeyUsageExtension([x509.ExtendedKeyUsage.serverAuth]),
   ];
   return issue(`CN=${serverName}`, newKey(), createPrivateKey(authority.key), lifeMs, extensions, now);

@@ -17,6 +17,7 @@ import { RateLimiter } from '../cpu-quota.ts';
 import { type Content, charmFor, isPermanent, resourceFor, SourceUnavailable, valueFor } from '../downloads.ts';
 import { answerHeartbeat, answerLeaderSet, answerSecretRead } from '../mid-hook.ts';
 import { answerPoll, type PollConnection } from '../poll.ts';
+import { answerAdmission } from './admission.ts';
 import { Authenticator } from './authenticator.ts';
 import { declaredSize, parseBody, readBody, replyText } from './bodies.ts';
 import { HttpError } from './http-error.ts';
@@ -66,6 +67,7 @@ export class Routes {
   async handle(request: IncomingMessage, response: ServerResponse, signal: AbortSignal): Promise<void> {
     let known: Caller | undefined;
     try {
+      if (request.url?.split('?')[0] === this.#op.webhook.path) return await answerAdmission(request, response, signal);
       const caller = await this.#authenticator.callerOf(request.headers.authorization);
       known = caller;
       this.#connections.note(caller.uid, request.socket);

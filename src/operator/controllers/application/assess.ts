@@ -16,6 +16,7 @@ import {
 } from '../../../lifecycle/ledger/ledger.ts';
 import { dyingNumbers, unitNumbers } from '../../../lifecycle/scaling/roster.ts';
 import { applicationStatus, charmVerdict, timed } from '../../../lifecycle/status/workload-status.ts';
+import { isClearingCreations } from '../../../workload/creations/plan.ts';
 import { exposureStatus, exposureVerdict } from '../../../workload/objects/exposure.ts';
 import { causeOf } from '../../../workload/readiness/causes.ts';
 import { isObserved, isRolledOut, obstacle, resizing, statefulSetReadiness } from '../../../workload/readiness/pods.ts';
@@ -101,7 +102,10 @@ export async function assess(op: Operator, target: Target, app: ApplicationLedge
 
 function operationOf(app: ApplicationLedger): ApplicationStatus['operation'] {
   const leaver = app.roster[dyingNumbers(app)[0] ?? -1]?.dying;
-  if (app.removal) return { kind: 'Remove', step: app.removal.step, since: timestamp(app.removal.since) };
+  if (app.removal) {
+    const step = isClearingCreations(app) ? 'creations' : app.removal.step;
+    return { kind: 'Remove', step, since: timestamp(app.removal.since) };
+  }
   if (app.recreation) return { kind: 'RecreateStatefulSet', step: 'recreate', since: timestamp(app.recreation.since) };
   return leaver && { kind: 'ScaleDown', step: 'units', since: timestamp(leaver.since) };
 }

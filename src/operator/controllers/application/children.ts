@@ -8,11 +8,13 @@ import * as resources from '../../../kube/resources.ts';
 import { together } from '../../../kube/together.ts';
 import { type ApplicationLedger, applicationKey } from '../../../lifecycle/ledger/ledger.ts';
 import { lostUnits } from '../../../lifecycle/ledger/losses.ts';
+import { mayCreate } from '../../../workload/creations/plan.ts';
 import * as objects from '../../../workload/objects/children.ts';
 import { anchorName, type Identity, isLabelledFor } from '../../../workload/objects/names.ts';
 import type { Operator, View } from '../../context.ts';
 import { keyOf } from '../../state/cluster.ts';
 import { referenceTo } from '../owned-secret.ts';
+import { startLabelling } from '../webhook/reconcile.ts';
 import { ensureChild } from './child.ts';
 
 type Owner = Omit<Identity, 'instance'>;
@@ -103,6 +105,7 @@ export async function ensureChildren(op: Operator, app: ApplicationLedger): Prom
     ensureChild(op, app, [resources.roles, cluster.roles], () => objects.role(app, owners)),
   ]);
   if (app.accepted.trust === 'Namespace') await confine(op, app.model, true);
+  if (mayCreate(app.accepted)) await startLabelling(op);
   // Create bindings only once the Role and ServiceAccount are known to be ours. Somebody else's must never be bound.
   await together([
     ensureAll(

@@ -8,6 +8,7 @@ import { type ApplicationLedger, applicationKey } from '../../../lifecycle/ledge
 import type { RemovalPolicy } from '../../../lifecycle/removal/policy.ts';
 import { unitNumbers } from '../../../lifecycle/scaling/roster.ts';
 import { describeActivity } from '../../../lifecycle/status/activity.ts';
+import { isClearingCreations } from '../../../workload/creations/plan.ts';
 import type { View } from '../../context.ts';
 import { podOf } from '../../state/unit-context.ts';
 import { unitVerdicts } from './assess.ts';
@@ -30,7 +31,7 @@ export function decisionRequired(volumes: number, kind: 'capp' | 'model', name: 
 
 const held = (why: string): Verdict => waiting('Removing', why);
 
-function heldByForeignFinalizer(objects: KubeObject[]): Verdict | undefined {
+export function heldByForeignFinalizer(objects: KubeObject[]): Verdict | undefined {
   for (const { metadata } of objects.filter(({ metadata }) => metadata.deletionTimestamp)) {
     const finalizer = metadata.finalizers?.find((name) => !name.startsWith('kubernetes.io/'));
     if (finalizer) return held(`${metadata.name} is held by the finalizer ${finalizer}`);
@@ -74,6 +75,7 @@ function trouble(view: View, app: ApplicationLedger): Verdict | undefined {
 
 /** What is under way. A slow hook looks just like one that hangs, so it is named, and nothing is advised. */
 function activity(view: View, app: ApplicationLedger): string | undefined {
+  if (isClearingCreations(app)) return undefined;
   if (app.removal?.step === 'claims') return 'Kubernetes keeps a claim while any pod mounts it';
   if (app.removal?.step !== 'units') return undefined;
   for (const number of unitNumbers(app)) {

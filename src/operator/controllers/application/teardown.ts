@@ -1,17 +1,19 @@
 /** Carries out the removal planner's moves. */
 import { messageOf } from '../../../api/text.ts';
 import { earliest, type Verdict, waiting } from '../../../api/verdict.ts';
-import { ApiError, isConflict } from '../../../kube/errors.ts';
+import { isConflict } from '../../../kube/errors.ts';
 import { claims, pods, statefulSets } from '../../../kube/resources.ts';
 import { together } from '../../../kube/together.ts';
 import { type ApplicationKey, type ApplicationLedger, applicationKey } from '../../../lifecycle/ledger/ledger.ts';
 import { planRemoval, type Remains, type RemovalMove, type RemovalWrite } from '../../../lifecycle/removal/plan.ts';
 import { afterMove, unitsLeft } from '../../../lifecycle/removal/progress.ts';
 import { endWithoutHooks, leaversOf } from '../../../lifecycle/scaling/plan.ts';
+import { isClearingCreations, reachesOf } from '../../../workload/creations/plan.ts';
 import type { Operator, View } from '../../context.ts';
-import { policyFor } from '../../state/unit-context.ts';
 import { allChildren, childrenIn, deleteChildren } from './children.ts';
+import { confirmDecision } from './confirm.ts';
 import { type Converged, converge } from './converge.ts';
+import { clearCreations, deleteWebhooks } from './creations.ts';
 import { current, type Target } from './target.ts';
 import { decisionRequired, removingVerdict } from './teardown-status.ts';
 import { claimsOf, destroy, release, retain, storageOf } from './volumes.ts';
@@ -22,6 +24,7 @@ const retryMs = 2000;
 function remainsOf(view: View, app: ApplicationLedger): Remains {
   return {
     units: unitsLeft(view.ledgers, app),
+    webhooks: reachesOf(app.accepted).some(({ scope }) => scope === 'cluster'),
     statefulSet: childrenIn(view.cluster.statefulSets, app).length > 0,
     pods: childrenIn(view.cluster.pods, app).map(({ metadata }) => ({
       name: metadata.name,
@@ -50,6 +53,8 @@ async function perform(op: Operator, target: Target, app: ApplicationLedger, wri
   switch (write.kind) {
     case 'abandon-units':
       return abandonUnits(op, applicationKey(app));
+    case 'delete-webhooks':
+      return deleteWebhooks(op, app);
     case 'delete-statefulset':
       return op.kube.remove(statefulSets, target, { uid: op.cluster.statefulSets.get(target)?.metadata.uid });
     case 'delete-pod': {
@@ -77,16 +82,6 @@ async function perform(op: Operator, target: Target, app: ApplicationLedger, wri
 }
 
 /**
- * Throws a conflict unless the API server still has this storage decision. A cache may be stale, and data cannot be
- * brought back.
- */
-async function confirmDecision(op: Operator, target: Target, app: ApplicationLedger): Promise<void> {
-  await together([op.cluster.applications.refresh(target), op.cluster.models.refresh({ name: target.namespace })]);
-  if (policyFor(op, app).storage === target.policy.storage) return;
-  throw new ApiError(409, 'Conflict', `the storage decision of ${target.key} has changed since it was read`);
-}
-
-/**
  * Makes the writes. Under force, an error other than a conflict is not thrown, and the first one's message is returned.
  */
 async function performAll(
@@ -98,10 +93,10 @@ async function performAll(
   // Deleting a claim destroys its volume too, if that is already set to go.
   const mayDestroy = writes.some(({ kind }) => kind === 'destroy-volume' || kind === 'delete-claim');
   if (mayDestroy && app.removal?.storage === 'Destroy') await confirmDecision(op, target, app);
-  // The StatefulSet goes before its pods, or it would make them again.
-  const first = writes.filter(({ kind }) => kind === 'delete-statefulset');
+  // Webhooks go while their pods still answer, and the StatefulSet before its pods, or it would make them again.
+  const first = ['delete-webhooks', 'delete-statefulset'].map((kind) => writes.filter((write) => write.kind === kind));
   let problem: string | undefined;
-  for (const batch of [first, writes.filter((write) => !first.includes(write))]) {
+  for (const batch of [...first, writes.filter((write) => !first.flat().includes(write))]) {
     await together(batch.map((write) => perform(op, target, app, write))).catch((error: unknown) => {
       if (!target.policy.force || isConflict(error)) throw error;
       problem ??= messageOf(error);
@@ -157,6 +152,11 @@ export async function tearDown(op: Operator, target: Target, key: ApplicationKey
     if (move.kind === 'undecided') {
       const { recheckAt } = await keepUp(op, target, app);
       return { ...decisionRequired(move.volumes, 'capp', target.name, target.namespace), recheckAt };
+    }
+    if (move.kind !== 'store' && app.removal && isClearingCreations(app)) {
+      const verdict = await clearCreations(op, target, app, app.removal);
+      if (verdict) return verdict;
+      continue;
     }
     if (move.kind === 'wait') return awaitStep(op, target, app, move);
     if (move.kind === 'advance') {
