@@ -12,6 +12,19 @@ import {
 } from './fields.ts';
 import { applicationName } from './names.ts';
 
+const paramSource = withRule(
+  z.strictObject({
+    secretName,
+    key: z.string().optional().describe("By default the parameter's name."),
+    uri: z.boolean().optional().describe("Give the Secret's URI instead, and grant it until the action has finished."),
+  }),
+  {
+    cel: '!(has(self.key) && has(self.uri) && self.uri)',
+    holds: ({ key, uri }) => key === undefined || !uri,
+    message: 'set key or uri, not both',
+  },
+);
+
 const actionSpec = withRule(
   z.strictObject({
     unit: z
@@ -22,10 +35,8 @@ const actionSpec = withRule(
     name: z.string().max(128).regex(exactly('[a-z0-9]([a-z0-9-]*[a-z0-9])?')).describe("One of the charm's actions."),
     params: z.record(z.string(), z.unknown()).optional().describe("Checked against the charm's schema."),
     paramsFrom: z
-      .record(
-        z.string(),
-        z.strictObject({ secretName, key: z.string().optional().describe("By default the parameter's name.") }),
-      )
+      .record(z.string(), paramSource)
+      .meta({ maxProperties: 256 })
       .optional()
       .describe('Parameters whose values come from Secrets.'),
     timeout: duration.optional().describe('Kill it after running this long. By default there is no limit.'),

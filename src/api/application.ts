@@ -137,11 +137,16 @@ export const applicationSpec = z
         z.string(),
         z.strictObject({
           secretName,
-          key: z.string().optional().describe('One value. Without it the whole Secret fills an option of type secret.'),
+          key: z.string().optional().describe('One value. Without it the Secret is granted, and its URI is the value.'),
         }),
       )
       .optional()
       .describe('Options whose values come from Secrets, and follow them.'),
+    secrets: z
+      .array(secretName)
+      .max(256)
+      .optional()
+      .describe('Readable Secrets that the charm may read by their URIs. Taking one out revokes it at once.'),
     resources: z
       .record(z.string(), resource)
       .meta({ maxProperties: 256 })

@@ -17,6 +17,8 @@ export const labels = {
   confined: `${group}/confined`,
   /** On a Secret that a spec may refer to. */
   readable: `${group}/readable`,
+  /** On an earlier revision of a readable Secret: that Secret's id. */
+  revisionOf: `${group}/revision-of`,
   releasedFrom: `${group}/released-from`,
   /** In the state namespace: `ledger` or `value`. */
   state: `${group}/state`,
@@ -53,6 +55,8 @@ export const annotations = {
   unit: `${group}/unit`,
   /** On an exposing Service: the class that the spec asked for. */
   loadBalancerClass: `${group}/load-balancer-class`,
+  /** On a readable Secret: any text, which gives it another URI than earlier Secrets of its name had. */
+  uriSeed: `${group}/uri-seed`,
   /** On a child: a digest of what the operator last applied. */
   applied: `${group}/applied`,
   /** Juju's, which charms read: the model's UUID, and the version of Juju that we stand in for. */

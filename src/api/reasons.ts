@@ -90,7 +90,8 @@ const advised = {
   UnsupportedBase: { refusesSpec: true, advice: advice.platform },
   InvalidSecretValue: {
     refusesSpec: true,
-    advice: "An option or a parameter is text, and the Secret's key holds other bytes. Store it in base64.",
+    advice:
+      'A Secret is too large to grant, or a key for an option or a parameter is not text. See [secrets](secrets.md#limits).',
   },
   InvalidConfig: { refusesSpec: true, field: 'config', advice: advice.correctSpec },
   InvalidResource: { refusesSpec: true, field: 'resources', advice: advice.correctSpec },

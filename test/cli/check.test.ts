@@ -51,9 +51,37 @@ test.for<[string, string[], RegExp]>([
     [web('config: {title: 18446744073709551615}')],
     /^FILE:6: error: .*more than 64 bits/,
   ],
+  [
+    'a parameter from both a key and a URI',
+    [
+      manifest('Action', 'a', 'unit: web/0\nname: backup\nparamsFrom: {target: {secretName: s, key: k, uri: true}}'),
+      web(),
+    ],
+    /^FILE:7: error: .*set key or uri, not both/,
+  ],
   ['an object written twice', [web(), web()], /^FILE:7: error: .*also at FILE:1/],
 ])('%s is an error at its line', async ([, documents, expected]) => {
   expect(await check(documents.join('---\n'))).toEqual({ code: 1, text: expect.stringMatching(expected) });
+});
+
+const secret = (labels: string) =>
+  `apiVersion: v1\nkind: Secret\nmetadata: {name: token, namespace: shop, labels: {${labels}}}\n`;
+
+test.for<[string, string[], number, RegExp]>([
+  ['is not at hand', [], 0, /^checked 2 objects: 0 errors, 0 warnings/],
+  ['is readable', [secret('hookline.dev/readable: "true"')], 0, /0 errors, 0 warnings/],
+  ['is not labelled', [secret('')], 1, /error: application\/web: waiting for Secret token/],
+])('a Secret that is granted and %s', async ([, documents, code, text]) => {
+  const action = manifest(
+    'Action',
+    'a',
+    'unit: web/0\nname: backup\nparamsFrom: {target: {secretName: token, uri: true}}',
+  );
+  const granting = web('secrets: [token]\nconfigFrom: {title: {secretName: token}}');
+  expect(await check([granting, action, ...documents].join('---\n'))).toEqual({
+    code,
+    text: expect.stringMatching(text),
+  });
 });
 
 test('values that arrive as they were typed are sound', async () => {

@@ -4,6 +4,7 @@ import { mapValues } from '../../src/api/records.ts';
 import { applications, relations, secrets } from '../../src/kube/resources.ts';
 import { epochOf, ledgerSecret, readLedger } from '../../src/lifecycle/ledger/format.ts';
 import type { ApplicationLedger } from '../../src/lifecycle/ledger/ledger.ts';
+import { userSecretUri } from '../../src/lifecycle/secrets/user-secrets.ts';
 import { kube, until } from '../support/cluster.ts';
 import { sql, TestModel, test, web } from '../support/model.ts';
 
@@ -21,11 +22,15 @@ async function refusalOf(model: TestModel, unit: string, script: string): Promis
   return stderr;
 }
 
+async function applicationLedger(model: TestModel) {
+  const stored = await kube.list(secrets, { namespace: state, labelSelector: `${labels.model}=${model.name}` });
+  const [secret] = stored.filter(({ metadata }) => metadata.name.startsWith('application.'));
+  return { secret, app: readLedger(secret) as ApplicationLedger };
+}
+
 function makeRotationsDue(model: TestModel): Promise<void> {
   return until(async () => {
-    const stored = await kube.list(secrets, { namespace: state, labelSelector: `${labels.model}=${model.name}` });
-    const [secret] = stored.filter(({ metadata }) => metadata.name.startsWith('application.'));
-    const app = readLedger(secret) as ApplicationLedger;
+    const { secret, app } = await applicationLedger(model);
     const due = { ...app, secrets: mapValues(app.secrets, (one) => ({ ...one, rotatesAt: Date.now() })) };
     await kube.replace(secrets, { ...secret, data: ledgerSecret(due, state, epochOf(secret)).data });
   });
@@ -106,6 +111,7 @@ test.concurrent('a secret is read by its owners and by those it is granted to, e
 // These run in turn, to share the pod.
 describe('with one unit', () => {
   const options = { admin: { type: 'secret' }, port: { type: 'int' }, title: { type: 'string' } };
+  const charm = { options, actions: { authorize: { params: { 'secret-id': { type: 'string' } } } } };
   let model: TestModel;
 
   beforeAll(async () => {
@@ -118,7 +124,7 @@ describe('with one unit', () => {
     const admin = model.readableSecret('admin', { password: 'first' });
     await model.apply(
       { ...admin, metadata: { ...admin.metadata, labels: {} } },
-      model.application('web', { options }, { configFrom }),
+      model.application('web', charm, { configFrom }),
     );
     await model.reaches(applications, 'web', { kind: 'waiting', message: /Secret admin.*hookline.dev\/readable=true/ });
     await model.apply(admin, model.readableSecret('settings', { other: 'x' }));
@@ -145,17 +151,67 @@ describe('with one unit', () => {
     await model.reaches(applications, 'web', { kind: 'waiting', reason: 'SecretNotFound' });
     expect(await read()).toBe('8080\nsecond');
 
-    await model.apply(model.application('web', { options }, { configFrom: { title: { secretName: 'settings' } } }));
-    await model.reaches(applications, 'web', { kind: 'stalled', message: /"title".*needs a key/ });
+    await model.apply(model.application('web', charm, { configFrom: { port: { secretName: 'settings' } } }));
+    await model.reaches(applications, 'web', { kind: 'stalled', message: /"port".*needs a key/ });
 
     const uri = await model.exec('web/0', 'config-get admin');
-    await model.apply(model.application('web', { options }));
+    await model.apply(model.application('web', charm));
     await model.ready();
     expect(await refusalOf(model, 'web/0', `secret-get ${uri}`)).toContain('not found');
   });
 
+  test("a Secret's URI reaches options and parameters, and can be read while it is granted", async () => {
+    const token = model.readableSecret('token', { token: 'first' });
+    const uri = userSecretUri(token.metadata);
+    const read = `secret-get ${uri} token`;
+    await model.apply(
+      { ...token, data: { bytes: '/wA=' } },
+      model.application('web', charm, { config: { admin: uri } }),
+    );
+    await model.ready();
+    expect(await refusalOf(model, 'web/0', read)).toContain('permission denied');
+
+    model.on(
+      'web',
+      'authorize',
+      'action-set id=$(action-get secret-id) token=$(secret-get $(action-get secret-id) token)',
+    );
+    const paramsFrom = { 'secret-id': { secretName: 'token', uri: true } };
+    expect((await model.runAction('web/0', 'authorize', { paramsFrom })).results).toMatchObject({
+      id: uri,
+      token: 'first',
+    });
+    await until(async () => expect(await refusalOf(model, 'web/0', read)).toContain('permission denied'));
+
+    model.forget();
+    await model.change('web', { secrets: ['token'] });
+    const params = { 'secret-id': uri };
+    await model.ready();
+    expect((await model.runAction('web/0', 'authorize', { params })).results.token).toBe('first');
+    expect(await model.exec('web/0', 'secret-get $(config-get admin) bytes#base64')).toBe('/wA=');
+    expect(model.hooks('web/0')).toEqual(['authorize']);
+
+    await model.remove(secrets, 'token');
+    await model.reaches(applications, 'web', { kind: 'waiting', reason: 'SecretNotFound' });
+    await model.apply(model.readableSecret('token', { token: 'again' }));
+    await model.ran('web/0', 'secret-changed');
+    expect(await model.exec('web/0', `${read} --refresh`)).toBe('again');
+
+    // A revocation does not wait for a paused application.
+    await model.change('web', { paused: true, secrets: null });
+    await until(async () => expect((await applicationLedger(model)).app.secrets[uri.slice(-20)]?.revoked).toBe(true));
+    await model.change('web', { paused: null, configFrom: { title: { secretName: 'token' } } });
+    await model.ready();
+    expect(await model.exec('web/0', `config-get title; ${read}`)).toBe(`${uri}\nagain`);
+
+    await model.change('web', { configFrom: null });
+    await model.remove(secrets, 'token');
+    await until(async () => expect((await applicationLedger(model)).app.secrets).toEqual({}));
+    expect(await refusalOf(model, 'web/0', read)).toContain('not found');
+  });
+
   test('an owner hears of expiry and rotation, but not of what it has removed, and can remove what has vanished', async () => {
-    await model.apply(model.application('web', { options }));
+    await model.apply(model.application('web', charm));
     await model.ready();
     model.forget();
     const exec = (script: string) => model.exec('web/0', script);

@@ -97,14 +97,15 @@ export class DeclaredWorld extends World {
       ...{ ledgers, object, model, now, images, kubernetes: '1.34.0', passedOn: [], newTicketKey: () => 'key' },
       modelUuid: ledgers.model(namespace).uuid,
       revision: { charm: this.#charms[name], source: '', archive: { stored: emptyValue }, resources: {} },
-      sources: { values: {}, userSecrets: new Map() },
+      sources: { values: {}, granted: [] },
+      readable: () => undefined,
       volumes: [...this.volumes.values()].filter(({ metadata }) => metadata.name.startsWith(name)),
     };
     try {
       this.apply(planSpec(inputs, identify(inputs), inlineValues).writes);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      if (this.app(name)) this.write(this.app(name), planRefused(this.app(name), object, model));
+      if (this.app(name)) this.write(this.app(name), planRefused(this.app(name), inputs));
     }
   }
 

@@ -1,8 +1,6 @@
 import { expect, test } from 'vitest';
 import { configFor, revisionsWith } from '../../src/lifecycle/hooks/kept-config.ts';
 import { type Accepted, type ApplicationLedger, acceptedRevision } from '../../src/lifecycle/ledger/ledger.ts';
-import { inline } from '../../src/lifecycle/ledger/values.ts';
-import { withUserSecrets } from '../../src/lifecycle/secrets/user-secrets.ts';
 import { charmOf } from '../charm/fixtures.ts';
 import { World } from './world.ts';
 
@@ -38,14 +36,4 @@ test('an old pod keeps its last value through further refreshes, until a charm h
   expect(inFirstPod(dropped)).toEqual({ old: 5 });
   expect(inFirstPod(refreshed(dropped, 'e', old, { old: 7 }))).toEqual({ old: 7 });
   expect(inFirstPod(refreshed(dropped, 'r', old, {}))).toEqual({ old: 1 });
-});
-
-test('the secret of a dropped option lasts as long as a pod may read it', () => {
-  const { ledgers, app } = deployed('login: {type: secret}', {});
-  const values = { textOf: ({ text = '{}' }) => text, keep: inline };
-  const before = withUserSecrets(ledgers, app, new Map([['login', { password: 'cHc=' }]]), values);
-  const during = withUserSecrets(ledgers, refreshed(before, 'b', '', {}), new Map(), values);
-  expect(Object.values(during.secrets)).toMatchObject([{ option: 'login' }]);
-  const after = { ...during, revisions: { b: during.revisions.b } };
-  expect(withUserSecrets(ledgers, after, new Map(), values).secrets).toEqual({});
 });

@@ -36,7 +36,11 @@ async function upgradeByTheManual(): Promise<void> {
 
 const database = withStore({ ...sql, actions: { migrate: {} } });
 const workload = { containers: { app: { resource: 'image' } }, resources: { image: { type: 'oci-image' } } };
-const front = { ...web, metadata: { ...web.metadata, ...(hasPebble && workload) } };
+const front = {
+  ...web,
+  options: { ...web.options, admin: { type: 'secret' } },
+  metadata: { ...web.metadata, ...(hasPebble && workload) },
+};
 const frontSpec = hasPebble ? { resources: { image: { image: 'localhost/busybox:1' } } } : {};
 
 const fillDatabase = `echo rows >/data/table
@@ -47,7 +51,12 @@ const filled = 'rows\npassword: of-the-application\nkey: of-the-unit';
 async function deployRelated(model: TestModel): Promise<void> {
   await model.apply(
     model.application('sql', database, { scale: 2 }),
-    model.application('web', front, { ...frontSpec, config: { port: 8080 } }),
+    model.readableSecret('admin', { password: 'of-the-user' }),
+    model.application('web', front, {
+      ...frontSpec,
+      config: { port: 8080 },
+      configFrom: { admin: { secretName: 'admin' } },
+    }),
     model.relation('web-db', ['web', 'sql']),
   );
   await model.ready();
@@ -68,7 +77,7 @@ async function look(model: TestModel): Promise<string[]> {
     await model.exec(
       'web/0',
       `db=$(relation-ids db); echo $db $JUJU_MODEL_UUID; config-get port; relation-get -r $db large sql/0 | sha256sum
-       secret-get $(relation-get -r $db --app secret sql) password`,
+       config-get admin; secret-get $(config-get admin) password; secret-get $(relation-get -r $db --app secret sql) password`,
     ),
   ];
 }
@@ -104,7 +113,7 @@ test('an upgrade from the last release disturbs no charm, and keeps its volumes 
   await live.gone(applications, 'archive');
   await removed.gone(models, removed.name);
   const seen = await look(live);
-  expect(seen.join('\n')).toMatch(new RegExp(`^${filled}\n1\n.*\n8080\n.*\ngranted$`, 's'));
+  expect(seen.join('\n')).toMatch(new RegExp(`^${filled}\n1\n.*\n8080\n.*\nof-the-user\ngranted$`, 's'));
   const workloads = await workloadsOf(live);
   const units = ['sql/0', 'sql/1', 'web/0'];
 
@@ -132,6 +141,13 @@ test('an upgrade from the last release disturbs no charm, and keeps its volumes 
   const heard = ['db-relation-changed web/0'];
   expect(units.map((unit) => live.hooks(unit))).toEqual([heard, heard, ['config-changed']]);
   expect(await live.runAction('sql/0', 'migrate')).toMatchObject({ phase: 'Succeeded', results: { tables: '3' } });
+
+  // A charm compares the id in the hook with the one in its option.
+  await live.apply(live.readableSecret('admin', { password: 'changed' }));
+  const { env } = await live.ran('web/0', 'secret-changed');
+  expect(await live.exec('web/0', 'config-get admin; secret-get $(config-get admin) password --refresh')).toBe(
+    `${env.JUJU_SECRET_ID}\nchanged`,
+  );
 
   // Under them too a hook that is killed has failed, and one that hangs can be ended.
   const mishaps = ['kill -KILL $$', 'sleep 1000'];

@@ -18,7 +18,7 @@ export interface ActionRequest {
   unit: string;
   name: string;
   params?: Record<string, unknown>;
-  paramsFrom?: Record<string, { secretName: string; key?: string }>;
+  paramsFrom?: Action['spec']['paramsFrom'];
   /** How long the action may run, as a duration. */
   timeout?: string;
 }

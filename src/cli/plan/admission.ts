@@ -13,14 +13,10 @@ import type { LedgerIndex } from '../../lifecycle/ledger/ledger-index.ts';
 import { inlineValues } from '../../lifecycle/ledger/values.ts';
 import { withPinnedOffers } from '../../lifecycle/relations/consent.ts';
 import { planRelations } from '../../lifecycle/relations/plan.ts';
+import type { ReadableSecrets } from '../../lifecycle/secrets/user-secrets.ts';
 import { identify, planRefused, planSpec, type SpecInputs } from '../../workload/spec/plan.ts';
 import { type Fetched, withResources } from '../../workload/spec/resources.ts';
-import {
-  type ConfigSources,
-  configSources,
-  type ReadableSecrets,
-  secretText,
-} from '../../workload/spec/secret-refs.ts';
+import { type ConfigSources, configSources, paramSources } from '../../workload/spec/secret-refs.ts';
 import { originOf, withVolumeSources } from '../../workload/volumes/import.ts';
 import { formerOwnersOf, ledgerOfVolume, ownerId } from '../../workload/volumes/ownership.ts';
 import type { Charms } from './charms.ts';
@@ -51,25 +47,30 @@ const anyImages = {
   pullSecrets: [],
 };
 
-const secretsIn =
-  ({ world }: PlanInput, namespace: string | undefined): ReadableSecrets =>
-  (name) => {
-    const secret = world.get('Secret', { namespace, name });
-    return secret?.metadata.labels?.[labels.readable] === 'true' ? (secret.data ?? {}) : undefined;
-  };
-
 /** Whether we cannot tell if a Secret exists: it is not among the manifests, and there is no cluster to ask. */
 const isUnknown = ({ world, offline }: PlanInput, namespace: string | undefined, name: string): boolean =>
   offline && !world.get('Secret', { namespace, name });
+
+/** An unknown Secret is taken for an empty one, which has a URI and no keys. */
+const secretsIn =
+  (input: PlanInput, namespace: string | undefined): ReadableSecrets =>
+  (name) => {
+    if (isUnknown(input, namespace, name)) return { metadata: { namespace, name } };
+    const secret = input.world.get('Secret', { namespace, name });
+    return secret?.metadata.labels?.[labels.readable] === 'true' ? secret : undefined;
+  };
 
 /** By option type, a placeholder for a value from an unknown Secret, so that the rest of the spec is still checked. */
 const samples = { string: '', int: '0', float: '0', boolean: 'false', secret: '' };
 
 function sourcesFor(input: PlanInput, { metadata: { namespace }, spec }: Application, charm: Charm): ConfigSources {
   const { configFrom = {} } = spec;
-  const known = keepOnly(configFrom, ({ secretName }) => !isUnknown(input, namespace, secretName));
-  const sampled = keepOnly(configFrom, ({ key }, option) => key !== undefined && !own(known, option));
-  const sources = configSources(secretsIn(input, namespace), known);
+  const known = keepOnly(
+    configFrom,
+    ({ secretName, key }) => key === undefined || !isUnknown(input, namespace, secretName),
+  );
+  const sampled = keepOnly(configFrom, (_, option) => !own(known, option));
+  const sources = configSources(secretsIn(input, namespace), { ...spec, configFrom: known });
   const standIns = mapValues(sampled, (_, option) => samples[own(charm.options, option)?.type ?? 'string']);
   return { ...sources, values: { ...sources.values, ...standIns } };
 }
@@ -82,6 +83,7 @@ function specInputs(input: PlanInput, object: Application, model: Model, fetched
     ...{ ledgers, object, model, modelUuid, kubernetes, now },
     revision: withResources(fetched, object.spec),
     sources: sourcesFor(input, object, fetched.charm),
+    readable: secretsIn(input, namespace),
     volumes: volumes.filter((volume) => ledgerOfVolume(volume)?.startsWith(`${namespace}.${name}.`)),
     passedOn: volumes.filter((volume) => formerOwnersOf(volume).includes(ownerId({ modelUuid, name }))),
     images: { ...anyImages, architecture },
@@ -99,7 +101,8 @@ function admitApplication(input: PlanInput, object: Application, model: Model): 
     const inputs = specInputs(input, object, model, fetched);
     ledgers.apply(planSpec(inputs, identify(inputs), inlineValues).writes);
   } catch (error) {
-    if (before) ledgers.put(planRefused(before, object, model));
+    const readable = secretsIn(input, object.metadata.namespace);
+    if (before) ledgers.put(planRefused(before, { ledgers, object, model, readable }));
     throw error;
   }
 }
@@ -108,16 +111,15 @@ function checkAction(input: PlanInput, { metadata: { namespace = '' }, spec }: A
   const [name = ''] = spec.unit.split('/');
   const app = input.ledgers.named(namespace, name);
   if (!app) throw new Refusal('ApplicationNotFound', `there is no Application ${name} to run it`, 'waiting');
-  const fromSecrets = mapValues(spec.paramsFrom ?? {}, ({ secretName, key }, parameter) => {
-    if (!isUnknown(input, namespace, secretName))
-      return secretText(secretsIn(input, namespace), secretName, key ?? parameter);
-    throw new Refusal(
-      'NotChecked',
-      `Secret ${secretName} is not at hand, so its parameters were not checked`,
-      'waiting',
-    );
-  });
-  checkParams(acceptedRevision(app).charm, spec.name, spec.params ?? {}, fromSecrets);
+  const unknown = Object.values(spec.paramsFrom ?? {}).find(
+    ({ secretName, uri }) => !uri && isUnknown(input, namespace, secretName),
+  );
+  if (unknown) {
+    const message = `Secret ${unknown.secretName} is not at hand, so its parameters were not checked`;
+    throw new Refusal('NotChecked', message, 'waiting');
+  }
+  const { values } = paramSources(secretsIn(input, namespace), spec);
+  checkParams(acceptedRevision(app).charm, spec.name, spec.params ?? {}, values);
 }
 
 /** One pass over every model's relations. Gives whether any ledger changed. */

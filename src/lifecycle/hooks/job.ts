@@ -9,7 +9,7 @@ import type { Ledgers } from '../ledger/ledger-index.ts';
 import { isUnaccountedFor } from '../ledger/losses.ts';
 import { emptyValue, inline } from '../ledger/values.ts';
 import type { Link } from '../relations/link.ts';
-import { isOwnedBy, readableSecret, secretUri } from '../secrets/access.ts';
+import { isOwnedBy, liveGrants, readableSecret, secretUri } from '../secrets/access.ts';
 import { applicationStatus, statusDuring } from '../status/workload-status.ts';
 import { type Facts, remoteApplicationBag } from './facts.ts';
 import { type Hook, hookName, type RelationHook, type Task } from './hook.ts';
@@ -217,15 +217,7 @@ function goalState({ ledgers, app, unit, facts }: UnitContext): Snapshot['goalSt
 }
 
 function ownedSecret(id: string, secret: SecretRecord, { ledgers, app, unit }: UnitContext): OwnedSecret {
-  const links = ledgers.links(unit.application);
   const time = (ms?: number) => (ms === undefined ? undefined : timestamp(ms));
-  const grants = secret.grants.flatMap(({ relation, unit: number }) => {
-    const link = links.find((other) => other.id === relation);
-    if (!link) return [];
-    const { name, endpoint } = link.remote;
-    const scope = `relation-${link.record.peer ? '' : `${name}.${endpoint}#`}${app.name}.${link.endpoint}`;
-    return { relation, application: name, unit: number === undefined ? undefined : unitName(name, number), scope };
-  });
   return {
     id,
     owner: secret.owner === 'application' ? 'application' : 'unit',
@@ -237,7 +229,7 @@ function ownedSecret(id: string, secret: SecretRecord, { ledgers, app, unit }: U
     rotate: secret.rotate,
     expiresAt: time(secret.revisions[secret.latest]?.expiresAt),
     rotatesAt: time(secret.rotatesAt),
-    grants,
+    grants: liveGrants(ledgers, app, secret),
   };
 }
 

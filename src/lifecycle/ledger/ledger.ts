@@ -157,6 +157,7 @@ export interface Member {
 
 export interface SecretRevision {
   content: Value;
+  createdAt?: number;
   expiresAt?: number;
   /** When `secret-expired` last ran for it. */
   remindedAt?: number;
@@ -165,14 +166,23 @@ export interface SecretRevision {
 }
 
 export interface SecretRecord {
-  /** A unit's number, the application, or the user by `configFrom`. */
+  /** A unit's number, the application, or the user, whose Secret this record follows. */
   owner: number | 'application' | 'user';
-  /** The option that a user's secret fills. */
+  /** The readable Secret behind a user secret. */
+  secretName?: string;
+  /** The options that `configFrom` fills with a user secret's URI, in the accepted spec or in a pod of an older charm. */
+  options?: string[];
+  /** The option that a user secret's id was made from, before ids came from Secrets. The id stays as a second one. */
   option?: string;
+  /** A user secret that may no longer be read, and is kept for the revisions that units track. */
+  revoked?: true;
   label?: string;
   description?: string;
   rotate?: string;
   rotatesAt?: number;
+  /** When a charm added it, and when it last changed its content or its fields. */
+  createdAt?: number;
+  updatedAt?: number;
   latest: number;
   revisions: Record<number, SecretRevision>;
   grants: { relation: number; unit?: number }[];
@@ -184,6 +194,8 @@ export interface ActionRecord {
   id: number;
   name: string;
   params: Value;
+  /** The ids of the user secrets that are granted until it has finished. */
+  secrets?: string[];
   timeoutMs?: number;
   unit: number | 'leader';
   /** Stored before the action runs, so that nothing runs it twice. */

@@ -1,9 +1,11 @@
 /** Who may read a secret, and which revision they get. */
-import type { Value } from '../../protocol/job.ts';
+import { unitName } from '../../api/names.ts';
+import type { OwnedSecret, Value } from '../../protocol/job.ts';
 import type { SecretRead } from '../../protocol/requests.ts';
 import {
   type ApplicationKey,
   type ApplicationLedger,
+  applicationKey,
   type SecretRecord,
   splitKey,
   type UnitLedger,
@@ -31,7 +33,7 @@ export const isManagedBy = ({ owner }: SecretRecord, unit: number, leads: boolea
  */
 export function readableSecret(ledgers: Ledgers, unit: UnitLedger, id: string): Found | undefined {
   const ownSecret = ledgers.application(unit.application)?.secrets[id];
-  if (ownSecret && (ownSecret.owner === 'user' || isOwnedBy(ownSecret, unit.number))) {
+  if (ownSecret && !ownSecret.revoked && (ownSecret.owner === 'user' || isOwnedBy(ownSecret, unit.number))) {
     return { owner: unit.application, secret: ownSecret, latest: ownSecret.latest };
   }
   let lapsed: Found | undefined;
@@ -52,11 +54,26 @@ export function readableSecret(ledgers: Ledgers, unit: UnitLedger, id: string): 
   return lapsed;
 }
 
+/** The grants whose relations still exist. `scope` is the relation's tag, which names the requirer first. */
+export function liveGrants(ledgers: Ledgers, app: ApplicationLedger, { grants }: SecretRecord): OwnedSecret['grants'] {
+  const links = ledgers.links(applicationKey(app));
+  return grants.flatMap(({ relation, unit }) => {
+    const link = links.find(({ id }) => id === relation);
+    if (!link) return [];
+    const { name, endpoint } = link.remote;
+    const ends = [`${app.name}.${link.endpoint}`, ...(link.record.peer ? [] : [`${name}.${endpoint}`])];
+    const requires = app.revisions[app.accepted.revision]?.charm.endpoints[link.endpoint]?.role === 'requires';
+    const scope = `relation-${(requires ? ends : ends.toReversed()).join('#')}`;
+    return { relation, application: name, unit: unit === undefined ? undefined : unitName(name, unit), scope };
+  });
+}
+
 function existsNearby(ledgers: Ledgers, app: ApplicationLedger, unit: UnitLedger, id: string): boolean {
   const related = ledgers.links(unit.application).map(({ remote }) => ledgers.application(remote.application ?? ''));
-  return [...ledgers.applicationsIn(app.model), ...related].some(
-    (other) => other && !other.gone && other.secrets[id] && !other.secrets[id].inherited,
-  );
+  return [...ledgers.applicationsIn(app.model), ...related].some((other) => {
+    const secret = other?.gone ? undefined : other?.secrets[id];
+    return secret && secret.owner !== 'user' && !secret.inherited;
+  });
 }
 
 function labelled(ledgers: Ledgers, app: ApplicationLedger, unit: UnitLedger, label: string): string | undefined {
@@ -72,12 +89,16 @@ export type Reading = { error: string } | { id: string; owner: ApplicationKey; c
 
 const whileLost = (id: string): Reading => ({ error: `cannot read secret ${id} while a ledger is lost` });
 
-/** Answers `secret-get`. The returned unit ledger is the same object unless the tracked revision or label changed. */
+/**
+ * Answers `secret-get`. The returned unit ledger is the same object unless the tracked revision or label changed.
+ * `isUserSecret` says whether a readable Secret of the model has this id, since no ledger knows one that is not granted.
+ */
 export function readSecret(
   ledgers: Ledgers,
   app: ApplicationLedger,
   unit: UnitLedger,
   request: Omit<SecretRead, 'ticket'>,
+  isUserSecret: (id: string) => boolean = () => false,
 ): Reading {
   const id = request.id ?? labelled(ledgers, app, unit, request.label ?? '');
   if (!id) return { error: `consumer label ${JSON.stringify(request.label)} not found` };
@@ -85,7 +106,8 @@ export function readSecret(
   if (!found) {
     // Neither "not found" nor "permission denied": a charm takes those for a secret that was removed or revoked.
     if (lostNearby(ledgers, unit.application)) return whileLost(id);
-    return { error: existsNearby(ledgers, app, unit, id) ? 'permission denied' : `secret "secret:${id}" not found` };
+    const exists = existsNearby(ledgers, app, unit, id) || isUserSecret(id);
+    return { error: exists ? 'permission denied' : `secret "secret:${id}" not found` };
   }
   const { owner, secret, latest } = found;
   const before = unit.tracking[id];

@@ -1,7 +1,7 @@
 /**
  * Applies a hook's changes to its application's secrets. Each is checked here, because the charm could have forged it.
  */
-import { sha256 } from '../../api/digest.ts';
+import { sameJson, sha256 } from '../../api/digest.ts';
 import { splitUnit } from '../../api/names.ts';
 import { mapValues, without } from '../../api/records.ts';
 import { earliest } from '../../api/verdict.ts';
@@ -47,18 +47,24 @@ function nextRotation(policy: string | undefined, now: number): number | undefin
  * Adds a revision with `content`, which is in base64. Returns the same record if the latest revision holds that
  * already.
  */
-export function withContent(secret: SecretRecord, content: Record<string, string>, values: Values): SecretRecord {
+export function withContent(
+  secret: SecretRecord,
+  content: Record<string, string>,
+  values: Values,
+  now?: number,
+): SecretRecord {
   const size = Object.values(content).reduce((sum, value) => sum + value.length, 0);
   if (size > limits.secret) throw new CommitRefused(`secret content is over the limit of ${limits.secret} bytes`);
   const text = mapText(Object.entries(content));
   if (secret.revisions[secret.latest]?.content.digest === sha256(text)) return secret;
   const latest = secret.latest + 1;
-  return { ...secret, latest, revisions: { ...secret.revisions, [latest]: { content: values.keep(text, 'apart') } } };
+  const revision = { content: values.keep(text, 'apart'), createdAt: now };
+  return { ...secret, latest, revisions: { ...secret.revisions, [latest]: revision } };
 }
 
 function withFields(before: SecretRecord, change: Change<'add' | 'set'>, author: Author): SecretRecord {
   const { label = before.label, description = before.description, rotate = before.rotate, expiresAt } = change;
-  const secret = change.content ? withContent(before, change.content, author.values) : before;
+  const secret = change.content ? withContent(before, change.content, author.values, author.now) : before;
   if (secret.latest === 0) throw new CommitRefused('a new secret needs content');
   if (Object.keys(secret.revisions).length > counts.revisionsPerSecret) {
     throw new CommitRefused(
@@ -73,7 +79,8 @@ function withFields(before: SecretRecord, change: Change<'add' | 'set'>, author:
   // A new policy may bring the next rotation forward, and only `never` puts it off.
   const byPolicy = nextRotation(rotate, author.now);
   const rotatesAt = rotate === before.rotate ? before.rotatesAt : byPolicy && earliest([before.rotatesAt, byPolicy]);
-  return { ...secret, label, description, rotate, rotatesAt, revisions };
+  const after = { ...secret, label, description, rotate, rotatesAt, revisions };
+  return sameJson(after, before) ? before : { ...after, updatedAt: author.now };
 }
 
 function withGrant(secret: SecretRecord, change: Change<'grant'>, { links, knowsUnit }: Author): SecretRecord {
@@ -117,7 +124,7 @@ function changed(before: SecretRecord | undefined, change: SecretChange, author:
     if (before) throw new CommitRefused(`secret ${change.id} already exists`);
     if (change.owner === 'application' && !author.leads) throw new CommitRefused('this unit is not the leader');
     const owner = change.owner === 'unit' ? author.unit : 'application';
-    return withFields({ owner, latest: 0, revisions: {}, grants: [] }, change, author);
+    return withFields({ owner, createdAt: author.now, latest: 0, revisions: {}, grants: [] }, change, author);
   }
   if (!before && change.op === 'remove') return undefined;
   if (!before) throw new CommitRefused(`secret ${change.id} not found`);

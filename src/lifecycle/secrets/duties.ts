@@ -22,7 +22,7 @@ const expiryDueAt = ({ expiresAt, remindedAt }: SecretRevision): number | undefi
   expiresAt === undefined || remindedAt === undefined ? expiresAt : Math.max(expiresAt, remindedAt + reminderMs);
 
 /** Whether any unit tracks this revision. A lost ledger counts as yes, since its unit may be tracking any. */
-export function isTracked(ledgers: Ledgers, owner: ApplicationKey, id: string, revision: number): boolean {
+function isTracked(ledgers: Ledgers, owner: ApplicationKey, id: string, revision: number): boolean {
   const readers = [owner, ...ledgers.linksTo(owner).map(({ application }) => application)];
   const tracks = (unit: UnitLedger) =>
     !unit.dead && unit.tracking[id]?.revision === revision && readableSecret(ledgers, unit, id);

@@ -11,6 +11,7 @@ import { withdrawals } from '../../lifecycle/hooks/interruptions.ts';
 import { leaderTerm } from '../../lifecycle/hooks/leadership.ts';
 import { changeBag } from '../../lifecycle/ledger/values.ts';
 import { readSecret } from '../../lifecycle/secrets/access.ts';
+import { userSecretId } from '../../lifecycle/secrets/user-secrets.ts';
 import { shownAge, slowMs } from '../../lifecycle/status/activity.ts';
 import type { HeartbeatReply, LeaderSetReply, SecretReply } from '../../protocol/job.ts';
 import { limits } from '../../protocol/limits.ts';
@@ -117,7 +118,9 @@ export async function answerSecretRead(
   { ticket, ...request }: SecretRead,
 ): Promise<SecretReply> {
   const reply = await inJob(op, caller, ticket, async ({ app, unit }, tx): Promise<SecretReply> => {
-    const reading = readSecret(op.ledgers, app, unit, request);
+    const isUserSecret = (id: string) =>
+      op.cluster.readableSecrets.by('namespace', app.model).some(({ metadata }) => userSecretId(metadata) === id);
+    const reading = readSecret(op.ledgers, app, unit, request, isUserSecret);
     if ('error' in reading) return reading;
     try {
       const text = await op.values.text(reading.owner, reading.content);

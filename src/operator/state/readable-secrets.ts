@@ -1,15 +1,14 @@
 /** The Secrets that a spec may refer to. */
 import { mapValues } from '../../api/records.ts';
 import { type Credentials, credentialsFrom } from '../../charm/sources/cache.ts';
-import { type ReadableSecrets, secretData } from '../../workload/spec/secret-refs.ts';
+import type { ReadableSecrets } from '../../lifecycle/secrets/user-secrets.ts';
+import { secretData } from '../../workload/spec/secret-refs.ts';
 import type { View } from '../context.ts';
 
 export const secretsIn =
   (view: View, namespace: string): ReadableSecrets =>
-  (name) => {
-    const secret = view.cluster.readableSecrets.get({ namespace, name });
-    return secret && (secret.data ?? {});
-  };
+  (name) =>
+    view.cluster.readableSecrets.get({ namespace, name });
 
 export function credentialsIn(view: View, namespace: string, name: string | undefined): Credentials | undefined {
   if (name === undefined) return undefined;

@@ -18,8 +18,6 @@ import { checkConfig } from '../../charm/config.ts';
 import { endpointOf } from '../../charm/endpoints.ts';
 import { type Accepted, archiveDigest, type Revision, type StoreRequest } from '../../lifecycle/ledger/ledger.ts';
 import type { Link } from '../../lifecycle/relations/link.ts';
-import { secretUri } from '../../lifecycle/secrets/access.ts';
-import { userSecretId } from '../../lifecycle/secrets/user-secrets.ts';
 import { formerTrust } from '../creations/plan.ts';
 import type { ImageSettings } from '../objects/images.ts';
 import { claimTemplateName, type Identity } from '../objects/names.ts';
@@ -31,7 +29,7 @@ export interface Proposal {
   identity: Identity;
   model: Model['spec'];
   revision: Revision;
-  /** The values of `configFrom` entries that name a key, by option. */
+  /** By option, what `configFrom` gives: a key's text, or a Secret's URI. */
   fromSecrets: Record<string, string>;
   before: Accepted | undefined;
   /** The relations that it is in, and the charm that it runs. A restored ledger's may be older than the relations. */
@@ -77,7 +75,7 @@ function checkRights(spec: ApplicationSpec, model: Model['spec']): void {
   }
 }
 
-function configFor({ application, identity, revision: { charm }, fromSecrets }: Proposal): Accepted['config'] {
+function configFor({ application, revision: { charm }, fromSecrets }: Proposal): Accepted['config'] {
   const { spec } = application;
   const rounded = roundedByApply(application).find((option) => own(charm.options, option)?.type !== 'float');
   if (rounded !== undefined) {
@@ -86,21 +84,20 @@ function configFor({ application, identity, revision: { charm }, fromSecrets }: 
       `kubectl apply has rounded the integer of option ${JSON.stringify(rounded)}: quote it, and apply again`,
     );
   }
-  const uris = Object.entries(spec.configFrom ?? {}).flatMap(([option, { key }]) => {
+  for (const [option, { key }] of Object.entries(spec.configFrom ?? {})) {
     if (own(spec.config ?? {}, option) !== undefined) {
       throw new Refusal('InvalidConfig', `option ${JSON.stringify(option)} is in both config and configFrom: keep one`);
     }
-    if (key !== undefined) return [];
-    if ((own(charm.options, option)?.type ?? 'secret') !== 'secret') {
+    const { type = 'secret' } = own(charm.options, option) ?? {};
+    if (key === undefined && type !== 'secret' && type !== 'string') {
       throw new Refusal(
         'InvalidConfig',
-        `option ${JSON.stringify(option)} is not of type secret, so its configFrom needs a key`,
+        `option ${JSON.stringify(option)} has the type ${type}, which cannot hold a URI, so its configFrom needs a key`,
       );
     }
-    return [[option, secretUri(identity.modelUuid, userSecretId(identity.instance, option))]];
-  });
+  }
   try {
-    const config = checkConfig(charm, { ...spec.config, ...fromSecrets, ...Object.fromEntries(uris) });
+    const config = checkConfig(charm, { ...spec.config, ...fromSecrets });
     if (Buffer.byteLength(toJson(config)) <= configLimit) return config;
     throw new CharmError(`the config is over the limit of ${formatSize(configLimit)}: move large values to a resource`);
   } catch (error) {

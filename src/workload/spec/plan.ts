@@ -3,8 +3,6 @@ import type { Application } from '../../api/application.ts';
 import { sameJson, sha256 } from '../../api/digest.ts';
 import type { Model } from '../../api/model.ts';
 import { mapValues, own } from '../../api/records.ts';
-import { Refusal } from '../../api/verdict.ts';
-import { CommitRefused } from '../../lifecycle/hooks/commit-refused.ts';
 import { revisionsWith } from '../../lifecycle/hooks/kept-config.ts';
 import {
   type Accepted,
@@ -20,7 +18,12 @@ import { isStillOffered, withPinnedOffers } from '../../lifecycle/relations/cons
 import { returningUnits, revived } from '../../lifecycle/removal/inheritance.ts';
 import { removalPolicy } from '../../lifecycle/removal/policy.ts';
 import { markLeavers, withStorageIds } from '../../lifecycle/scaling/roster.ts';
-import { withUserSecrets } from '../../lifecycle/secrets/user-secrets.ts';
+import {
+  optionUris,
+  type ReadableSecrets,
+  withRevocations,
+  withUserSecrets,
+} from '../../lifecycle/secrets/user-secrets.ts';
 import type { ImageSettings } from '../objects/images.ts';
 import type { Identity } from '../objects/names.ts';
 import { type Newcomer, predecessorOf } from '../volumes/predecessor.ts';
@@ -33,6 +36,7 @@ export interface SpecInputs extends Newcomer {
   object: Application;
   model: Model;
   sources: ConfigSources;
+  readable: ReadableSecrets;
   kubernetes: string;
   images: ImageSettings;
   newTicketKey(): string;
@@ -97,20 +101,12 @@ export function identify(inputs: SpecInputs): Identity {
   return { model, name, modelUuid: known?.modelUuid ?? modelUuid, instance: known?.instance ?? firstInstance(object) };
 }
 
-function withSecrets({ ledgers, sources }: SpecInputs, app: ApplicationLedger, values: Values): ApplicationLedger {
-  try {
-    return withUserSecrets(ledgers, app, sources.userSecrets, values);
-  } catch (error) {
-    throw error instanceof CommitRefused ? new Refusal('InvalidConfig', error.message) : error;
-  }
-}
-
 /**
  * Plans the writes that accept a spec, or throws a Refusal with the cause and the fix. `planRefused` says what happens
  * then.
  */
 export function planSpec(inputs: SpecInputs, identity: Identity, values: Values): SpecPlan {
-  const { ledgers, object, model, now } = inputs;
+  const { ledgers, object, model, sources, now } = inputs;
   const key = applicationKey(identity);
   const stored = ledgers.application(key);
   const running = stored?.gone ? undefined : stored;
@@ -120,7 +116,7 @@ export function planSpec(inputs: SpecInputs, identity: Identity, values: Values)
     identity,
     model: model.spec,
     revision,
-    fromSecrets: inputs.sources.values,
+    fromSecrets: { ...sources.values, ...optionUris(stored, sources.granted) },
     before: running?.accepted,
     related: running && {
       links: ledgers.links(key),
@@ -136,17 +132,22 @@ export function planSpec(inputs: SpecInputs, identity: Identity, values: Values)
   const pinned = withPinnedOffers(ledgers, withAccepted(base, accepted, revision));
   // Set surplus units to dying in the same write, so that a unit which is to leave never sees the new config.
   const scaled = markLeavers(pinned, accepted.scale, removalPolicy(object.spec.removal, model.spec.removal), now);
-  const app = withSecrets(inputs, scaled, values);
+  const granted = withUserSecrets(ledgers, scaled, sources.granted, values);
+  const app = withRevocations(ledgers, granted, object.spec.secrets, inputs.readable);
   const returning = stored?.gone ? returningUnits(ledgers, app, now) : [];
   const unitWrites = returning.flatMap((unit) => change(ledgers.unit(key, unit.number), unit));
   return { app, writes: [...unitWrites, ...change(stored, app)] };
 }
 
-/** The ledger while its spec is refused. The old spec runs on, but withdrawn rights and offers go at once. */
-export function planRefused(app: ApplicationLedger, { spec }: Application, model: Model): ApplicationLedger {
+/** The ledger while its spec is refused. The old spec runs on, but withdrawn rights, offers and grants go at once. */
+export function planRefused(
+  app: ApplicationLedger,
+  { ledgers, object: { spec }, model, readable }: Pick<SpecInputs, 'ledgers' | 'object' | 'model' | 'readable'>,
+): ApplicationLedger {
   const offers = mapValues(app.accepted.offers, (entries, endpoint) =>
     entries.filter((entry) => isStillOffered(app, endpoint, entry, own(spec.offers ?? {}, endpoint)?.models ?? [])),
   );
   const accepted = { ...withinRights(app.accepted, spec, model.spec), offers };
-  return sameJson(accepted, app.accepted) ? app : { ...app, accepted };
+  const narrowed = sameJson(accepted, app.accepted) ? app : { ...app, accepted };
+  return withRevocations(ledgers, narrowed, spec.secrets, readable);
 }

@@ -105,6 +105,7 @@
       secrets:
         vvvvvvvvvvvvvvvvvvvv:
           owner: application
+          createdAt: 1000000
           latest: 1
           revisions:
             "1":
@@ -112,11 +113,13 @@
                 digest: f260482025169ed349c353908a9137448807429670c4e5fb9cc4e8601d0e694e
                 bytes: 19
                 text: '{"password":"cA=="}'
+              createdAt: 1000000
           grants:
             - relation: 1
           label: db
           rotate: daily
           rotatesAt: 87400000
+          updatedAt: 1000000
       actions: {}
       nextActionId: 1
       rolled: 1
@@ -195,6 +198,7 @@
       secrets:
         ssssssssssssssssssss:
           owner: application
+          createdAt: 1000000
           latest: 1
           revisions:
             "1":
@@ -202,11 +206,13 @@
                 digest: f260482025169ed349c353908a9137448807429670c4e5fb9cc4e8601d0e694e
                 bytes: 19
                 text: '{"password":"cA=="}'
+              createdAt: 1000000
           grants:
             - relation: 1
           label: db
           rotate: daily
           rotatesAt: 87400000
+          updatedAt: 1000000
       actions: {}
       nextActionId: 1
       rolled: 1

@@ -70,10 +70,14 @@ spec:
                 paramsFrom:
                   description: Parameters whose values come from Secrets.
                   type: object
+                  maxProperties: 256
                   additionalProperties:
                     type: object
                     required:
                       - secretName
+                    x-kubernetes-validations:
+                      - rule: "!(has(self.key) && has(self.uri) && self.uri)"
+                        message: set key or uri, not both
                     properties:
                       secretName:
                         type: string
@@ -83,6 +87,9 @@ spec:
                       key:
                         description: By default the parameter's name.
                         type: string
+                      uri:
+                        description: Give the Secret's URI instead, and grant it until the action has finished.
+                        type: boolean
                 timeout:
                   description: Kill it after running this long. By default there is no limit.
                   type: string

@@ -165,8 +165,17 @@ spec:
                         pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
                         description: 'A Secret in this namespace, labelled hookline.dev/readable: "true".'
                       key:
-                        description: One value. Without it the whole Secret fills an option of type secret.
+                        description: One value. Without it the Secret is granted, and its URI is the value.
                         type: string
+                secrets:
+                  description: Readable Secrets that the charm may read by their URIs. Taking one out revokes it at once.
+                  maxItems: 256
+                  type: array
+                  items:
+                    type: string
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                    description: 'A Secret in this namespace, labelled hookline.dev/readable: "true".'
                 resources:
                   description: The charm's images and files, by resource name.
                   type: object

@@ -7,7 +7,7 @@ import { unitName } from '../../../api/names.ts';
 import { isPaused } from '../../../api/paused.ts';
 import { durationMs } from '../../../api/quantities.ts';
 import { hasTrait } from '../../../api/reasons.ts';
-import { mapValues, own, without } from '../../../api/records.ts';
+import { own, without } from '../../../api/records.ts';
 import { printable } from '../../../api/text.ts';
 import {
   earliest,
@@ -32,10 +32,11 @@ import {
   applicationKey,
   type Revision,
 } from '../../../lifecycle/ledger/ledger.ts';
-import { emptyValue } from '../../../lifecycle/ledger/values.ts';
+import { emptyValue, valuesIn } from '../../../lifecycle/ledger/values.ts';
+import { userSecretId, withGrants } from '../../../lifecycle/secrets/user-secrets.ts';
 import { resultsSecretName } from '../../../workload/objects/children.ts';
 import { sourceOf } from '../../../workload/spec/resources.ts';
-import { secretText } from '../../../workload/spec/secret-refs.ts';
+import { awaitGrants, paramSources } from '../../../workload/spec/secret-refs.ts';
 import { isTerminating, type Operator, type RecheckAt, type View } from '../../context.ts';
 import { refOf, targetOf } from '../../state/cluster.ts';
 import { secretsIn } from '../../state/readable-secrets.ts';
@@ -82,12 +83,8 @@ function awaitsNewCharm(view: View, action: Action, app: ApplicationLedger, obje
   return isLoading || revisionFor(view, action, app) !== accepted;
 }
 
-function paramsOf(view: View, action: Action, app: ApplicationLedger): object {
-  const { namespace = '' } = action.metadata;
+function paramsOf(view: View, action: Action, app: ApplicationLedger, fromSecrets: Record<string, string>): object {
   const { spec } = action;
-  const fromSecrets = mapValues(spec.paramsFrom ?? {}, ({ secretName, key }, param) =>
-    secretText(secretsIn(view, namespace), secretName, key ?? param),
-  );
   const { charm } = revisionFor(view, action, app);
   try {
     return checkParams(charm, spec.name, spec.params ?? {}, fromSecrets);
@@ -100,7 +97,11 @@ async function enqueue(op: Operator, action: Action, known: ApplicationLedger): 
   const { metadata, spec } = action;
   const key = applicationKey(known);
   const unit = unitOf(action);
-  const params = toJson(paramsOf(op, action, known));
+  const readable = secretsIn(op, known.model);
+  const sources = paramSources(readable, spec);
+  const params = toJson(paramsOf(op, action, known, sources.values));
+  const object = op.cluster.applications.get(refOf(targetOf(action)));
+  if (object) awaitGrants(readable, object, known, params);
   await holdDeletion(op.kube, actions, action);
   await op.ledgerStore.update(key, async (app) => {
     if (own(app.actions, metadata.name)) return app;
@@ -110,9 +111,12 @@ async function enqueue(op: Operator, action: Action, known: ApplicationLedger): 
     }
     const values = await op.values.draft(key, [app]);
     const timeoutMs = spec.timeout ? durationMs(spec.timeout) || undefined : undefined;
-    const record = { id: app.nextActionId, name: spec.name, params: values.keep(params), timeoutMs, unit };
-    await values.save([record.params]);
-    return withAction({ ...app, nextActionId: app.nextActionId + 1 }, metadata.name, record);
+    const secrets = sources.granted.length > 0 ? sources.granted.map((one) => userSecretId(one.metadata)) : undefined;
+    const record = { id: app.nextActionId, name: spec.name, params: values.keep(params), secrets, timeoutMs, unit };
+    const granted = withGrants(op.ledgers, app, sources.granted, values);
+    const after = withAction({ ...granted, nextActionId: app.nextActionId + 1 }, metadata.name, record);
+    await values.save(valuesIn(after));
+    return after;
   });
 }
 

@@ -2,7 +2,7 @@
 import type { Operator, View } from '../../context.ts';
 import { keyOf, targetOf } from '../../state/cluster.ts';
 import type { Changes } from '../changes.ts';
-import { differs, hasNewVerdict, nameKey, objectKey, onChange, onOwnedSecretChange } from '../handlers.ts';
+import { differs, hasNewVerdict, isEdited, nameKey, objectKey, onChange, onOwnedSecretChange } from '../handlers.ts';
 
 export const actionKeys = (view: View): string[] => view.cluster.actions.list().map(objectKey);
 
@@ -22,10 +22,10 @@ export function watchForActions(op: Operator, changes: Changes): void {
   };
   changes.on('units', enqueueUnfinished);
   onChange(cluster.applications, (object, now, before) => {
-    if (hasNewVerdict(now, before)) enqueueUnfinished(objectKey(object));
+    if (hasNewVerdict(now, before) || isEdited(now, before)) enqueueUnfinished(objectKey(object));
   });
   changes.on('applicationLedger', ({ model, name }, now, before) => {
-    if (differs(now, before, 'actions', 'roster', 'leader')) enqueueUnfinished(keyOf(model, name));
+    if (differs(now, before, 'actions', 'roster', 'leader', 'secrets')) enqueueUnfinished(keyOf(model, name));
   });
   changes.on('unitLedger', (unit, now) => {
     if (now?.dead) enqueueUnfinished(nameKey(unit.application));

@@ -32,11 +32,13 @@ function specInputs(view: View, specs: Specs, revision: Revision): SpecInputs {
     metadata: { namespace = '', name },
     spec,
   } = specs.object;
+  const readable = secretsIn(view, namespace);
   return {
     ...specs,
     ledgers: view.ledgers,
     revision,
-    sources: configSources(secretsIn(view, namespace), spec.configFrom),
+    sources: configSources(readable, spec),
+    readable,
     volumes: view.cluster.volumes.by('application', keyOf(namespace, name)),
     passedOn: view.cluster.volumes.by('formerOwner', ownerId({ modelUuid: specs.modelUuid, name })),
     kubernetes: view.kubernetesVersion,
@@ -135,7 +137,7 @@ async function withdraw(op: Operator, object: Application, model: Model): Promis
   const app = op.ledgers.named(model.metadata.name, object.metadata.name);
   if (!app) return;
   await op.ledgerStore.update(applicationKey(app), async (before) => {
-    const after = planRefused(before, object, model);
+    const after = planRefused(before, { ledgers: op.ledgers, object, model, readable: secretsIn(op, app.model) });
     if (after === before) return before;
     await confirmCurrent(op, object, model);
     await bindNewRights(op, before, after);
@@ -144,8 +146,8 @@ async function withdraw(op: Operator, object: Application, model: Model): Promis
 }
 
 /**
- * Accepts the spec, or throws a Refusal. Even then it takes away the rights and offers that the spec or Model no longer
- * gives.
+ * Accepts the spec, or throws a Refusal. Even then it takes away the rights, offers and grants that the spec or
+ * Model no longer gives.
  */
 export async function acceptSpec(op: Operator, specs: Specs): Promise<void> {
   try {

@@ -59,9 +59,13 @@ export function watchForApplications(op: Operator, changes: Changes): void {
   changes.on('unitLedger', (unit) => queue.add(nameKey(unit.application), statusDelayMs.application));
   changes.on('valueLoss', (key) => queue.add(key, statusDelayMs.application));
 
-  onChange(cluster.readableSecrets, ({ metadata: { namespace = '' } }) => {
-    for (const object of cluster.applications.by('namespace', namespace))
-      if (object.spec.configFrom || object.spec.charm.secretName) queue.add(objectKey(object));
+  onChange(cluster.readableSecrets, ({ metadata: { namespace = '', name } }) => {
+    for (const { metadata, spec } of cluster.applications.by('namespace', namespace)) {
+      // A revoked Secret is in no spec, and its copy must go when it does.
+      const records = Object.values(op.ledgers.named(namespace, metadata.name)?.secrets ?? {});
+      const isNamed = spec.secrets?.includes(name) || records.some(({ secretName }) => secretName === name);
+      if (isNamed || spec.configFrom || spec.charm.secretName) queue.add(keyOf(namespace, metadata.name));
+    }
   });
   // An offer that names a new model can now be pinned to its UUID.
   changes.on('modelLedger', (model, _, before) => {
