@@ -197,6 +197,7 @@ command(
 )
   .option('--params <path>', 'parameters in a YAML file, or - for stdin')
   .option('--param-from <parameter=secret[:key]>', 'a value from a readable Secret; repeatable', repeated)
+  .option('--param-uri <parameter=secret>', "a readable Secret's URI, granted for this run; repeatable", repeated)
   .option('--string-args', 'take every value as text')
   .option('--timeout <duration>', 'kill the action after running this long', duration)
   .option('--detach', "print the Action's name, and do not follow it")
@@ -253,6 +254,69 @@ command(
   .option('--allow-missing-volumes', "go on although this cluster lacks some of the backup's PersistentVolumes")
   .option('--no-wait', 'do not wait until it is Ready')
   .option('--timeout <duration>', 'give up waiting after this long', duration);
+
+program.commandsGroup('Secrets:');
+
+command(
+  'secrets',
+  "list the model's readable Secrets, and its charms' own secrets",
+  async () => (await import('./commands/secrets.ts')).secrets,
+  [output(), stateNamespace()],
+);
+
+command(
+  'show-secret <secret>',
+  "show a secret's revisions and grants; takes a name, a label or a URI",
+  async () => (await import('./commands/secrets.ts')).showSecret,
+  [output(), stateNamespace()],
+)
+  .option('--reveal', 'print its content too')
+  .option('--revision <number>', 'that of an earlier revision', count);
+
+command(
+  'add-secret <name> [key[#base64|#file]=value...]',
+  'create a readable Secret, and print its URI',
+  async () => (await import('./commands/secrets.ts')).addSecret,
+  [output()],
+)
+  .option('--file <path>', 'keys and values in a YAML file, or - for stdin')
+  .option('--description <text>', 'what it is for')
+  .option('--dry-run', 'print the manifest, and change nothing');
+
+command(
+  'update-secret <secret> [key[#base64|#file]=value...]',
+  'replace all its keys, as a new revision',
+  async () => (await import('./commands/secrets.ts')).updateSecret,
+  [stateNamespace()],
+)
+  .option('--file <path>', 'keys and values in a YAML file, or - for stdin')
+  .option('--description <text>', 'what it is for')
+  .option('--auto-prune', 'keep no earlier revisions, from now on')
+  .option('--no-auto-prune', 'keep them again')
+  .option('--timeout <duration>', 'give up waiting for its applications after this long', duration);
+
+command(
+  'remove-secret <secret>',
+  'revoke a readable Secret from all, and delete it',
+  async () => (await import('./commands/secrets.ts')).removeSecret,
+  [stateNamespace()],
+)
+  .option('--revision <number>', 'only this revision', count)
+  .option('--timeout <duration>', 'give up waiting for its applications after this long', duration);
+
+command(
+  'grant-secret <secret> <applications...>',
+  'let charms read a secret by its URI',
+  async () => (await import('./commands/secrets.ts')).grantSecret,
+  [stateNamespace(), ...writing()],
+);
+
+command(
+  'revoke-secret <secret> <applications...>',
+  'take that back',
+  async () => (await import('./commands/secrets.ts')).revokeSecret,
+  [stateNamespace(), ...writing()],
+);
 
 program.commandsGroup('Before a merge:');
 

@@ -55,6 +55,13 @@ test("run reads parameters as Juju's does, over those of a file", async () => {
   });
 });
 
+test('run takes a parameter from the URI of a Secret', async () => {
+  const line = 'run vault/0 authorize --param-uri secret-id=token';
+  const [{ spec }] = await dryRun(line);
+  expect(spec.paramsFrom).toEqual({ 'secret-id': { secretName: 'token', uri: true } });
+  expect(await refusal(...`${line} --param-from secret-id=token --dry-run -n shop`.split(' '))).toMatch(/given twice/);
+});
+
 test('a parameter keeps its YAML tag, and a null inside it', async () => {
   const tagged = `{a: !!str 1, b: !!int "5", c: !!float "1.5", d: !!bool "yes", e: !!binary aGk=, f: ! 12}`;
   const file = folderOf({ 'params.yaml': `tagged: ${tagged}\nto: {zone: null}` })('params.yaml');

@@ -57,11 +57,12 @@ test.concurrent('a model comes back in a new cluster with its files, relations a
   const state = ['--state-namespace', shard.stateNamespace];
   const admin = { ...web, options: { admin: { type: 'secret' } } };
   await model.apply(
-    model.readableSecret('admin', { password: 'from-the-user' }),
+    model.readableSecret('admin', { password: 'earlier' }),
     model.application('sql', database),
     model.application('web', admin, { configFrom: { admin: { secretName: 'admin' } } }),
     model.relation('web-db', ['web', 'sql']),
   );
+  await succeed('hookline', ['update-secret', '-n', model.name, 'admin', 'password=from-the-user', ...state]);
   await model.ready();
   await model.exec(
     'sql/0',
@@ -79,11 +80,11 @@ test.concurrent('a model comes back in a new cluster with its files, relations a
     await model.exec(
       'web/0',
       `db=$(relation-ids db); echo $db $JUJU_MODEL_UUID; relation-get -r $db large sql/0 | sha256sum
-       secret-get $(relation-get -r $db --app secret sql) password; secret-get $(config-get admin) password`,
+       secret-get $(relation-get -r $db --app secret sql) password; config-get admin; secret-get $(config-get admin) password`,
     ),
   ];
   const before = await look();
-  expect(before.join('\n')).toMatch(/^rows\n1\n1\nTrue\n.*from-the-charm\nfrom-the-user$/s);
+  expect(before.join('\n')).toMatch(/^rows\n1\n1\nTrue\n.*from-the-charm\nsecret:\w+\nfrom-the-user$/s);
 
   const running = model.hold('sql/0', 'migrate');
   await model.apply(model.action('running', { unit: 'sql/0', name: 'migrate' }));
@@ -107,6 +108,11 @@ test.concurrent('a model comes back in a new cluster with its files, relations a
   expect(await look()).toEqual(before);
   const newUids = await uidsIn(model);
   expect(newUids).toHaveLength(oldUids.length);
+  const [revision] = await kube.list(secrets, { namespace: model.name, labelSelector: labels.revisionOf });
+  expect(revision).toMatchObject({
+    metadata: { ownerReferences: [{ uid: (await model.get(secrets, 'admin')).metadata.uid }] },
+    data: { password: btoa('earlier') },
+  });
   expect(newUids.filter((uid) => oldUids.includes(uid))).toEqual([]);
   for (const unit of ['sql/0', 'web/0']) {
     expect(model.hooks(unit).slice(0, 3)).toEqual(['upgrade-charm', 'config-changed', 'start']);

@@ -69,7 +69,8 @@ export function backupOf(found: Backup): Backup {
   const applications = found.applications.filter(isKept);
   const pullSecrets = applications.flatMap(({ spec }) => spec.pod?.imagePullSecrets ?? []).map(({ name }) => name);
   const isNeeded = ({ metadata }: Secret) =>
-    metadata.labels?.[labels.readable] || metadata.labels?.[labels.upload] || pullSecrets.includes(metadata.name);
+    [labels.readable, labels.revisionOf, labels.upload].some((label) => metadata.labels?.[label]) ||
+    pullSecrets.includes(metadata.name);
   const isOurs = ({ metadata }: Volume) => splitKey(metadata.annotations?.[annotations.ledger] ?? '').model === model;
   return {
     namespace: portable(found.namespace),

@@ -16,6 +16,7 @@ import { say } from '../terminal/terminal.ts';
 interface RunOptions extends Options, StateOptions {
   params?: string;
   paramFrom?: string[];
+  paramUri?: string[];
   stringArgs?: boolean;
   timeout?: string;
   detach?: boolean;
@@ -33,7 +34,11 @@ async function parametersFrom(words: string[], schema: unknown, options: RunOpti
     const [secretName, key] = text.split(':');
     return [parameter, { secretName, key }];
   });
-  return { params, paramsFrom: Object.fromEntries(fromSecrets) };
+  const uris = assignments(options.paramUri, 'PARAMETER=SECRET').map(([parameter, secretName]) => {
+    if (fromSecrets.some(([other]) => other === parameter)) throw new Error(`${parameter} is given twice: keep one`);
+    return [parameter, { secretName, uri: true }];
+  });
+  return { params, paramsFrom: Object.fromEntries([...fromSecrets, ...uris]) };
 }
 
 export async function run(options: RunOptions, unit: string, name: string, words: string[]): Promise<void> {

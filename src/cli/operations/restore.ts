@@ -27,6 +27,7 @@ import { planStorage, restoreStorage, withLiveClaims } from '../backup/storage.t
 import type { StateOptions } from '../cluster/ledgers.ts';
 import type { Session } from '../cluster/session.ts';
 import { until } from '../cluster/waiting.ts';
+import { adoptRevisions } from '../secrets/revisions.ts';
 import { readinessOf } from './wait.ts';
 
 export interface RestoreOptions extends StateOptions {
@@ -142,6 +143,7 @@ async function restoreWhole(
   await restoreState(kube, backup, { ...plan, ledgers }, options.stateNamespace);
   await restoreStorage(kube, storage);
   await createMissing(kube, secrets, backup.secrets);
+  await adoptRevisions(kube, name);
   await createMissing(kube, applications, backup.applications);
   await createMissing(kube, relations, backup.relations);
   await until(session, `model/${name}`, () => isAllSeen(kube, name, uuid), options);
