@@ -337,3 +337,47 @@ modelCommand(
   async () => (await import('./commands/scp.ts')).scp,
   inContainer(),
 );
+
+program.commandsGroup('Secrets:');
+
+const secrets = () => import('./commands/secrets.ts');
+const secretFields = (): Option[] => [
+  new Option('--info <text>', 'its description'),
+  new Option('--file <path>', 'keys and values in a YAML file'),
+];
+modelCommand(
+  'add-secret <name> [key[#base64|#file]=value...]',
+  'add a user secret, and print its URI',
+  async () => (await secrets()).addSecret,
+  secretFields(),
+);
+modelCommand(
+  'update-secret <secret> [key[#base64|#file]=value...]',
+  "replace a user secret's content, name or description",
+  async () => (await secrets()).updateSecret,
+  [...secretFields(), new Option('--auto-prune', 'keep no earlier revisions'), hidden('--no-auto-prune')],
+).option('--name <name>', 'its new name');
+modelCommand('remove-secret <secret>', 'remove a user secret', async () => (await secrets()).removeSecret).option(
+  '--revision <number>',
+  'only this revision',
+  count,
+);
+modelCommand(
+  'grant-secret <secret> <applications>',
+  'let applications read a user secret',
+  async () => (await secrets()).grantSecret,
+);
+modelCommand('revoke-secret <secret> <applications>', 'take that back', async () => (await secrets()).revokeSecret);
+modelCommand(
+  'secrets',
+  "list users' and charms' secrets",
+  async () => (await secrets()).secrets,
+  formats('tabular', 'json', 'yaml'),
+)
+  .alias('list-secrets')
+  .option('--owner <tag>', 'only those of one owner, such as application-web or unit-web-0')
+  .option('--revisions', 'list their revisions, in JSON and YAML');
+modelCommand('show-secret <secret>', 'show a secret', async () => (await secrets()).showSecret, formats('yaml', 'json'))
+  .option('--reveal', 'with its content')
+  .option('-r, --revision <number>', 'that of an earlier revision', count)
+  .option('--revisions', 'list its revisions');
