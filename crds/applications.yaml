@@ -183,8 +183,8 @@ spec:
                   additionalProperties:
                     type: object
                     x-kubernetes-validations:
-                      - rule: "[has(self.image), has(self.url), has(self.revision)].filter(given, given).size() == 1"
-                        message: set exactly one of image, url, revision
+                      - rule: "[has(self.image), has(self.url), has(self.upload), has(self.revision)].filter(given, given).size() == 1"
+                        message: set exactly one of image, url, upload, revision
                       - rule: has(self.url) == has(self.sha256)
                         message: url and sha256 go together
                     properties:
@@ -200,6 +200,10 @@ spec:
                         pattern: ^https?:\/\/\S+$
                       sha256:
                         description: The SHA-256 of the file at url.
+                        type: string
+                        pattern: ^[0-9a-fA-F]{64}$
+                      upload:
+                        description: "For a file resource: the SHA-256 of a file that `hookline deploy` stored."
                         type: string
                         pattern: ^[0-9a-fA-F]{64}$
                       revision:

@@ -82,10 +82,11 @@ const resource = urlWithDigest(
       image: image.optional().describe('For an oci-image resource.'),
       url: httpUrl.optional().describe('For a file resource. Needs sha256.'),
       sha256: sha256.optional().describe('The SHA-256 of the file at url.'),
+      upload: sha256.optional().describe('For a file resource: the SHA-256 of a file that `hookline deploy` stored.'),
       revision: z.int().nonnegative().optional().describe('A fixed Charmhub revision of the resource.'),
       secretName: secretName.optional().describe('A readable Secret with credentials for url.'),
     }),
-    ['image', 'url', 'revision'],
+    ['image', 'url', 'upload', 'revision'],
   ),
 );
 

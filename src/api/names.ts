@@ -22,7 +22,7 @@ export const labels = {
   releasedFrom: `${group}/released-from`,
   /** In the state namespace: `ledger` or `value`. */
   state: `${group}/state`,
-  /** On the parts of an uploaded charm: the start of its SHA-256. */
+  /** On the parts of an uploaded charm or file: the start of its SHA-256. */
   upload: `${group}/upload`,
   /** On the ServiceAccount of a charm that may create objects. */
   trusted: `${group}/trusted`,
@@ -91,6 +91,6 @@ export function splitUnit(name: string): { application: string; number: number }
   return application ? { application, number: Number(number) } : undefined;
 }
 
-/** An uploaded charm is the `part` keys of these Secrets in its model's namespace, joined from 0 up. */
+/** An uploaded charm or file is the `part` keys of these Secrets in its model's namespace, joined from 0 up. */
 export const uploadLabel = (sha256: string): string => sha256.slice(0, 32);
 export const uploadPartName = (sha256: string, part: number): string => `charm-${uploadLabel(sha256)}-${part}`;

@@ -123,7 +123,7 @@ command(
 )
   .option('--scale <units>', 'how many units', count)
   .option('--config <option=value>', 'set an option; repeatable', repeated)
-  .option('--resource <name=image>', 'an image, or a Charmhub revision; repeatable', repeated)
+  .option('--resource <name=source>', 'an image, a ./file, or a Charmhub revision; repeatable', repeated)
   .option('--storage <store=size[,class]>', 'such as data=10Gi,fast; repeatable', repeated)
   .option('--channel <channel>', 'a Charmhub channel, such as 14/stable')
   .option('--revision <number>', 'a Charmhub revision', count)

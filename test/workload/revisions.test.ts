@@ -6,7 +6,7 @@ import { keptUpload, withRevisionsInUse } from '../../src/workload/spec/revision
 /** Each name is an upload's digest, apart from `inline`. */
 function accepting(app: ApplicationLedger, name: string): ApplicationLedger {
   const source = sourceOf({ charm: name === 'inline' ? { files: {} } : { upload: name } });
-  const revision = { source, archive: { stored: { digest: name, bytes: 1 } } } as Revision;
+  const revision = { source, archive: { stored: { digest: name, bytes: 1 } }, resources: {} } as Revision;
   return { ...app, accepted: { ...app.accepted, revision: name }, revisions: { ...app.revisions, [name]: revision } };
 }
 
@@ -19,4 +19,17 @@ test.for<[string, string[][], string[]]>([
   let app = { revisions: {} } as ApplicationLedger;
   for (const tries of rollouts) app = withRevisionsInUse(tries.reduce(accepting, app), []);
   expect([...new Set(rollouts.flat())].filter((name) => keptUpload(app, name))).toEqual(kept);
+});
+
+test('an application keeps the files of its last two revisions, with their charms', () => {
+  let app = { revisions: {} } as ApplicationLedger;
+  const names = ['a', 'b', 'c', 'd'];
+  for (const name of names) {
+    app = accepting(app, name);
+    const page = { type: 'file', stored: { digest: `${name}.html`, bytes: 1 } };
+    const revision = { ...app.revisions[name], resources: { page } } as Revision;
+    app = withRevisionsInUse({ ...app, revisions: { ...app.revisions, [name]: revision } }, []);
+  }
+  const kept = names.flatMap((name) => [name, `${name}.html`]).filter((digest) => keptUpload(app, digest));
+  expect(kept).toEqual(['b', 'b.html', 'c', 'c.html', 'd', 'd.html']);
 });

@@ -1,8 +1,8 @@
-/** A local charm, and the Secrets that carry it into a cluster. */
+/** A local charm or file, and the Secrets that carry it into a cluster. */
 import { mkdtempDisposable, readFile, stat, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { Application } from '../../api/application.ts';
+import type { Application, ApplicationSpec } from '../../api/application.ts';
 import { sha256 } from '../../api/digest.ts';
 import type { Secret } from '../../api/kubernetes.ts';
 import { apiVersion, labels, uploadLabel, uploadPartName } from '../../api/names.ts';
@@ -13,6 +13,7 @@ import { formatBytes } from '../../charm/limits.ts';
 import { readCharm } from '../../charm/read.ts';
 import { isConflict } from '../../kube/errors.ts';
 import { applications, secrets } from '../../kube/resources.ts';
+import { type Applied, type ApplyOptions, type Change, confirm, write } from './change.ts';
 import { type Session, stepReporter } from './session.ts';
 import { Interrupted } from './waiting.ts';
 
@@ -20,22 +21,28 @@ import { Interrupted } from './waiting.ts';
 const uploadLimit = 128 * 1024 ** 2;
 const partBytes = 900 * 1024;
 
-export interface LocalCharm {
-  charm: Charm;
+export interface Upload {
+  /** What to call it in a message. */
+  name: string;
   bytes: Buffer;
   digest: string;
+}
+
+export interface LocalCharm extends Upload {
+  charm: Charm;
 }
 
 export async function readPacked(bytes: Buffer): Promise<LocalCharm> {
   await using dir = await mkdtempDisposable(join(tmpdir(), 'hookline-'));
   const file = join(dir.path, 'local.charm');
   await writeFile(file, bytes);
-  return { charm: await readCharm(file), bytes, digest: sha256(bytes) };
+  const charm = await readCharm(file);
+  return { name: charm.name, charm, bytes, digest: sha256(bytes) };
 }
 
-function checkSize(bytes: number): void {
+export function checkUploadSize(bytes: number, otherSources: string): void {
   if (bytes <= uploadLimit) return;
-  throw new Error(`it is over the upload limit of ${formatBytes(uploadLimit)}; serve it by url or oci instead`);
+  throw new Error(`it is over the upload limit of ${formatBytes(uploadLimit)}; serve it by ${otherSources} instead`);
 }
 
 /** A `.charm`, or a folder that holds an unpacked one. */
@@ -43,16 +50,16 @@ export async function readLocalCharm(path: string): Promise<LocalCharm> {
   try {
     const found = await stat(path, { throwIfNoEntry: false });
     if (!found) throw new Error('there is no such file or folder');
-    checkSize(found.size);
+    checkUploadSize(found.size, 'url or oci');
     const bytes = found.isDirectory() ? await packFolder(path) : await readFile(path);
-    checkSize(bytes.length);
+    checkUploadSize(bytes.length, 'url or oci');
     return await readPacked(bytes);
   } catch (cause) {
     throw new Error(`cannot read charm ${path}: ${messageOf(cause)}`, { cause });
   }
 }
 
-export function uploadParts({ bytes, digest }: LocalCharm, namespace: string): Secret[] {
+export function uploadParts({ bytes, digest }: Upload, namespace: string): Secret[] {
   return Array.from({ length: Math.ceil(bytes.length / partBytes) }, (_, part) => ({
     apiVersion: 'v1',
     kind: 'Secret',
@@ -63,7 +70,7 @@ export function uploadParts({ bytes, digest }: LocalCharm, namespace: string): S
   }));
 }
 
-/** Undefined unless the parts make the whole charm. */
+/** Undefined unless the parts make the whole upload. */
 export async function joinUpload(
   digest: string,
   get: (name: string) => Promise<Secret | undefined>,
@@ -79,12 +86,12 @@ export async function joinUpload(
 }
 
 /** Creates the upload's Secrets, and reuses any that an earlier try left. */
-export async function storeUpload(session: Session, local: LocalCharm, signal: AbortSignal): Promise<void> {
+async function storeUpload(session: Session, upload: Upload, signal: AbortSignal): Promise<void> {
   const { kube, namespace } = session;
   const tell = stepReporter(session);
-  const parts = uploadParts(local, namespace);
+  const parts = uploadParts(upload, namespace);
   for (const [index, part] of parts.entries()) {
-    if (parts.length > 1) tell(`uploading ${local.charm.name}: ${Math.floor((index * 4) / parts.length) * 25}%`);
+    if (parts.length > 1) tell(`uploading ${upload.name}: ${Math.floor((index * 4) / parts.length) * 25}%`);
     await kube.create(secrets, part).catch(async (error: unknown) => {
       if (!isConflict(error)) throw error;
       // Drop its owners, or deleting one would garbage-collect it. `settleUpload` sets them again.
@@ -95,9 +102,12 @@ export async function storeUpload(session: Session, local: LocalCharm, signal: A
   }
 }
 
+const digestsIn = ({ charm, resources = {} }: ApplicationSpec): string[] =>
+  [charm, ...Object.values(resources)].flatMap(({ upload }) => upload?.toLowerCase() ?? []);
+
 /** Makes the Applications that use an upload its owners, so that it is deleted with the last. Deletes an unused one. */
-export async function settleUpload({ kube, namespace }: Session, digest: string): Promise<void> {
-  const uses = ({ spec }: Application) => spec.charm.upload?.toLowerCase() === digest;
+async function settleUpload({ kube, namespace }: Session, digest: string): Promise<void> {
+  const uses = ({ spec }: Application) => digestsIn(spec).includes(digest);
   const users = (await kube.list(applications, { namespace })).filter(uses);
   const ownerReferences = users.map(({ metadata: { name, uid } }) => ({ apiVersion, kind: 'Application', name, uid }));
   const labelSelector = `${labels.upload}=${uploadLabel(digest)}`;
@@ -106,5 +116,33 @@ export async function settleUpload({ kube, namespace }: Session, digest: string)
     if (metadata.managedFields?.some(({ manager }) => manager !== 'hookline-cli')) continue;
     if (users.length > 0) await kube.patch(secrets, metadata, { metadata: { ownerReferences } });
     else await kube.remove(secrets, metadata);
+  }
+}
+
+/** Stores the uploads that a change needs, and makes it. Whatever comes of that, leaves no upload that no spec names. */
+export async function withUploads(
+  session: Session,
+  uploads: Upload[],
+  change: Change<Application>,
+  options: ApplyOptions,
+): Promise<Applied<Application>> {
+  const digests = new Set([
+    ...uploads.map(({ digest }) => digest),
+    ...(change.before ? digestsIn(change.before.spec) : []),
+  ]);
+  try {
+    const written = await session.interruptible(async (signal) => {
+      for (const upload of uploads) await storeUpload(session, upload, signal);
+      return write(session, change);
+    });
+    return await confirm(session, change, written, options);
+  } finally {
+    try {
+      await session.interruptible(async () => {
+        for (const digest of digests) await settleUpload(session, digest);
+      });
+    } catch (error) {
+      session.onProgress({ kind: 'warning', message: `an unused upload may be left: ${messageOf(error)}` });
+    }
   }
 }

@@ -3,8 +3,9 @@ import type { Trust } from '../../api/fields.ts';
 import { mapValues } from '../../api/records.ts';
 import { assignments } from '../arguments/assignments.ts';
 import { parseStore } from '../arguments/store-directive.ts';
+import { chooseResources } from '../cluster/resources.ts';
 import { type LocalCharm, readLocalCharm, uploadParts } from '../cluster/upload.ts';
-import { type DeployRequest, deployCharm, prepareDeploy } from '../operations/deploy.ts';
+import { type DeployRequest, deployCharm, prepareDeploy, uploadsOf } from '../operations/deploy.ts';
 import { printDryRun, reportChange, type WriteOptions } from '../terminal/changes.ts';
 import { namespaceOf, openSession, sessionIfAny } from '../terminal/session.ts';
 
@@ -33,16 +34,18 @@ async function localCharm(source: string, { channel, revision, base }: DeployOpt
   throw new Error('--channel, --revision and --base are for Charmhub: leave them out for a local charm');
 }
 
-function requestFrom(options: DeployOptions, source: string, local: LocalCharm | undefined): DeployRequest {
+async function requestFrom(
+  options: DeployOptions,
+  source: string,
+  local: LocalCharm | undefined,
+): Promise<DeployRequest> {
   const { channel, revision, base, charmhubUrl: url, scale, trust, baseImage, arch } = options;
   const given = (words: string[] | undefined, form: string) => Object.fromEntries(assignments(words, form));
   return {
     charm: local ? { local } : { charmhub: { name: source.replace(/^ch:/, ''), channel, revision, base, url } },
     config: given(options.config, 'OPTION=VALUE'),
     storage: mapValues(given(options.storage, 'STORE=SIZE[,CLASS]'), parseStore),
-    resources: mapValues(given(options.resource, 'RESOURCE=IMAGE'), (text) =>
-      /^\d+$/.test(text) ? { revision: Number(text) } : { image: text },
-    ),
+    resources: await chooseResources(given(options.resource, 'RESOURCE=IMAGE or RESOURCE=./FILE'), local?.charm),
     switch: options.switch,
     scale,
     trust,
@@ -53,11 +56,12 @@ function requestFrom(options: DeployOptions, source: string, local: LocalCharm |
 
 export async function deploy(options: DeployOptions, source: string, application: string | undefined): Promise<void> {
   const local = await localCharm(source, options);
-  const request = { ...requestFrom(options, source, local), application };
+  const request = { ...(await requestFrom(options, source, local)), application };
   if (options.dryRun) {
     const namespace = await namespaceOf(options);
     const change = await prepareDeploy(await sessionIfAny(options), namespace, request);
-    return printDryRun(change, options, local ? uploadParts(local, namespace) : []);
+    const parts = uploadsOf(request).flatMap((upload) => uploadParts(upload, namespace));
+    return printDryRun(change, options, parts);
   }
   const session = await openSession(options);
   await reportChange(session, await deployCharm(session, request, options), options);

@@ -7,10 +7,11 @@ import { messageOf } from '../../api/text.ts';
 import { checkConfig } from '../../charm/config.ts';
 import { applications } from '../../kube/resources.ts';
 import { requestFor } from '../../workload/spec/resources.ts';
-import { type Applied, type ApplyOptions, type Change, confirm, manifestOf, write } from '../cluster/change.ts';
+import { type Applied, type ApplyOptions, type Change, manifestOf } from '../cluster/change.ts';
 import { Obstacle } from '../cluster/obstacles.ts';
+import { filesAmong, type ResourceChoice, resourceSpecs } from '../cluster/resources.ts';
 import { requireModel, type Session } from '../cluster/session.ts';
-import { type LocalCharm, settleUpload, storeUpload } from '../cluster/upload.ts';
+import { type LocalCharm, type Upload, withUploads } from '../cluster/upload.ts';
 import { patched } from '../manifests/merge-patch.ts';
 import { requireValid } from '../manifests/schemas.ts';
 
@@ -34,7 +35,7 @@ export interface DeployRequest {
   pod?: ApplicationSpec['pod'];
   /** Text is converted to the option's type. */
   config?: Record<string, unknown>;
-  resources?: Record<string, { image: string } | { revision: number }>;
+  resources?: Record<string, ResourceChoice>;
   storage?: Record<string, { size?: string; class?: string; abandon?: string[] }>;
   /** Allows a charm of another name to replace the running one, and take over its volumes and secrets. */
   switch?: boolean;
@@ -43,6 +44,12 @@ export interface DeployRequest {
 }
 
 const localCharmOf = ({ charm }: DeployRequest): LocalCharm | undefined => ('local' in charm ? charm.local : undefined);
+
+/** The local charm and files that a request needs in the cluster. */
+export function uploadsOf({ charm, resources = {} }: DeployRequest): Upload[] {
+  const uploads = [...('local' in charm ? [charm.local] : []), ...filesAmong(resources)];
+  return [...new Map(uploads.map((upload) => [upload.digest, upload])).values()];
+}
 
 /** A refresh keeps its channel, base and URL unless others are given, but drops a pinned revision. */
 function charmhubSource(wanted: CharmhubCharm, before: ApplicationSpec | undefined) {
@@ -55,10 +62,11 @@ function specFor(request: DeployRequest, before: ApplicationSpec | undefined, sw
   const { charm, scale, trust, config = {}, storage = {}, baseImage = before?.charm.baseImage } = request;
   const local = localCharmOf(request);
   const source = 'local' in charm ? { upload: charm.local.digest } : charmhubSource(charm.charmhub, before);
+  const isDeclared = (name: string) => !local || Object.hasOwn(local.charm.resources, name);
   const resources = {
     // Pinned resource revisions are dropped, since they belong to the charm revision that is being replaced.
-    ...keepOnly(before?.resources ?? {}, ({ revision }) => revision === undefined),
-    ...request.resources,
+    ...keepOnly(before?.resources ?? {}, ({ revision }, name) => revision === undefined && isDeclared(name)),
+    ...resourceSpecs(request.resources ?? {}),
   };
   const unlessEmpty = (record: object) => (Object.keys(record).length > 0 ? record : undefined);
   return patched(
@@ -122,22 +130,5 @@ export async function deployCharm(
   const change = await prepareDeploy(session, session.namespace, request);
   requireValid(manifestOf(applications, change.after));
   await requireModel(session);
-
-  const local = localCharmOf(request);
-  const uploads = new Set([local?.digest, change.before?.spec.charm.upload?.toLowerCase()]);
-  try {
-    const written = await session.interruptible(async (signal) => {
-      if (local) await storeUpload(session, local, signal);
-      return write(session, change);
-    });
-    return await confirm(session, change, written, options);
-  } finally {
-    try {
-      await session.interruptible(async () => {
-        for (const digest of uploads) if (digest) await settleUpload(session, digest);
-      });
-    } catch (error) {
-      session.onProgress({ kind: 'warning', message: `an unused upload may be left: ${messageOf(error)}` });
-    }
-  }
+  return withUploads(session, uploadsOf(request), change, options);
 }

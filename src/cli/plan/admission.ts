@@ -15,11 +15,11 @@ import { withPinnedOffers } from '../../lifecycle/relations/consent.ts';
 import { planRelations } from '../../lifecycle/relations/plan.ts';
 import type { ReadableSecrets } from '../../lifecycle/secrets/user-secrets.ts';
 import { identify, planRefused, planSpec, type SpecInputs } from '../../workload/spec/plan.ts';
-import { type Fetched, withResources } from '../../workload/spec/resources.ts';
+import { withResources } from '../../workload/spec/resources.ts';
 import { type ConfigSources, configSources, paramSources } from '../../workload/spec/secret-refs.ts';
 import { originOf, withVolumeSources } from '../../workload/volumes/import.ts';
 import { formerOwnersOf, ledgerOfVolume, ownerId } from '../../workload/volumes/ownership.ts';
-import type { Charms } from './charms.ts';
+import type { CharmAndFiles, Charms } from './charms.ts';
 import type { World } from './world.ts';
 
 export interface PlanInput {
@@ -75,13 +75,18 @@ function sourcesFor(input: PlanInput, { metadata: { namespace }, spec }: Applica
   return { ...sources, values: { ...sources.values, ...standIns } };
 }
 
-function specInputs(input: PlanInput, object: Application, model: Model, fetched: Fetched): SpecInputs {
+function specInputs(
+  input: PlanInput,
+  object: Application,
+  model: Model,
+  { fetched, files }: CharmAndFiles,
+): SpecInputs {
   const { ledgers, volumes, kubernetes, architecture, now } = input;
   const { namespace = '', name } = object.metadata;
   const modelUuid = ledgers.model(namespace)?.uuid ?? '';
   return {
     ...{ ledgers, object, model, modelUuid, kubernetes, now },
-    revision: withResources(fetched, object.spec),
+    revision: withResources(fetched, object.spec, files),
     sources: sourcesFor(input, object, fetched.charm),
     readable: secretsIn(input, namespace),
     volumes: volumes.filter((volume) => ledgerOfVolume(volume)?.startsWith(`${namespace}.${name}.`)),

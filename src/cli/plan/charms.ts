@@ -5,7 +5,9 @@ import { Refusal } from '../../api/verdict.ts';
 import { packFiles } from '../../charm/archive.ts';
 import { readCharm } from '../../charm/read.ts';
 import type { CharmCache } from '../../charm/sources/cache.ts';
+import type { ApplicationLedger } from '../../lifecycle/ledger/ledger.ts';
 import type { LedgerIndex } from '../../lifecycle/ledger/ledger-index.ts';
+import type { Value } from '../../protocol/job.ts';
 import {
   charmRefusal,
   downloadedCharm,
@@ -13,17 +15,40 @@ import {
   requestFor,
   sourceOf,
   storedCharm,
+  uploadedFiles,
 } from '../../workload/spec/resources.ts';
+import { keptUpload } from '../../workload/spec/revisions.ts';
 import { credentialsFor } from '../cluster/sources.ts';
 import { joinUpload, readPacked } from '../cluster/upload.ts';
 import type { World } from './world.ts';
 
-export type Charms = Map<Application, Fetched | Refusal>;
+export interface CharmAndFiles {
+  fetched: Fetched;
+  /** The uploads among the spec's resources. */
+  files: Value[];
+}
+
+export type Charms = Map<Application, CharmAndFiles | Refusal>;
 
 export interface Suppliers {
   sources: CharmCache;
   /** Reads a Secret from the cluster, for the parts of an upload that are not among the manifests. */
   storedSecret?(ref: { namespace?: string; name: string }): Promise<Secret | undefined>;
+}
+
+function uploadIn(world: World, namespace: string | undefined, digest: string, suppliers: Suppliers) {
+  const part = async (name: string) =>
+    world.get('Secret', { namespace, name }) ?? suppliers.storedSecret?.({ namespace, name });
+  return joinUpload(digest.toLowerCase(), part);
+}
+
+function notAtHand(what: string): Refusal {
+  const fix = 'add the Secrets that `hookline deploy --dry-run` prints';
+  return new Refusal(
+    'CharmNotChecked',
+    `its uploaded ${what} is not at hand, so it was not checked: ${fix}`,
+    'waiting',
+  );
 }
 
 async function fetchCharm(
@@ -40,15 +65,27 @@ async function fetchCharm(
     const charm = await readCharm(await suppliers.sources.fetch(resolved.pin, credentials));
     return downloadedCharm(spec, charm, resolved);
   }
-  const part = async (name: string) =>
-    world.get('Secret', { namespace, name }) ?? suppliers.storedSecret?.({ namespace, name });
-  const bytes = files ? await packFiles(files) : await joinUpload(upload.toLowerCase(), part);
-  if (!bytes) {
-    const fix = 'add the Secrets that `hookline deploy --dry-run` prints';
-    throw new Refusal('CharmNotChecked', `its uploaded charm is not at hand, so it was not checked: ${fix}`, 'waiting');
-  }
+  const bytes = files ? await packFiles(files) : await uploadIn(world, namespace, upload, suppliers);
+  if (!bytes) throw notAtHand('charm');
   const { charm, digest } = await readPacked(bytes);
   return storedCharm(spec, charm, { digest, bytes: bytes.length });
+}
+
+async function findFiles(
+  world: World,
+  app: ApplicationLedger | undefined,
+  { metadata, spec }: Application,
+  { charm }: Fetched,
+  suppliers: Suppliers,
+): Promise<Value[]> {
+  const find = async ([name, digest]: [string, string]): Promise<Value> => {
+    const kept = app && keptUpload(app, digest);
+    if (kept) return kept;
+    const bytes = await uploadIn(world, metadata.namespace, digest, suppliers);
+    if (!bytes) throw notAtHand(`resource ${name}`);
+    return { digest, bytes: bytes.length };
+  };
+  return Promise.all(uploadedFiles(spec, charm).map(find));
 }
 
 /**
@@ -63,9 +100,13 @@ export async function loadCharms(world: World, ledgers: LedgerIndex, changed: Se
     // Look for an upload in older revisions too: its Secrets go once no spec names it, but pods may still run it.
     const atHand = object.spec.charm.upload ? Object.values(app?.revisions ?? {}) : [accepted];
     const known = atHand.find((revision) => revision?.source === sourceOf(object.spec));
-    if (known) return charms.set(object, known);
-    if (!changed.has(object)) return charms;
-    return charms.set(object, await fetchCharm(world, object, suppliers).catch(charmRefusal));
+    if (!known && !changed.has(object)) return;
+    try {
+      const fetched = known ?? (await fetchCharm(world, object, suppliers));
+      charms.set(object, { fetched, files: await findFiles(world, app, object, fetched, suppliers) });
+    } catch (error) {
+      charms.set(object, charmRefusal(error));
+    }
   };
   const waiting = world.all('Application').values();
   const worker = async () => {

@@ -89,7 +89,9 @@ export interface ModelLedger {
 export type Download = Pin & { secretName?: string };
 
 export type ResourceRecord =
-  { type: 'oci-image'; image: string; username?: string; password?: string } | { type: 'file'; download: Download };
+  | { type: 'oci-image'; image: string; username?: string; password?: string }
+  | { type: 'file'; download: Download }
+  | { type: 'file'; stored: Value };
 
 /** A charm with its resources: what one generation of pods runs. */
 export interface Revision {
@@ -237,7 +239,7 @@ export interface ApplicationLedger {
   accepted: Accepted;
   /** The accepted revision, and older ones that pods still run. */
   revisions: Record<string, Revision>;
-  /** Uploaded charms that no pod runs any more, kept so that their specs can be put back. */
+  /** Uploaded charms and files that no pod runs any more, kept so that their specs can be put back. */
   formerUploads?: Value[];
   /** The highest `localNumber` that it has given out. */
   lastLocalNumber?: number;
@@ -399,5 +401,12 @@ export function acceptedRevision(app: ApplicationLedger): Revision {
   return revision;
 }
 
-export const archiveDigest = ({ archive }: Revision): string =>
-  'stored' in archive ? archive.stored.digest : archive.download.sha256;
+/** The SHA-256 of a charm's archive or of a file resource. */
+export const digestOf = (content: Revision['archive']): string =>
+  'stored' in content ? content.stored.digest : content.download.sha256;
+
+export const archiveDigest = ({ archive }: Revision): string => digestOf(archive);
+
+/** The file resources that were uploaded. */
+export const storedFiles = ({ resources }: Revision): Value[] =>
+  Object.values(resources).flatMap((resource) => ('stored' in resource ? [resource.stored] : []));

@@ -3,7 +3,7 @@ import { sha256 } from '../../api/digest.ts';
 import { byText } from '../../api/records.ts';
 import type { Value } from '../../protocol/job.ts';
 import type { Changes } from '../../protocol/requests.ts';
-import type { ApplicationLedger, Bag, Bags, UnitLedger } from './ledger.ts';
+import { type ApplicationLedger, type Bag, type Bags, storedFiles, type UnitLedger } from './ledger.ts';
 
 export interface Values {
   /** The text of a value. The caller must have loaded a large one beforehand. */
@@ -63,6 +63,7 @@ export function valuesIn(ledger: ApplicationLedger | UnitLedger): Value[] {
     ledger.leaderSettings?.value,
     ...(ledger.strays ?? []),
     ...Object.values(ledger.revisions).map(({ archive }) => ('stored' in archive ? archive.stored : undefined)),
+    ...Object.values(ledger.revisions).flatMap(storedFiles),
     ...(ledger.formerUploads ?? []),
     ...Object.values(ledger.secrets).flatMap(({ revisions }) => Object.values(revisions).map(({ content }) => content)),
     ...Object.values(ledger.actions).flatMap(({ params, finished }) => [params, finished?.results]),

@@ -10,7 +10,7 @@ import { environmentFor, snapshotFor } from '../../lifecycle/hooks/job.ts';
 import { planUnit } from '../../lifecycle/hooks/plan.ts';
 import { passesProbe } from '../../lifecycle/hooks/scheduler.ts';
 import { charmUrl, revisionNumber } from '../../lifecycle/ledger/charm-url.ts';
-import { archiveDigest } from '../../lifecycle/ledger/ledger.ts';
+import { archiveDigest, digestOf } from '../../lifecycle/ledger/ledger.ts';
 import type { Job, PollReply, Run } from '../../protocol/job.ts';
 import type { Poll } from '../../protocol/requests.ts';
 import { externalAddress } from '../../workload/objects/exposure.ts';
@@ -70,7 +70,7 @@ async function jobFor(op: Operator, context: LiveUnitContext, ticket: Ticket): P
     const declared = own(revision.charm.resources, name);
     if (resource.type === 'oci-image')
       return { filename: 'content.yaml', sha256: sha256(imageResource(resource, op.images.mirrors)) };
-    return { filename: declared?.type === 'file' ? declared.filename : name, sha256: resource.download.sha256 };
+    return { filename: declared?.type === 'file' ? declared.filename : name, sha256: digestOf(resource) };
   });
   const publicAddress = [exposedName(app.name), app.name]
     .map((name) => op.cluster.services.get({ namespace: app.model, name }))

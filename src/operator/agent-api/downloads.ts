@@ -6,8 +6,9 @@ import { Refusal } from '../../api/verdict.ts';
 import { CharmError } from '../../charm/charm.ts';
 import { readableBags } from '../../lifecycle/hooks/job.ts';
 import { leaderTerm } from '../../lifecycle/hooks/leadership.ts';
-import { applicationKey, type Download } from '../../lifecycle/ledger/ledger.ts';
+import { type ApplicationLedger, applicationKey, type Download } from '../../lifecycle/ledger/ledger.ts';
 import type { Fetching } from '../../lifecycle/status/activity.ts';
+import type { Value } from '../../protocol/job.ts';
 import { imageResource } from '../../workload/spec/resources.ts';
 import type { Operator } from '../context.ts';
 import { credentialsIn } from '../state/readable-secrets.ts';
@@ -44,19 +45,15 @@ async function fetchFromSource(
   }
 }
 
+async function fromStore(op: Operator, app: ApplicationLedger, stored: Value): Promise<Content> {
+  return { path: await op.charms.put(stored.digest, () => op.values.bytes(applicationKey(app), stored), app.model) };
+}
+
 export async function charmFor(op: Operator, caller: Caller): Promise<Content> {
   const app = ledgersOf(op, caller)?.app;
   if (!app) return undefined;
   const { archive } = revisionOf(app, caller.pod);
-  if ('stored' in archive) {
-    return {
-      path: await op.charms.put(
-        archive.stored.digest,
-        () => op.values.bytes(applicationKey(app), archive.stored),
-        app.model,
-      ),
-    };
-  }
+  if ('stored' in archive) return fromStore(op, app, archive.stored);
   return fetchFromSource(op, caller, 'its charm', archive.download);
 }
 
@@ -65,6 +62,7 @@ export async function resourceFor(op: Operator, caller: Caller, name: string): P
   const resource = app && own(revisionOf(app, caller.pod).resources, name);
   if (!app || !resource) return undefined;
   if (resource.type === 'oci-image') return Buffer.from(imageResource(resource, op.images.mirrors));
+  if ('stored' in resource) return fromStore(op, app, resource.stored);
   return fetchFromSource(op, caller, `resource ${name}`, resource.download);
 }
 

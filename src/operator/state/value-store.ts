@@ -38,6 +38,12 @@ export interface Draft extends Values {
   save(...needed: Value[][]): Promise<void>;
 }
 
+/** A large value that has yet to be stored, and that waits on disk meanwhile. */
+export interface Unstored {
+  value: Value;
+  read(): Promise<Buffer>;
+}
+
 export class ValueStore {
   readonly #kube: Kube;
   readonly #namespace: string;
@@ -51,7 +57,7 @@ export class ValueStore {
   readonly #broken = new Set<string>();
   #listener: (owner: ApplicationKey, added: boolean) => void = () => {};
   /** Values that `storeAhead` has stored, and that no ledger points to yet. */
-  readonly #ahead = new Map<ApplicationKey, Value>();
+  readonly #ahead = new Map<ApplicationKey, Value[]>();
   readonly #sweeps = new KeyedMutex();
   readonly #heavyByModel = new KeyedMutex();
   readonly #heavy = new Semaphore(2);
@@ -162,19 +168,17 @@ export class ValueStore {
   }
 
   /**
-   * Stores a value of many parts before its owner's lock is taken, as heartbeats need that lock. The sweeper spares the
-   * value until `commit`, which points a ledger to it, has ended.
+   * Stores values of many parts before their owner's lock is taken, as heartbeats need that lock. The sweeper spares
+   * them until `commit`, which points a ledger to them, has ended.
    */
-  async storeAhead(
-    owner: ApplicationKey,
-    value: Value,
-    read: () => Promise<Buffer>,
-    commit: () => Promise<void>,
-  ): Promise<void> {
-    await this.#sweeps.run(owner, async () => this.#ahead.set(owner, value));
+  async storeAhead(owner: ApplicationKey, unstored: Unstored[], commit: () => Promise<void>): Promise<void> {
+    const values = unstored.map(({ value }) => value);
+    await this.#sweeps.run(owner, async () => this.#ahead.set(owner, values));
     try {
-      if (!this.has(owner, value))
-        await this.whenMemoryAllows(owner, [value], async () => this.#store(owner, value, await read()));
+      for (const { value, read } of unstored) {
+        if (!this.has(owner, value))
+          await this.whenMemoryAllows(owner, [value], async () => this.#store(owner, value, await read()));
+      }
       await commit();
     } finally {
       this.#ahead.delete(owner);
@@ -195,7 +199,7 @@ export class ValueStore {
    */
   removeAllBut(owner: ApplicationKey, kept: Value[]): Promise<void> {
     return this.#sweeps.run(owner, async () => {
-      const digests = new Set([...kept, this.#ahead.get(owner)].map((value) => value?.digest.slice(0, 32)));
+      const digests = new Set([...kept, ...(this.#ahead.get(owner) ?? [])].map((value) => value.digest.slice(0, 32)));
       const unused = this.#index
         .by('owner', owner)
         .map(({ metadata }) => ({ metadata, ...splitValueName(metadata.name) }))

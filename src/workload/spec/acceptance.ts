@@ -16,7 +16,13 @@ import { unmetAssumption } from '../../charm/assumes.ts';
 import { type Charm, CharmError } from '../../charm/charm.ts';
 import { checkConfig } from '../../charm/config.ts';
 import { endpointOf } from '../../charm/endpoints.ts';
-import { type Accepted, archiveDigest, type Revision, type StoreRequest } from '../../lifecycle/ledger/ledger.ts';
+import {
+  type Accepted,
+  archiveDigest,
+  digestOf,
+  type Revision,
+  type StoreRequest,
+} from '../../lifecycle/ledger/ledger.ts';
 import type { Link } from '../../lifecycle/relations/link.ts';
 import { formerTrust } from '../creations/plan.ts';
 import type { ImageSettings } from '../objects/images.ts';
@@ -47,7 +53,7 @@ const defaultSize = 1024 ** 3;
 export const revisionKey = (revision: Revision): string =>
   fingerprint([
     archiveDigest(revision),
-    mapValues(revision.resources, (one) => (one.type === 'file' ? one.download.sha256 : one.image)),
+    mapValues(revision.resources, (one) => (one.type === 'file' ? digestOf(one) : one.image)),
   ]);
 
 export function refuseUnknown(field: string, given: object | undefined, known: string[], reason: Reason): void {

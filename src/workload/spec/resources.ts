@@ -74,21 +74,33 @@ export function imageResource(
   return toYaml({ registrypath: mirrored(image, mirrors), username, password });
 }
 
-export function withResources(revision: Fetched, spec: ApplicationSpec): Revision {
+/** The name and digest of each of the charm's file resources that the spec gives as an upload. */
+export const uploadedFiles = ({ resources = {} }: ApplicationSpec, charm: Charm): [string, string][] =>
+  Object.entries(resources).flatMap(([name, { upload }]): [string, string][] =>
+    upload && own(charm.resources, name)?.type === 'file' ? [[name, upload.toLowerCase()]] : [],
+  );
+
+/** `files` must hold those that `uploadedFiles` names. */
+export function withResources(revision: Fetched, spec: ApplicationSpec, files: Value[] = []): Revision {
   const { charm, charmhub } = revision;
   refuseUnknown('spec.resources', spec.resources, Object.keys(charm.resources), 'InvalidResource');
   const used = Object.values(charm.containers).map(({ resource }) => resource);
   const records = Object.entries(charm.resources).flatMap(([name, declared]): [string, ResourceRecord][] => {
-    const { image, url, sha256 = '', secretName, revision: fixed } = own(spec.resources ?? {}, name) ?? {};
+    const { image, url, sha256 = '', secretName, upload, revision: fixed } = own(spec.resources ?? {}, name) ?? {};
     const wanted = declared.type === 'oci-image' ? 'image' : 'url';
-    if ((wanted === 'image' ? url : image) || (fixed !== undefined && !charmhub)) {
+    if ((wanted === 'image' ? (url ?? upload) : image) || (fixed !== undefined && !charmhub)) {
       throw new Refusal(
         'InvalidResource',
-        `resource ${name} is of type ${declared.type}: give it ${wanted === 'image' ? 'an image' : 'a url'}`,
+        `resource ${name} is of type ${declared.type}: give it ${wanted === 'image' ? 'an image' : 'a url or an upload'}`,
       );
     }
     if (image) return [[name, { type: 'oci-image', image }]];
     if (url) return [[name, { type: 'file', download: { url, sha256: sha256.toLowerCase(), secretName } }]];
+    if (upload) {
+      const stored = files.find(({ digest }) => digest === upload.toLowerCase());
+      if (!stored) throw new Error(`the upload of resource ${name} was not loaded`);
+      return [[name, { type: 'file', stored }]];
+    }
     const published = own(charmhub?.resources ?? {}, name);
     if (published) return [[name, published]];
     if (!used.includes(name)) return [];

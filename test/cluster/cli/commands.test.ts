@@ -38,7 +38,9 @@ function started(line: string) {
   };
 }
 
-const webFolder = (revision = 1) => folderOf(model.files('web', { ...web, revision }))();
+const metadata = { ...web.metadata, resources: { page: { type: 'file', filename: 'index.html' } } };
+const webFolder = (revision = 1) => folderOf(model.files('web', { ...web, metadata, revision }))();
+const page = (text: string) => `page=${folderOf({ page: text })('page')}`;
 const uploads = async () => (await model.list(secrets)).filter(({ type }) => type === 'hookline.dev/charm');
 
 test('add-model makes the namespace and the Model, and may be repeated', async () => {
@@ -49,7 +51,9 @@ test('add-model makes the namespace and the Model, and may be repeated', async (
 });
 
 test('a deploy that the operator refuses leaves nothing behind', async () => {
-  expect(await refused('deploy --trust cluster', webFolder())).toMatch(/nothing has changed: .*allowTrust/);
+  expect(await refused('deploy --trust cluster --resource', page('refused'), webFolder())).toMatch(
+    /nothing has changed: .*allowTrust/,
+  );
   expect(await model.list(applications)).toEqual([]);
   expect(await uploads()).toEqual([]);
 });
@@ -57,7 +61,7 @@ test('a deploy that the operator refuses leaves nothing behind', async () => {
 test('deploy takes a folder and a .charm, and integrate relates them', async () => {
   model.on('sql', 'db-relation-joined', 'relation-set --app password=hunter2; relation-set role=primary');
   const packed = await packFiles(model.files('sql', withStore({ ...sql, actions: { backup: {} } })));
-  expect(await ok('deploy --config port=80', webFolder())).toBe('application/web created\n');
+  expect(await ok('deploy --config port=80 --resource', page('first'), webFolder())).toBe('application/web created\n');
   await ok('deploy --storage data=1G', folderOf({ 'sql.charm': packed })('sql.charm'));
   expect(await refused('integrate web sqll')).toMatch(/no application "sqll"; did you mean "sql"/);
   expect(await ok('integrate web sql')).toBe('relation/web-sql created\n');
@@ -206,9 +210,13 @@ test('a terminal gets colour unless NO_COLOR is set, and never a control from a 
 
 test('deploy again refreshes, keeps the settings, and drops the old upload', async () => {
   expect(await ok('deploy', webFolder())).toBe('application/web unchanged\n');
-  expect(await ok('deploy --wait', webFolder(2))).toMatch(/^application\/web configured\n.* is ready/);
+  expect(await ok('exec web/0 --', 'cat $(resource-get page)')).toBe('first');
+  expect(await ok('deploy --wait --resource', page(''), webFolder(2))).toMatch(
+    /^application\/web configured\n.* is ready/,
+  );
   expect(model.callsOf('web/0', 'upgrade-charm')).toMatchObject([{ env: { REVISION: '2' } }]);
   expect(await ok('config web title')).toBe('Broken\n');
+  expect(await ok('exec web/0 --', 'wc -c < $(resource-get page)')).toBe('0\n');
   expect(await uploads()).toHaveLength(2);
 });
 

@@ -1,5 +1,7 @@
+import { randomBytes } from 'node:crypto';
+import { EventEmitter } from 'node:events';
 import { PassThrough, Readable } from 'node:stream';
-import { text } from 'node:stream/consumers';
+import { buffer, text } from 'node:stream/consumers';
 import { expect } from 'vitest';
 import { pods, serviceAccounts } from '../../../src/kube/resources.ts';
 import { eventually, test } from './fixtures.ts';
@@ -28,4 +30,21 @@ test("reads a pod's logs and runs commands in it", async ({ other: kube, namespa
   await expect(kube.exec(pod, 'main', ['absent'], { stdout, stderr })).rejects.toThrow('cannot run a command in pod a');
   await expect(kube.exec({ namespace, name: 'b' }, 'main', ['true'], { stdout, stderr })).rejects.toThrow('404');
   expect([await text(stdout.end()), await text(stderr.end())]).toEqual(['in and out\n', 'a&b=$(c)\n']);
+
+  // More than any buffer on the way holds, so both directions have to wait for their readers.
+  const [sent, echoed] = [Array.from({ length: 64 }, () => randomBytes(64 * 1024)), new PassThrough()];
+  const received = buffer(echoed);
+  expect(await kube.exec(pod, 'main', ['cat'], { stdin: Readable.from(sent), stdout: echoed, stderr })).toBe(0);
+  echoed.end();
+  expect((await received).equals(Buffer.concat(sent))).toBe(true);
+
+  const [keys, screen, hangUp] = [new PassThrough(), new PassThrough(), new AbortController()];
+  const tty = Object.assign(new EventEmitter(), { columns: 100, rows: 30 });
+  const shell = kube.exec(pod, 'main', ['sh'], { stdin: keys, stdout: screen, stderr, tty, signal: hangUp.signal });
+  const askSize = async () => keys.write('stty size\n') && String(screen.read());
+  await eventually(askSize).toContain('30 100');
+  Object.assign(tty, { columns: 120 }).emit('resize');
+  await eventually(askSize).toContain('30 120');
+  hangUp.abort();
+  await expect(shell).rejects.toThrow('aborted');
 });

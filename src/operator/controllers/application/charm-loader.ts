@@ -3,14 +3,11 @@ import { readFile } from 'node:fs/promises';
 import { LRUCache } from 'lru-cache';
 import type { Application } from '../../../api/application.ts';
 import { sha256 } from '../../../api/digest.ts';
-import { labels, uploadLabel, uploadPartName } from '../../../api/names.ts';
 import { Refusal } from '../../../api/verdict.ts';
 import { packFiles } from '../../../charm/archive.ts';
 import { type Charm, CharmError } from '../../../charm/charm.ts';
 import { readCharm } from '../../../charm/read.ts';
 import { refuseInline } from '../../../charm/sources/policy.ts';
-import { secrets } from '../../../kube/resources.ts';
-import { applicationKey } from '../../../lifecycle/ledger/ledger.ts';
 import type { Value } from '../../../protocol/job.ts';
 import {
   charmRefusal,
@@ -20,23 +17,21 @@ import {
   sourceOf,
   storedCharm,
 } from '../../../workload/spec/resources.ts';
-import { keptUpload } from '../../../workload/spec/revisions.ts';
 import { basePreference } from '../../../workload/spec/succession.ts';
 import type { Operator } from '../../context.ts';
 import { keyOf } from '../../state/cluster.ts';
 import { credentialsIn } from '../../state/readable-secrets.ts';
+import type { Unstored } from '../../state/value-store.ts';
+import { uploadBackoffMs, uploadedBytes } from './uploads.ts';
 
 export interface Loaded {
   revision: Fetched;
-  /** Reads an archive that the operator has yet to store. It waits on disk, since its spec may be refused for long. */
-  read?: () => Promise<Buffer>;
+  /** An archive that the operator has yet to store. It waits on disk, since its spec may be refused for long. */
+  unstored?: Unstored;
 }
 
-/**
- * The longest wait between two tries. It is short for uploads, which are not watched, and long to spare a remote
- * server.
- */
-const longestBackoffMs = { upload: 4000, download: 300_000 };
+/** The longest wait between two tries. It is long for a download, to spare a remote server. */
+const longestBackoffMs = { upload: uploadBackoffMs, download: 300_000 };
 
 const recentCharms = new LRUCache<string, Charm>({ max: 16 });
 
@@ -45,17 +40,6 @@ async function charmIn(archivePath: string, digest: string): Promise<Charm> {
   const charm = recentCharms.get(digest) ?? (await readCharm(archivePath));
   recentCharms.set(digest, charm);
   return charm;
-}
-
-async function uploadedBytes(op: Operator, namespace: string, name: string, digest: string): Promise<Buffer> {
-  const app = op.ledgers.named(namespace, name);
-  const kept = app && keptUpload(app, digest);
-  if (kept && op.values.has(applicationKey(app), kept)) return op.values.bytes(applicationKey(app), kept);
-  const stored = await op.kube.list(secrets, { namespace, labelSelector: `${labels.upload}=${uploadLabel(digest)}` });
-  const parts = stored.map((_, part) => stored.find(({ metadata }) => metadata.name === uploadPartName(digest, part)));
-  const bytes = Buffer.concat(parts.map((secret) => Buffer.from(secret?.data?.part ?? '', 'base64')));
-  if (sha256(bytes) === digest) return bytes;
-  throw new Error(`no whole upload ${digest} is in this namespace: store it with \`hookline deploy\``);
 }
 
 async function putOnDisk(op: Operator, bytes: Buffer, namespace: string): Promise<{ stored: Value; path: string }> {
@@ -77,7 +61,7 @@ async function fetchCharm(op: Operator, { metadata: { namespace = '', name }, sp
   const load = () => (files ? packFiles(files) : uploadedBytes(op, namespace, name, upload.toLowerCase()));
   const { stored, path } = await putOnDisk(op, await load(), namespace);
   const read = async () => readFile(await op.charms.put(stored.digest, load, namespace));
-  return { revision: storedCharm(spec, await charmIn(path, stored.digest), stored), read };
+  return { revision: storedCharm(spec, await charmIn(path, stored.digest), stored), unstored: { value: stored, read } };
 }
 
 /**

@@ -24,6 +24,7 @@ import { lossOf, lossVerdict, writeOff } from './lost-ledger.ts';
 import { revokeRights } from './rights.ts';
 import type { Target } from './target.ts';
 import { tearDown } from './teardown.ts';
+import { filesKey } from './uploads.ts';
 import { deletionWarning } from './volumes.ts';
 
 function targetFor(view: View, key: string): Target {
@@ -121,6 +122,7 @@ export async function reconcileApplication(op: Operator, key: string): Promise<R
   if (verdict) return report(verdict);
 
   op.downloads.forget(key);
+  op.downloads.forget(filesKey(key));
   op.triedSpecs.forget(key);
   const latest = op.cluster.applications.get(target);
   if (latest && latest.metadata.uid === object?.metadata.uid && object?.metadata.deletionTimestamp) {

@@ -23,6 +23,7 @@ import { checkImports } from './attach.ts';
 import { loadCharm } from './charm-loader.ts';
 import { ensureChildren } from './children.ts';
 import { confirmCurrent } from './confirm.ts';
+import { loadFiles } from './uploads.ts';
 
 /** An Application, its Model, and the UUID in the Model's ledger. */
 export type Specs = Pick<SpecInputs, 'object' | 'model' | 'modelUuid'>;
@@ -113,7 +114,8 @@ function store(
 async function acceptWhole(op: Operator, specs: Specs): Promise<void> {
   const { object } = specs;
   const loaded = await loadCharm(op, object);
-  const revision = withResources(loaded.revision, object.spec);
+  const files = await loadFiles(op, object, loaded.revision.charm);
+  const revision = withResources(loaded.revision, object.spec, files.values);
   await checkFileAddresses(op, object);
   const inputs = specInputs(op, specs, revision);
   const identity = identify(inputs);
@@ -127,10 +129,11 @@ async function acceptWhole(op: Operator, specs: Specs): Promise<void> {
     const app = await trial();
     await checkImports(op, app, missingNumbers(app));
   }
-  if (!loaded.read || !('stored' in revision.archive)) return store(op, inputs, identity, seen);
-  // Try the spec first, so that a refused one stores no charm.
+  const unstored = [...(loaded.unstored ? [loaded.unstored] : []), ...files.unstored];
+  if (unstored.length === 0) return store(op, inputs, identity, seen);
+  // Try the spec first, so that a refused one stores no charm or file.
   await trial();
-  await op.values.storeAhead(key, revision.archive.stored, loaded.read, () => store(op, inputs, identity, seen));
+  await op.values.storeAhead(key, unstored, () => store(op, inputs, identity, seen));
 }
 
 async function withdraw(op: Operator, object: Application, model: Model): Promise<void> {
