@@ -3,27 +3,16 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { packFolder } from '../src/charm/archive.ts';
 import { cachedDir, scratchDir } from './image/layer.ts';
-import { main, run, succeeds } from './process.ts';
-import { checkout, installSystemPackages, toolBin } from './tools.ts';
+import { main, run } from './process.ts';
+import { needPip, pipInstall } from './python.ts';
+import { checkout, toolBin } from './tools.ts';
 
 /** The current release, and the last of the line that charms for Ubuntu 20.04 use. */
 export const opsVersions = ['3.9.0', '2.23.6'] as const;
 
-const pip = ['python3', '-m', 'pip', '--quiet', '--disable-pip-version-check'] as const;
-
-function needPip(): void {
-  if (!succeeds([...pip, '--version'])) installSystemPackages('python3-pip');
-}
-
 /** A folder that holds `ops` and what it needs, as a charm's `venv` does. */
 export function opsLibrary(version: string): Promise<string> {
-  return cachedDir('ops', [version], async (dir) => {
-    needPip();
-    run([...pip, 'install', '--no-compile', '--target', dir, `ops==${version}`], {
-      env: { ...process.env, PIP_ROOT_USER_ACTION: 'ignore' },
-    });
-    run(['python3', '-m', 'compileall', '-q', '-s', dir, '--invalidation-mode', 'checked-hash', dir]);
-  });
+  return cachedDir('ops', [version], async (dir) => pipInstall(dir, `ops==${version}`));
 }
 
 /** A folder with `redis.charm` and `client.charm`, made by the example's own script. */

@@ -24,6 +24,7 @@ export interface Release {
   /** In place of `base`, for an archive that is built for several. */
   bases?: string[];
   architecture?: string;
+  type?: 'charm' | 'bundle';
   resources?: Record<string, PublishedResource>;
 }
 
@@ -95,7 +96,7 @@ export async function startCharmhub({ host = '127.0.0.1' }: { host?: string } = 
       if (resource) resources.set(name, resource);
     }
     const charm = {
-      type: 'charm',
+      type: release.type,
       name: release.name,
       revision: release.revision,
       bases: basesOf(release),
@@ -146,6 +147,7 @@ export async function startCharmhub({ host = '127.0.0.1' }: { host?: string } = 
         channel: 'latest/stable',
         bases: [base],
         architecture: 'amd64',
+        type: 'charm',
         resources: {},
         ...release,
       });
@@ -166,7 +168,7 @@ function objection(context: unknown[] | undefined, actions: Action[]): string | 
 }
 
 /** By turns, each spelling that Juju reads. */
-function imageNote({ revision, image, username, password }: PublishedResource & { image: string }): string {
+function imageNote({ revision, image, username, password }: Extract<PublishedResource, { image: string }>): string {
   if (revision % 3 === 1) return JSON.stringify({ ImageName: image, Username: username, Password: password });
   if (revision % 3 === 2) return JSON.stringify({ ImageName: image, username, password });
   return stringify({ registrypath: image, username, password });
@@ -185,7 +187,7 @@ function choose(
   const notFound = failure('revision-not-found', 'No revision was found', { releases: existing });
   if (revision !== undefined) return releases.find((release) => release.revision === revision) ?? notFound;
 
-  const full = risks.includes(channel.split('/')[0]) ? `${defaultTrack}/${channel}` : channel;
+  const full = risks.includes(channel.split('/')[0] ?? '') ? `${defaultTrack}/${channel}` : channel;
   const [, track, risk = '', branch] = /^([\w.-]+)\/(\w+)(\/[\w.-]+)?$/.exec(full) ?? [];
   if (!risks.includes(risk)) return failure('invalid-channel', 'Invalid channel');
   // A channel with no release of its own follows the next safer one of its track.

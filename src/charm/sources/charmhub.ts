@@ -55,18 +55,20 @@ export class Charmhub {
   readonly #request: CharmhubRequest;
   readonly #resourceRevisions: Record<string, number>;
   readonly #prefer: BasePreference;
+  readonly #wantsBundle: boolean;
 
   constructor(
     http: Http,
     service: URL,
     architecture: string,
-    { charmhub, resourceRevisions = {}, prefer = {} }: ReleaseRequest,
+    { charmhub, resourceRevisions = {}, prefer = {}, type }: ReleaseRequest,
   ) {
     this.#http = http;
     this.#service = `${service.origin}${service.pathname.replace(/\/$/, '')}`;
     this.#architecture = architecture;
     this.#request = charmhub;
     this.#prefer = prefer;
+    this.#wantsBundle = type === 'bundle';
     this.#resourceRevisions = resourceRevisions;
   }
 
@@ -74,7 +76,8 @@ export class Charmhub {
     const wanted = this.#request.base === undefined ? undefined : this.#parseBase(this.#request.base);
     const { revision } = this.#request;
     const release = revision === undefined ? await this.#inChannel(wanted) : await this.#atRevision(revision, wanted);
-    if (release.type === 'bundle') throw new CharmError('it is a bundle; deploy its charms as Applications');
+    if ((release.type === 'bundle') !== this.#wantsBundle)
+      throw new CharmError(this.#wantsBundle ? 'it is no bundle' : 'it is a bundle; deploy its charms as Applications');
 
     const published = [...(release.resources ?? []), ...(await this.#pinnedResources(release))];
     const resources = new Map<string, ResolvedResource>();

@@ -16,6 +16,8 @@ export interface ReleaseRequest {
   resourceRevisions?: Record<string, number> | undefined;
   /** How to choose a base, if `charmhub` names none. */
   prefer?: BasePreference | undefined;
+  /** What the name must stand for; by default a charm. */
+  type?: 'bundle' | undefined;
 }
 
 export type SourceRequest = { url: string; sha256: string } | { oci: string } | ReleaseRequest;

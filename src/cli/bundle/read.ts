@@ -1,10 +1,11 @@
 /** Reads a Juju bundle, merges its overlays, and resolves the files that it refers to. */
 import { isUtf8 } from 'node:buffer';
+import { existsSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { z } from 'zod';
 import { keepOnly, mapValues, own } from '../../api/records.ts';
-import { isRecord, type KeepText, valueAt } from '../../charm/yaml.ts';
+import { isRecord, type KeepText, pathsWhere, valueAt } from '../../charm/yaml.ts';
 import { withText } from '../manifests/reading.ts';
 import { readBytes, readYamlFile, type YamlDocument, type YamlFile } from '../manifests/yaml-file.ts';
 
@@ -88,6 +89,10 @@ async function readPart(file: YamlFile, document: YamlDocument): Promise<Bundle>
   for (const [name, app] of Object.entries(parsed.data.applications ?? {})) {
     if (!app) continue;
     if (app.charm && isLocalCharm(app.charm)) app.charm = resolve(folder, app.charm);
+    for (const [resource, one] of Object.entries(app.resources ?? {})) {
+      if (app.resources && typeof one === 'string' && one.startsWith('.'))
+        app.resources[resource] = resolve(folder, one);
+    }
     if (typeof app.scale === 'number' && typeof app.num_units === 'number') {
       throw new Error(
         `${file.locate(document, ['applications', name])}: ${name} has both scale and num_units: keep one`,
@@ -134,10 +139,22 @@ function withOverlay(base: Bundle, overlay: Bundle): Bundle {
   };
 }
 
+/** Throws if a charm, a resource or an option is a file on this machine. */
+function checkSelfContained({ documents }: YamlFile): void {
+  const isLocal = (value: unknown, [, , field]: readonly string[]) => {
+    const text = String(value);
+    if (field === 'options') return /^include-(file|base64):/.test(text);
+    return field === 'resources' ? /^[./~]/.test(text) || existsSync(text) : field === 'charm' && isLocalCharm(text);
+  };
+  const [path] = documents.flatMap(({ value }) => [...pathsWhere(value, isLocal)]);
+  if (path) throw new Error(`a published bundle may not name a file on this machine, as its ${path.join('.')} does`);
+}
+
 /** Further documents in a file are overlays too. */
-export async function readBundle(path: string, overlays: string[]): Promise<Bundle> {
+export async function readBundle(path: string, overlays: string[], { published = false } = {}): Promise<Bundle> {
   const isFolder = (await stat(path).catch(() => undefined))?.isDirectory();
   const files = await Promise.all([isFolder ? join(path, 'bundle.yaml') : path, ...overlays].map(readYamlFile));
+  if (published && files[0]) checkSelfContained(files[0]);
   const [base, ...rest] = await Promise.all(files.flatMap((file) => file.documents.map((one) => readPart(file, one))));
   if (isEmpty(base?.applications ?? null) || !base || files[0]?.documents.length === 0) {
     throw new Error(`${files[0]?.path} is no Juju bundle: it has no applications`);

@@ -30,6 +30,8 @@ export interface Change<T extends Specified> {
   /** As it is now, if it exists. */
   before: T | undefined;
   after: Manifest;
+  /** Set on an object that exists in the same write as its spec, and undone with it. */
+  annotations?: Record<string, string>;
 }
 
 /** A change that the operator has accepted. The object need not be Ready yet. */
@@ -76,28 +78,33 @@ export const subjectOf = ({ kind }: Resource<KubeObject>, { metadata }: KubeObje
 /** Sends only the fields that differ, so another writer's change to the rest survives. */
 export async function write<T extends Specified>(
   { kube }: Session,
-  { resource, before, after }: Change<T>,
+  { resource, before, after, annotations }: Change<T>,
 ): Promise<T> {
   const manifest = manifestOf(resource, after);
   requireValid(manifest);
   if (!before) return kube.create(resource, manifest as T);
   const subject = subjectOf(resource, after);
   if (before.metadata.deletionTimestamp) throw new Error(`${subject} is being removed: wait until it is gone`);
-  if (sameJson(before.spec, after.spec)) return before;
+  if (!annotations && sameJson(before.spec, after.spec)) return before;
   const { uid } = before.metadata;
   const written = await kube.patch(resource, before.metadata, {
-    metadata: { uid },
+    metadata: { uid, annotations },
     spec: difference(before.spec, after.spec),
   });
   if (!written) throw new Error(`${subject} was deleted meanwhile`);
   return written;
 }
 
-async function undo<T extends Specified>(session: Session, { resource, before }: Change<T>, written: T): Promise<void> {
+async function undo<T extends Specified>(session: Session, change: Change<T>, written: T): Promise<void> {
   const { kube } = session;
+  const { resource, before } = change;
   const { uid } = written.metadata;
   if (before) {
-    await kube.patch(resource, written.metadata, { metadata: { uid }, spec: difference(written.spec, before.spec) });
+    const annotations = mapValues(change.annotations ?? {}, (_, key) => before.metadata.annotations?.[key] ?? null);
+    await kube.patch(resource, written.metadata, {
+      metadata: { uid, annotations },
+      spec: difference(written.spec, before.spec),
+    });
     return;
   }
   await kube.remove(resource, written.metadata, { uid });

@@ -22,9 +22,6 @@ type Family = keyof typeof prefixes;
 /** On a namespace that `add-model` made, and that `destroy-model` may therefore delete. */
 export const madeForModel = `${group}/made-for-model`;
 
-/** On pods: a new value replaces them, when `refresh` is given the charm that they already run. */
-export const refreshedAt = `${group}/refreshed-at`;
-
 export function entriesOn({ metadata }: KubeObject, family: Family): Record<string, string> {
   const prefix = prefixes[family];
   const found = Object.entries(metadata.annotations ?? {}).filter(([key]) => key.startsWith(prefix));

@@ -65,6 +65,17 @@ const settings = (): Option[] => [
   new Option('--reset <keys>', 'go back to the defaults').argParser(commaList),
   new Option('--file <path>', 'set the values in a YAML file, or - for stdin'),
 ];
+const charmChoices = (): Option[] => [
+  new Option('--channel <channel>', 'a Charmhub channel'),
+  new Option('--revision <number>', 'a Charmhub revision').argParser(count),
+  new Option('--base <base>', 'such as ubuntu@24.04'),
+  new Option('--config <option=value|file>', 'repeatable').argParser(repeated),
+  new Option('--resource <name=image|file|revision>', 'repeatable').argParser(repeated),
+  new Option('--storage <store=size[,class]>', 'repeatable').argParser(repeated),
+  new Option('--trust', 'give the charm all rights in the cluster'),
+  hidden('--no-trust'),
+  hidden('--bind <bindings>'),
+];
 const waiting = (otherwise: string): Option =>
   new Option('--wait <duration>', 'give up waiting after this long').argParser(goDuration).default(otherwise);
 const inContainer = (): Option[] => [
@@ -144,6 +155,38 @@ modelCommand(
 );
 
 program.commandsGroup('Applications:');
+
+modelCommand(
+  'deploy <charm-or-bundle> [application]',
+  'deploy a charm or a bundle',
+  async () => (await import('./commands/deploy.ts')).deploy,
+  [
+    ...charmChoices(),
+    ...noPlacement(),
+    hidden('--series <series>').conflicts('base'),
+    refused('--device <device>', "ask for devices in the Application's spec.pod.containers.NAME.resources"),
+    refused('--map-machines <map>', 'there are no machines on Kubernetes'),
+  ],
+)
+  .option('-n, --num-units <units>', 'how many units', count)
+  .option('--constraints <constraints>', 'arch, mem and cpu-power; repeatable', repeated)
+  .option('--to <label=value>', 'a label of the nodes to run on')
+  .option('--overlay <file>', 'merge this over the bundle; repeatable', repeated)
+  .option('--force', 'deploy a bundle without the trust that it asks for')
+  .option('--dry-run', 'say what would be deployed');
+
+modelCommand(
+  'refresh <application>',
+  'move to another charm or other resources',
+  async () => (await import('./commands/refresh.ts')).refresh,
+  [
+    ...charmChoices(),
+    new Option('--path <charm>', 'a local charm').conflicts(['switch', 'revision', 'channel']),
+    new Option('--switch <charm>', 'a charm of another name, or from another source'),
+    // These pass checks that Juju makes and Hookline does not, such as that no unit is in error.
+    ...['--force', '--force-base', '--force-series', '--force-units'].map(hidden),
+  ],
+);
 
 const config = () => import('./commands/config.ts');
 modelCommand(
@@ -331,6 +374,15 @@ modelCommand(
   .option('-u, --unit <units>', 'on these units', commaList)
   .option('-a, --application <applications>', 'on all units of these', commaList);
 
+modelCommand(
+  'ssh <unit> [command...]',
+  "run a shell or a command in a unit's pod",
+  async () => (await import('./commands/ssh.ts')).ssh,
+  inContainer(),
+)
+  .option('--pty', 'with a terminal; the default when there is one')
+  .addOption(hidden('--no-pty'))
+  .passThroughOptions();
 modelCommand(
   'scp <paths...>',
   "copy a file or a folder to or from a unit's pod",

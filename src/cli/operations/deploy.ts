@@ -2,6 +2,7 @@
 import type { Application, ApplicationSpec } from '../../api/application.ts';
 import { sameJson } from '../../api/digest.ts';
 import type { Trust } from '../../api/fields.ts';
+import { annotations } from '../../api/names.ts';
 import { keepOnly } from '../../api/records.ts';
 import { messageOf } from '../../api/text.ts';
 import { checkConfig } from '../../charm/config.ts';
@@ -39,6 +40,8 @@ export interface DeployRequest {
   storage?: Record<string, { size?: string; class?: string; abandon?: string[] }>;
   /** Allows a charm of another name to replace the running one, and take over its volumes and secrets. */
   switch?: boolean;
+  /** Replaces all pods even if some run this charm already: for a local one, or for another Charmhub revision. */
+  roll?: boolean;
   /** The cluster's architecture, for finding a channel's latest revision. */
   arch: string;
 }
@@ -119,7 +122,10 @@ export async function prepareDeploy(
   }
 
   const spec = await followingChannel(specFor(request, before?.spec, switchFrom), before, request.arch);
-  return { resource: applications, before, after: { metadata: before?.metadata ?? metadata, spec } };
+  const isNew =
+    'local' in request.charm || ![undefined, before?.status?.charm?.revision].includes(request.charm.charmhub.revision);
+  const roll = request.roll && isNew ? { [annotations.roll]: new Date().toISOString() } : undefined;
+  return { resource: applications, before, after: { metadata: before?.metadata ?? metadata, spec }, annotations: roll };
 }
 
 export async function deployCharm(

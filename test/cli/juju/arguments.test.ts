@@ -27,11 +27,13 @@ test.each([
   ['status --fromat json', /^2 ERROR unknown option '--fromat'/],
   ['bootstrap microk8s --no-switch', /^1 ERROR bootstrap is not supported: .*Helm/],
   ['integrate a b --via 10.0.0.0/8', /^1 ERROR --via is not supported: .*one cluster/],
+  ['deploy web --trust=maybe', /^2 ERROR --trust takes true or false/],
   ['status -m other:shop', /^1 ERROR controller other not found.*JUJU_CONTROLLER=other/],
   ['add-model shop localhost', /^1 ERROR cloud localhost not found/],
   ['remove-relation a b --no-wait', /^2 ERROR --no-wait without --force/],
   ['config web a=1 --reset a', /^2 ERROR cannot set and reset key "a"/],
   ['run db backup', /^2 ERROR invalid unit name "db"/],
+  ['ssh db/0 -i key', /^1 ERROR -i is not supported/],
   ['scp a b', /^2 ERROR one of the two must be local/],
 ])('juju %s is refused, with the reason', async (line, said) => {
   expect(await failure(line)).toMatch(said);

@@ -56,6 +56,7 @@ test('nor while an edit of the objects has yet to reach the ledgers', () => {
     applications: [{ ...object, metadata: { ...object.metadata, ...metadata } }],
   });
   expect(shown(edited({ generation: 2 }))).toBe(behind);
+  expect(shown(edited({ annotations: { 'hookline.dev/roll': 'now' } }))).toBe(behind);
   expect(shown(edited({ deletionTimestamp: '2026-01-01T00:00:00Z' }))).toBe(behind);
   expect(shown({ relations: [relation('web-db', ['web', 'db'], waiting('Planning', ''))] })).toBe(behind);
 });

@@ -45,7 +45,7 @@ async function runOn(session: Session, unit: string, script: string): Promise<Ta
   for (let isDone = false; !isDone; ) {
     started = Date.now();
     try {
-      code = await execInUnit(session, unit, { command: [script] }, streams);
+      code = await execInUnit(session, unit, { command: [script], taskId }, streams);
       isDone = true;
     } catch (error) {
       if (!isObstacle(error, 'podNotRunning') && !isObstacle(error, 'notFound')) throw error;

@@ -83,7 +83,7 @@ export async function showUnit(options: ShowUnitOptions, names: string[]): Promi
     const info = {
       'workload-version': unit.workloadVersion,
       'opened-ports': portsOf(member) ?? (options.format === 'json' ? null : []),
-      charm: charmFields(member.object, acceptedRevision(app)).charm,
+      charm: member.object.status?.charm?.url ?? '',
       leader: leads(member),
       life: app.roster[unit.number]?.dying ? 'dying' : 'alive',
       'relation-info': unlessEmpty(

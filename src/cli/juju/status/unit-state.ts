@@ -96,8 +96,12 @@ export function hasEditPending(snapshot: Snapshot, object: Application, app: App
     const { model, application } = parseEndpoint(text, app.model);
     return model === app.model && application === app.name;
   };
+  // An annotation brings no new generation, so the object's status cannot say whether it has been seen.
+  const roll = object.metadata.annotations?.[annotations.roll];
+  const isRolled = roll === undefined || roll === app.accepted.template.pod.metadata?.annotations?.[annotations.roll];
   return (
     hasTrait(verdictOf(object), 'undecided') ||
+    (!isRolled && !app.removal && verdictOf(object).kind !== 'stalled') ||
     (object.metadata.deletionTimestamp !== undefined && !app.removal) ||
     snapshot.relations.some((relation) => relation.spec.endpoints.some(isEnd) && isUnrecorded(snapshot, relation))
   );

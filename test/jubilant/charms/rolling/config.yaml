@@ -1,0 +1,2 @@
+options:
+  pause-after-unit-refresh: {type: string, default: first, description: "all, first or none."}

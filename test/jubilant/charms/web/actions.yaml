@@ -1,0 +1,2 @@
+page:
+  description: Gives the resource's text, and the title.

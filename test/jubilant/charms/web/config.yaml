@@ -1,0 +1,2 @@
+options:
+  title: {type: string, default: untitled, description: Given by the page action.}
