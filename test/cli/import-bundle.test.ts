@@ -91,8 +91,8 @@ relations: [[web, logs], [web, cache]]
   expect(code).toBe(0);
   expect(stderr.match(/(?<=^not carried over: )[^:]+/gm)).toEqual([
     'machines',
-    'applications.web.options.key',
     'applications.web.exposed-endpoints',
+    'applications.web.options.key',
     'applications.web.constraints',
     'saas.logs',
     'relations',
@@ -123,7 +123,7 @@ applications:
   ]);
   expect(specs['Application/named'].config).toEqual({ title: 'Shop' });
   expect(specs['Model/shop'].allowExpose).toContain('Ingress');
-  expect(stderr.match(/\w+(?=.exposed-endpoints: left unexposed)/g)).toEqual(['spaced', 'both']);
+  expect(stderr.match(/\w+(?=.exposed-endpoints: it cannot be exposed)/g)).toEqual(['spaced', 'both']);
 });
 
 test('local charms are carried as uploads, so that the result passes check', async () => {

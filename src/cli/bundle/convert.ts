@@ -166,21 +166,18 @@ function doubtsIn({ applications }: Bundle, { locals }: Target): string[] {
 }
 
 /** A limit that cannot be carried over leaves the application unexposed, never open to more than the bundle says. */
-function exposeFor(app: BundleApplication, lose: Lose): ApplicationSpec['expose'] {
+export function exposeFor(app: BundleApplication, lose: Lose): ApplicationSpec['expose'] {
   const given = present(app.options).filter(([name]) => isExposeSetting(name));
   const settings: ExposeSettings = Object.fromEntries(given.map(([name, value]) => [name, String(value)]));
   const rules = Object.entries(app['exposed-endpoints'] ?? {});
-  if (!app.expose && rules.length === 0) {
-    for (const [name] of given) lose(`options.${name}`, 'the application is not exposed; see spec.expose');
-    return undefined;
-  }
+  if (!app.expose && rules.length === 0) return undefined;
   try {
     if (rules.some(([endpoint, rule]) => endpoint !== '' || rule?.['expose-to-spaces']?.length))
       throw new Error('it is limited to endpoints or spaces: set spec.expose, with ports and sourceRanges');
     const cidrs = rules[0]?.[1]?.['expose-to-cidrs'] ?? [];
     return exposeFrom(settings, cidrs) ?? exposeFrom({ ...settings, 'kubernetes-service-type': 'LoadBalancer' }, cidrs);
   } catch (error) {
-    lose(rules.length > 0 ? 'exposed-endpoints' : 'expose', `left unexposed, as ${messageOf(error)}`);
+    lose(rules.length > 0 ? 'exposed-endpoints' : 'expose', `it cannot be exposed, as ${messageOf(error)}`);
     return undefined;
   }
 }
@@ -190,7 +187,10 @@ function specFor(app: BundleApplication, bundle: Bundle, target: Target, lose: L
   const offered = present(app.offers).flatMap(([, offer]) => offer.endpoints ?? []);
   if (offered.length > 0) lose('offers', 'who may use them; list those models in spec.offers');
   if (app.scale === undefined || app.scale === null) lose('scale', 'none is given; it gets 1 unit');
+  const expose = exposeFor(app, lose);
   const config = keepOnly(optionsFor(app, target), (value, option) => {
+    if (isExposeSetting(option) && !expose)
+      lose(`options.${option}`, 'the application is not exposed; see spec.expose');
     if (isUnsupportedSetting(option)) lose(`options.${option}`, 'use spec.expose.annotations');
     if (isUnsupportedSetting(option) || isExposeSetting(option)) return false;
     const isSecret = typeof value === 'string' && /^secret:\S+$/.test(value);
@@ -207,7 +207,7 @@ function specFor(app: BundleApplication, bundle: Bundle, target: Target, lose: L
     resources: resourcesFor(app, charm.upload !== undefined, lose),
     storage: storageFor(app, lose),
     offers: unlessEmpty(Object.fromEntries(offered.map((endpoint) => [endpoint, { models: [] }]))),
-    expose: exposeFor(app, lose),
+    expose,
     pod: podFor(app, lose),
   });
 }

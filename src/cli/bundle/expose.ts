@@ -25,6 +25,10 @@ export const isUnsupportedSetting = (name: string): boolean =>
 
 const listIn = (text = ''): string[] => text.split(/[\s,]+/).filter(Boolean);
 
+/** Undefined if they let everybody in. */
+export const rangesOf = (cidrs: string[]): string[] | undefined =>
+  cidrs.length === 0 || cidrs.includes('0.0.0.0/0') ? undefined : cidrs;
+
 function serviceTypeIn({ 'kubernetes-service-type': written = '' }: ExposeSettings): Expose['type'] | undefined {
   if (/^(|cluster|clusterip)$/i.test(written)) return undefined;
   const type = exposeTypes.find((one) => one !== 'Ingress' && one.toLowerCase() === written.toLowerCase());
@@ -41,7 +45,7 @@ export function exposeFrom(settings: ExposeSettings, cidrs: string[] = []): Expo
   const type = serviceTypeIn(settings) ?? (host ? 'Ingress' : undefined);
   if (!type) return undefined;
   const ranges = cidrs.length > 0 ? cidrs : listIn(settings['kubernetes-service-loadbalancer-sourceranges']);
-  const sourceRanges = ranges.length === 0 || ranges.includes('0.0.0.0/0') ? undefined : ranges;
+  const sourceRanges = rangesOf(ranges);
   if (sourceRanges && type !== 'LoadBalancer')
     throw new Error('only a load balancer can be limited to CIDRs: set kubernetes-service-type=LoadBalancer');
   if (type === 'Ingress') {

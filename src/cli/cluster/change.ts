@@ -30,8 +30,8 @@ export interface Change<T extends Specified> {
   /** As it is now, if it exists. */
   before: T | undefined;
   after: Manifest;
-  /** Set on an object that exists in the same write as its spec, and undone with it. */
-  annotations?: Record<string, string>;
+  /** Set on an object that exists in the same write as its spec, and undone with it. Null removes one. */
+  annotations?: Record<string, string | null>;
 }
 
 /** A change that the operator has accepted. The object need not be Ready yet. */

@@ -15,6 +15,8 @@ const prefixes = {
   saas: `saas.${group}/`,
   /** On an Application: by an offer's name, its endpoints, with commas between. */
   offer: `offer.${group}/`,
+  /** On an Application: Juju's settings for `expose`. */
+  setting: `setting.${group}/`,
 };
 
 type Family = keyof typeof prefixes;

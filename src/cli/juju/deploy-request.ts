@@ -1,5 +1,6 @@
 /** Turns what `deploy`, `refresh` and a bundle say of an application into the request that deploys it. */
 import { existsSync } from 'node:fs';
+import type { Expose } from '../../api/expose.ts';
 import type { Trust } from '../../api/fields.ts';
 import type { Model } from '../../api/model.ts';
 import { splitUnit } from '../../api/names.ts';
@@ -12,9 +13,10 @@ import type { Session } from '../cluster/session.ts';
 import { type LocalCharm, readLocalCharm } from '../cluster/upload.ts';
 import { valuesFor } from '../operations/config.ts';
 import type { DeployRequest } from '../operations/deploy.ts';
-import { entriesOn } from './annotations.ts';
+import { asAnnotations, entriesOn } from './annotations.ts';
 import { trustFrom } from './commands/config.ts';
 import { podSettings } from './constraints.ts';
+import { splitSettings } from './exposure.ts';
 import { UsageError } from './flags.ts';
 import { textSetting } from './model-settings.ts';
 import { type Options, state } from './session.ts';
@@ -31,6 +33,7 @@ export interface Order {
   base?: string;
   scale?: number;
   trust?: boolean;
+  expose?: Expose;
   config: Record<string, unknown>;
   /** As typed. */
   resources: Record<string, string>;
@@ -115,13 +118,16 @@ function charmFor({ source, channel, revision, base }: Order, model: Model): Dep
 /** What it leaves out, an existing application keeps. */
 export async function requestFor(order: Order, model: Model): Promise<DeployRequest> {
   const { source, application, scale, constraints = {}, placement } = order;
-  const { trust: trustOption, ...config } = order.config;
+  const { settings, rest } = splitSettings(order.config);
+  const { trust: trustOption, ...config } = rest;
   const trust: Trust | undefined = trustFrom(order.trust ?? trustOption);
   return {
     charm: charmFor(order, model),
     application,
     scale,
     trust,
+    expose: order.expose,
+    annotations: Object.keys(settings).length > 0 ? asAnnotations('setting', settings) : undefined,
     config,
     resources: await chooseResources(order.resources, 'local' in source ? source.local.charm : undefined),
     storage: mapValues(order.storage, storeFrom),

@@ -199,6 +199,15 @@ modelCommand('trust <application>', 'give a charm all rights in the cluster', as
   .option('--scope <scope>', 'must be cluster')
   .option('--remove', 'take them away');
 
+const exposing = () => import('./commands/expose.ts');
+const noEndpoints = () =>
+  refused('--endpoints <endpoints>', 'all of its open ports are exposed alike; `hookline expose --port` chooses some');
+modelCommand('expose <application>', 'make it reachable from outside', async () => (await exposing()).expose, [
+  noEndpoints(),
+  refused('--to-spaces <spaces>', 'Kubernetes has no spaces'),
+]).option('--to-cidrs <cidrs>', 'who may reach its load balancer', commaList);
+modelCommand('unexpose <application>', 'take expose back', async () => (await exposing()).unexpose, [noEndpoints()]);
+
 const units = () => import('./commands/units.ts');
 modelCommand('add-unit <application>', 'add units', async () => (await units()).addUnit, [
   ...noPlacement(),

@@ -34,6 +34,10 @@ export interface DeployRequest {
   baseImage?: string;
   /** Merged over the pod's present settings. */
   pod?: ApplicationSpec['pod'];
+  /** Replaces the present one. */
+  expose?: ApplicationSpec['expose'];
+  /** For the Application. */
+  annotations?: Record<string, string>;
   /** Text is converted to the option's type. */
   config?: Record<string, unknown>;
   resources?: Record<string, ResourceChoice>;
@@ -73,7 +77,7 @@ function specFor(request: DeployRequest, before: ApplicationSpec | undefined, sw
   };
   const unlessEmpty = (record: object) => (Object.keys(record).length > 0 ? record : undefined);
   return patched(
-    { ...before, charm: undefined, resources: undefined },
+    { ...before, charm: undefined, resources: undefined, expose: request.expose ?? before?.expose },
     {
       charm: { ...source, baseImage, switchFrom },
       scale,
@@ -125,7 +129,9 @@ export async function prepareDeploy(
   const isNew =
     'local' in request.charm || ![undefined, before?.status?.charm?.revision].includes(request.charm.charmhub.revision);
   const roll = request.roll && isNew ? { [annotations.roll]: new Date().toISOString() } : undefined;
-  return { resource: applications, before, after: { metadata: before?.metadata ?? metadata, spec }, annotations: roll };
+  const notes = roll || request.annotations ? { ...request.annotations, ...roll } : undefined;
+  const after = { metadata: before?.metadata ?? { ...metadata, annotations: request.annotations }, spec };
+  return { resource: applications, before, after, annotations: notes };
 }
 
 export async function deployCharm(

@@ -2,7 +2,7 @@
 import type { Model } from '../../../api/model.ts';
 import { keepOnly, mapValues, own } from '../../../api/records.ts';
 import { applications } from '../../../kube/resources.ts';
-import { optionsFor } from '../../bundle/convert.ts';
+import { exposeFor, optionsFor } from '../../bundle/convert.ts';
 import type { Bundle, BundleApplication } from '../../bundle/read.ts';
 import { dryRunManifest } from '../../cluster/change.ts';
 import type { Session } from '../../cluster/session.ts';
@@ -21,7 +21,18 @@ const forCharmsOnly = ['base', 'series', 'bind', 'config', 'constraints', 'numUn
 
 const understood = [
   ...['charm', 'channel', 'revision', 'base', 'series', 'scale', 'num_units', 'trust', 'options', 'optionsAsTyped'],
-  ...['resources', 'storage', 'constraints', 'placement', 'to', 'offers', 'bindings', 'annotations'],
+  ...[
+    'resources',
+    'storage',
+    'constraints',
+    'placement',
+    'to',
+    'offers',
+    'bindings',
+    'annotations',
+    'expose',
+    'exposed-endpoints',
+  ],
 ];
 
 const present = <T>(record: Record<string, T | null> | null | undefined): Record<string, T> =>
@@ -56,6 +67,9 @@ async function orderFor(name: string, app: BundleApplication, bundle: Bundle, op
     base: baseOfSeries(app, published ? bundle : {}),
     scale: app.scale ?? undefined,
     trust: (app.trust && options.trust) || undefined,
+    expose: exposeFor(app, (_, why) => {
+      throw new Error(why);
+    }),
     config: present(optionsFor(app, { locals })),
     resources: mapValues(
       keepOnly(present(app.resources), (value) => value !== -1),

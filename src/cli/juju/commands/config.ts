@@ -5,12 +5,14 @@ import type { Charm } from '../../../charm/charm.ts';
 import { coerce } from '../../../charm/coerce.ts';
 import { applications } from '../../../kube/resources.ts';
 import { acceptedRevision } from '../../../lifecycle/ledger/ledger.ts';
+import { isExposeSetting } from '../../bundle/expose.ts';
 import { applyChange } from '../../cluster/change.ts';
 import { loadLedgers } from '../../cluster/ledgers.ts';
 import { find, type Session } from '../../cluster/session.ts';
 import { patched } from '../../manifests/merge-patch.ts';
 import { prepareConfig } from '../../operations/config.ts';
 import { passOn } from '../../terminal/terminal.ts';
+import { shownSettings, splitSettings, withSettings } from '../exposure.ts';
 import { UsageError } from '../flags.ts';
 import { print } from '../output.ts';
 import { type Options, openModel, promptly, state } from '../session.ts';
@@ -43,9 +45,12 @@ function settingsOf({ spec }: Application, charm: Charm) {
 }
 
 /** The settings that Juju keeps for every application, beside its charm's. */
-function applicationConfig({ spec }: Application) {
-  const isTrusted = spec.trust !== 'None';
-  return { trust: { default: false, source: isTrusted ? 'user' : 'default', type: 'bool', value: isTrusted } };
+function applicationConfig(app: Application) {
+  const isTrusted = app.spec.trust !== 'None';
+  return {
+    ...shownSettings(app),
+    trust: { default: false, source: isTrusted ? 'user' : 'default', type: 'bool', value: isTrusted },
+  };
 }
 
 /** Reads the value of `trust=`, which Juju takes among a charm's options. */
@@ -75,18 +80,20 @@ export async function config(options: ConfigOptions, name: string, words: string
   if (!words.every(isAssignment)) throw new UsageError('cannot get and set values simultaneously');
   const given = await optionsIn(words);
   checkNotBoth(given, reset);
-  const { trust, ...values } = given;
+  const { settings, rest } = splitSettings(given);
+  const { trust, ...values } = rest;
   const file = path === undefined ? undefined : await optionsFile(path, name);
 
   const session = await openModel(options);
   const change = await prepareConfig(
     session,
     name,
-    { values, file, reset: reset.filter((key) => key !== 'trust') },
+    { values, file, reset: reset.filter((key) => key !== 'trust' && !isExposeSetting(key)) },
     state,
   );
   const spec = patched(change.after.spec, { trust: reset.includes('trust') ? 'None' : trustFrom(trust) });
-  await applyChange(session, { ...change, after: { ...change.after, spec } }, promptly);
+  const edits = { ...settings, ...Object.fromEntries(reset.filter(isExposeSetting).map((key) => [key, null])) };
+  await applyChange(session, withSettings({ ...change, after: { ...change.after, spec } }, edits), promptly);
 }
 
 export async function trust(options: Options & { scope?: string; remove?: boolean }, name: string): Promise<void> {
