@@ -25,13 +25,15 @@ const binding = (name: string, role: string, namespace: string, account = 'helpe
     subjects: [{ kind: 'ServiceAccount', name: account, namespace }],
   });
 
-/** It has no rules, so nothing ever calls it. */
+/** It fails closed and nothing answers it, so no StatefulSet of that namespace can be deleted while it is there. */
 const webhook = (name: string, namespace: string) =>
   object('admissionregistration.k8s.io/v1', 'ValidatingWebhookConfiguration', name, {
     webhooks: [
       {
         ...{ name: 'check.example.org', sideEffects: 'None', admissionReviewVersions: ['v1'] },
         clientConfig: { service: { name: 'made', namespace } },
+        namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': namespace } },
+        rules: [{ apiGroups: ['apps'], apiVersions: ['v1'], resources: ['statefulsets'], operations: ['DELETE'] }],
       },
     ],
   });

@@ -1,6 +1,11 @@
 // Every operation, interrupted at each of its API writes in each way. `CRASH_WRITES=1-20` and `-t` run a piece.
 import { afterAll, expect, test } from 'vitest';
+import { labels } from '../../src/api/names.ts';
+import { clusterRoleBindings, configMaps, services } from '../../src/kube/resources.ts';
+import { hookline } from '../cli/hookline.ts';
+import { kube } from '../support/cluster.ts';
 import { cycles, faults, Lane, type Point } from '../support/crash.ts';
+import { Shard } from '../support/operator.ts';
 
 const laneCount = 4;
 const [first = 1, last = Infinity] = process.env.CRASH_WRITES?.split('-').map(Number) ?? [];
@@ -38,4 +43,33 @@ test.for(cases)('$name, $fault', async ({ fault, ...cycle }) => {
   const failures = results.flatMap((result) => (result.status === 'rejected' ? [result.reason] : []));
   if (failures.length > 0) throw new AggregateError(failures);
   expect(tried).not.toEqual([]);
+});
+
+test("a removal clears up after a trusted charm, and says what it left, whichever write is the operator's last", async () => {
+  await using shard = await Shard.create();
+  const proxy = await shard.newProxy();
+  const model = await shard.newModel({ allowTrust: 'Cluster' });
+  const marks = { [labels.createdBy]: 'web', [labels.createdIn]: model.name };
+  const metadata = { name: model.name, namespace: model.name, labels: marks };
+  const roleRef = { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: 'view' };
+  await kube.create(configMaps, { metadata });
+  let operator = shard.start(proxy);
+  let write = 0;
+  for (let isStruck = true; isStruck; ) {
+    await model.apply(model.application('web', {}, { scale: 0, trust: 'Cluster' }));
+    await model.ready();
+    await kube.create(services, { metadata, spec: { clusterIP: 'None' } });
+    await kube.create(clusterRoleBindings, { metadata: { ...metadata, namespace: undefined }, roleRef });
+    isStruck = false;
+    proxy.afterWrite(++write, 'lost', async () => {
+      isStruck = true;
+      await operator.stop();
+      operator = shard.start(proxy);
+    });
+    const { stderr } = await hookline('remove', 'web', '-n', model.name);
+    await proxy.disarm();
+    expect(stderr, `at write ${write}`).toContain(`is not Destroy: ConfigMap ${model.name}`);
+    expect([await model.list(services), await model.find(clusterRoleBindings, model.name)]).toEqual([[], undefined]);
+  }
+  expect(write).toBeGreaterThan(10);
 });
