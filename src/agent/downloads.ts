@@ -17,6 +17,14 @@ function replaceFile(path: string, text: string): void {
   writeFileSync(path, text);
 }
 
+/** For a download that belongs to no job, so that nothing cuts it short. */
+const unending = (): AbortSignal => new AbortController().signal;
+
+/** A download that is deleted when its scope ends. */
+export interface Borrowed extends Disposable {
+  path: string;
+}
+
 export class Downloads {
   readonly #pod: Pod;
   readonly #operator: OperatorClient;
@@ -33,7 +41,7 @@ export class Downloads {
   }
 
   /** The directory appears whole or not at all, so its presence means that this pod has its charm. */
-  async ensureCharm({ sha256, revision, url }: Job['charm'], signal: AbortSignal): Promise<void> {
+  async ensureCharm({ sha256, revision, url }: Job['charm'], signal = unending()): Promise<void> {
     if (existsSync(this.#pod.charmDir)) return;
     const archive = join(this.#partialDir, 'charm.zip');
     const unpacked = join(this.#partialDir, 'charm');
@@ -52,6 +60,18 @@ export class Downloads {
     } finally {
       for (const path of [archive, unpacked]) rmSync(path, { recursive: true, force: true });
     }
+  }
+
+  archive({ sha256 }: Job['charm']): Promise<Borrowed> {
+    return this.#borrow('/v1/charm', sha256, []);
+  }
+
+  /** Undefined if they are no longer the pod's. */
+  edits(sha256: string): Promise<Borrowed | undefined> {
+    return this.#borrow(`/v1/values/${sha256}`, sha256, [404]).catch((error: unknown) => {
+      if (error instanceof Refusal && error.status === 404) return undefined;
+      throw error;
+    });
   }
 
   /** Makes the disk hold exactly the large values of this snapshot. False if one is gone, so the job is stale. */
@@ -91,6 +111,12 @@ export class Downloads {
     await this.#download(`/v1/resources/${encodeURIComponent(name)}`, sha256, path, options);
     writeFileSync(record, sha256);
     return path;
+  }
+
+  async #borrow(url: string, sha256: string, final: number[]): Promise<Borrowed> {
+    const path = join(this.#partialDir, randomUUID());
+    await this.#download(url, sha256, path, { silenceMs: slowSourceMs, final, signal: unending() });
+    return { path, [Symbol.dispose]: () => rmSync(path, { force: true }) };
   }
 
   async #download(url: string, sha256: string, path: string, options: Parameters<OperatorClient['get']>[1]) {

@@ -15,6 +15,8 @@ export interface HeartbeatOptions {
   /** When the operator last confirmed the job's snapshot, and so its leadership, by `performance.now()`. */
   vouchedAt: number;
   progress: () => Progress;
+  /** Whether the job runs on a person's terminal. */
+  isAttended?: () => boolean;
   abort: (reason: string, fails?: boolean) => void;
   /** Ends the heartbeats. */
   signal: AbortSignal;
@@ -70,10 +72,10 @@ export class Heartbeats {
   }
 
   async #exchange(): Promise<void> {
-    const { job, progress, abort, signal } = this.#options;
+    const { job, progress, isAttended, abort, signal } = this.#options;
     const body = (): Heartbeat => {
       this.#progressWaits = false;
-      return { ticket: job.ticket, progress: progress() };
+      return { ticket: job.ticket, progress: progress(), attended: isAttended?.() || undefined };
     };
     try {
       const { reply, sentAt } = await this.#operator.post<HeartbeatReply>('/v1/heartbeat', body, { silenceMs, signal });

@@ -51,6 +51,7 @@ export class JobLoop {
 
   terminate(): void {
     this.#parts.runner.terminating = true;
+    this.#parts.runner.debugger.terminate();
     this.#reconsider();
   }
 
@@ -72,7 +73,8 @@ export class JobLoop {
     this.#finished = undefined;
     if (reply.execRefused !== undefined) this.#parts.execs.refuseAll(reply.execRefused);
     if (reply.next === 'exit') return 'exit';
-    if (reply.next === 'idle') return carriedResult ? 'busy' : 'idle';
+    if (reply.edits) await this.#parts.runner.edits.carryOut(reply.edits);
+    if (reply.next === 'idle') return carriedResult || reply.edits ? 'busy' : 'idle';
     await this.#runJob(reply.next, sentAt + reply.heldMs);
     return 'busy';
   }
@@ -91,7 +93,9 @@ export class JobLoop {
   async #poll(): Promise<Answer<PollReply> | undefined> {
     const news = this.#news();
     const hangUp = new AbortController();
-    const poll: Poll = { boot: this.#boot, result: this.#finished?.result, ready: this.#parts.probe.ready, ...news };
+    const { probe, runner } = this.#parts;
+    const state = { boot: this.#boot, ready: probe.ready, edits: runner.edits.report };
+    const poll: Poll = { ...state, result: this.#finished?.result, ...news };
     this.#held = { news: JSON.stringify(news), hangUp };
     try {
       const onFrozen = (reason: string) => this.#parts.execs.refuseAll(reason);

@@ -2,11 +2,15 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { messageOf } from '../api/text.ts';
+import { personLeft } from '../protocol/attach.ts';
 import type { Job, LeaderSetReply, Run, SecretReply } from '../protocol/job.ts';
 import { limits } from '../protocol/limits.ts';
 import type { Result } from '../protocol/requests.ts';
 import { ActionOutput } from './action-output.ts';
+import type { Attachment } from './attachment.ts';
+import { Debugger } from './debugger.ts';
 import { Downloads } from './downloads.ts';
+import { Edits } from './edits.ts';
 import { hookEnvironment } from './environment.ts';
 import { Heartbeats } from './heartbeat.ts';
 import type { ExecRequest } from './juju-exec.ts';
@@ -34,7 +38,10 @@ export class JobRunner {
   readonly #log: Log;
   readonly #downloads: Downloads;
   readonly #launcher: Launcher;
+  readonly debugger: Debugger;
+  readonly edits: Edits;
   #running: HookContext | undefined;
+  #isAttended = false;
   /** The pod is going, so a signal that ends a hook is no fault of the charm's. */
   terminating = false;
 
@@ -44,6 +51,8 @@ export class JobRunner {
     this.#log = log;
     this.#downloads = new Downloads(pod, operator);
     this.#launcher = new Launcher(pod);
+    this.debugger = new Debugger(pod);
+    this.edits = new Edits(pod, this.#downloads, log);
   }
 
   /** The context of the charm process that is running now. */
@@ -61,6 +70,7 @@ export class JobRunner {
       job,
       vouchedAt,
       progress: () => context.progress.report(),
+      isAttended: () => this.#isAttended,
       abort: (cause, fails) => over.abort({ outcome: fails ? 'failed' : 'interrupted', cause } satisfies Ending),
       signal: over.signal,
     });
@@ -116,9 +126,21 @@ export class JobRunner {
     const { run, env } = context;
     if (run.kind === 'exec') {
       if (!exec) return { outcome: 'interrupted', cause: 'the caller of juju-exec has left' };
-      return this.#launch(exec.command(context), context, over.signal);
+      const command = exec.command(context);
+      if (exec.attachment) return this.#launchAttached(command, exec.attachment, context, over);
+      return this.#launch(command, context, over.signal);
     }
     const file = findExecutable(this.#pod.charmDir, `${run.kind}s/${run.name}`);
+    const { session } = this.debugger;
+    const debugged = session?.hold(run.name, file, env);
+    if (session && debugged) {
+      const ending = await this.#launchAttached(debugged, session.attachment, context, over);
+      const cut = over.signal.reason as Ending | undefined;
+      // Whoever interrupts a held hook wants the unit back, so its retry must not be held too.
+      if (cut?.outcome === 'failed') session.attachment.close(`${run.name} was ${cut.cause}`);
+      session.release(cut ?? ending);
+      return ending;
+    }
     if (run.kind === 'hook') {
       return file ? this.#launch({ file, env }, context, over.signal) : { outcome: 'succeeded', exitCode: 0 };
     }
@@ -128,6 +150,29 @@ export class JobRunner {
     const timer = timeoutMs ? setTimeout(() => over.abort(timedOut), Math.min(timeoutMs, maxTimerMs)) : undefined;
     const capture: Command['capture'] = (stream, chunk) => output.add(stream, chunk);
     return this.#launch({ file, env, capture }, context, over.signal).finally(() => clearTimeout(timer));
+  }
+
+  /** The job ends as soon as its person has gone, and commits nothing. */
+  async #launchAttached(
+    command: Command,
+    { gone, hasTerminal }: Attachment,
+    context: HookContext,
+    over: AbortController,
+  ): Promise<Ending> {
+    const withdraw = () => over.abort({ outcome: 'interrupted', cause: personLeft } satisfies Ending);
+    gone.addEventListener('abort', withdraw);
+    if (gone.aborted) withdraw();
+    this.#isAttended = hasTerminal;
+    if (hasTerminal) {
+      context.services.log.agent('INFO', "running on a person's terminal");
+      context.services.progressChanged();
+    }
+    try {
+      return await this.#launch(command, context, over.signal);
+    } finally {
+      gone.removeEventListener('abort', withdraw);
+      this.#isAttended = false;
+    }
   }
 
   async #launch(command: Command, context: HookContext, kill: AbortSignal): Promise<Ending> {

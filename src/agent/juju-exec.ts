@@ -1,8 +1,11 @@
 /** `juju-exec`: a command from outside any hook. It is queued like a hook, and runs in a hook context of its own. */
 import { shellQuote } from '../api/text.ts';
+import { type AttachOptions, attachFlag } from '../protocol/attach.ts';
 import { unitTag } from '../protocol/layout.ts';
 import { limits } from '../protocol/limits.ts';
 import type { Result } from '../protocol/requests.ts';
+import { Attachment } from './attachment.ts';
+import type { Debugger } from './debugger.ts';
 import { plainEnvironment } from './environment.ts';
 import type { Command } from './launcher.ts';
 import type { Caller } from './tool-server.ts';
@@ -19,18 +22,24 @@ const flags: Flags = {
   'remote-app': 'string',
   'no-context': 'boolean',
   'force-remote-unit': 'boolean',
+  [attachFlag]: 'string',
 };
 
 const maxWaiting = 256;
 
+/** Runs the script in `$1` with a pipe as its stdin. Node gives a socket, on which `cat /dev/stdin` fails. */
+const throughPipe = 'exec bash -c "$1" < <(cat)';
+
 export class ExecRequest {
+  /** Set when a person gives the command its input. */
+  readonly attachment: Attachment | undefined;
   readonly #caller: Caller;
   readonly #args: Arguments;
   readonly #script: string;
   #relayed = 0;
   #result: Result | undefined;
 
-  constructor(caller: Caller, args: Arguments, unit: string) {
+  constructor(caller: Caller, args: Arguments, unit: string, attach?: AttachOptions) {
     const words = [...args.positional];
     const first = words[0] ?? '';
     const namesUnit = words.length > 1 && /^(-|[a-z][a-z0-9-]*\/\d+|unit-[a-z0-9-]+-\d+)$/.test(first);
@@ -40,22 +49,28 @@ export class ExecRequest {
     this.#caller = caller;
     this.#args = args;
     this.#script = words.length === 1 ? (words[0] as string) : words.map(shellQuote).join(' ');
+    this.attachment = attach && new Attachment(caller, attach);
   }
 
   /** Also points the context at the relation that the caller named. */
   command(context: HookContext): Command {
     Object.assign(context.env, this.#relationVariables(context));
+    const { attachment } = this;
+    const env = this.#args.boolean('no-context') ? plainEnvironment(context.pod) : context.env;
+    if (attachment?.hasTerminal)
+      return attachment.onTerminal({ file: 'bash', args: ['-c', this.#script], env }, context.pod.shim);
+    const reader = attachment ?? this.#caller;
     return {
       file: 'bash',
-      args: ['-s'],
-      stdin: this.#script,
-      env: this.#args.boolean('no-context') ? plainEnvironment(context.pod) : context.env,
+      args: attachment ? ['-c', throughPipe, 'bash', this.#script] : ['-s'],
+      stdin: attachment?.input ?? this.#script,
+      env,
       capture: (stream, chunk) => {
         if (this.#relayed > limits.hookOutput) return;
         this.#relayed += chunk.length;
-        this.#caller.write(stream, chunk);
+        reader.write(stream, chunk);
         if (this.#relayed > limits.hookOutput) {
-          this.#caller.write('stderr', `\noutput passed ${limits.hookOutput} bytes; dropping the rest\n`);
+          reader.write('stderr', `\noutput passed ${limits.hookOutput} bytes; dropping the rest\n`);
         }
       },
     };
@@ -101,10 +116,12 @@ export class ExecRequest {
 export class ExecQueue {
   onChange: () => void = () => {};
   readonly #unit: string;
+  readonly #debugger: Debugger;
   readonly #requests = new Set<ExecRequest>();
 
-  constructor(unit: string) {
+  constructor(unit: string, unitsDebugger: Debugger) {
     this.#unit = unit;
+    this.#debugger = unitsDebugger;
   }
 
   get waiting(): boolean {
@@ -123,11 +140,18 @@ export class ExecQueue {
       return;
     }
     if (caller.contextId) throw new UsageError(`cannot be called from within a hook: "${caller.contextId}"`);
+    const attach: AttachOptions | undefined = JSON.parse(args.string(attachFlag) ?? 'null') ?? undefined;
+    if (attach?.debug) {
+      this.#debugger.accept(caller, attach, attach.debug);
+      return;
+    }
     if (this.#requests.size >= maxWaiting)
       throw new Error(`${maxWaiting} commands are waiting already; try again later`);
-    const request = new ExecRequest(caller, args, this.#unit);
+    const request = new ExecRequest(caller, args, this.#unit, attach);
     this.#requests.add(request);
-    caller.onGone(() => this.#requests.delete(request) && this.onChange());
+    const withdraw = () => this.#requests.delete(request) && this.onChange();
+    caller.onGone(withdraw);
+    request.attachment?.gone.addEventListener('abort', withdraw);
     this.onChange();
   }
 

@@ -6,6 +6,7 @@ import { execFileSync, spawn } from 'node:child_process';
 import { closeSync, constants, openSync, readSync, unlinkSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { join } from 'node:path';
+import type { Readable } from 'node:stream';
 import { messageOf } from '../api/text.ts';
 import { LineLogger, type Log, type Stream } from './log.ts';
 import type { Pod } from './pod.ts';
@@ -13,7 +14,7 @@ import type { Pod } from './pod.ts';
 export interface Command {
   file: string;
   args?: string[];
-  stdin?: string;
+  stdin?: string | Readable;
   env: Record<string, string>;
   /** Takes the output in place of the log, until the process exits. */
   capture?: (stream: Stream, chunk: Buffer) => void;
@@ -55,8 +56,10 @@ export class Launcher {
         stdout.follow();
         stderr.follow();
         child.on('error', reject).on('exit', (code, signal) => resolve(signal ? { signal } : { code: code ?? 1 }));
-        // A script may exit before it has read all of itself.
-        child.stdin?.on('error', () => {}).end(command.stdin);
+        // A process may exit before it has read all of its input.
+        const stdin = child.stdin?.on('error', () => {});
+        if (typeof command.stdin === 'string') stdin?.end(command.stdin);
+        else if (stdin) command.stdin?.pipe(stdin);
         onKill = () => killGroup(child.pid, log);
         kill.addEventListener('abort', onKill);
       });

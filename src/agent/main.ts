@@ -50,7 +50,7 @@ async function main(log: Log): Promise<void> {
   const runner = new JobRunner(pod, operator, log);
   const probe = new Probe(join(pod.stateDir, 'ready'));
   const events = new WorkloadEvents();
-  const execs = new ExecQueue(pod.unit);
+  const execs = new ExecQueue(pod.unit, runner.debugger);
   const loop = new JobLoop({ operator, runner, probe, events, execs, log, onQuiet: releaseMemory });
 
   let terminating = false;

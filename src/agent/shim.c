@@ -1,21 +1,26 @@
 /*
- * The two things in a charm container that cannot wait for Node to start. Build: gcc -static -Os -s
+ * What in a charm container cannot wait for Node to start, or is beyond it. Build: gcc -static -Os -s
  *
  *   hookline-shim init [PORT NODE SCRIPT [ARG...]]   PID 1: opens the probe's port, runs the agent, reaps orphans
  *   hookline-shim mkfifo PATH...                     for the agent, since Node cannot make a pipe
+ *   hookline-shim terminal COMMAND [ARG...]          for the agent: runs a command on a new terminal, and relays that
  *   any other name                                   a hook tool or juju-exec: relays the call to the agent
  *
  * tool-server.ts describes what passes over the socket.
  */
 #define _GNU_SOURCE
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <netinet/in.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
+#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
@@ -75,6 +80,8 @@ static _Noreturn void exec_agent(char *node, char **script_and_args, int count) 
   fail("cannot start ", node);
 }
 
+static int exit_code(int status) { return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status); }
+
 static int init(int argc, char **argv) {
   int custom = argc >= 3;
   /* Listening first makes the kubelet's first probe wait for the agent, rather than fail and come back in 5 s. */
@@ -105,7 +112,7 @@ static int init(int argc, char **argv) {
     int received = sigwaitinfo(&awaited, NULL), status;
     if (received == SIGTERM || received == SIGINT) kill(agent, SIGTERM);
     for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) > 0;)
-      if (ended == agent) return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+      if (ended == agent) return exit_code(status);
   }
 }
 
@@ -153,14 +160,79 @@ static void receive(int agent, void *into, size_t size) {
   }
 }
 
+/* Gives a message's letter. */
+static char receive_header(int agent, uint32_t *number) {
+  char header[5];
+  receive(agent, header, sizeof header);
+  memcpy(number, header + 1, 4);
+  *number = ntohl(*number);
+  return header[0];
+}
+
+static void write_chunk(int fd, size_t size) {
+  for (ssize_t done = 0, wrote; (size_t)done < size; done += wrote)
+    if ((wrote = write(fd, chunk + done, size - done)) < 0) fail("cannot write output", "");
+}
+
 static void relay(int agent, int fd, size_t size) {
   while (size > 0) {
     size_t part = size < sizeof chunk ? size : sizeof chunk;
     receive(agent, chunk, part);
-    for (ssize_t done = 0, wrote; (size_t)done < part; done += wrote)
-      if ((wrote = write(fd, chunk + done, part - done)) < 0) fail("cannot write output", "");
+    write_chunk(fd, part);
     size -= part;
   }
+}
+
+/* Like fork, but the child dies with this process. */
+static pid_t fork_dependent(void) {
+  pid_t parent = getpid(), child = fork();
+  if (child < 0) fail("cannot start a process", "");
+  if (child == 0 && (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != parent)) _exit(1);
+  return child;
+}
+
+/* Takes one message from the agent: keys, or the rows and columns in 16 bits each. */
+static void pass_to_terminal(int master) {
+  uint32_t number;
+  if (receive_header(STDIN_FILENO, &number) == 'k') relay(STDIN_FILENO, master, number);
+  else ioctl(master, TIOCSWINSZ, &(struct winsize){.ws_row = number >> 16, .ws_col = number & 0xffff});
+}
+
+/* If this process is killed, the command dies, and its jobs see the terminal hang up. */
+static int on_terminal(char **command) {
+  int master = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
+  /* The slave stays open here too, so that the master never reads an end while the command runs. */
+  int slave = master < 0 || unlockpt(master) < 0 ? -1 : open(ptsname(master), O_RDWR | O_NOCTTY | O_CLOEXEC);
+  if (slave < 0) fail("cannot open a terminal", "");
+  pass_to_terminal(master); /* The size comes first. */
+
+  sigset_t ended, original;
+  sigemptyset(&ended);
+  sigaddset(&ended, SIGCHLD);
+  sigprocmask(SIG_BLOCK, &ended, &original);
+  pid_t child = fork_dependent();
+  if (child == 0) {
+    sigprocmask(SIG_SETMASK, &original, NULL);
+    setsid();
+    ioctl(slave, TIOCSCTTY, 0);
+    for (int fd = 0; fd < 3; fd++) dup2(slave, fd);
+    execvp(command[0], command);
+    fail("cannot execute ", command[0]);
+  }
+  /* Input has a process of its own, since a command that is not reading may still be writing. */
+  if (fork_dependent() == 0)
+    for (close(STDERR_FILENO);;) pass_to_terminal(master);
+
+  struct pollfd awaited[] = {{master, POLLIN, 0}, {signalfd(-1, &ended, 0), POLLIN, 0}};
+  int status = 0;
+  /* After the exit, take what the terminal holds and no more: a surviving child could write for ever. */
+  for (int running = 1, reads_left = 64; reads_left > 0 && poll(awaited, 2, running ? -1 : 0) > 0; reads_left -= !running) {
+    ssize_t got = awaited[0].revents ? read(master, chunk, sizeof chunk) : 0;
+    if (got > 0) write_chunk(STDOUT_FILENO, got);
+    if (awaited[1].revents && read(awaited[1].fd, chunk, sizeof chunk) > 0 && running)
+      running = waitpid(child, &status, WNOHANG) != child;
+  }
+  return exit_code(status);
 }
 
 static int call_agent(const char *name, char **args) {
@@ -173,14 +245,15 @@ static int call_agent(const char *name, char **args) {
 
   send_call(agent, name, args);
   for (;;) {
-    unsigned char header[5];
     uint32_t number;
-    receive(agent, header, sizeof header);
-    memcpy(&number, header + 1, 4);
-    number = ntohl(number);
-    if (header[0] == 'x') return number;
-    if (header[0] == 'i') send_stdin(agent);
-    else relay(agent, header[0] == 'o' ? STDOUT_FILENO : STDERR_FILENO, number);
+    char kind = receive_header(agent, &number);
+    if (kind == 'x') return number;
+    if (kind == 'i') send_stdin(agent);
+    else if (kind != 'f') relay(agent, kind == 'o' ? STDOUT_FILENO : STDERR_FILENO, number);
+    else if (fork_dependent() == 0) {
+      send_stdin(agent);
+      return 0;
+    }
   }
 }
 
@@ -190,6 +263,7 @@ int main(int argc, char **argv) {
   if (strcmp(name, "hookline-shim") == 0 && argc > 1) {
     if (strcmp(argv[1], "init") == 0) return init(argc - 2, argv + 2);
     if (strcmp(argv[1], "mkfifo") == 0) return make_fifos(argv + 2);
+    if (strcmp(argv[1], "terminal") == 0 && argc > 2) return on_terminal(argv + 2);
   }
   return call_agent(name, argv + 1);
 }

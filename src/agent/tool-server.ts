@@ -5,7 +5,7 @@
  * and arguments, each ending in NUL. Any others are stdin, which an empty frame ends.
  *
  * To the shim go a letter and a number: `o` or `e` and a length, then that much stdout or stderr; `i` to ask for
- * stdin; `x` and the exit code.
+ * stdin; `f` to ask for stdin while output goes on; `x` and the exit code.
  */
 import { createServer, type Server, type Socket } from 'node:net';
 import { limits } from '../protocol/limits.ts';
@@ -17,13 +17,18 @@ export interface Caller extends Invocation {
   write(stream: Stream, data: Buffer | string): void;
   exit(output: ToolOutput): void;
   onGone(listener: () => void): void;
+  /** Passes on stdin as it comes. An empty chunk ends it. */
+  followStdin(listener: (chunk: Buffer) => void): void;
+  /** How many bytes of output have yet to be sent. */
+  readonly backlog: number;
 }
 
 export function serveTools(path: string, handle: (caller: Caller) => void): Server {
   return createServer((socket) => new Connection(socket, handle)).listen(path);
 }
 
-function message(kind: 'o' | 'e' | 'i' | 'x', number: number): Buffer {
+/** `hookline-shim terminal` reads the same on its stdin: `k` and a length, then that many keys; `w` and a size. */
+export function message(kind: 'o' | 'e' | 'i' | 'f' | 'x' | 'k' | 'w', number: number): Buffer {
   const header = Buffer.allocUnsafe(5);
   header[0] = kind.charCodeAt(0);
   header.writeUInt32BE(number, 1);
@@ -68,6 +73,15 @@ class Connection implements Caller {
       };
       this.#socket.write(message('i', 0));
     });
+  }
+
+  followStdin(listener: (chunk: Buffer) => void): void {
+    this.#onFrame = listener;
+    this.#socket.write(message('f', 0));
+  }
+
+  get backlog(): number {
+    return this.#socket.writableLength;
   }
 
   write(stream: Stream, data: Buffer | string): void {

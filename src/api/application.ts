@@ -65,6 +65,13 @@ const charm = urlWithDigest(
       oci: image.optional().describe('An OCI artifact whose layer is the .charm file.'),
       upload: sha256.optional().describe('The SHA-256 of a charm that `hookline deploy` stored in this namespace.'),
       secretName: secretName.optional().describe('A readable Secret with credentials for url or oci.'),
+      edits: z
+        .strictObject({
+          upload: sha256.describe('The SHA-256 of the edits, which are stored like an uploaded charm.'),
+          of: sha256.describe('The SHA-256 of the charm that was edited. With any other, the edits are ignored.'),
+        })
+        .optional()
+        .describe('Files that `hookline deploy --watch` lays over the charm. A change replaces no pod.'),
       switchFrom: z
         .string()
         .max(253)
@@ -206,6 +213,7 @@ const applicationStatus = statusOf({
       base: z.string().optional().describe('The base that it runs on, such as ubuntu@24.04.'),
       sha256: z.string().describe('The SHA-256 of its archive.'),
       revision: z.int().optional().describe('The Charmhub revision.'),
+      edits: z.string().optional().describe('The SHA-256 of the edits that are laid over it.'),
       channel: z.string().optional().describe('The Charmhub channel that it was resolved from.'),
     })
     .optional()

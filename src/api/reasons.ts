@@ -156,6 +156,7 @@ const advised = {
       "The pod's node has stopped reporting. Bring it back, or delete the Node once you are sure that it is off. Do not force-delete a pod that may still write.",
   },
   HookRunning: { holdsActions: true, advice: 'A hook is slow, or [hangs](hook-order.md#when-a-hook-hangs).' },
+  HookHeld: { holdsActions: true, advice: 'A person is [debugging](charm-authors.md#debugging-a-hook) a hook.' },
   WorkloadStarting: { underWay: true, vague: true, advice: advice.pebble },
   PodNotReady: { underWay: true, unitStarting: true, vague: true, advice: advice.pebble },
   HookFailed: { advice: "Read the pod's log, then [fix, retry or skip](hook-order.md#when-a-hook-fails)." },

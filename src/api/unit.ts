@@ -28,9 +28,17 @@ const unitStatus = statusOf({
     .object({
       hook: z.string().describe("The hook's name, `action NAME` or `juju-exec`."),
       startedAt: time.describe('When it started.'),
+      attended: z.boolean().optional().describe("It runs on a person's terminal, as under `hookline debug-hooks`."),
     })
     .optional()
     .describe('What it is running now. An update-status or a juju-exec command shows only after 10 s.'),
+  edits: z
+    .object({
+      sha256: z.string().optional().describe('Of the edits.'),
+      problem: z.string().optional().describe('Why it cannot take them.'),
+    })
+    .optional()
+    .describe('Set while it runs edited code, from `hookline deploy --watch`.'),
   dying: z.boolean().optional().describe('It is being removed.'),
   address: z.string().optional().describe("The pod's IP."),
   ports: z.array(z.string()).optional().describe('The ports that the charm has opened.'),

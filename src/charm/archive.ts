@@ -77,6 +77,6 @@ async function itemFor(root: string, { path, kind, executable = false, target = 
   return { path, mode: fileMode(executable), data, deflated: deflateSync(data) };
 }
 
-const fileMode = (executable: boolean): number => constants.S_IFREG | (executable ? 0o755 : 0o644);
+export const fileMode = (executable: boolean): number => constants.S_IFREG | (executable ? 0o755 : 0o644);
 
 const byPath = (a: { path: string }, b: { path: string }): number => (a.path < b.path ? -1 : 1);

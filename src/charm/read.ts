@@ -12,7 +12,7 @@ import { conform, fields, named } from './shape.ts';
 import { checkYamlSize, isRecord, parseYaml } from './yaml.ts';
 import { contentOf, withZip } from './zip-reader.ts';
 
-const describingFiles = ['metadata.yaml', 'config.yaml', 'actions.yaml', 'manifest.yaml'];
+export const describingFiles = ['metadata.yaml', 'config.yaml', 'actions.yaml', 'manifest.yaml'];
 
 /** Reads a packed charm, and checks all of it, so that a charm accepted here also unpacks in the pod. */
 export async function readCharm(archivePath: string): Promise<Charm> {

@@ -1,14 +1,15 @@
 /** The agent bundles this file, so it and its imports stay clear of the YAML and schema libraries. */
 import { closeSync, lstatSync, mkdirSync, openSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import { type Contents, follow, isEntryPoint } from './contents.ts';
+import { type Contents, type Entry, follow, isEntryPoint } from './contents.ts';
 import { withZip, type ZipEntry } from './zip-reader.ts';
 
 /**
  * Unpacks into `dir`, replacing what is in the way and leaving the rest. Nothing is written until every path and link has
- * been checked, and nothing is ever written through a link, be it the archive's or one that was already there.
+ * been checked, and nothing is ever written through a link, be it the archive's or one that was already there. `isWanted`
+ * picks among the files and links.
  */
-export async function unpackCharm(archivePath: string, dir: string): Promise<void> {
+export async function unpackCharm(archivePath: string, dir: string, isWanted = (_path: string) => true): Promise<void> {
   await withZip(archivePath, async (contents) => {
     mkdirSync(dir, { recursive: true });
     for (const folder of contents.folders) {
@@ -16,13 +17,17 @@ export async function unpackCharm(archivePath: string, dir: string): Promise<voi
       if (!lstatSync(path, { throwIfNoEntry: false })?.isDirectory()) replacing(path, () => mkdirSync(path, 0o755));
     }
     const entryPoints = entryPointsOf(contents);
-    for (const [path, entry] of contents.files) await writeEntry(join(dir, path), entry, entryPoints.has(path));
-    for (const [link, target] of contents.links) replacing(join(dir, link), (path) => symlinkSync(target, path));
+    for (const [path, entry] of contents.files) {
+      if (isWanted(path)) await writeEntry(join(dir, path), entry, entryPoints.has(path));
+    }
+    for (const [link, target] of contents.links) {
+      if (isWanted(link)) replacing(join(dir, link), (path) => symlinkSync(target, path));
+    }
   });
 }
 
 /** The files that get run as hooks or actions, wherever links have put them. */
-function entryPointsOf({ files, links }: Contents<ZipEntry>): Set<string> {
+export function entryPointsOf({ files, links }: Contents<Entry>): Set<string> {
   const hookFolders = new Set(['hooks', 'actions'].map((folder) => follow(links, folder)));
   const paths = [...files.keys(), ...links.keys()];
   const named = paths.filter((path) => isEntryPoint(path) || hookFolders.has(posix.dirname(path)));

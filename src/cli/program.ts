@@ -2,7 +2,7 @@
  * Declares the commands and their flags. Each is a function in commands/, which reads its arguments, calls operations/
  * and prints the result. That code is loaded only when it runs, which keeps `--help` quick.
  */
-import { Argument, Command, type Option } from 'commander';
+import { Argument, Command, Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import {
   arch,
@@ -129,6 +129,16 @@ command(
   .option('--revision <number>', 'a Charmhub revision', count)
   .option('--base <base>', 'which Charmhub build, such as ubuntu@24.04')
   .option('--base-image <image>', "the charm container's image")
+  .addOption(
+    new Option('--watch', 'bring each save in the folder to the running units, until Ctrl-C').conflicts([
+      'dryRun',
+      'wait',
+      'output',
+      'channel',
+      'revision',
+      'base',
+    ]),
+  )
   .option('--switch', 'replace a charm of another name, which gets its volumes and secrets');
 
 command(
@@ -208,6 +218,8 @@ command(
   'run a command in a hook context: exec web/0 -- config-get',
   async () => (await import('./commands/exec.ts')).exec,
 )
+  .option('-i, --stdin', 'pass stdin to the command')
+  .option('-t, --tty', 'run it on this terminal: exec -t web/0 bash')
   .option('--relation <id>', 'as in a hook of this relation')
   .option('--remote-unit <unit>', 'as in a hook about this unit');
 
@@ -318,6 +330,30 @@ command(
   [stateNamespace(), ...writing()],
 );
 
+program.commandsGroup('Writing a charm:');
+
+command(
+  'debug-hooks <unit> [hooks-or-actions...]',
+  'get a shell in place of each hook or action',
+  async () => (await import('./commands/debug.ts')).debug,
+  [stateNamespace()],
+);
+
+command(
+  'debug-code <unit> [hooks-or-actions...]',
+  'run each hook or action on this terminal, where ops starts pdb',
+  async () => (await import('./commands/debug.ts')).debug,
+  [stateNamespace()],
+).option('--at <breakpoints>', 'JUJU_DEBUG_AT: all, hook, or names with commas between', 'all');
+
+command(
+  'discard-edits <application>',
+  'go back to the deployed charm, after deploy --watch',
+  async () => (await import('./commands/discard-edits.ts')).discardEdits,
+)
+  .option('--wait', 'wait until it is Ready')
+  .option('--timeout <duration>', 'give up waiting after this long', duration);
+
 program.commandsGroup('Before a merge:');
 
 command(
@@ -349,3 +385,15 @@ command(
 )
   .option('--overlay <file>', 'merge this over the bundle; repeatable', repeated)
   .option('--strict', 'exit 1 if anything is not carried over');
+
+program.commandsGroup('Commands:');
+
+command(
+  'completion',
+  'print a completion script: source <(hookline completion bash)',
+  async () => (await import('./commands/completion.ts')).completion,
+).addArgument(new Argument('<shell>').choices(['bash', 'zsh', 'fish']));
+
+program
+  .command('__complete <line>', { hidden: true })
+  .action(async (line: string) => (await import('./commands/complete.ts')).complete(program, line));

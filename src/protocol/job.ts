@@ -115,7 +115,16 @@ export interface Job {
   snapshot: Snapshot;
 }
 
+/** The edits that a pod's charm folder is to have. Their zip is at `GET /v1/values/SHA256`. */
+export interface EditsOrder {
+  /** Absent to go back to the charm itself. */
+  sha256?: string;
+  charm: Job['charm'];
+}
+
 export interface PollReply {
+  /** Sent with `idle` to an agent that has reported other edits. It gets no job until it reports these. */
+  edits?: EditsOrder;
   /** Why the waiting `juju-exec` commands will not be run. */
   execRefused?: string;
   /** `idle`: ask again. `exit`: the pod is terminating and has nothing left to run. */

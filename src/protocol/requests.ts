@@ -129,6 +129,10 @@ const workloadEvent = z.discriminatedUnion('kind', [
 ]);
 export type WorkloadEvent = z.infer<typeof workloadEvent>;
 
+/** The edits in the charm's folder, if any. With a `problem`, those that could not be applied. */
+const editsReport = z.object({ sha256: name.optional(), problem: message.optional() });
+export type EditsReport = z.infer<typeof editsReport>;
+
 /** An agent's request for work. When any field changes during a poll, the agent hangs up and polls again. */
 export const poll = z.object({
   /** Random, and new at each start of the agent. */
@@ -140,11 +144,18 @@ export const poll = z.object({
   workloadEvent: workloadEvent.optional(),
   execWaiting: z.boolean().default(false),
   terminating: z.boolean().default(false),
+  /** Absent from an agent that cannot apply edits. */
+  edits: editsReport.optional(),
 });
 export type Poll = z.infer<typeof poll>;
 
 /** Sent every few seconds while a job runs, soon after its progress changes, and when `is-leader` needs fresh word. */
-export const heartbeat = z.object({ ticket, progress: progress.default({}) });
+export const heartbeat = z.object({
+  ticket,
+  progress: progress.default({}),
+  /** The job runs on a person's terminal. */
+  attended: z.boolean().optional(),
+});
 export type Heartbeat = z.infer<typeof heartbeat>;
 
 export const leaderSet = z.object({ ticket, changes });

@@ -58,6 +58,7 @@ const unitSummary = (unit: Unit, outage?: Standing) => ({
   agent: outage ? unknown : unit.status?.agent,
   address: unit.status?.address,
   ports: unit.status?.ports ?? [],
+  edits: unit.status?.edits,
 });
 
 function relationSummary(relation: Relation, outage?: Standing) {

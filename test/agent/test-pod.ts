@@ -4,9 +4,12 @@ import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { text } from 'node:stream/consumers';
 import { buildSync } from 'esbuild';
 import { afterAll, beforeAll, onTestFailed, onTestFinished } from 'vitest';
 import { packFiles } from '../../src/charm/archive.ts';
+import type { AttachOptions, FromAgent, ToAgent } from '../../src/protocol/attach.ts';
 import type { Job } from '../../src/protocol/job.ts';
 import type { Result } from '../../src/protocol/requests.ts';
 import { job, sha256 } from './jobs.ts';
@@ -124,6 +127,26 @@ export class TestPod {
   async probe(): Promise<number> {
     const port = /probe on port (\d+)/.exec(this.log)?.[1];
     return (await fetch(`http://127.0.0.1:${port}/v1/health?level=ready`)).status;
+  }
+
+  /** As `hookline` attaches. The test writes messages to `send`, and reads those that came. */
+  attach(options: Partial<AttachOptions>, ...words: string[]) {
+    const env = { JUJU_AGENT_SOCKET_ADDRESS: join(this.dir, 'juju/agent.socket') };
+    const flag = ['--attach', JSON.stringify({ silenceMs: 60_000, ...options })];
+    const child = spawn(join(bin, 'juju-exec'), [...flag, ...words], { env });
+    const heard: FromAgent[] = [];
+    createInterface({ input: child.stdout }).on('line', (line) => heard.push(JSON.parse(line)));
+    const send = (message: ToAgent) => child.stdin.write(`${JSON.stringify(message)}\n`);
+    const output = () => heard.map(({ stdout = '' }) => Buffer.from(stdout, 'base64').toString()).join('');
+    return {
+      child,
+      heard,
+      send,
+      output,
+      type: (keys: string) => send({ input: Buffer.from(keys).toString('base64') }),
+      shows: (expected: string) => until(() => output().includes(expected)),
+      ended: Promise.all([once(child, 'close'), text(child.stderr)]).then(([[code], stderr]) => ({ code, stderr })),
+    };
   }
 
   exec(args: string[], signal?: AbortSignal): Promise<{ code: unknown; stdout: string; stderr: string }> {

@@ -6,7 +6,7 @@ import { scratchDir } from '../../scripts/image/layer.ts';
 import { lastRelease } from '../../scripts/last-release.ts';
 import { checkout } from '../../scripts/tools.ts';
 import { applications, models, pods, statefulSets } from '../../src/kube/resources.ts';
-import { kubectl, succeed, until } from '../support/cluster.ts';
+import { kubectl, run, succeed, until } from '../support/cluster.ts';
 import { sql, type TestModel, test, web, withStore } from '../support/model.ts';
 import { volumesOf } from '../support/storage.ts';
 import { hasPebble } from '../support/workloads.ts';
@@ -162,6 +162,8 @@ test('an upgrade from the last release disturbs no charm, and keeps its volumes 
     { outcome: 'skipped' },
   ]);
   expect(await workloadsOf(live)).toEqual(workloads);
+  const attached = await run('hookline', ['exec', '-i', '-n', live.name, 'web/0', 'cat'], '');
+  expect(attached).toMatchObject({ code: 1, stderr: expect.stringContaining('is too old for this') });
 
   // What the old release left: a pod template, a released volume and a backup.
   const leader = await live.leader('sql');

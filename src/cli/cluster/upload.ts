@@ -103,7 +103,7 @@ async function storeUpload(session: Session, upload: Upload, signal: AbortSignal
 }
 
 const digestsIn = ({ charm, resources = {} }: ApplicationSpec): string[] =>
-  [charm, ...Object.values(resources)].flatMap(({ upload }) => upload?.toLowerCase() ?? []);
+  [charm, charm.edits, ...Object.values(resources)].flatMap((source) => source?.upload?.toLowerCase() ?? []);
 
 /** Makes the Applications that use an upload its owners, so that it is deleted with the last. Deletes an unused one. */
 async function settleUpload({ kube, namespace }: Session, digest: string): Promise<void> {
@@ -126,10 +126,9 @@ export async function withUploads(
   change: Change<Application>,
   options: ApplyOptions,
 ): Promise<Applied<Application>> {
-  const digests = new Set([
-    ...uploads.map(({ digest }) => digest),
-    ...(change.before ? digestsIn(change.before.spec) : []),
-  ]);
+  const kept = digestsIn(change.after.spec as ApplicationSpec);
+  const dropped = change.before ? digestsIn(change.before.spec).filter((digest) => !kept.includes(digest)) : [];
+  const digests = new Set([...uploads.map(({ digest }) => digest), ...dropped]);
   try {
     const written = await session.interruptible(async (signal) => {
       for (const upload of uploads) await storeUpload(session, upload, signal);

@@ -5,6 +5,7 @@ import { assignments } from '../arguments/assignments.ts';
 import { parseStore } from '../arguments/store-directive.ts';
 import { chooseResources } from '../cluster/resources.ts';
 import { type LocalCharm, readLocalCharm, uploadParts } from '../cluster/upload.ts';
+import { Interrupted } from '../cluster/waiting.ts';
 import { type DeployRequest, deployCharm, prepareDeploy, uploadsOf } from '../operations/deploy.ts';
 import { printDryRun, reportChange, type WriteOptions } from '../terminal/changes.ts';
 import { namespaceOf, openSession, sessionIfAny } from '../terminal/session.ts';
@@ -21,6 +22,7 @@ interface DeployOptions extends WriteOptions {
   baseImage?: string;
   charmhubUrl?: string;
   switch?: boolean;
+  watch?: boolean;
   arch: string;
 }
 
@@ -54,7 +56,22 @@ async function requestFrom(
   };
 }
 
+async function watch(options: DeployOptions, dir: string, application: string | undefined): Promise<void> {
+  const { openWorkingCopy, Watch } = await import('../operations/watch.ts');
+  const session = await openSession(options);
+  const copy = await openWorkingCopy(session, dir, application);
+  const request = { ...(await requestFrom(options, dir, copy.base)), application };
+  const watching = new Watch(session, dir, copy, request, options);
+  await reportChange(session, await watching.deploy(), options);
+  await session.interruptible((signal) => watching.run(signal));
+  const keep = copy.isSource ? 'pack and deploy the charm' : 'deploy without --watch';
+  throw new Interrupted(
+    `stopped watching; any edits stay in force: ${keep} to keep them, or go back with \`hookline discard-edits ${watching.application}\``,
+  );
+}
+
 export async function deploy(options: DeployOptions, source: string, application: string | undefined): Promise<void> {
+  if (options.watch) return watch(options, source, application);
   const local = await localCharm(source, options);
   const request = { ...(await requestFrom(options, source, local)), application };
   if (options.dryRun) {

@@ -442,3 +442,30 @@ modelCommand('show-secret <secret>', 'show a secret', async () => (await secrets
   .option('--reveal', 'with its content')
   .option('-r, --revision <number>', 'that of an earlier revision', count)
   .option('--revisions', 'list its revisions');
+
+program.commandsGroup('Writing a charm:');
+
+const authoring = () => import('./commands/authoring.ts');
+modelCommand(
+  'attach-resource <application> <name=file|image>',
+  'give a resource other content',
+  async () => (await authoring()).attachResource,
+);
+
+const inCharmContainer = (): Option[] => [
+  refused('--container <name>', 'hooks run in the charm container'),
+  ...inContainer().filter(({ long }) => long !== '--container'),
+  hidden('--pty'),
+];
+modelCommand(
+  'debug-hooks <unit> [hooks-or-actions...]',
+  'get a shell in place of each hook or action',
+  async () => (await authoring()).debug,
+  inCharmContainer(),
+).alias('debug-hook');
+modelCommand(
+  'debug-code <unit> [hooks-or-actions...]',
+  'run each on this terminal, where ops starts pdb',
+  async () => (await authoring()).debug,
+  inCharmContainer(),
+).option('--at <breakpoints>', 'the value of JUJU_DEBUG_AT', 'all');

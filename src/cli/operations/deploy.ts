@@ -27,6 +27,8 @@ export interface CharmhubCharm {
 /** On a refresh, a field that is left out keeps its value. */
 export interface DeployRequest {
   charm: { local: LocalCharm } | { charmhub: CharmhubCharm };
+  /** Edits to a local charm. Without them, any that the application has are dropped. */
+  edits?: Upload;
   /** By default the charm's name. */
   application?: string;
   scale?: number;
@@ -53,8 +55,8 @@ export interface DeployRequest {
 const localCharmOf = ({ charm }: DeployRequest): LocalCharm | undefined => ('local' in charm ? charm.local : undefined);
 
 /** The local charm and files that a request needs in the cluster. */
-export function uploadsOf({ charm, resources = {} }: DeployRequest): Upload[] {
-  const uploads = [...('local' in charm ? [charm.local] : []), ...filesAmong(resources)];
+export function uploadsOf({ charm, edits, resources = {} }: DeployRequest): Upload[] {
+  const uploads = [...('local' in charm ? [charm.local] : []), ...(edits ? [edits] : []), ...filesAmong(resources)];
   return [...new Map(uploads.map((upload) => [upload.digest, upload])).values()];
 }
 
@@ -69,6 +71,7 @@ function specFor(request: DeployRequest, before: ApplicationSpec | undefined, sw
   const { charm, scale, trust, config = {}, storage = {}, baseImage = before?.charm.baseImage } = request;
   const local = localCharmOf(request);
   const source = 'local' in charm ? { upload: charm.local.digest } : charmhubSource(charm.charmhub, before);
+  const edits = local && request.edits && { upload: request.edits.digest, of: local.digest };
   const isDeclared = (name: string) => !local || Object.hasOwn(local.charm.resources, name);
   const resources = {
     // Pinned resource revisions are dropped, since they belong to the charm revision that is being replaced.
@@ -79,7 +82,7 @@ function specFor(request: DeployRequest, before: ApplicationSpec | undefined, sw
   return patched(
     { ...before, charm: undefined, resources: undefined, expose: request.expose ?? before?.expose },
     {
-      charm: { ...source, baseImage, switchFrom },
+      charm: { ...source, baseImage, switchFrom, edits },
       scale,
       trust,
       pod: request.pod,

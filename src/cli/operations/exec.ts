@@ -1,9 +1,11 @@
 /** Runs a command in a unit's hook context, through `juju-exec` in its charm container. */
-import type { Writable } from 'node:stream';
 import { shellQuote } from '../../api/text.ts';
+import type { Unit } from '../../api/unit.ts';
 import { ifAllowed } from '../../kube/errors.ts';
+import type { ExecStreams } from '../../kube/exec.ts';
 import { pods } from '../../kube/resources.ts';
 import { jujuName } from '../../views/names.ts';
+import { attach } from '../cluster/attach.ts';
 import { Obstacle } from '../cluster/obstacles.ts';
 import { findUnit, type Session } from '../cluster/session.ts';
 
@@ -22,13 +24,7 @@ function asTask(id: string, command: string[]): string {
   return `export ${variables}; ${command.length === 1 ? command[0] : command.map(shellQuote).join(' ')}`;
 }
 
-/** Gives the command's exit code. */
-export async function execInUnit(
-  session: Session,
-  name: string,
-  { command, relation, remoteUnit, taskId }: ExecRequest,
-  streams: { stdout: Writable; stderr: Writable },
-): Promise<number> {
+export async function findRunningUnit(session: Session, name: string): Promise<Unit> {
   const unit = await findUnit(session, name);
   const containers = await ifAllowed(
     session.kube.get(pods, unit.metadata).then((pod) => pod?.status?.containerStatuses ?? []),
@@ -38,11 +34,25 @@ export async function execInUnit(
       unit: jujuName(unit),
     });
   }
+  return unit;
+}
+
+/** Gives the command's exit code. One that has stdin or a terminal is killed, and commits nothing, if the caller goes. */
+export async function execInUnit(
+  session: Session,
+  name: string,
+  { command, relation, remoteUnit, taskId }: ExecRequest,
+  streams: ExecStreams,
+): Promise<number> {
+  const unit = await findRunningUnit(session, name);
   const flags = [
     ...['--unit', jujuName(unit)],
     ...(relation ? ['--relation', relation] : []),
     ...(remoteUnit ? ['--remote-unit', remoteUnit] : []),
   ];
-  const words = ['/usr/bin/juju-exec', ...flags, '--', ...(taskId === undefined ? command : [asTask(taskId, command)])];
-  return session.kube.exec(unit.metadata, 'charm', words, streams);
+  const words = [...flags, '--', ...(taskId === undefined ? command : [asTask(taskId, command)])];
+  if (!streams.stdin) return session.kube.exec(unit.metadata, 'charm', ['/usr/bin/juju-exec', ...words], streams);
+  const { code, complaint } = await attach(session, unit, { words }, streams);
+  if (complaint) streams.stderr.write(`ERROR ${complaint}\n`);
+  return code;
 }

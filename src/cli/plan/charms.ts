@@ -75,17 +75,17 @@ async function findFiles(
   world: World,
   app: ApplicationLedger | undefined,
   { metadata, spec }: Application,
-  { charm }: Fetched,
+  fetched: Fetched,
   suppliers: Suppliers,
 ): Promise<Value[]> {
-  const find = async ([name, digest]: [string, string]): Promise<Value> => {
+  const find = async ([what, digest]: [string, string]): Promise<Value> => {
     const kept = app && keptUpload(app, digest);
     if (kept) return kept;
     const bytes = await uploadIn(world, metadata.namespace, digest, suppliers);
-    if (!bytes) throw notAtHand(`resource ${name}`);
+    if (!bytes) throw notAtHand(what);
     return { digest, bytes: bytes.length };
   };
-  return Promise.all(uploadedFiles(spec, charm).map(find));
+  return Promise.all(uploadedFiles(spec, fetched).map(find));
 }
 
 /**

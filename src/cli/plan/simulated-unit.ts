@@ -114,6 +114,7 @@ export class SimulatedUnit {
     const container = Object.keys(charm.containers).find((name) => isStarted && !told.workloads.includes(name));
     const facts = factsFor(ledgers, app, unit, {
       ...{ ...settings, pod: uid, boot, charm, terminating, retryHooks: false, firstRetryMs: 0, loading: [] },
+      edits: acceptedRevision(app).edits?.digest,
       workloadEvent: container ? { kind: 'pebble-ready', id: container, container } : undefined,
     });
     return { ledgers, app, unit, facts: { ...facts, action: undefined } };

@@ -5,6 +5,7 @@ export const isInteractive = (): boolean => process.stdin.isTTY === true && proc
 
 /** While `work` runs, every key goes to the pod, Ctrl-C too. Node resets the terminal if the process exits meanwhile. */
 export async function withTerminal<T>(work: (streams: ExecStreams) => Promise<T>): Promise<T> {
+  if (!isInteractive()) throw new Error('this needs a terminal, and stdin or stdout is not one');
   const { stdin, stdout, stderr } = process;
   stdin.setRawMode(true);
   try {

@@ -17,7 +17,7 @@ const applicationRow = (app: Summary['applications'][number], now: number): Cell
   app.version ?? '',
   app.workload ? state(app.workload.state) : standing(app),
   app.readyUnits === app.scale ? String(app.scale) : `${app.readyUnits}/${app.scale}`,
-  app.charm?.name ?? '',
+  app.charm?.edits ? { text: `${app.charm.name} (edited)`, colour: 'yellow' } : (app.charm?.name ?? ''),
   app.charm?.channel ?? '',
   String(app.charm?.revision ?? ''),
   app.address ?? '',
@@ -25,7 +25,8 @@ const applicationRow = (app: Summary['applications'][number], now: number): Cell
 ];
 
 function unitRow(unit: Summary['units'][number], now: number): Cell[] {
-  const { name, leader, workload, agent, address, ports } = unit;
+  const { name, leader, workload, agent, address, ports, edits } = unit;
+  const edited = edits && (edits.problem ? `cannot take the edits: ${edits.problem}` : 'runs edited code');
   const hasFailed = agent?.state === 'error';
   return [
     leader ? `${name}*` : name,
@@ -33,7 +34,7 @@ function unitRow(unit: Summary['units'][number], now: number): Cell[] {
     state(agent?.state ?? 'allocating'),
     address ?? '',
     ports.join(','),
-    explanation(unit, [workload?.message, agent?.message], now),
+    [explanation(unit, [workload?.message, agent?.message], now), edited].filter(Boolean).join('; '),
   ];
 }
 

@@ -21,6 +21,8 @@ export interface UnitSurroundings {
   /** The charm that this pod was created with. In a rollout it may be older than the accepted one. */
   charm: Charm;
   keptConfig?: Revision['keptConfig'];
+  /** The digest of the edits to that charm. New ones count as new config, so the new code runs, and a retry is at once. */
+  edits?: string;
   address: string;
   removal: RemovalPolicy;
   retryHooks: boolean;
@@ -145,7 +147,7 @@ export function factsFor(ledgers: Ledgers, app: ApplicationLedger, unit: UnitLed
     abandoned: member?.dying !== undefined && isOverdue(member.dying, around.removal, around.now),
     term,
     leaderSettings: app.leaderSettings?.version ?? 0,
-    config: `${configDigest(app.accepted, around)}@${around.address}`,
+    config: `${configDigest(app.accepted, around)}@${around.address}${around.edits ? `+${around.edits}` : ''}`,
     relations: links.map((link) => relationFacts(ledgers, link, unit)),
     secrets: secretDuties(ledgers, app, unit, around.now),
     action: waitingAction(app, unit.number, term !== undefined, around.boot),

@@ -1,14 +1,16 @@
 /** Jobs that end without exiting: killed by a signal, stopped by the operator, or lost with their container. */
 import type { Pod } from '../../api/kubernetes.ts';
+import { personLeft } from '../../protocol/attach.ts';
 import type { Result } from '../../protocol/requests.ts';
 import type { Task, Ticket } from './hook.ts';
 
 type Ending = Omit<Result, 'ticket'>;
 
-/** Why the operator stops a job through no fault of the charm's. The agent hands the words back as the cause. */
+/** Why a job is stopped through no fault of the charm's. The agent hands the words back as the cause. */
 export const withdrawals = {
   abandoned: 'this job has been abandoned',
   relationGone: 'its relation was removed by force',
+  personLeft,
 };
 
 /**

@@ -106,6 +106,8 @@ export interface Revision {
   localNumber?: number;
   /** Such as `ubuntu@24.04`. If it is left out, the first in the charm's manifest. */
   base?: string;
+  /** The zip of the files that its pods lay over the charm. It is no part of the revision's key. */
+  edits?: Value;
   /**
    * Set once a newer charm is accepted: the last values of the options that the newer charm lacks or gives another
    * type.

@@ -63,7 +63,7 @@ export function valuesIn(ledger: ApplicationLedger | UnitLedger): Value[] {
     ledger.leaderSettings?.value,
     ...(ledger.strays ?? []),
     ...Object.values(ledger.revisions).map(({ archive }) => ('stored' in archive ? archive.stored : undefined)),
-    ...Object.values(ledger.revisions).flatMap(storedFiles),
+    ...Object.values(ledger.revisions).flatMap((revision) => [...storedFiles(revision), revision.edits]),
     ...(ledger.formerUploads ?? []),
     ...Object.values(ledger.secrets).flatMap(({ revisions }) => Object.values(revisions).map(({ content }) => content)),
     ...Object.values(ledger.actions).flatMap(({ params, finished }) => [params, finished?.results]),

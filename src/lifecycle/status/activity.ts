@@ -19,6 +19,8 @@ export interface Activity {
   /** How long it has run, rounded by `shownAge`. */
   ageMs: number;
   fetching?: Fetching;
+  /** It runs on a person's terminal. */
+  attended?: boolean;
 }
 
 /** A job that has run this long is shown with its duration, and may be interrupted. */
@@ -44,8 +46,8 @@ export const isRoutine = (task: Task): boolean =>
 
 export const isHookName = (name: string): boolean => name !== 'juju-exec' && !name.startsWith('action ');
 
-export const describeActivity = ({ name, ageMs }: Activity): string =>
-  `running ${name}${ageMs >= slowMs ? ` for ${formatAge(ageMs)}` : ''}`;
+export const describeActivity = ({ name, ageMs, attended }: Activity): string =>
+  `${attended ? 'a person is holding' : 'running'} ${name}${ageMs >= slowMs ? ` for ${formatAge(ageMs)}` : ''}`;
 
 function fetchVerdict({ name, ageMs, fetching }: Activity): Verdict | undefined {
   if (!fetching || (fetching.problem === undefined && ageMs < slowMs)) return undefined;
@@ -61,14 +63,16 @@ function fetchVerdict({ name, ageMs, fetching }: Activity): Verdict | undefined 
  */
 export function withActivity(verdict: Verdict, activity: Activity, unit: string, object: string): Verdict {
   const fetch = fetchVerdict(activity);
-  if (!fetch && activity.ageMs < slowMs) return verdict;
+  if (!fetch && !activity.attended && activity.ageMs < slowMs) return verdict;
   const running = describeActivity(activity);
   // A slow action or command leaves a Ready unit Ready: somebody asked for it, and no hook is waiting behind it.
   const mayLast = activity.name === 'update-status' ? activity.ageMs < slowRoutineMs : !isHookName(activity.name);
   if (verdict.kind === 'ready' && mayLast) return { ...verdict, message: `${verdict.message}; ${running}` };
 
   const end = `hookline interrupt ${unit}, or annotate Unit ${object} with ${annotations.interrupt}=retry`;
-  const own = fetch ?? waiting('HookRunning', `${running}; if it hangs, end it with ${end}`);
+  const own = activity.attended
+    ? waiting('HookHeld', `${running} on a terminal; to take the unit back, use ${end}`)
+    : (fetch ?? waiting('HookRunning', `${running}; if it hangs, end it with ${end}`));
   if (verdict.kind === 'ready' || hasTrait(verdict, 'vague')) return own;
   return { ...verdict, message: `${verdict.message}; ${own.message}` };
 }

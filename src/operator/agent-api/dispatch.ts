@@ -11,7 +11,7 @@ import { planUnit } from '../../lifecycle/hooks/plan.ts';
 import { passesProbe } from '../../lifecycle/hooks/scheduler.ts';
 import { charmUrl, revisionNumber } from '../../lifecycle/ledger/charm-url.ts';
 import { archiveDigest, digestOf } from '../../lifecycle/ledger/ledger.ts';
-import type { Job, PollReply, Run } from '../../protocol/job.ts';
+import type { EditsOrder, Job, PollReply, Run } from '../../protocol/job.ts';
 import type { Poll } from '../../protocol/requests.ts';
 import { externalAddress } from '../../workload/objects/exposure.ts';
 import { claimName, exposedName, isLabelledFor } from '../../workload/objects/names.ts';
@@ -23,7 +23,7 @@ import { type Caller, ledgersOf } from './caller.ts';
 import { commitJob } from './results.ts';
 import { signTicket } from './tickets.ts';
 
-export interface Dispatch extends Pick<PollReply, 'next' | 'ready'> {
+export interface Dispatch extends Pick<PollReply, 'next' | 'ready' | 'edits'> {
   ticket?: Ticket;
   leads?: boolean;
   /** When time alone may bring a job. */
@@ -63,6 +63,22 @@ async function fenceFor(tx: Transaction, { app, unit, facts }: LiveUnitContext, 
   if (task.kind !== 'hook' || task.hook.kind !== 'update-status') await tx.fence(unit);
 }
 
+const charmOf = (view: View, { revision }: LiveUnitContext): Job['charm'] => ({
+  sha256: archiveDigest(revision),
+  revision: revisionNumber(revision),
+  url: charmUrl(revision, view.images.architecture),
+});
+
+/** Edits come before any job, so that even a new pod's first hook runs them. */
+function editsOrder(
+  view: View,
+  context: LiveUnitContext,
+  { edits, terminating }: Omit<Poll, 'result'>,
+): EditsOrder | undefined {
+  const sha256 = context.revision.edits?.digest;
+  return edits && edits.sha256 !== sha256 && !terminating ? { sha256, charm: charmOf(view, context) } : undefined;
+}
+
 async function jobFor(op: Operator, context: LiveUnitContext, ticket: Ticket): Promise<Job> {
   const { app, unit, revision } = context;
   const { task } = ticket;
@@ -80,11 +96,7 @@ async function jobFor(op: Operator, context: LiveUnitContext, ticket: Ticket): P
     ticket: signTicket(app, unit, ticket),
     run: await runFor(op, context, task),
     env: { ...environmentFor(context, task), ...operatorVariables(op) },
-    charm: {
-      sha256: archiveDigest(revision),
-      revision: revisionNumber(revision),
-      url: charmUrl(revision, op.images.architecture),
-    },
+    charm: charmOf(op, context),
     snapshot: { ...snapshotFor(context, task), resources, publicAddress },
   };
 }
@@ -116,6 +128,9 @@ export async function dispatchNextJob(
     const stored = ledgersOf(op, caller);
     if (!stored) return { next: report.terminating ? 'exit' : 'idle', ready: report.ready };
     const context = unitContextOf(op, stored.app, stored.unit, caller.pod);
+    const edits = editsOrder(op, context, report);
+    if (edits) return { next: 'idle', ready: report.ready, edits };
+
     const { unit, facts } = context;
     const move = planUnit(context, op.agents.leaderSilentMs(unit.application));
     const state = { ready: passesProbe(unit, caller.uid), leads: facts.term !== undefined };

@@ -75,7 +75,9 @@ export async function valueFor(op: Operator, caller: Caller, digest: string): Pr
   const { app, unit } = stored;
   const leads = leaderTerm(app, unit) !== undefined;
   const readable = [
-    ...[unit.state, app.leaderSettings?.value].flatMap((value) => (value ? [{ value, owner: unit.application }] : [])),
+    ...[unit.state, app.leaderSettings?.value, revisionOf(app, caller.pod).edits].flatMap((value) =>
+      value ? [{ value, owner: unit.application }] : [],
+    ),
     ...op.ledgers
       .links(unit.application)
       .filter(({ id }) => unit.told.relations[id])

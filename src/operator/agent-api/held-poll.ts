@@ -25,7 +25,7 @@ const transitions: Record<State, Partial<Record<Event, State>>> = {
 /** A hold is extended only if it would end within this long of the end of the first. */
 const longestExtensionMs = 8 * pollHoldMs;
 
-export type Answer = Pick<PollReply, 'next' | 'ready'>;
+export type Answer = Pick<PollReply, 'next' | 'ready' | 'edits'>;
 
 export interface Look extends Answer {
   /** When time alone may bring a job. */
@@ -81,6 +81,7 @@ export class HeldPoll {
       this.#on('look');
       const found = await look();
       if (!found) break;
+      if (found.edits) return { next: 'idle', ready, edits: found.edits };
       if (found.next !== 'idle' || found.ready !== ready) return { next: found.next, ready: found.ready };
       const now = this.#now();
       if (now >= until) {

@@ -63,7 +63,7 @@ function whyAbort(view: View, { app, unit, ticket: { task } }: InJob): string | 
 export async function answerHeartbeat(
   op: Operator,
   caller: Caller,
-  { ticket, progress }: Heartbeat,
+  { ticket, progress, attended }: Heartbeat,
 ): Promise<HeartbeatReply> {
   const reply = await inJob(op, caller, ticket, async (job, tx) => {
     const { app, unit, leads } = job;
@@ -74,7 +74,13 @@ export async function answerHeartbeat(
     // A ticket that an older operator signed has no time in it.
     const since = job.ticket.at ?? session.running?.since ?? op.now();
     const ageMs = shownAge(op.now() - since);
-    const running = { ticket: job.ticket, progress: { ...progress, applicationStatus, actionLog }, since, ageMs };
+    const running = {
+      ticket: job.ticket,
+      progress: { ...progress, applicationStatus, actionLog },
+      since,
+      ageMs,
+      attended,
+    };
     const isLate = job.ticket.at !== undefined && job.ticket.at === session.lastEnded;
     if (!isLate && !sameJson(session.running, running)) {
       session.running = running;
@@ -84,8 +90,8 @@ export async function answerHeartbeat(
     // A unit that became leader during this job is not told so yet. It is alive though, and must not be replaced.
     if (leaderTerm(app, unit) !== undefined) op.agents.toldLeader(unit.application);
     if (leads) await tx.fence(app);
-    // Only a slow job is interrupted. If the stuck hook has just finished, the request must not kill the next one.
-    if (session.interruption?.since === since && ageMs >= slowMs)
+    // Only a slow or held job is interrupted. If the stuck hook has just finished, the request must not kill the next one.
+    if (session.interruption?.since === since && (ageMs >= slowMs || attended))
       return { leader: leads, abort: session.interruption.cause, fails: true };
     return { leader: leads, abort: whyAbort(op, job) };
   });

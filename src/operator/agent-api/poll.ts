@@ -1,5 +1,6 @@
 /** `POST /v1/next`, the long poll: commits the agent's last result, then holds the request until there is a job. */
 import { setTimeout as sleep } from 'node:timers/promises';
+import { sameJson } from '../../api/digest.ts';
 import { podName } from '../../api/names.ts';
 import { judged, lostWithContainer } from '../../lifecycle/hooks/interruptions.ts';
 import type { ApplicationKey } from '../../lifecycle/ledger/ledger.ts';
@@ -151,7 +152,10 @@ export async function answerPoll(
   const session = op.agents.arrive(key, caller.unit, caller.uid);
   if (!session.report && op.ledgers.unit(key, caller.unit)?.told.pod === caller.uid) op.agents.noteReturn();
   const lastTask = session.running?.ticket.task;
-  const isNews = session.report?.boot !== report.boot || session.report.workloadEvent?.id !== report.workloadEvent?.id;
+  const isNews =
+    session.report?.boot !== report.boot ||
+    session.report.workloadEvent?.id !== report.workloadEvent?.id ||
+    !sameJson(session.report.edits, report.edits);
   const updateStatus = () => enqueueUnitStatus(op, caller.model, podName(caller.application, caller.unit));
   const poll = new HeldPoll(connection.signal, op.now);
   const open = { caller, key, session, report, poll };

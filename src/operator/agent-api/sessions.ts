@@ -18,6 +18,8 @@ export interface Running {
   since: number;
   /** Its age at its last heartbeat, rounded by `shownAge`. */
   ageMs: number;
+  /** It runs on a person's terminal. */
+  attended?: boolean;
 }
 
 export interface AgentSession {

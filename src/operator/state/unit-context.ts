@@ -108,6 +108,7 @@ export function unitContextOf(
     boot: session?.report?.boot ?? unit.told.startedBoot ?? '',
     charm: revision.charm,
     keptConfig: revision.keptConfig,
+    edits: revision.edits?.digest,
     address,
     removal: policyFor(view, app),
     retryHooks: model?.spec.retryHooks ?? true,

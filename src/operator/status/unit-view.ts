@@ -1,5 +1,5 @@
 /** One unit as people should see it: its ledger, its pod, and what its agent is doing right now. */
-import { podName, unitName } from '../../api/names.ts';
+import { annotations, podName, unitName } from '../../api/names.ts';
 import { printable } from '../../api/text.ts';
 import type { UnitStatus } from '../../api/unit.ts';
 import { timestamp, type Verdict, waiting } from '../../api/verdict.ts';
@@ -45,19 +45,37 @@ function visibleJob({ session, pod, facts }: LiveUnitContext): Running | undefin
   // The agent's container has died, and the job with it, though no new agent has reported that yet.
   if (agentUpSince(pod) === undefined && facts.now - session.heardAt >= slowMs) return undefined;
   const { running } = session;
-  return running && (!isRoutine(running.ticket.task) || running.ageMs >= slowMs) ? running : undefined;
+  return running && (!isRoutine(running.ticket.task) || running.ageMs >= slowMs || running.attended)
+    ? running
+    : undefined;
 }
 
 function activityOf(view: View, context: LiveUnitContext): Activity | undefined {
   const { app, pod, session, facts } = context;
   const job = visibleJob(context);
-  if (job)
-    return { name: taskName(app, job.ticket.task), since: job.since, ageMs: job.ageMs, fetching: session?.fetching };
+  if (job) {
+    const { ticket, since, ageMs, attended } = job;
+    return { name: taskName(app, ticket.task), since, ageMs, attended, fetching: session?.fetching };
+  }
   // After an operator restart, keep showing the job that status shows until the agent calls.
   const last = pod && !session ? view.cluster.units.get(pod.metadata)?.status?.running : undefined;
   const since = Date.parse(last?.startedAt ?? '');
   const isOfThisAgent = last && pod && since >= (agentUpSince(pod) ?? Infinity);
-  return isOfThisAgent ? { name: last.hook, since, ageMs: shownAge(facts.now - since) } : undefined;
+  return isOfThisAgent
+    ? { name: last.hook, since, ageMs: shownAge(facts.now - since), attended: last.attended }
+    : undefined;
+}
+
+const agentTooOld = `its agent is too old; give the Application's annotation ${annotations.roll} a new value`;
+
+function editsOf(view: View, { session, revision, pod, unit, facts }: LiveUnitContext): UnitStatus['edits'] {
+  // After an operator restart, keep what status shows until the agent calls.
+  if (!session?.report)
+    return pod && unit.told.pod === facts.pod ? view.cluster.units.get(pod.metadata)?.status?.edits : undefined;
+  const { edits } = session.report;
+  if (!edits) return revision.edits && { problem: agentTooOld };
+  if (edits.problem) return { problem: printable(edits.problem, 512) };
+  return edits.sha256 ? { sha256: printable(edits.sha256) } : undefined;
 }
 
 interface Loss {
@@ -134,7 +152,8 @@ export function viewOf(view: View, app: ApplicationLedger, number: number): Unit
       leader: facts.term !== undefined,
       workload: shown(workload),
       agent: agentStatus(context, final, activity, loss),
-      running: activity && { hook: activity.name, startedAt: timestamp(activity.since) },
+      running: activity && { hook: activity.name, startedAt: timestamp(activity.since), attended: activity.attended },
+      edits: editsOf(view, context),
       dying: facts.dying || undefined,
       address: pod?.status?.podIP,
       ports: Object.keys(unit.ports).length > 0 ? Object.keys(unit.ports).sort() : undefined,

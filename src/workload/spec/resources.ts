@@ -10,7 +10,7 @@ import type { BasePreference } from '../../charm/bases.ts';
 import { type Charm, CharmError } from '../../charm/charm.ts';
 import { mirrored } from '../../charm/sources/mirrors.ts';
 import type { Resolved, SourceRequest } from '../../charm/sources/source.ts';
-import type { ResourceRecord, Revision } from '../../lifecycle/ledger/ledger.ts';
+import { digestOf, type ResourceRecord, type Revision } from '../../lifecycle/ledger/ledger.ts';
 import type { Value } from '../../protocol/job.ts';
 import { refuseUnknown } from './acceptance.ts';
 
@@ -21,7 +21,7 @@ const fixedRevisions = ({ resources = {} }: Pick<ApplicationSpec, 'resources'>):
 
 /** A digest of the spec fields that decide which charm is meant. A channel is resolved again only when it changes. */
 export function sourceOf(spec: Pick<ApplicationSpec, 'charm' | 'resources'>): string {
-  const { baseImage: _, switchFrom: __, ...source } = spec.charm;
+  const { baseImage: _, switchFrom: __, edits: ___, ...source } = spec.charm;
   return fingerprint([source, fixedRevisions(spec)]);
 }
 
@@ -74,11 +74,19 @@ export function imageResource(
   return toYaml({ registrypath: mirrored(image, mirrors), username, password });
 }
 
-/** The name and digest of each of the charm's file resources that the spec gives as an upload. */
-export const uploadedFiles = ({ resources = {} }: ApplicationSpec, charm: Charm): [string, string][] =>
-  Object.entries(resources).flatMap(([name, { upload }]): [string, string][] =>
-    upload && own(charm.resources, name)?.type === 'file' ? [[name, upload.toLowerCase()]] : [],
+/** Edits to another charm are ignored, since a tool that changes the charm leaves a field that it did not write. */
+function editsIn({ charm: { edits } }: ApplicationSpec, { archive }: Fetched): string | undefined {
+  return edits?.of.toLowerCase() === digestOf(archive) ? edits.upload.toLowerCase() : undefined;
+}
+
+/** The uploads that a spec needs beside its charm: what each is, and its digest. */
+export function uploadedFiles(spec: ApplicationSpec, fetched: Fetched): [what: string, digest: string][] {
+  const files = Object.entries(spec.resources ?? {}).flatMap(([name, { upload }]): [string, string][] =>
+    upload && own(fetched.charm.resources, name)?.type === 'file' ? [[`resource ${name}`, upload.toLowerCase()]] : [],
   );
+  const edits = editsIn(spec, fetched);
+  return edits ? [...files, ['set of edits', edits]] : files;
+}
 
 /** `files` must hold those that `uploadedFiles` names. */
 export function withResources(revision: Fetched, spec: ApplicationSpec, files: Value[] = []): Revision {
@@ -108,5 +116,6 @@ export function withResources(revision: Fetched, spec: ApplicationSpec, files: V
       declared.type === 'oci-image' && declared.upstreamSource ? `; the charm suggests ${declared.upstreamSource}` : '';
     throw new Refusal('InvalidResource', `resource ${name} has no image: set spec.resources.${name}.image${hint}`);
   });
-  return { ...revision, resources: Object.fromEntries(records) };
+  const edits = files.find(({ digest }) => digest === editsIn(spec, revision));
+  return { ...revision, resources: Object.fromEntries(records), edits };
 }

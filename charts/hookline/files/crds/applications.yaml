@@ -132,6 +132,21 @@ spec:
                       type: string
                       maxLength: 253
                       pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                    edits:
+                      description: Files that `hookline deploy --watch` lays over the charm. A change replaces no pod.
+                      type: object
+                      required:
+                        - upload
+                        - of
+                      properties:
+                        upload:
+                          type: string
+                          pattern: ^[0-9a-fA-F]{64}$
+                          description: The SHA-256 of the edits, which are stored like an uploaded charm.
+                        of:
+                          type: string
+                          pattern: ^[0-9a-fA-F]{64}$
+                          description: The SHA-256 of the charm that was edited. With any other, the edits are ignored.
                     switchFrom:
                       description: The name of the charm that runs now, to replace it with one of another name on the same data.
                       type: string
@@ -594,6 +609,9 @@ spec:
                     revision:
                       description: The Charmhub revision.
                       type: integer
+                    edits:
+                      description: The SHA-256 of the edits that are laid over it.
+                      type: string
                     channel:
                       description: The Charmhub channel that it was resolved from.
                       type: string

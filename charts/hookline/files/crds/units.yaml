@@ -160,6 +160,19 @@ spec:
                       type: string
                       format: date-time
                       description: When it started.
+                    attended:
+                      description: It runs on a person's terminal, as under `hookline debug-hooks`.
+                      type: boolean
+                edits:
+                  description: Set while it runs edited code, from `hookline deploy --watch`.
+                  type: object
+                  properties:
+                    sha256:
+                      description: Of the edits.
+                      type: string
+                    problem:
+                      description: Why it cannot take them.
+                      type: string
                 dying:
                   description: It is being removed.
                   type: boolean

@@ -66,13 +66,14 @@ export const revisionIn = (app: ApplicationLedger, pod: Pod | undefined): Revisi
   own(app.revisions, pod?.metadata.annotations?.[annotations.revision] ?? '') ?? acceptedRevision(app);
 
 function factsOf(snapshot: Snapshot, { object, app, unit }: Member, pod: Pod | undefined): Facts {
-  const { charm, keptConfig } = revisionIn(app, pod);
+  const { charm, keptConfig, edits } = revisionIn(app, pod);
   return factsFor(snapshot.ledgers, app, unit, {
     now: snapshot.now,
     pod: pod?.metadata.uid ?? '',
     boot: unit.told.startedBoot ?? '',
     charm,
     keptConfig,
+    edits: edits?.digest,
     address: object.status?.address ?? '',
     removal: removalPolicy(object.spec.removal, snapshot.model.spec.removal),
     // A retry that is only due by the clock does not end an error, or a wait for one could miss it.

@@ -97,7 +97,10 @@ export async function assess(op: Operator, target: Target, app: ApplicationLedge
     (target.object && untilModelFollows(op, target.object));
   return cause
     ? { ...cause, recheckAt: earliest([cause.recheckAt, recheckAt]) }
-    : ready('Ready', `${plural(units.length, 'unit')} ready`);
+    : ready(
+        'Ready',
+        `${plural(units.length, 'unit')} ready${app.revisions[app.accepted.revision]?.edits ? ', on edited code' : ''}`,
+      );
 }
 
 function operationOf(app: ApplicationLedger): ApplicationStatus['operation'] {
@@ -148,6 +151,7 @@ export function statusFields(
       sha256: archiveDigest(revision),
       revision: revision.charmhub?.revision,
       channel: revision.charmhub?.channel,
+      edits: revision.edits?.digest,
     },
     agent: { image: agentImage, outdated: agentImage !== view.images.agentImage },
     volumes: volumeCount(view, app),

@@ -114,7 +114,7 @@ function store(
 async function acceptWhole(op: Operator, specs: Specs): Promise<void> {
   const { object } = specs;
   const loaded = await loadCharm(op, object);
-  const files = await loadFiles(op, object, loaded.revision.charm);
+  const files = await loadFiles(op, object, loaded.revision);
   const revision = withResources(loaded.revision, object.spec, files.values);
   await checkFileAddresses(op, object);
   const inputs = specInputs(op, specs, revision);

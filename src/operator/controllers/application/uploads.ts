@@ -1,16 +1,15 @@
-/** What `hookline` has stored in a model's namespace for a spec: a charm, or the files of its resources. */
+/** What `hookline` has stored in a model's namespace for a spec: a charm, its edits, or its resources' files. */
 import { readFile } from 'node:fs/promises';
 import type { Application } from '../../../api/application.ts';
 import { sha256 } from '../../../api/digest.ts';
 import { labels, uploadLabel, uploadPartName } from '../../../api/names.ts';
 import { messageOf } from '../../../api/text.ts';
 import { Refusal } from '../../../api/verdict.ts';
-import type { Charm } from '../../../charm/charm.ts';
 import { refuseInline } from '../../../charm/sources/policy.ts';
 import { secrets } from '../../../kube/resources.ts';
 import { applicationKey, storedFiles } from '../../../lifecycle/ledger/ledger.ts';
 import type { Value } from '../../../protocol/job.ts';
-import { uploadedFiles } from '../../../workload/spec/resources.ts';
+import { type Fetched, uploadedFiles } from '../../../workload/spec/resources.ts';
 import { keptUpload } from '../../../workload/spec/revisions.ts';
 import type { Operator } from '../../context.ts';
 import { keyOf } from '../../state/cluster.ts';
@@ -37,10 +36,10 @@ export async function uploadedBytes(op: Operator, namespace: string, name: strin
 async function fetchFiles(op: Operator, { metadata }: Application, files: [string, string][]): Promise<Unstored[]> {
   const { namespace = '', name } = metadata;
   const fetched: Unstored[] = [];
-  for (const [resource, digest] of files) {
+  for (const [what, digest] of files) {
     const load = () => uploadedBytes(op, namespace, name, digest);
     const bytes = await load().catch((cause: unknown) => {
-      throw new Error(`resource ${resource}: ${messageOf(cause)}`, { cause });
+      throw new Error(`${what}: ${messageOf(cause)}`, { cause });
     });
     await op.charms.put(digest, async () => bytes, namespace);
     const read = async () => readFile(await op.charms.put(digest, load, namespace));
@@ -56,13 +55,15 @@ export interface LoadedFiles {
 }
 
 /** Returns the spec's uploaded files, or starts loading them in the background and throws a Refusal meanwhile. */
-export async function loadFiles(op: Operator, object: Application, charm: Charm): Promise<LoadedFiles> {
+export async function loadFiles(op: Operator, object: Application, fetched: Fetched): Promise<LoadedFiles> {
   const { namespace = '', name } = object.metadata;
   const key = keyOf(namespace, name);
   const app = op.ledgers.named(namespace, name);
   const accepted = app?.revisions[app.accepted.revision];
-  const known = accepted ? storedFiles(accepted) : [];
-  const wanted = uploadedFiles(object.spec, charm).filter(([, digest]) => !known.some((one) => one.digest === digest));
+  const known = accepted ? [...storedFiles(accepted), ...(accepted.edits ? [accepted.edits] : [])] : [];
+  const wanted = uploadedFiles(object.spec, fetched).filter(
+    ([, digest]) => !known.some((one) => one.digest === digest),
+  );
   const [first] = wanted;
   if (!first) {
     op.downloads.forget(filesKey(key));
@@ -70,7 +71,7 @@ export async function loadFiles(op: Operator, object: Application, charm: Charm)
   }
 
   const forbidden = refuseInline('upload', op.settings.sources.allow);
-  if (forbidden) throw new Refusal('InvalidResource', `resource ${first[0]}: ${forbidden}`);
+  if (forbidden) throw new Refusal('InvalidResource', `${first[0]}: ${forbidden}`);
   const progress = await op.downloads.run(
     filesKey(key),
     JSON.stringify(wanted),
@@ -78,7 +79,7 @@ export async function loadFiles(op: Operator, object: Application, charm: Charm)
     () => op.queues.applications.add(key),
     uploadBackoffMs,
   );
-  if ('running' in progress) throw new Refusal('CharmLoading', 'loading its resources', 'waiting');
+  if ('running' in progress) throw new Refusal('CharmLoading', `loading its ${first[0]}`, 'waiting');
   if ('error' in progress)
     throw new Refusal('CharmUnavailable', messageOf(progress.error), 'waiting', progress.retryAt);
   return { values: [...known, ...progress.value.map(({ value }) => value)], unstored: progress.value };
