@@ -5,6 +5,7 @@ import * as esbuild from 'esbuild';
 import { run, succeeds } from '../process.ts';
 import { checkout, installSystemPackages } from '../tools.ts';
 import { thirdPartyLicenses } from './licenses.ts';
+import { withoutGeneratedClient } from './unused-client.ts';
 
 // Bundled CommonJS packages still require Node's own modules.
 const requireInEsm = {
@@ -70,6 +71,7 @@ async function bundleCli(dist: string): Promise<Bundle> {
     outExtension: { '.js': '.mjs' },
     format: 'esm',
     splitting: true,
+    plugins: [withoutGeneratedClient],
     minifyWhitespace: true,
     minifySyntax: true,
     banner: requireInEsm,

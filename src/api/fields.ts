@@ -25,8 +25,7 @@ export const httpUrl = z
   .regex(/^https?:\/\/\S+$/);
 export const time = z.iso.datetime();
 
-export const trustLevels = ['None', 'Namespace', 'Cluster'] as const;
-export type Trust = (typeof trustLevels)[number];
+export { type Trust, trustLevels } from './trust.ts';
 
 export const secretName = objectName.describe('A Secret in this namespace, labelled hookline.dev/readable: "true".');
 

@@ -10,7 +10,6 @@ import { joinValue, readLedger } from '../../lifecycle/ledger/format.ts';
 import { type ApplicationKey, type Ledger, splitKey } from '../../lifecycle/ledger/ledger.ts';
 import { LedgerIndex } from '../../lifecycle/ledger/ledger-index.ts';
 import type { Value } from '../../protocol/job.ts';
-import { sourceOf } from '../../workload/spec/resources.ts';
 import { Obstacle } from './obstacles.ts';
 import type { Session } from './session.ts';
 
@@ -69,5 +68,7 @@ export async function runningCharm(
     ?.filter((one) => one.kind === 'application')
     .find((one) => one.name === metadata.name && !one.gone);
   const revision = app?.revisions[app.accepted.revision];
+  // Loaded late: it brings the schemas, which would slow every `juju status`.
+  const { sourceOf } = await import('../../workload/spec/resources.ts');
   return revision?.source === sourceOf(spec) ? revision.charm : undefined;
 }

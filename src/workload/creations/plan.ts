@@ -1,8 +1,9 @@
 /** What becomes of the objects that a charm has created, when its application is removed. */
-import { type StorageDecision, type Trust, trustLevels } from '../../api/fields.ts';
+import type { StorageDecision } from '../../api/fields.ts';
 import type { KubeObject, RoleBinding, WebhookConfiguration } from '../../api/kubernetes.ts';
 import { group, labels } from '../../api/names.ts';
 import { byText } from '../../api/records.ts';
+import { type Trust, trustLevels } from '../../api/trust.ts';
 import type { Accepted, ApplicationLedger } from '../../lifecycle/ledger/ledger.ts';
 import { type Identity, isLabelledFor } from '../objects/names.ts';
 
