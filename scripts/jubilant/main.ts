@@ -1,11 +1,26 @@
 // main.ts [PYTEST ARGUMENTS]: runs test/jubilant in the cluster's network, with a stand-in for Charmhub.
+import type { SpawnOptions } from 'node:child_process';
 import { readFileSync } from 'node:fs';
+import { open } from 'node:fs/promises';
+import { join } from 'node:path';
 import { zipSync } from 'fflate';
 import { startCharmhub } from '../../test/support/charmhub.ts';
 import { runningCluster } from '../cluster/cluster.ts';
 import { scratchDir } from '../image/layer.ts';
-import { main, runToEnd } from '../process.ts';
+import { type Command, main, runToEnd } from '../process.ts';
 import { pinnedImage, suite, testCharms, testPackages } from './inputs.ts';
+
+/** These have models of their own, so each runs beside the rest, which share one. */
+const apart = ['test_charm_refresh.py', 'test_lifecycle.py'];
+
+/** Prints the whole report at the end, so that those of several runs do not mix. */
+async function reported(command: Command, options: SpawnOptions): Promise<number> {
+  using dir = scratchDir();
+  await using log = await open(join(dir.path, 'log'), 'w');
+  const status = await runToEnd(command, { ...options, stdio: ['ignore', log.fd, log.fd] });
+  process.stdout.write(readFileSync(join(dir.path, 'log')));
+  return status;
+}
 
 await main(async () => {
   const [packages, charms, image] = await Promise.all([testPackages(), testCharms(), pinnedImage()]);
@@ -31,7 +46,10 @@ await main(async () => {
     TEST_IMAGE: image.pinned,
   };
   try {
-    return await runToEnd(['python3', '-m', 'pytest', ...process.argv.slice(2)], { cwd: suite, env });
+    const pytest = (args: string[]): Command => ['python3', '-m', 'pytest', ...args];
+    if (process.argv.length > 2) return await runToEnd(pytest(process.argv.slice(2)), { cwd: suite, env });
+    const parts = [...apart.map((file) => [file]), apart.map((file) => `--ignore=${file}`)];
+    return Math.max(...(await Promise.all(parts.map((args) => reported(pytest(args), { cwd: suite, env })))));
   } finally {
     await charmhub.close();
   }

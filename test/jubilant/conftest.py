@@ -8,13 +8,6 @@ import pytest
 from support import STORE_IMAGE, Charm, settle
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items: list[pytest.Function]) -> None:
-    """Tests of the shared model run one after another. Any other file has models of its own, and runs beside them."""
-    for item in items:
-        item.add_marker(pytest.mark.xdist_group('shared' if 'juju' in item.fixturenames else item.path.stem))
-
-
 @pytest.fixture(scope='session')
 def charm() -> Charm:
     """Gives the path of a packed charm. scripts/jubilant/inputs.ts lists them."""

@@ -13,6 +13,7 @@ def test_an_action_gives_its_results_output_and_log(juju: jubilant.Juju) -> None
     assert json.loads(task.results['params']) == params
     assert (task.results['from'], task.stdout) == ({'unit': 'db/0'}, 'to stdout\n')
     assert [line.split(' UTC ')[1] for line in task.log] == ['echoing']
+    assert juju.cli('actions', 'web') == 'page\n'
     assert juju.run('web/0', 'page').results['text'] == 'local page'
 
 
@@ -59,7 +60,8 @@ def test_exec_runs_in_a_hook_context(juju: jubilant.Juju) -> None:
 
 def test_exec_gives_up_or_refuses(juju: jubilant.Juju) -> None:
     with pytest.raises(TimeoutError):
-        juju.exec('sleep 1', unit='web/0', wait=0.1)
+        juju.exec('sleep 1000', unit='web/0', wait=2)
+    assert juju.exec('echo free', unit='web/0', wait=60).stdout == 'free\n'
     with pytest.raises(ValueError, match='not found'):
         juju.exec('true', unit='db/7')
     with pytest.raises(jubilant.CLIError, match='no machines'):

@@ -3,6 +3,7 @@
  * a test suite starts this program every second.
  */
 import { type Command, Option } from 'commander';
+import { durationMs } from '../../api/quantities.ts';
 import { jujuVersion } from '../../charm/version.ts';
 import { count, repeated } from '../arguments/arguments.ts';
 import { checkRefusals, commaList, formats, goDuration, JujuCommand, refused, UsageError } from './flags.ts';
@@ -77,7 +78,9 @@ const charmChoices = (): Option[] => [
   hidden('--bind <bindings>'),
 ];
 const waiting = (otherwise: string): Option =>
-  new Option('--wait <duration>', 'give up waiting after this long').argParser(goDuration).default(otherwise);
+  new Option('--wait <duration>', 'give up waiting after this long')
+    .argParser((text) => (durationMs(goDuration(text)) > 0 ? text : otherwise))
+    .default(otherwise);
 const inContainer = (): Option[] => [
   new Option('--container <name>', "one of the pod's containers").default('charm'),
   hidden('--no-host-key-checks'),
@@ -360,6 +363,14 @@ modelCommand('show-task <id>', "wait for an action's results", async () => (awai
   waiting('60s'),
   hidden('--utc'),
 ]);
+modelCommand(
+  'actions <application>',
+  "list a charm's actions",
+  async () => (await run()).listActions,
+  formats('default', 'json', 'yaml'),
+)
+  .alias('list-actions')
+  .option('--schema', 'with their parameters');
 modelCommand('cancel-task <ids...>', 'cancel actions', async () => (await run()).cancelTask);
 
 modelCommand(

@@ -29,6 +29,9 @@ const commandsByReason: Record<string, string> = {
   'no history of statuses is kept; `hookline history UNIT` lists its hooks': 'show-status-log',
   'a relation is either there or not; use `remove-relation`': 'resume-relation suspend-relation',
   'use `hookline wait`, or `kubectl wait`': 'wait-for',
+  'use `actions --schema`': 'show-action',
+  'use `storage`': 'show-storage',
+  "an application's are in its spec.resources, or else those of its Charmhub release": 'list-resources resources',
   'use `offers -m MODEL`': 'find-offers show-offer',
   "Juju's API, which that needs, is not served": 'dashboard payloads',
 };

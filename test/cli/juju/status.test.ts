@@ -1,6 +1,7 @@
 // `juju status` on ledgers that the operator's planners have made, with objects whose status has not caught up.
 import { expect, test } from 'vitest';
-import { waiting } from '../../../src/api/verdict.ts';
+import type { Reason } from '../../../src/api/reasons.ts';
+import { stalled, waiting } from '../../../src/api/verdict.ts';
 import { statusReport } from '../../../src/cli/juju/status/report.ts';
 import type { Snapshot } from '../../../src/cli/juju/status/snapshot.ts';
 import { charmOf } from '../../charm/fixtures.ts';
@@ -108,6 +109,14 @@ test('a failed hook is an error through its retries, until a resolution or a new
   world.accept('web', { config: { title: 'bad' } });
   world.skipFailedHook(agent);
   expect(shown()).toBe(behind);
+});
+
+test("a refused spec is an error, and another application's stall is not", () => {
+  const { object, shown } = activeWeb();
+  const shownFor = (reason: Reason) =>
+    shown({ applications: [application('web', stalled(reason, ''), object.spec, { address: '10.0.0.1' })] });
+  expect(shownFor('InvalidConfig')).toBe('error active idle');
+  expect(shownFor('DependencyStalled')).toBe(settled);
 });
 
 test('with no operator, nothing is called active', () => {

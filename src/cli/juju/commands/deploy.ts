@@ -19,7 +19,7 @@ import {
 import { UsageError } from '../flags.ts';
 import { textSetting } from '../model-settings.ts';
 import { consumedBy } from '../offers.ts';
-import { inform, modelOf, openModel } from '../session.ts';
+import { inform, modelOf, openModel, warn } from '../session.ts';
 import { deployBundle } from './bundle.ts';
 
 export interface DeployOptions extends CharmOptions {
@@ -51,6 +51,9 @@ async function deployOne(session: Session, options: DeployOptions, source: Sourc
   const request = await firstRequestFor(session, order, model);
   if (options.dryRun) return printManifests([dryRunManifest(await prepareDeploy(session, namespace, request))]);
   await deployCharm(session, request, { impatient: true });
+  const base = order.base && (await kube.get(applications, { namespace, name: application }))?.status?.charm?.base;
+  if (base && !order.base?.startsWith(base))
+    warn(`${application} runs on ${base}: a local charm gets the newest of its bases`);
   inform(
     options,
     `Deployed "${application}" from ${'local' in source ? 'local' : 'charm-hub'} charm "${charmNameOf(source)}"`,

@@ -67,7 +67,8 @@ export async function destroyModel(options: DestroyOptions, given: string): Prom
   const apps = await session.kube.list(applications, { namespace: name });
   const kept = apps.filter(({ metadata, spec }) => spec.removal?.storage === 'Release' && !metadata.deletionTimestamp);
   inform(options, 'Destroying model');
-  await removeAll(session, plan);
+  const [result] = await removeAll(session, plan);
+  for (const line of result?.leftBehind ?? []) inform(options, line);
   if (storage === 'Destroy')
     await destroyReleased(
       session,

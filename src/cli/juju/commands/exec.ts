@@ -37,7 +37,7 @@ function resultsFrom(stream: string, bytes: Buffer): Record<string, string> {
 }
 
 /** As in Juju, a command for a unit whose pod is not up waits for it. */
-async function runOn(session: Session, unit: string, script: string): Promise<Task> {
+async function runOn(session: Session, unit: string, command: string[]): Promise<Task> {
   const [taskId, enqueued] = [`exec-${randomBytes(3).toString('hex')}`, Date.now()];
   const streams = { stdout: new PassThrough(), stderr: new PassThrough() };
   const output = Promise.all([buffer(streams.stdout), buffer(streams.stderr)]);
@@ -45,7 +45,7 @@ async function runOn(session: Session, unit: string, script: string): Promise<Ta
   for (let isDone = false; !isDone; ) {
     started = Date.now();
     try {
-      code = await execInUnit(session, unit, { command: [script], taskId }, streams);
+      code = await execInUnit(session, unit, { command, taskId }, streams);
       isDone = true;
     } catch (error) {
       if (!isObstacle(error, 'podNotRunning') && !isObstacle(error, 'notFound')) throw error;
@@ -93,11 +93,12 @@ export async function exec(options: ExecOptions, words: string[]): Promise<void>
   ]);
   reportUnscheduled(unscheduled);
 
+  // A command that nobody waits for any more is killed, or it would keep the unit's hooks from running.
+  const waitMs = Math.min(durationMs(options.wait), 2 ** 31 - 1);
+  const command = ['timeout', '-s', 'KILL', String(Math.ceil(waitMs / 1000)), 'bash', '-c', scriptFrom(words)];
   const late = new Set(found.flat());
-  const tasks = Promise.all(
-    [...late].map((unit) => runOn(session, unit, scriptFrom(words)).finally(() => late.delete(unit))),
-  );
-  const done = await Promise.race([tasks, sleep(Math.min(durationMs(options.wait), 2 ** 31 - 1))]);
+  const tasks = Promise.all([...late].map((unit) => runOn(session, unit, command).finally(() => late.delete(unit))));
+  const done = await Promise.race([tasks, sleep(waitMs)]);
   if (!done) throw timedOut([...late]);
   reportTasks(options, done);
 }

@@ -1,5 +1,5 @@
 import type { Action } from '../../../api/action.ts';
-import { keepOnly, own } from '../../../api/records.ts';
+import { keepOnly, mapValues, own } from '../../../api/records.ts';
 import { verdictOf } from '../../../api/verdict.ts';
 import { allowsOnly } from '../../../charm/action-schemas.ts';
 import { actions, applications } from '../../../kube/resources.ts';
@@ -16,6 +16,7 @@ import { print, taskTime } from '../output.ts';
 import { inform, modelOf, type Options, openModel, state } from '../session.ts';
 import { pairsIn } from '../settings-arguments.ts';
 import { reportTasks, reportUnscheduled, type Task, timedOut, timing } from '../tasks.ts';
+import { charmOf } from './config.ts';
 
 interface RunOptions extends Options {
   wait: string;
@@ -118,6 +119,22 @@ export async function showTask(options: RunOptions, id: string): Promise<void> {
   for (const result of await awaitAll(session, [await find(session, actions, id)], options.wait)) {
     print(options, await taskOf(session, result));
   }
+}
+
+/** Descriptions are not stored, so each is empty. */
+export async function listActions(options: Options & { schema?: boolean }, name: string): Promise<void> {
+  const session = await openModel(options);
+  await find(session, applications, name);
+  const { actions: schemas } = await charmOf(session, name);
+  if (options.schema) return print(options, schemas);
+  print(
+    options,
+    mapValues(schemas, () => ''),
+    () =>
+      Object.keys(schemas)
+        .map((action) => `${action}\n`)
+        .join(''),
+  );
 }
 
 /** Deleting an Action is what cancels it. */

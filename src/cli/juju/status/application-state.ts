@@ -19,7 +19,8 @@ export const leads = ({ app, unit }: Member): boolean =>
 /** For what is wrong outside the charm, such as a refused spec or an image that cannot be pulled. */
 export function faultState(snapshot: Snapshot, object: Application): State | undefined {
   const verdict = verdictOf(object);
-  if (!isFault(verdict) || isCharmsWord(verdict) || verdict.reason === 'HookFailed') return undefined;
+  const isOthers = isCharmsWord(verdict) || ['HookFailed', 'DependencyStalled'].includes(verdict.reason);
+  if (!isFault(verdict) || isOthers) return undefined;
   return { current: verdict.kind === 'stalled' ? 'error' : 'waiting', message: verdict.message, since: snapshot.now };
 }
 
