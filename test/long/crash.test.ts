@@ -4,12 +4,12 @@ import { labels } from '../../src/api/names.ts';
 import { clusterRoleBindings, configMaps, services } from '../../src/kube/resources.ts';
 import { hookline } from '../cli/hookline.ts';
 import { kube } from '../support/cluster.ts';
-import { cycles, faults, Lane, type Point } from '../support/crash.ts';
+import { cycles, faults, Lane, type Point, userSecretCycle } from '../support/crash.ts';
 import { Shard } from '../support/operator.ts';
 
 const laneCount = 4;
 const [first = 1, last = Infinity] = process.env.CRASH_WRITES?.split('-').map(Number) ?? [];
-const cases = cycles.flatMap((cycle) =>
+const cases = [...cycles, userSecretCycle].flatMap((cycle) =>
   (Object.keys(faults) as Point['fault'][]).map((fault) => ({ ...cycle, fault })),
 );
 

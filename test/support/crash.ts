@@ -88,6 +88,26 @@ export const cycles: Cycle[] = [
   },
 ];
 
+/** Only `npm run test:crash` runs it. */
+export const userSecretCycle: Cycle = {
+  name: 'grant and revoke',
+  prepare: ({ model }) => model.apply(model.application('web', web)),
+  operations: {
+    async grant({ model }) {
+      await model.apply(model.readableSecret('admin', { password: 'first' }));
+      await model.change('web', { configFrom: { title: { secretName: 'admin' } } });
+    },
+    async revoke(lane) {
+      await lane.model.change('web', { configFrom: null });
+      await lane.model.remove(secrets, 'admin');
+      // The copy is swept away a little later. The inline charm and its own secret stay.
+      const values = async () =>
+        (await lane.model.state(lane.shard.stateNamespace)).filter((name) => name.startsWith('value.'));
+      await until(async () => expect(await values()).toHaveLength(2));
+    },
+  },
+};
+
 /** Each hook counts itself in the unit's state, so a lost commit shows in the next hook. */
 function direct(model: TestModel): void {
   model.on('*', /./, 'count=$(state-get count); note count "$((count + 0))"; state-set count=$((count + 1))');

@@ -34,6 +34,11 @@ test.each([
   ['config web a=1 --reset a', /^2 ERROR cannot set and reset key "a"/],
   ['run db backup', /^2 ERROR invalid unit name "db"/],
   ['ssh db/0 -i key', /^1 ERROR -i is not supported/],
+  ['add-secret login', /^2 ERROR missing secret value/],
+  ['add-secret login Key=x', /^2 ERROR key "Key" not valid/],
+  ['update-secret login --info=', /^1 ERROR at least one attribute/],
+  ['show-secret login --reveal --revisions', /^2 ERROR specify either --revisions or --reveal/],
+  ['secrets --owner web', /^1 ERROR invalid owner "web": write application-NAME/],
   ['scp a b', /^2 ERROR one of the two must be local/],
 ])('juju %s is refused, with the reason', async (line, said) => {
   expect(await failure(line)).toMatch(said);
