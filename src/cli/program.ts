@@ -269,6 +269,9 @@ command(
 
 program.commandsGroup('Secrets:');
 
+// A grant runs no hook, so there is nothing more to wait for.
+const granting = (): Option[] => [stateNamespace(), ...writing().filter(({ long }) => long !== '--wait')];
+
 command(
   'secrets',
   "list the model's readable Secrets, and its charms' own secrets",
@@ -320,14 +323,14 @@ command(
   'grant-secret <secret> <applications...>',
   'let charms read a secret by its URI',
   async () => (await import('./commands/secrets.ts')).grantSecret,
-  [stateNamespace(), ...writing()],
+  granting(),
 );
 
 command(
   'revoke-secret <secret> <applications...>',
   'take that back',
   async () => (await import('./commands/secrets.ts')).revokeSecret,
-  [stateNamespace(), ...writing()],
+  granting(),
 );
 
 program.commandsGroup('Writing a charm:');

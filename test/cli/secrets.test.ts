@@ -1,5 +1,8 @@
 import { expect, test } from 'vitest';
 import { legibleContent, secretContent } from '../../src/cli/arguments/secret-content.ts';
+import { matching } from '../../src/cli/secrets/finding.ts';
+import { userSecretId } from '../../src/lifecycle/secrets/user-secrets.ts';
+import { application, secret } from '../lifecycle/ledgers.ts';
 import { folderOf, hookline, objectsIn, refusal } from './hookline.ts';
 
 const dryRun = ['add-secret', '-n', 'blog', '--dry-run'];
@@ -48,4 +51,19 @@ test('content that is shown reads back as the same bytes', async () => {
   );
   const path = folderOf({ file: JSON.stringify(legibleContent(content)) })('file');
   expect(await secretContent([], path)).toEqual(content);
+});
+
+const renamed = { metadata: { namespace: 'm', name: 'admin', annotations: { 'hookline.dev/secret-name': 'Root' } } };
+const [id, formerId] = [userSecretId(renamed.metadata), 'a'.repeat(20)];
+
+test.for<[string, boolean]>([
+  ['Root', true],
+  ['admin', false],
+  [id, true],
+  [`secret:${id}`, true],
+  [`secret://${'0'.repeat(36)}/${formerId}`, true],
+  [`secret:${'b'.repeat(20)}`, false],
+])('whether %s names a secret that was renamed, and that an option has under a former id', ([text, isFound]) => {
+  const web = application('web', { secrets: { [formerId]: secret({ owner: 'user', option: 'login', secretName: 'admin' }) } });
+  expect(matching([renamed], text, [web])).toBe(isFound ? renamed : undefined);
 });

@@ -11,7 +11,7 @@ import { readSecret } from '../../src/lifecycle/secrets/access.ts';
 import { secretDuties } from '../../src/lifecycle/secrets/duties.ts';
 import { userSecretId, userSecretUri, withGrants } from '../../src/lifecycle/secrets/user-secrets.ts';
 import { identify, planRefused, planSpec } from '../../src/workload/spec/plan.ts';
-import { awaitGrants, configSources } from '../../src/workload/spec/secret-refs.ts';
+import { awaitGrants, configSources, paramSources } from '../../src/workload/spec/secret-refs.ts';
 import { charmOf } from '../charm/fixtures.ts';
 import { indexOf, model, unit } from './ledgers.ts';
 
@@ -217,6 +217,13 @@ test("a revocation while a unit's ledger is lost keeps what that unit may track"
   shop.ledgers.put({ ...shop.app(), roster: { 0: { incarnation: 1 }, 1: { incarnation: 1 } } });
   shop.apply({ scale: 2 });
   expect(shop.app().secrets[id]).toMatchObject({ revoked: true, revisions: { 1: {} } });
+});
+
+test('a parameter gets a key of its own name, unless it asks for the URI', () => {
+  const { readable } = new Shop();
+  const paramsFrom = { password: { secretName: 'admin' }, id: { secretName: 'admin', uri: true } };
+  expect(paramSources(readable, { paramsFrom })).toEqual({ values: { password: 'one', id: uri }, granted: [readable('admin')] });
+  expect(() => paramSources(readable, { paramsFrom: { id: { secretName: 'admin' } } })).toThrow('for its URI, set uri: true');
 });
 
 test("an action's grant ends when it has finished", () => {

@@ -3,12 +3,11 @@ import { userSecretUri } from '../../lifecycle/secrets/user-secrets.ts';
 import { legibleContent, secretContent } from '../arguments/secret-content.ts';
 import { type Applied, dryRunManifest } from '../cluster/change.ts';
 import type { StateOptions } from '../cluster/ledgers.ts';
-import type { Session } from '../cluster/session.ts';
 import * as edits from '../operations/edit-secret.ts';
 import * as grants from '../operations/grant-secret.ts';
 import { listSecrets, type SecretQuery, type SecretView, showSecrets } from '../operations/secrets.ts';
 import { revisionOf } from '../secrets/stored.ts';
-import { reportChange, type WriteOptions } from '../terminal/changes.ts';
+import type { WriteOptions } from '../terminal/changes.ts';
 import { printData, printManifests } from '../terminal/output.ts';
 import { namespaceOf, type Options, openSession } from '../terminal/session.ts';
 import { note, say, table } from '../terminal/terminal.ts';
@@ -53,10 +52,13 @@ export async function addSecret(options: ContentOptions, name: string, words: st
   const content = await secretContent(words, options.file);
   if (!content) throw new Error('a secret needs content: give KEY=VALUE, KEY#file=PATH or --file');
   const request = { name, content, description: options.description };
-  if (!options.dryRun) return say(userSecretUri((await edits.addSecret(await openSession(options), request)).metadata));
-  const manifest = edits.secretManifest(await namespaceOf(options), request);
-  printManifests([manifest], options.output);
-  note(`its URI will be ${userSecretUri(manifest.metadata)}`);
+  const secret = options.dryRun
+    ? edits.secretManifest(await namespaceOf(options), request)
+    : await edits.addSecret(await openSession(options), request);
+  const uri = userSecretUri(secret.metadata);
+  if (!options.dryRun) return options.output ? printData({ uri }, options.output) : say(uri);
+  printManifests([secret], options.output);
+  note(`its URI will be ${uri}`);
 }
 
 export async function updateSecret(options: ContentOptions, reference: string, words: string[]): Promise<void> {
@@ -73,18 +75,19 @@ export async function removeSecret(options: SecretOptions & { revision?: number 
   say(`${isGone ? '' : `revision ${options.revision} of `}secret/${secret.metadata.name} removed`);
 }
 
-async function reportAll(session: Session, all: Applied<Application>[], options: SecretOptions): Promise<void> {
-  for (const applied of all) await reportChange(session, applied, options);
+function reportAll(all: Applied<Application>[], { output }: Options): void {
+  for (const { subject, effect } of all) (output ? note : say)(`${subject} ${effect}`);
+  if (output) printManifests(all.map(({ object }) => object), output);
 }
 
 export async function grantSecret(options: SecretOptions, secret: string, applications: string[]): Promise<void> {
   const [session, request] = [await openSession(options), { secret, applications }];
-  if (!options.dryRun) return reportAll(session, await grants.grantSecret(session, request, options), options);
+  if (!options.dryRun) return reportAll(await grants.grantSecret(session, request, options), options);
   printManifests((await grants.prepareGrant(session, request, options)).map(dryRunManifest), options.output);
 }
 
 export async function revokeSecret(options: SecretOptions, secret: string, applications: string[]): Promise<void> {
   const [session, request] = [await openSession(options), { secret, applications }];
-  if (!options.dryRun) return reportAll(session, await grants.revokeSecret(session, request, options), options);
+  if (!options.dryRun) return reportAll(await grants.revokeSecret(session, request, options), options);
   printManifests((await grants.prepareRevoke(session, request, options)).map(dryRunManifest), options.output);
 }

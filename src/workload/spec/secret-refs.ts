@@ -29,10 +29,10 @@ export const secretData = (secrets: ReadableSecrets, name: string): Record<strin
 /**
  * Reads one key as text, for an option or a parameter. Refuses bytes that are not UTF-8, which decoding would corrupt.
  */
-export function secretText(secrets: ReadableSecrets, name: string, key: string): string {
+function secretText(secrets: ReadableSecrets, name: string, key: string, hint = ''): string {
   const [value, quoted] = [own(secretData(secrets, name), key), JSON.stringify(key)];
   if (value === undefined)
-    throw new Refusal('SecretKeyNotFound', `waiting for Secret ${name} to have the key ${quoted}`, 'waiting');
+    throw new Refusal('SecretKeyNotFound', `waiting for Secret ${name} to have the key ${quoted}${hint}`, 'waiting');
   const bytes = Buffer.from(value, 'base64');
   if (isUtf8(bytes)) return bytes.toString();
   throw new Refusal(
@@ -77,7 +77,7 @@ export interface ParamSources {
 /** Reads the Secrets that `paramsFrom` names. */
 export function paramSources(readable: ReadableSecrets, { paramsFrom = {} }: Action['spec']): ParamSources {
   const values = mapValues(paramsFrom, ({ secretName, key, uri }, param) =>
-    uri ? userSecretUri(requireSecret(readable, secretName).metadata) : secretText(readable, secretName, key ?? param),
+    uri ? userSecretUri(requireSecret(readable, secretName).metadata) : secretText(readable, secretName, key ?? param, key === undefined ? '; for its URI, set uri: true' : ''),
   );
   const whole = Object.values(paramsFrom).filter(({ uri }) => uri);
   return { values, granted: whole.map(({ secretName }) => requireSecret(readable, secretName)) };

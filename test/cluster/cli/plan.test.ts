@@ -4,6 +4,7 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import type { Plan } from '../../../src/cli/plan/view.ts';
 import { applications, claims, pods } from '../../../src/kube/resources.ts';
+import { userSecretUri } from '../../../src/lifecycle/secrets/user-secrets.ts';
 import { hookline, printed } from '../../cli/hookline.ts';
 import { until } from '../../support/cluster.ts';
 import { TestModel, withStore } from '../../support/model.ts';
@@ -51,6 +52,17 @@ test('a config change', async () => {
   const { plan, happened } = await planThenApply(change);
   expect(plan.units).toEqual(happened);
   expect(happened).toMatchObject([{ hooks: ['config-changed'] }, { hooks: ['config-changed'] }]);
+});
+
+test('a grant, and then a change of its Secret', async () => {
+  const secret = (password: string) => model.readableSecret('admin', { password });
+  const granted = await planThenApply(secret('one'), web({ scale: 2, config: { title: 'hunter2' }, secrets: ['admin'] }));
+  expect([granted.plan.units, granted.happened]).toEqual([[], []]);
+  await model.exec('web/1', `secret-get ${userSecretUri(secret('one').metadata)}`);
+  const { plan } = await planThenApply(secret('two'));
+  await model.ran('web/1', 'secret-changed');
+  await model.ready();
+  expect(plan.units).toEqual(await whatHappened(model, await model.podUids()));
 });
 
 test('a scale-down, with an option that the file no longer sets', async () => {
