@@ -64,6 +64,8 @@ test.for<[string, boolean]>([
   [`secret://${'0'.repeat(36)}/${formerId}`, true],
   [`secret:${'b'.repeat(20)}`, false],
 ])('whether %s names a secret that was renamed, and that an option has under a former id', ([text, isFound]) => {
-  const web = application('web', { secrets: { [formerId]: secret({ owner: 'user', option: 'login', secretName: 'admin' }) } });
+  const web = application('web', {
+    secrets: { [formerId]: secret({ owner: 'user', option: 'login', secretName: 'admin' }) },
+  });
   expect(matching([renamed], text, [web])).toBe(isFound ? renamed : undefined);
 });

@@ -222,8 +222,13 @@ test("a revocation while a unit's ledger is lost keeps what that unit may track"
 test('a parameter gets a key of its own name, unless it asks for the URI', () => {
   const { readable } = new Shop();
   const paramsFrom = { password: { secretName: 'admin' }, id: { secretName: 'admin', uri: true } };
-  expect(paramSources(readable, { paramsFrom })).toEqual({ values: { password: 'one', id: uri }, granted: [readable('admin')] });
-  expect(() => paramSources(readable, { paramsFrom: { id: { secretName: 'admin' } } })).toThrow('for its URI, set uri: true');
+  expect(paramSources(readable, { paramsFrom })).toEqual({
+    values: { password: 'one', id: uri },
+    granted: [readable('admin')],
+  });
+  expect(() => paramSources(readable, { paramsFrom: { id: { secretName: 'admin' } } })).toThrow(
+    'for its URI, set uri: true',
+  );
 });
 
 test("an action's grant ends when it has finished", () => {

@@ -77,7 +77,11 @@ export async function removeSecret(options: SecretOptions & { revision?: number 
 
 function reportAll(all: Applied<Application>[], { output }: Options): void {
   for (const { subject, effect } of all) (output ? note : say)(`${subject} ${effect}`);
-  if (output) printManifests(all.map(({ object }) => object), output);
+  if (output)
+    printManifests(
+      all.map(({ object }) => object),
+      output,
+    );
 }
 
 export async function grantSecret(options: SecretOptions, secret: string, applications: string[]): Promise<void> {

@@ -77,7 +77,9 @@ export interface ParamSources {
 /** Reads the Secrets that `paramsFrom` names. */
 export function paramSources(readable: ReadableSecrets, { paramsFrom = {} }: Action['spec']): ParamSources {
   const values = mapValues(paramsFrom, ({ secretName, key, uri }, param) =>
-    uri ? userSecretUri(requireSecret(readable, secretName).metadata) : secretText(readable, secretName, key ?? param, key === undefined ? '; for its URI, set uri: true' : ''),
+    uri
+      ? userSecretUri(requireSecret(readable, secretName).metadata)
+      : secretText(readable, secretName, key ?? param, key === undefined ? '; for its URI, set uri: true' : ''),
   );
   const whole = Object.values(paramsFrom).filter(({ uri }) => uri);
   return { values, granted: whole.map(({ secretName }) => requireSecret(readable, secretName)) };

@@ -56,7 +56,10 @@ test('a config change', async () => {
 
 test('a grant, and then a change of its Secret', async () => {
   const secret = (password: string) => model.readableSecret('admin', { password });
-  const granted = await planThenApply(secret('one'), web({ scale: 2, config: { title: 'hunter2' }, secrets: ['admin'] }));
+  const granted = await planThenApply(
+    secret('one'),
+    web({ scale: 2, config: { title: 'hunter2' }, secrets: ['admin'] }),
+  );
   expect([granted.plan.units, granted.happened]).toEqual([[], []]);
   await model.exec('web/1', `secret-get ${userSecretUri(secret('one').metadata)}`);
   const { plan } = await planThenApply(secret('two'));

@@ -9,6 +9,8 @@ class Web(ops.CharmBase):
         framework.observe(self.on.config_changed, self._configure)
         framework.observe(self.on.collect_unit_status, self._report)
         framework.observe(self.on['page'].action, self._page)
+        framework.observe(self.on.secret_changed, self._follow)
+        framework.observe(self.on['whoami'].action, self._whoami)
 
     def _configure(self, _: ops.ConfigChangedEvent) -> None:
         self.unit.set_workload_version(VERSION)
@@ -24,6 +26,13 @@ class Web(ops.CharmBase):
 
     def _page(self, event: ops.ActionEvent) -> None:
         event.set_results({'text': self.model.resources.fetch('page').read_text(), 'title': self.config['title']})
+
+    def _follow(self, event: ops.SecretChangedEvent) -> None:
+        if event.secret.id == self.config.get('login'):
+            event.secret.get_content(refresh=True)
+
+    def _whoami(self, event: ops.ActionEvent) -> None:
+        event.set_results(self.model.get_secret(id=event.params['secret-id']).get_content())
 
 
 if __name__ == '__main__':
