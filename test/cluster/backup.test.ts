@@ -141,9 +141,9 @@ test.concurrent('a model that was removed comes back on its released volume, and
   await model.exec('sql/0', 'echo rows >/data/table; state-set n=1');
   const [, replaced] = await model.list(claims);
   await succeed('hookline', ['backup', '-n', model.name, file]);
-  await model.patch(models, model.name, { spec: { removal: { storage: 'Release' } } });
-  await model.remove(models, model.name);
-  await model.gone(models, model.name);
+  const released = (await volumesOf(model, 'sql')).sort().join(', ');
+  const { stderr } = await run('hookline', ['destroy-model', model.name, '--release-storage']);
+  expect(stderr).toContain(`left behind, to be imported later: PersistentVolume ${released}\n`);
 
   // As from a snapshot: the same name, and another volume.
   const { name, namespace } = replaced.metadata;

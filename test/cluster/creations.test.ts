@@ -93,8 +93,10 @@ test('a removal deletes what would wedge the next deploy, names the rest, and ta
   expect(await write(blog, 'web', 'replace', configMap('theirs'))).toBe('');
   expect(await kubectl('auth', 'can-i', 'get', 'nodes', `--as=system:serviceaccount:${blog.name}:web`)).toBe('yes\n');
 
+  await blog.apply(blog.relation('web-sql', ['web', 'sql']));
   const removed = await hookline('remove', 'web', '-n', blog.name);
   expect(removed.stderr.match(/^left behind.*/gm)).toEqual([
+    'left behind, waiting for another web: Relation web-sql',
     `left behind, as it belongs to the whole cluster: CustomResourceDefinition tables.${group}`,
     `left behind, as it is in another namespace: Service ${shop.name}/abroad`,
     'left behind, as it may hold data, and removal.storage is not Destroy: ConfigMap notes, Table rows',
@@ -103,6 +105,8 @@ test('a removal deletes what would wedge the next deploy, names the rest, and ta
   expect(await existing(blog, [service('made'), ...ownOf(blog)])).toEqual([]);
   expect(await existing(blog, [...kept, table])).toHaveLength(5);
   expect(await existing(shop, [service('made'), ...ownOf(shop), usesShared])).toHaveLength(5);
+
+  await blog.remove(resources.relations, 'web-sql');
 
   // The next application of that name takes the data with it, when that is decided.
   await deploy(blog, { trust: 'Namespace' });

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { apiVersion, labels } from '../../src/api/names.ts';
-import { applications, models, namespaces, volumes } from '../../src/kube/resources.ts';
+import { applications, models, mutatingWebhooks, namespaces, volumes } from '../../src/kube/resources.ts';
 import { kube, kubectl, run, succeed } from '../support/cluster.ts';
 import { sql, web, withStore } from '../support/model.ts';
 import { Shard } from '../support/operator.ts';
@@ -54,7 +54,10 @@ test.concurrent('helm uninstall refuses while a Model exists, says why, can stil
 
   // The operator is still there to let go of it.
   await kubectl('delete', `model/${shard}`);
+  const webhook = () => kube.get(mutatingWebhooks, { name: `hookline-${shard}` });
+  expect(await webhook()).toBeDefined();
   await succeed('helm', ['uninstall', ...release]);
+  expect(await webhook()).toBeUndefined();
   expect(await kubectl('get', 'deployments', '-n', shard, '-o', 'name')).toBe('');
   expect((await kube.get(namespaces, { name: stateNamespace }))?.status?.phase).toBe('Active');
 }, 400_000);
