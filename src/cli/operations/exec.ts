@@ -19,7 +19,7 @@ export interface ExecRequest {
 }
 
 /** The command as one script, after the variables of its task. `juju-exec` takes a single word as a script already. */
-function asTask(id: string, command: string[]): string {
+export function asTask(id: string, command: string[]): string {
   const variables = `JUJU_ACTION_NAME=juju-exec JUJU_ACTION_UUID=${shellQuote(id)} JUJU_ACTION_TAG=${shellQuote(`action-${id}`)}`;
   return `export ${variables}; ${command.length === 1 ? command[0] : command.map(shellQuote).join(' ')}`;
 }
