@@ -48,6 +48,6 @@ export async function* measure(): AsyncGenerator<Figure> {
     await sleep(1500);
   }
   const floor = { what: '`kubectl cp` of the file', value: median(copies) };
-  yield { measure: 'Save until its hook runs, median', value: median(samples), unit: 'ms', floor, target: 3 };
+  yield { measure: 'Save until its hook runs, median', value: median(samples), unit: 'ms', floor, target: 1 };
   yield { measure: 'Save until its hook runs, worst', value: Math.max(...samples), unit: 'ms', target: 1000 };
 }

@@ -68,15 +68,15 @@ async function lookUp(kinds: NameKind[] | undefined, { values, operands }: Place
   ]);
   const stateNamespace = values.stateNamespace ?? process.env.HOOKLINE_STATE_NAMESPACE ?? 'hookline-state';
   const context = { session: await openSession(values), subject: operands[0], stateNamespace };
-  return (await Promise.all(kinds.map((kind) => lookups[kind](context).catch(() => [])))).flat();
+  const found = Promise.all(kinds.map((kind) => lookups[kind](context).catch(() => [])));
+  return (await Promise.race([found, sleep(patienceMs, [], { ref: false })])).flat();
 }
 
 type Candidate = [word: string, description?: string];
 
 async function valuesFor(target: Option | Argument | undefined, keys: string[], place: Place): Promise<Candidate[]> {
   const kinds = keys.map((key) => liveNames[key]).find(Boolean);
-  const live = () => Promise.race([lookUp(kinds, place).catch(() => []), sleep(patienceMs, [], { ref: false })]);
-  return (target?.argChoices ?? (await live())).map((word) => [word]);
+  return (target?.argChoices ?? (await lookUp(kinds, place).catch(() => []))).map((word) => [word]);
 }
 
 async function candidates(place: Place, word: string): Promise<Candidate[]> {

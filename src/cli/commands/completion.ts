@@ -33,7 +33,10 @@ const fish = `function __hookline_complete
   if set -q candidates[1]
     printf '%s\\n' $candidates
   else
-    __fish_complete_path (commandline --current-token --cut-at-cursor)
+    set -l parts (string match --regex -- '^(.*=|)(.*)' (commandline --current-token --cut-at-cursor | string collect --allow-empty))
+    for path in (__fish_complete_path "$parts[3]")
+      echo "$parts[2]$path"
+    end
   end
 end
 complete --command hookline --no-files --arguments '(__hookline_complete)'

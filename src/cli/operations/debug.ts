@@ -81,5 +81,7 @@ export async function debugUnit(
     if (!left.signal.aborted) throw error;
   } finally {
     streams.stdin?.unpipe(keys);
+    // The cursor is still behind the prompt of the hook that was cut off.
+    if (isHolding) streams.stdout.write('\n');
   }
 }

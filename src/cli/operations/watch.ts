@@ -97,10 +97,11 @@ export class Watch {
   async #look(signal: AbortSignal): Promise<void> {
     const reading = await this.#settled(signal);
     if (signal.aborted) return;
-    const app = await this.#watched();
+    const [app, copy] = [await this.#watched(), this.#copy];
     if (identityOf(reading) === this.#handled) await this.#reportUnits(app);
     else await this.#handle(app, reading);
-    this.#handled = identityOf(reading);
+    // After a refresh, the folder is the charm.
+    this.#handled = copy === this.#copy ? identityOf(reading) : '';
 
     const description = this.#copy.description();
     if (description !== this.#description) this.#tell('its metadata has changed: pack and deploy the charm for that');

@@ -141,11 +141,13 @@ test('debug-hooks gives a shell in place of a hook, and exec takes stdin or a te
 });
 
 test('completion knows the names in the model', async () => {
-  const completed = (line: string) => printed('__complete', '--', `hookline -n ${model.name} ${line}`);
-  expect(await completed('history ')).toBe('web/0\nweb/leader\n');
-  expect(await completed('config web t')).toBe('title\n');
-  expect(await completed('debug-hooks web/0 conf')).toBe('config-changed\n');
-  expect(await completed(`destroy-model ${model.name}`)).toBe(`${model.name}\n`);
+  // Completion gives up on a slow cluster, so each is tried until it answers.
+  const completes = (line: string, words: string) =>
+    until(async () => expect(await printed('__complete', '--', `hookline -n ${model.name} ${line}`)).toBe(words));
+  await completes('history ', 'web/0\nweb/leader\n');
+  await completes('config web t', 'title\n');
+  await completes('debug-hooks web/0 conf', 'config-changed\n');
+  await completes(`destroy-model ${model.name}`, `${model.name}\n`);
 });
 
 test('a new pod runs the edits from its first hook, and a new option makes a refresh', async () => {
