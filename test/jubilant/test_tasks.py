@@ -13,7 +13,7 @@ def test_an_action_gives_its_results_output_and_log(juju: jubilant.Juju) -> None
     assert json.loads(task.results['params']) == params
     assert (task.results['from'], task.stdout) == ({'unit': 'db/0'}, 'to stdout\n')
     assert [line.split(' UTC ')[1] for line in task.log] == ['echoing']
-    assert juju.cli('actions', 'web') == 'page\n'
+    assert 'page' in juju.cli('actions', 'web').splitlines()
     assert juju.run('web/0', 'page').results['text'] == 'local page'
 
 

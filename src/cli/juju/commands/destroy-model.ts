@@ -3,6 +3,7 @@ import { annotations, labels } from '../../../api/names.ts';
 import { applications, claims, namespaces, volumes } from '../../../kube/resources.ts';
 import { splitKey } from '../../../lifecycle/ledger/ledger.ts';
 import { ledgerOfVolume } from '../../../workload/volumes/ownership.ts';
+import { leftByModel } from '../../cluster/leftovers.ts';
 import { decisionRequired, removeAll } from '../../cluster/removal.ts';
 import type { Session } from '../../cluster/session.ts';
 import { prepareModelRemoval } from '../../operations/destroy-model.ts';
@@ -67,8 +68,7 @@ export async function destroyModel(options: DestroyOptions, given: string): Prom
   const apps = await session.kube.list(applications, { namespace: name });
   const kept = apps.filter(({ metadata, spec }) => spec.removal?.storage === 'Release' && !metadata.deletionTimestamp);
   inform(options, 'Destroying model');
-  const [result] = await removeAll(session, plan);
-  for (const line of result?.leftBehind ?? []) inform(options, line);
+  await removeAll(session, plan);
   if (storage === 'Destroy')
     await destroyReleased(
       session,
@@ -76,5 +76,6 @@ export async function destroyModel(options: DestroyOptions, given: string): Prom
       kept.map(({ metadata }) => metadata.name),
     );
   await removeNamespace(session, options, storage !== 'Destroy' || kept.length > 0);
+  for (const line of await leftByModel(session, name, apps)) inform(options, line);
   inform(options, 'Model destroyed.');
 }
