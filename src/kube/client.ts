@@ -162,10 +162,18 @@ export class Kube {
     }
   }
 
-  /** A JSON merge patch; a `metadata.resourceVersion` in it is a guard. Undefined if the object is gone. */
-  patch<T extends KubeObject>(resource: Resource<T>, ref: Ref, mergePatch: object): Promise<T | undefined> {
+  /**
+   * A JSON merge patch; a `metadata.resourceVersion` in it is a guard, and `as` a user to impersonate.
+   * Undefined if the object is gone.
+   */
+  patch<T extends KubeObject>(
+    resource: Resource<T>,
+    ref: Ref,
+    mergePatch: object,
+    as?: string,
+  ): Promise<T | undefined> {
     const contentType = 'application/merge-patch+json';
-    return unlessMissing(this.#write(resource, ref, { verb: 'patch', contentType, body: mergePatch }));
+    return unlessMissing(this.#write(resource, ref, { verb: 'patch', contentType, body: mergePatch, as }));
   }
 
   /** Sets the whole status, whatever else has changed. Undefined if the object is gone or another has its name. */

@@ -108,10 +108,20 @@ test('a removal deletes what would wedge the next deploy, names the rest, and ta
 
   await blog.remove(resources.relations, 'web-sql');
 
-  // The next application of that name takes the data with it, when that is decided.
+  // The next application of that name destroys only its own data. Ages are in whole seconds.
+  const second = Math.floor(Date.now() / 1000);
+  await until(async () => expect(Math.floor(Date.now() / 1000)).toBeGreaterThan(second));
   await deploy(blog, { trust: 'Namespace' });
-  await printed('remove', 'web', '--destroy-storage', '-n', blog.name);
-  expect(await existing(blog, [table, configMap('notes'), configMap('theirs')])).toEqual(['theirs']);
+  await write(blog, 'web', 'create', service('made'), configMap('fresh'));
+  const { uid } = (await blog.get(services, 'made')).metadata;
+  const hung = configMap('hung', { ownerReferences: [{ apiVersion: 'v1', kind: 'Service', name: 'made', uid }] });
+  await write(blog, undefined, 'create', hung);
+  expect((await hookline('remove', 'web', '--destroy-storage', '-n', blog.name)).stderr).toContain(
+    'is older than this application: ConfigMap notes, Table rows',
+  );
+  expect(await existing(blog, [service('made'), configMap('fresh')])).toEqual([]);
+  expect(await existing(blog, [table, configMap('notes'), configMap('theirs'), hung])).toHaveLength(4);
+  expect((await blog.get(configMaps, 'hung')).metadata.ownerReferences).toBeUndefined();
 
   // Trust that was taken away does not leave its creations behind.
   await printed('trust', 'web', 'none', '-n', shop.name);
@@ -132,6 +142,9 @@ test('a forged label deletes nothing that the charm could not', async ({ newMode
   await model.patch(resources.models, model.name, { spec: { allowClusterRoles: [model.name] } });
   const removing = async (spec: object) => {
     await deploy(model, spec);
+    // Data that is older than the application would be left for that reason alone.
+    await model.remove(configMaps, 'notes');
+    await write(model, undefined, 'create', configMap('notes', forged));
     return (await hookline('remove', 'web', '-n', model.name)).stderr;
   };
 

@@ -5,9 +5,11 @@ import { labelPatch, webhooksFor } from '../../src/workload/creations/labelling.
 import {
   type CreationInputs,
   describeLeft,
+  existsSince,
   formerTrust,
   isCreatedBy,
   isServedBy,
+  ownersAbove,
   planCreations,
   reachesOf,
 } from '../../src/workload/creations/plan.ts';
@@ -17,15 +19,18 @@ const app = { model: 'blog', modelUuid: 'uuid', name: 'web', instance: '0' };
 const marks = { [labels.createdBy]: 'web', [labels.createdIn]: 'blog' };
 const rbac = 'rbac.authorization.k8s.io/v1';
 
+const deployedAt = '2026-06-01T12:00:00Z';
+
 const made = (apiVersion: string, kind: string, namespace?: string, metadata: object = {}): KubeObject => ({
   apiVersion,
   kind,
-  metadata: { name: 'thing', uid: kind, namespace, labels: marks, ...metadata },
+  metadata: { name: 'thing', uid: kind, namespace, labels: marks, creationTimestamp: deployedAt, ...metadata },
 });
 
 const plan = (created: KubeObject[], inputs: Partial<CreationInputs> = {}) =>
   planCreations({
     ...{ app, created, storage: undefined, namespaceTerminating: false, hasNamesake: false },
+    ...{ bystanders: [], since: Date.parse(deployedAt) },
     ...{ children: new Set(), bindings: [], models: ['blog', 'shop'], ...inputs },
   });
 
@@ -64,13 +69,108 @@ test("no label hands over Hookline's own objects, and what goes anyway is not na
   ]).toEqual(Array(4).fill('passed over'));
 });
 
-test('data that is to stay is not lost with its owner', () => {
-  const created = [
-    made('v1', 'Service', 'blog'),
-    made('v1', 'Secret', 'blog', { ownerReferences: [{ uid: 'Service' }] }),
-  ];
-  expect(plan(created).doomed).toMatchObject([{ orphan: true }]);
-  expect(plan(created, { storage: 'Destroy' }).doomed).toMatchObject([{ orphan: false }, { orphan: false }]);
+/** An object in the model, whose UID is its kind. */
+function under(owner: KubeObject | undefined, type: string, metadata: object = {}, controller = true): KubeObject {
+  const [kind = '', apiVersion = 'v1'] = type.split(' ');
+  const ownerReferences = owner && [{ apiVersion: owner.apiVersion, kind: owner.kind, uid: owner.kind, controller }];
+  return made(apiVersion, kind, 'blog', { ownerReferences, ...metadata });
+}
+
+function summary(created: KubeObject[], inputs?: Partial<CreationInputs>) {
+  const { doomed, rescued, left } = plan(created, inputs);
+  return {
+    doomed: doomed.map(({ kind }) => kind),
+    rescued: rescued.map(({ object }) => object.kind),
+    left: left.map(({ object, why }) => `${object.kind} ${why}`),
+  };
+}
+
+const unlabelled = { labels: {} };
+const older = { creationTimestamp: '2026-06-01T11:59:59Z' };
+const service = under(undefined, 'Service');
+const deployment = under(undefined, 'Deployment apps/v1');
+const table = under(undefined, 'Table example.org/v1');
+
+test('data that is to stay loses only the owners that go', () => {
+  const secret = under(undefined, 'Secret', { ownerReferences: [{ uid: 'Service' }, { uid: 'other' }] });
+  expect(plan([service, secret])).toEqual({
+    doomed: [service],
+    rescued: [{ object: secret, owners: [{ uid: 'other' }] }],
+    left: [{ object: secret, why: 'data' }],
+  });
+  expect(plan([service, secret], { storage: 'Destroy' })).toEqual({ doomed: [service, secret], rescued: [], left: [] });
+});
+
+test.for([undefined, 'Release', 'Destroy'] as const)(
+  'under %s, data with no label outlives a Deployment, and its pods do not',
+  (storage) => {
+    const replicaSet = under(deployment, 'ReplicaSet apps/v1', unlabelled);
+    const pod = under(replicaSet, 'Pod', unlabelled);
+    const secret = under(replicaSet, 'Secret', unlabelled);
+    const bystanders = [
+      ...[replicaSet, pod, secret, under(pod, 'Scratch example.org/v1', unlabelled)],
+      under(deployment, 'PersistentVolumeClaim', unlabelled),
+      under(deployment, 'ConfigMap', unlabelled, false),
+    ];
+    expect(summary([deployment], { bystanders, storage })).toEqual({
+      doomed: ['Deployment'],
+      rescued: ['Secret', 'PersistentVolumeClaim', 'ConfigMap'],
+      left: [],
+    });
+    expect([...ownersAbove(secret, [deployment, ...bystanders])]).toEqual(['ReplicaSet', 'Deployment']);
+  },
+);
+
+test('a destroyed custom resource takes what it controls, but not what it only owns', () => {
+  const bystanders = [under(table, 'StatefulSet apps/v1', unlabelled), under(table, 'Secret', unlabelled, false)];
+  expect(summary([table], { bystanders, storage: 'Destroy' })).toEqual({
+    doomed: ['Table'],
+    rescued: ['Secret'],
+    left: [],
+  });
+});
+
+test('Destroy spares the data of an earlier application of that name, and all data if its own age is unknown', () => {
+  const created = [under(undefined, 'Service', older), under(service, 'Secret', older), under(undefined, 'ConfigMap')];
+  expect(summary(created, { storage: 'Destroy' })).toEqual({
+    doomed: ['Service', 'ConfigMap'],
+    rescued: ['Secret'],
+    left: ['Secret older'],
+  });
+  const application = made('hookline.dev/v1alpha1', 'Application', 'blog');
+  const [inherited, restored] = [0, Date.parse(deployedAt) + 1000];
+  const destroy = (object: KubeObject, since: number) => fate(object, { storage: 'Destroy', since });
+  expect(destroy(table, existsSince(application, inherited))).toBe('deleted');
+  expect(destroy(under(undefined, 'Secret', older), existsSince(application, inherited))).toBe('older');
+  expect(destroy(table, existsSince(application, restored))).toBe('older');
+  expect(destroy(table, existsSince(undefined, inherited))).toBe('older');
+});
+
+test('what a controller would make again is not deleted', () => {
+  const copies = [under(undefined, 'Endpoints'), under(service, 'EndpointSlice discovery.k8s.io/v1')];
+  const nothing = { doomed: [], rescued: [], left: [] };
+  const children = new Set(['Service']);
+  const bystanders = [under(undefined, 'Service', unlabelled)];
+  expect(summary([service, ...copies], { children })).toEqual(nothing);
+  expect(summary(copies, { children, bystanders })).toEqual(nothing);
+  expect(summary(copies, { bystanders })).toEqual({
+    ...nothing,
+    left: ['Endpoints controlled', 'EndpointSlice controlled'],
+  });
+  expect(summary([service, ...copies])).toEqual({ ...nothing, doomed: ['Service'] });
+  expect(summary(copies)).toEqual({ ...nothing, doomed: ['Endpoints'] });
+  expect(summary([table, under(table, 'Deployment apps/v1'), under(deployment, 'ReplicaSet apps/v1')])).toEqual({
+    ...nothing,
+    left: ['Table data', 'Deployment controlled', 'ReplicaSet controlled'],
+  });
+});
+
+test("data outlives a creation that counts as the application's child", () => {
+  expect(summary([service, under(service, 'Secret')], { children: new Set(['Service']) })).toEqual({
+    doomed: [],
+    rescued: ['Secret'],
+    left: ['Secret data'],
+  });
 });
 
 test('what another model uses stays, whoever created it', () => {

@@ -1,6 +1,6 @@
 /** What becomes of the objects that a charm has created, when its application is removed. */
 import type { StorageDecision } from '../../api/fields.ts';
-import type { KubeObject, RoleBinding, WebhookConfiguration } from '../../api/kubernetes.ts';
+import type { KubeObject, OwnerReference, RoleBinding, WebhookConfiguration } from '../../api/kubernetes.ts';
 import { group, labels } from '../../api/names.ts';
 import { byText } from '../../api/records.ts';
 import { type Trust, trustLevels } from '../../api/trust.ts';
@@ -77,6 +77,13 @@ export function isCreatedBy(app: Identity, { metadata }: KubeObject): boolean {
   return metadata.labels?.[labels.createdBy] === app.name && model === app.model;
 }
 
+/**
+ * The later of the two, since a ledger can be inherited, and an Application's ledger can be restored. NaN if either is
+ * unknown, and then no data counts as newer.
+ */
+export const existsSince = (application: KubeObject | undefined, ledgerCreatedAt: number): number =>
+  Math.max(Date.parse(application?.metadata.creationTimestamp ?? ''), ledgerCreatedAt);
+
 function serviceCalled({ service, url = '' }: NonNullable<WebhookConfiguration['webhooks']>[number]['clientConfig']) {
   const [, name, namespace] = /^https:\/\/([^./]+)\.([^./]+)\.svc\b/.exec(url) ?? [];
   return service ?? { name, namespace };
@@ -106,6 +113,8 @@ export function isServedBy(
 /** Why an object stays. Each ends the sentence "left behind, as …". */
 export const whyLeft = {
   data: 'it may hold data, and removal.storage is not Destroy',
+  older: 'it may hold data, and is older than this application',
+  controlled: 'the object that controls it stays',
   elsewhere: 'it is in another namespace',
   clusterWide: 'it belongs to the whole cluster',
   shared: 'others may be using it',
@@ -125,6 +134,10 @@ export interface CreationInputs {
   namespaceTerminating: boolean;
   /** What the charm has created. */
   created: KubeObject[];
+  /** All else in the model's namespace. It may own a creation, or be owned by one. */
+  bystanders: KubeObject[];
+  /** When this application came to be. The label on anything older may be that of an earlier one of its name. */
+  since: number;
   /** The UIDs of the application's children, claims and pods, which other steps remove. */
   children: Set<string | undefined>;
   /** Every binding in the cluster. Needed only if it has created a ClusterRole or a ClusterRoleBinding. */
@@ -135,8 +148,9 @@ export interface CreationInputs {
 }
 
 export interface CreationPlan {
-  /** `orphan` is set where the garbage collector would otherwise take an object that is to stay. */
-  doomed: { object: KubeObject; orphan: boolean }[];
+  doomed: KubeObject[];
+  /** What the garbage collector would take with its owners, though it is to stay, and the owners that it may keep. */
+  rescued: { object: KubeObject; owners: OwnerReference[] }[];
   left: Leftover[];
 }
 
@@ -160,32 +174,101 @@ function whyItStays(inputs: CreationInputs, object: KubeObject): Leftover['why']
   if (!namespace) return !holdsNoData(object) ? 'clusterWide' : isShared(inputs, object) ? 'shared' : undefined;
   if (namespace !== inputs.app.model) return 'elsewhere';
   if (object.apiVersion?.startsWith(`${group}/`)) return 'declared';
-  return holdsNoData(object) || inputs.storage === 'Destroy' ? undefined : 'data';
+  if (holdsNoData(object)) return undefined;
+  if (inputs.storage !== 'Destroy') return 'data';
+  return Date.parse(object.metadata.creationTimestamp ?? '') >= inputs.since ? undefined : 'older';
+}
+
+const ownersOf = ({ metadata }: KubeObject): OwnerReference[] => metadata.ownerReferences ?? [];
+
+/** The UIDs of an object's owners, of theirs, and so on. Deleting any of them may delete it. */
+export function ownersAbove(object: KubeObject, all: KubeObject[]): Set<string> {
+  const uids = new Set(ownersOf(object).map(({ uid }) => uid));
+  for (const uid of uids)
+    for (const owner of all.filter(({ metadata }) => metadata.uid === uid).flatMap(ownersOf)) uids.add(owner.uid);
+  return uids;
+}
+
+/** The UID of what would make an object again. Endpoints have no owner, and follow the Service of their name. */
+function controllerOf(object: KubeObject, all: KubeObject[]): string | undefined {
+  const owner = ownersOf(object).find(({ controller }) => controller);
+  if (owner || groupKind(object) !== 'Endpoints') return owner?.uid;
+  const { namespace, name } = object.metadata;
+  return all.find(
+    (one) => groupKind(one) === 'Service' && one.metadata.namespace === namespace && one.metadata.name === name,
+  )?.metadata.uid;
+}
+
+/** A workload's pods and revisions come and go at its controller's will, so they hold nothing to keep. */
+const isReplica = (object: KubeObject): boolean =>
+  ['Pod', 'ControllerRevision.apps'].includes(groupKind(object)) &&
+  ownersOf(object).some(({ controller }) => controller);
+
+/** Whether an object may go with its controller. Data with no label does so only as a part of other data. */
+function followsController(inputs: CreationInputs, object: KubeObject): boolean {
+  if (isReplica(object)) return true;
+  if (whyItStays(inputs, object)) return false;
+  const isPartOfData = ownersOf(object).some((owner) => owner.controller && !holdsNoData(owner));
+  return holdsNoData(object) || isCreatedBy(inputs.app, object) || isPartOfData;
+}
+
+/** The UIDs of `roots`, and of all that goes with them because they control it. */
+function withFollowers(inputs: CreationInputs, all: KubeObject[], roots: KubeObject[]): Set<string | undefined> {
+  const followers = Map.groupBy(
+    all.filter((object) => followsController(inputs, object)),
+    (object) => controllerOf(object, all),
+  );
+  const uids = new Set(roots.map(({ metadata }) => metadata.uid));
+  // The loop also visits what it adds.
+  for (const uid of uids) for (const { metadata } of followers.get(uid) ?? []) uids.add(metadata.uid);
+  return uids;
 }
 
 export function planCreations(inputs: CreationInputs): CreationPlan {
-  const { app, children, namespaceTerminating } = inputs;
+  const { app, created, children, namespaceTerminating } = inputs;
+  const all = [...created, ...inputs.bystanders].filter(
+    ({ metadata }) => !(namespaceTerminating && metadata.namespace === app.model),
+  );
+  const byUid = new Map(all.map((object) => [object.metadata.uid, object]));
+  const isChild = ({ metadata }: KubeObject) => children.has(metadata.uid);
   // A label never hands over another application's child.
   const isAnothers = (object: KubeObject) =>
     object.metadata.labels?.[labels.application] && !isLabelledFor(app, object);
-  const fates = inputs.created
-    .filter((object) => !children.has(object.metadata.uid) && !isAnothers(object))
-    .filter(({ metadata }) => !(namespaceTerminating && metadata.namespace === app.model))
-    .map((object) => ({ object, why: whyItStays(inputs, object) }));
+  const own = created.filter((object) => byUid.has(object.metadata.uid) && !isChild(object) && !isAnothers(object));
 
-  // The garbage collector takes what the charm has hung on the application's own objects.
-  const goesAnyway = ({ metadata: { ownerReferences = [], deletionTimestamp } }: KubeObject) =>
-    deletionTimestamp !== undefined ||
-    (ownerReferences.length > 0 &&
-      ownerReferences.every(
-        ({ uid, kind, name }) => children.has(uid) || (kind === 'StatefulSet' && name === app.name),
-      ));
-  const left = fates.flatMap(({ object, why }) => (why && !goesAnyway(object) ? { object, why } : []));
-  const owners = new Set(left.flatMap(({ object }) => object.metadata.ownerReferences ?? []).map(({ uid }) => uid));
-  const doomed = fates.flatMap(({ object, why }) =>
-    why ? [] : { object, orphan: owners.has(object.metadata.uid ?? '') },
-  );
-  return { doomed, left };
+  // What has a controller is never deleted by itself, as it would come back.
+  const doomed = own.filter((object) => !whyItStays(inputs, object) && !controllerOf(object, all));
+  // A creation with the application's own labels counts as a child, and goes in a later step.
+  const going = withFollowers(inputs, all, [...doomed, ...created.filter(isChild)]);
+  const goingLater = withFollowers(inputs, all, all.filter(isChild));
+  const stays = ({ metadata }: KubeObject) => !going.has(metadata.uid) && !metadata.deletionTimestamp;
+
+  // What hangs on a replica, such as an ephemeral volume's claim, is meant to go with it.
+  const isLost = ({ uid }: OwnerReference) => {
+    const owner = byUid.get(uid);
+    return owner !== undefined && going.has(uid) && !isReplica(owner);
+  };
+  const rescued = all
+    .filter((object) => stays(object) && ownersOf(object).some(isLost))
+    .map((object) => ({ object, owners: ownersOf(object).filter((owner) => !isLost(owner)) }));
+
+  // The garbage collector takes what the charm has hung on the objects that Hookline made.
+  const goesAnyway = (object: KubeObject) =>
+    ownersOf(object).length > 0 &&
+    ownersOf(object).every(
+      (owner) =>
+        !isLost(owner) &&
+        (going.has(owner.uid) || children.has(owner.uid) || (owner.kind === 'StatefulSet' && owner.name === app.name)),
+    );
+  const left = own
+    .filter((object) => stays(object) && !goingLater.has(object.metadata.uid) && !goesAnyway(object))
+    .flatMap((object): Leftover[] => {
+      const why = isReplica(object) ? undefined : whyItStays(inputs, object);
+      if (why) return [{ object, why }];
+      // If its controller is nowhere to be seen, the garbage collector is about to take it.
+      return byUid.has(controllerOf(object, all)) ? [{ object, why: 'controlled' }] : [];
+    });
+  return { doomed, rescued, left };
 }
 
 export const describeObject = (app: Identity, { kind, metadata: { namespace, name } }: KubeObject): string =>

@@ -21,6 +21,8 @@ export interface Creation {
 
 export interface Search {
   found: Creation[];
+  /** All else in the model's namespace, if anything has the label. */
+  bystanders: Creation[];
   /** The kinds that could not be listed. */
   unseen: string[];
 }
@@ -40,7 +42,7 @@ async function listWithin(
   const reaches = reachesOf(app.accepted).filter(({ scope }) => resource.namespaced || scope === 'cluster');
   for (const reach of reaches) {
     const as = reach.as === 'charm' ? accountName(app) : undefined;
-    const namespace = reach.scope === 'namespace' ? app.model : undefined;
+    const namespace = reach.scope === 'namespace' ? app.model : options.namespace;
     try {
       return (await op.kube.list(resource, { ...options, namespace, as })).map((object) => ({ object, resource, as }));
     } catch (error) {
@@ -67,18 +69,24 @@ export async function findWebhooks(op: Operator, app: ApplicationLedger): Promis
 export async function findCreations(op: Operator, app: ApplicationLedger): Promise<Search> {
   const skipped = [...webhookKinds, resources.events].map(({ kind }) => kind);
   const kinds = (await op.kube.deletableKinds()).filter(({ kind }) => !skipped.includes(kind));
-  const options = { labelSelector: `${labels.createdBy}=${app.name}`, metadataOnly: true };
   const slots = new Semaphore(listsAtOnce);
-  const list = (resource: AnyResource) =>
-    listWithin(op, app, resource, options).catch((error: unknown) => {
-      // A custom kind may need a server that is gone for good, such as the charm's own conversion webhook.
-      if (holdsNoData(resource) || !resource.apiVersion.includes('.')) throw error;
-      return undefined;
-    });
-  const lists = await Promise.all(kinds.map((resource) => slots.run(() => list(resource))));
+  const list = (resource: AnyResource, options: ListOptions) =>
+    slots
+      .run(() => listWithin(op, app, resource, { ...options, metadataOnly: true }))
+      .catch((error: unknown) => {
+        // A custom kind may need a server that is gone for good, such as the charm's own conversion webhook.
+        if (holdsNoData(resource) || !resource.apiVersion.includes('.')) throw error;
+        return undefined;
+      });
+  const labelSelector = `${labels.createdBy}=${app.name}`;
+  const lists = await Promise.all(kinds.map((resource) => list(resource, { labelSelector })));
   const labelled = lists.flatMap((one) => one ?? []).filter(({ object }) => isCreatedBy(app, object));
+  const nearbyKinds = kinds.filter(({ namespaced }, index) => namespaced && lists[index] && labelled.length > 0);
+  const nearby = await Promise.all(nearbyKinds.map((resource) => list(resource, { namespace: app.model })));
+  const uids = new Set(labelled.map(({ object }) => object.metadata.uid));
   return {
     found: [...(await findWebhooks(op, app)), ...labelled],
+    bystanders: nearby.flatMap((one) => one ?? []).filter(({ object }) => !uids.has(object.metadata.uid)),
     unseen: kinds.filter((_, index) => !lists[index]).map(({ kind }) => kind),
   };
 }

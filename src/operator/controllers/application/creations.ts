@@ -1,5 +1,5 @@
 /** The part of a removal that deletes what a trusted charm has created, and names what stays. */
-import type { KubeObject } from '../../../api/kubernetes.ts';
+import type { KubeObject, OwnerReference } from '../../../api/kubernetes.ts';
 import { leftBehindEvent } from '../../../api/names.ts';
 import { messageOf, plural, someOf } from '../../../api/text.ts';
 import { earliest, type Verdict, waiting } from '../../../api/verdict.ts';
@@ -12,8 +12,9 @@ import {
   type CreationPlan,
   describeLeft,
   describeObject,
-  holdsNoData,
+  existsSince,
   type Leftover,
+  ownersAbove,
   planCreations,
 } from '../../../workload/creations/plan.ts';
 import { isLabelledFor } from '../../../workload/objects/names.ts';
@@ -32,19 +33,23 @@ async function isAccountAnothers(op: Operator, app: ApplicationLedger): Promise<
   return account !== undefined && !isLabelledFor(app, account);
 }
 
-/** Gives false if the API server does not allow it. */
-async function remove(
-  op: Operator,
-  { object: { metadata }, resource, as }: Creation,
-  orphan = false,
-): Promise<boolean> {
+/** Gives false if the API server does not allow the write. An admission policy refuses with a 422. */
+async function isAllowed(write: Promise<unknown>): Promise<boolean> {
   try {
-    await op.kube.remove(resource, metadata, { as, uid: metadata.uid, propagation: orphan ? 'Orphan' : undefined });
+    await write;
     return true;
   } catch (error) {
-    if (hasCode(error, 403)) return false;
+    if (hasCode(error, 403, 422)) return false;
     throw error;
   }
+}
+
+const remove = (op: Operator, { object: { metadata }, resource, as }: Creation): Promise<boolean> =>
+  isAllowed(op.kube.remove(resource, metadata, { as, uid: metadata.uid }));
+
+function setOwners(op: Operator, { object, resource, as }: Creation, owners: OwnerReference[]): Promise<boolean> {
+  const metadata = { ownerReferences: owners, resourceVersion: object.metadata.resourceVersion };
+  return isAllowed(op.kube.patch(resource, object.metadata, { metadata }, as));
 }
 
 /** A webhook that fails closed would refuse the rest of the removal once its pods stop answering, so it goes first. */
@@ -61,6 +66,8 @@ async function survey(op: Operator, target: Target, app: ApplicationLedger): Pro
     storage: app.removal?.storage,
     namespaceTerminating: target.namespaceTerminating,
     created: search.found.map(({ object }) => object),
+    bystanders: search.bystanders.map(({ object }) => object),
+    since: existsSince(target.object, op.ledgerStore.createdAt(app)),
     children: new Set(children.map(({ metadata }) => metadata.uid)),
     bindings: await bindingsFor(op, search.found),
     models: op.cluster.models.list().map(({ metadata }) => metadata.name),
@@ -89,22 +96,34 @@ async function deleteCreations(op: Operator, target: Target, app: ApplicationLed
     outcome.problem ??= messageOf(error);
   };
   const look = async () => {
-    const { found, doomed, left, unseen } = await survey(op, target, app);
-    const objects = doomed.map(({ object }) => object);
-    const refused = objects.filter(({ metadata }) => forbidden.has(metadata.uid));
-    outcome.pending = objects.filter((object) => !refused.includes(object));
-    outcome.left = [...left, ...refused.map((object): Leftover => ({ object, why: 'forbidden' }))];
-    outcome.unseen = unseen;
-    return { found, due: doomed.filter(({ object }) => !object.metadata.deletionTimestamp) };
+    const plan = await survey(op, target, app);
+    const refused = plan.doomed.filter(({ metadata }) => forbidden.has(metadata.uid));
+    outcome.pending = plan.doomed.filter((object) => !refused.includes(object));
+    outcome.left = [...plan.left, ...refused.map((object): Leftover => ({ object, why: 'forbidden' }))];
+    outcome.unseen = plan.unseen;
+    return plan;
   };
   try {
     if (await isAccountAnothers(op, app)) return outcome;
-    const { found, due } = await look();
-    if (due.length === 0) return outcome;
-    if (!due.every(({ object }) => holdsNoData(object))) await confirmDecision(op, target, app);
-    const deletions = found.map(async (creation) => {
-      const move = due.find(({ object }) => object === creation.object);
-      if (move && !(await remove(op, creation, move.orphan))) forbidden.add(creation.object.metadata.uid);
+    const { found, bystanders, doomed, rescued } = await look();
+    const due = found.filter(({ object }) => doomed.includes(object) && !object.metadata.deletionTimestamp);
+    if (due.length === 0 && rescued.length === 0) return outcome;
+    // Even what holds no data may take data with it.
+    if (app.removal?.storage === 'Destroy') await confirmDecision(op, target, app);
+    // Nothing is deleted before all that stays is safe, not even under force.
+    const rescues = [...found, ...bystanders].map(async (creation) => {
+      const rescue = rescued.find(({ object }) => object === creation.object);
+      if (!rescue || (await setOwners(op, creation, rescue.owners))) return;
+      for (const uid of ownersAbove(
+        creation.object,
+        [...found, ...bystanders].map(({ object }) => object),
+      ))
+        forbidden.add(uid);
+    });
+    await together(rescues);
+    const deletions = due.map(async (creation) => {
+      const { uid } = creation.object.metadata;
+      if (!forbidden.has(uid) && !(await remove(op, creation))) forbidden.add(uid);
     });
     await together(deletions).catch(passOver);
     await look();
