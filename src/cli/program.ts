@@ -12,6 +12,7 @@ import {
   duration,
   fetching,
   files,
+  nonEmpty,
   oneOf,
   output,
   removing,
@@ -23,9 +24,9 @@ import {
 export const program: Command = new Command('hookline')
   .description('Run Juju charms on Kubernetes.')
   .version(manifest.version)
-  .option('-n, --namespace <model>', "the model; by default the context's namespace")
-  .option('--context <name>', 'the kubeconfig context')
-  .option('--kubeconfig <file>', 'the kubeconfig file')
+  .option('-n, --namespace <model>', "the model; by default the context's namespace", nonEmpty)
+  .option('--context <name>', 'the kubeconfig context', nonEmpty)
+  .option('--kubeconfig <file>', 'the kubeconfig file', nonEmpty)
   .configureHelp({ showGlobalOptions: true, subcommandTerm: (command) => command.name() });
 
 type Handler = (options: never, ...operands: never[]) => Promise<void>;
@@ -243,11 +244,11 @@ command(
 );
 
 command(
-  'destroy-model <name>',
+  'destroy-model',
   'remove a Model and all in it; its namespace stays',
   async () => (await import('./commands/destroy-model.ts')).destroyModel,
   removing(),
-);
+).argument('<name>', '', nonEmpty);
 
 command(
   'backup <file>',

@@ -89,3 +89,4 @@ def test_scp_copies_files_and_folders_both_ways(juju: jubilant.Juju, tmp_path: p
     juju.scp('db/0:/tmp/renamed', tmp_path)
     assert 'No such file' in refusal(juju, 'scp', 'db/0:/tmp/missing', str(tmp_path / 'renamed')).stderr
     assert (tmp_path / 'renamed').read_bytes() == content
+    assert (tmp_path / 'renamed').stat().st_mode & 0o777 == 0o600

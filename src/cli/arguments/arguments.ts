@@ -12,6 +12,12 @@ export function count(text: string): number {
   throw new InvalidArgumentError('Write a whole number, such as 3.');
 }
 
+/** An empty name is most likely a script's unset variable. It would mean the current one, or every namespace. */
+export function nonEmpty(text: string): string {
+  if (text !== '') return text;
+  throw new InvalidArgumentError('It may not be empty.');
+}
+
 export const repeated = (text: string, before: string[] = []): string[] => [...before, text];
 
 /** Takes any case, and gives the API's. */

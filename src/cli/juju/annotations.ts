@@ -24,6 +24,9 @@ type Family = keyof typeof prefixes;
 /** On a namespace that `add-model` made, and that `destroy-model` may therefore delete. */
 export const madeForModel = `${group}/made-for-model`;
 
+/** On a Model that `destroy-model` has begun on: the applications whose data it keeps, with commas between. */
+export const keptApplications = `${group}/kept-applications`;
+
 export function entriesOn({ metadata }: KubeObject, family: Family): Record<string, string> {
   const prefix = prefixes[family];
   const found = Object.entries(metadata.annotations ?? {}).filter(([key]) => key.startsWith(prefix));

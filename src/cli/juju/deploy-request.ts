@@ -1,5 +1,6 @@
 /** Turns what `deploy`, `refresh` and a bundle say of an application into the request that deploys it. */
 import { existsSync } from 'node:fs';
+import type { Application } from '../../api/application.ts';
 import type { Expose } from '../../api/expose.ts';
 import type { Trust } from '../../api/fields.ts';
 import type { Model } from '../../api/model.ts';
@@ -16,7 +17,7 @@ import type { DeployRequest } from '../operations/deploy.ts';
 import { asAnnotations, entriesOn } from './annotations.ts';
 import { trustFrom } from './commands/config.ts';
 import { podSettings } from './constraints.ts';
-import { splitSettings } from './exposure.ts';
+import { exposureAfter, settingsOn, splitSettings } from './exposure.ts';
 import { UsageError } from './flags.ts';
 import { textSetting } from './model-settings.ts';
 import { type Options, state } from './session.ts';
@@ -116,7 +117,7 @@ function charmFor({ source, channel, revision, base }: Order, model: Model): Dep
 }
 
 /** What it leaves out, an existing application keeps. */
-export async function requestFor(order: Order, model: Model): Promise<DeployRequest> {
+export async function requestFor(order: Order, model: Model, existing?: Application): Promise<DeployRequest> {
   const { source, application, scale, constraints = {}, placement } = order;
   const { settings, rest } = splitSettings(order.config);
   const { trust: trustOption, ...config } = rest;
@@ -126,7 +127,7 @@ export async function requestFor(order: Order, model: Model): Promise<DeployRequ
     application,
     scale,
     trust,
-    expose: order.expose,
+    expose: order.expose ?? (existing && exposureAfter(existing.spec.expose, settingsOn(existing), settings)),
     annotations: Object.keys(settings).length > 0 ? asAnnotations('setting', settings) : undefined,
     config,
     resources: await chooseResources(order.resources, 'local' in source ? source.local.charm : undefined),

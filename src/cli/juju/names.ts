@@ -30,6 +30,12 @@ export function parseModel(text: string): string {
   );
 }
 
+/** Undefined for the current model. An empty argument is refused, as it is most likely a script's unset variable. */
+export function modelNamed(argument: string | undefined, variable: string | undefined): string | undefined {
+  const text = argument ?? (variable || undefined);
+  return text === undefined ? undefined : parseModel(text);
+}
+
 export interface OfferAddress {
   model: string;
   name: string;

@@ -1,15 +1,16 @@
 /** Results in the format that `--format` asks for, and times as Juju writes them. */
-import { writeFileSync } from 'node:fs';
 import { escapeControls, toJson } from '../../api/json.ts';
 import { toYaml } from '../../api/yaml.ts';
 import { passOn } from '../terminal/terminal.ts';
+import { writePrivately } from './private-file.ts';
 import type { Options } from './session.ts';
 
 /** `text` makes any format but JSON and YAML, with its last line break. */
 export function print({ format, output }: Options, data: unknown, text?: () => string): void {
   const json = () => `${escapeControls(toJson(data))}\n`;
   const result = format === 'json' ? json() : format === 'yaml' || !text ? toYaml(data, { indentSeq: false }) : text();
-  if (output) writeFileSync(output, result);
+  // Options, databags and an action's results hold passwords as often as secrets do.
+  if (output) writePrivately(output, result);
   // A table has its colours, and its cells are safe already.
   else if (format === 'tabular') process.stdout.write(result);
   else passOn(result);

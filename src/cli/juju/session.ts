@@ -7,7 +7,7 @@ import { connectSession, type FrontEnd, noSuchModel, type Session } from '../clu
 import { interruptible } from '../terminal/session.ts';
 import { note } from '../terminal/terminal.ts';
 import { currentModel } from './current-model.ts';
-import { checkController, parseModel } from './names.ts';
+import { checkController, modelNamed } from './names.ts';
 
 /** The flags that any command may have. */
 export interface Options {
@@ -46,8 +46,7 @@ function frontEnd(options: Options): FrontEnd {
 /** Sends no request, so the model may not exist. */
 export async function openModel(options: Options, named = options.model): Promise<Session> {
   checkController(options.controller);
-  const given = named || process.env.JUJU_MODEL;
-  const model = given ? parseModel(given) : undefined;
+  const model = modelNamed(named, process.env.JUJU_MODEL);
   const session = await connectSession({}, frontEnd(options));
   return { ...session, namespace: model ?? currentModel(session.kube) };
 }

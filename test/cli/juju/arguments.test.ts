@@ -6,9 +6,10 @@ import { constraintsIn, constraintValues, podSettings } from '../../../src/cli/j
 import { reportFailure } from '../../../src/cli/juju/failure.ts';
 import { JujuCommand } from '../../../src/cli/juju/flags.ts';
 import { editSettings } from '../../../src/cli/juju/model-settings.ts';
-import { parseModel, parseOffer } from '../../../src/cli/juju/names.ts';
+import { modelNamed, parseModel, parseOffer } from '../../../src/cli/juju/names.ts';
 import { program } from '../../../src/cli/juju/program.ts';
 import { refusalOf } from '../../../src/cli/juju/refusals.ts';
+import { folderOf } from '../hookline.ts';
 
 afterEach(() => {
   vi.restoreAllMocks();
@@ -39,6 +40,9 @@ test.each([
   ['update-secret login --info=', /^1 ERROR at least one attribute/],
   ['show-secret login --reveal --revisions', /^2 ERROR specify either --revisions or --reveal/],
   ['secrets --owner web', /^1 ERROR invalid owner "web": write application-NAME/],
+  ['remove-secret login --revision 0', /^2 ERROR revisions start at 1/],
+  ['destroy-model --no-prompt --destroy-storage ', /^2 ERROR "" is not a valid model name/],
+  ['remove-application db --no-prompt --model=', /^2 ERROR "" is not a valid model name/],
   ['scp a b', /^2 ERROR one of the two must be local/],
 ])('juju %s is refused, with the reason', async (line, said) => {
   expect(await failure(line)).toMatch(said);
@@ -74,6 +78,16 @@ test("a model and an offer may be named in full, with the controller's chosen na
   expect(parseOffer('web:db')).toBeUndefined();
   expect(() => parseModel('bob/shop')).toThrow('user bob not found');
   expect(() => parseModel('Shop')).toThrow('not a valid model name');
+});
+
+test('only a model that is not named at all is the current one', () => {
+  expect([modelNamed('a', 'b'), modelNamed(undefined, 'b'), modelNamed(undefined, '')]).toEqual(['a', 'b', undefined]);
+  expect(() => modelNamed('', 'b')).toThrow('not a valid model name');
+});
+
+test.each(['--channel edge', '--revision 0'])('a local bundle takes no %s', async (flag) => {
+  const at = folderOf({ 'bundle.yaml': 'applications: {web: {charm: web}}' });
+  expect(await failure(`deploy ${at('bundle.yaml')} ${flag}`)).toMatch(/^2 ERROR .* for a local bundle/);
 });
 
 test("exec keeps each of several words whole, and leaves the shell's operators working", () => {

@@ -1,6 +1,7 @@
 import { zipSync } from 'fflate';
 import { expect, test } from 'vitest';
 import { localBundle } from '../../../src/cli/juju/bundle-source.ts';
+import { asksForTrust, trustFor } from '../../../src/cli/juju/bundle-trust.ts';
 import { folderOf } from '../hookline.ts';
 
 const archiveOf = (app: string) =>
@@ -20,3 +21,19 @@ test.each(['charm: ./web.charm', 'resources: {page: ./page.html}', 'options: {ti
     await expect(localBundle(at('site.zip'))).rejects.toThrow('may not name a file on this machine');
   },
 );
+
+test.each([{ trust: true }, { options: { trust: true } }, { options: { trust: 'true' } }])(
+  '%j needs --trust',
+  (app) => {
+    expect([asksForTrust(app), trustFor(app, {}), trustFor(app, { trust: true })]).toEqual([true, undefined, true]);
+  },
+);
+
+test.each([
+  [{ trust: false }, false],
+  [{ options: { trust: false } }, false],
+  [{ trust: false, options: { trust: true } }, false],
+  [{ trust: null, options: { trust: null } }, undefined],
+])('%j makes trust %s, whatever the flag', (app, trust) => {
+  expect([trustFor(app, {}), trustFor(app, { trust: true })]).toEqual([trust, trust]);
+});

@@ -1,4 +1,5 @@
 /** `deploy` of a bundle. It adds what the model lacks and updates what it has, so it can be run again after a failure. */
+import type { Application } from '../../../api/application.ts';
 import type { Model } from '../../../api/model.ts';
 import { keepOnly, mapValues, own } from '../../../api/records.ts';
 import { applications } from '../../../kube/resources.ts';
@@ -7,8 +8,10 @@ import type { Bundle, BundleApplication } from '../../bundle/read.ts';
 import { dryRunManifest } from '../../cluster/change.ts';
 import type { Session } from '../../cluster/session.ts';
 import { type DeployRequest, deployCharm, prepareDeploy } from '../../operations/deploy.ts';
+import { asksForTrust, trustFor } from '../bundle-trust.ts';
 import { constraintsIn } from '../constraints.ts';
 import { baseOfSeries, checkSpaces, firstRequestFor, type Order, requestFor, sourceFrom } from '../deploy-request.ts';
+import { settingsOn } from '../exposure.ts';
 import { sentenceFor } from '../failure.ts';
 import { UsageError } from '../flags.ts';
 import { offerUrl, parseOffer } from '../names.ts';
@@ -47,7 +50,13 @@ function checkFields(name: string, app: BundleApplication): void {
     warn(`the offers of ${name} have no acl here: RBAC decides who may consume them`);
 }
 
-async function orderFor(name: string, app: BundleApplication, bundle: Bundle, options: DeployOptions): Promise<Order> {
+async function orderFor(
+  name: string,
+  app: BundleApplication,
+  bundle: Bundle,
+  options: DeployOptions,
+  existing: Application | undefined,
+): Promise<Order> {
   checkFields(name, app);
   if (!app.charm) throw new Error('it names no charm');
   const source = await sourceFrom(app.charm);
@@ -59,6 +68,9 @@ async function orderFor(name: string, app: BundleApplication, bundle: Bundle, op
       throw new UsageError(`for a bundle, write --storage APPLICATION:STORE=SIZE, not ${word}`);
     return owner === name ? [[store, text]] : [];
   });
+  // As with `expose`, the settings that the application has already count too, such as a limit to CIDRs.
+  const withSettings = { ...app, options: { ...(existing && settingsOn(existing)), ...present(app.options) } };
+  const { trust: _, ...config } = present(optionsFor(app, { locals }));
   return {
     source,
     application: name,
@@ -66,11 +78,11 @@ async function orderFor(name: string, app: BundleApplication, bundle: Bundle, op
     revision: published && (app.revision ?? -1) >= 0 ? Number(app.revision) : undefined,
     base: baseOfSeries(app, published ? bundle : {}),
     scale: app.scale ?? undefined,
-    trust: (app.trust && options.trust) || undefined,
-    expose: exposeFor(app, (_, why) => {
+    trust: trustFor(app, options),
+    expose: exposeFor(withSettings, (_, why) => {
       throw new Error(why);
     }),
-    config: present(optionsFor(app, { locals })),
+    config,
     resources: mapValues(
       keepOnly(present(app.resources), (value) => value !== -1),
       String,
@@ -81,11 +93,14 @@ async function orderFor(name: string, app: BundleApplication, bundle: Bundle, op
   };
 }
 
-async function checkedRequest(session: Session, order: Order, model: Model): Promise<DeployRequest> {
-  const { kube, namespace } = session;
-  const exists = await kube.get(applications, { namespace, name: order.application });
-  const request = await (exists ? requestFor(order, model) : firstRequestFor(session, order, model));
-  dryRunManifest(await prepareDeploy(session, namespace, request));
+async function checkedRequest(
+  session: Session,
+  order: Order,
+  model: Model,
+  existing: Application | undefined,
+): Promise<DeployRequest> {
+  const request = await (existing ? requestFor(order, model, existing) : firstRequestFor(session, order, model));
+  dryRunManifest(await prepareDeploy(session, session.namespace, request));
   return request;
 }
 
@@ -96,7 +111,7 @@ function checkBundle(bundle: Bundle, options: DeployOptions, name: string | unde
     throw new UsageError(`${misplaced.replace('numUnits', 'num-units')} cannot be given for a bundle: use an overlay`);
   if (Object.keys(bundle.machines ?? {}).length > 0)
     throw new Error('cannot deploy bundle: there are no machines on Kubernetes');
-  const trusted = Object.keys(keepOnly(present(bundle.applications), (app) => app.trust === true));
+  const trusted = Object.keys(keepOnly(present(bundle.applications), (app) => asksForTrust(app) === true));
   if (trusted.length > 0 && !options.trust && !options.force) {
     throw new Error(
       `the bundle asks for trust for ${trusted.join(', ')}: repeat with --trust to give it, or --force to go without`,
@@ -131,8 +146,9 @@ export async function deployBundle(
   // Everything is read and checked before the first write.
   const steps: [description: string, work: () => Promise<unknown>][] = [];
   for (const [name, app] of apps) {
-    const request = await orderFor(name, app, bundle, options)
-      .then((order) => checkedRequest(session, order, model))
+    const existing = await session.kube.get(applications, { namespace: session.namespace, name });
+    const request = await orderFor(name, app, bundle, options, existing)
+      .then((order) => checkedRequest(session, order, model, existing))
       .catch(about(`application ${name}`));
     steps.push([`deploy application ${name}`, () => deployCharm(session, request, { impatient: true })]);
     for (const [offer, { endpoints }] of Object.entries(present(app.offers))) {

@@ -61,8 +61,10 @@ async function deployOne(session: Session, options: DeployOptions, source: Sourc
 }
 
 export async function deploy(options: DeployOptions, text: string, application: string | undefined): Promise<void> {
-  const session = await openModel(options);
   const bundle = await localBundle(text, options.overlay);
+  if (bundle && (options.channel ?? options.revision) !== undefined)
+    throw new UsageError('--channel and --revision cannot be given for a local bundle: use an overlay');
+  const session = await openModel(options);
   if (bundle) return deployBundle(session, options, bundle, application);
   const source = await sourceFrom(text);
   try {

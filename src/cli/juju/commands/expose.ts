@@ -5,14 +5,15 @@ import { exposeFrom, rangesOf } from '../../bundle/expose.ts';
 import { applyChange } from '../../cluster/change.ts';
 import { find } from '../../cluster/session.ts';
 import { setExpose } from '../../operations/expose.ts';
-import { settingsOn } from '../exposure.ts';
+import { exposureAfter, settingsOn } from '../exposure.ts';
 import { type Options, openModel, promptly } from '../session.ts';
 
-/** As in Juju, each call replaces the CIDRs of the one before. What was exposed without Juju's settings stays as it is. */
+/** As in Juju, each call replaces the CIDRs of the one before. What was exposed without Juju's settings keeps its type. */
 function exposureOf(app: Application, cidrs: string[]): Expose {
   const [now, wanted] = [app.spec.expose, exposeFrom(settingsOn(app), cidrs)];
   if (wanted) return now?.type === wanted.type ? { ...now, ...wanted, sourceRanges: wanted.sourceRanges } : wanted;
-  if (now) return cidrs.length > 0 ? { ...now, sourceRanges: rangesOf(cidrs) } : now;
+  const kept = exposureAfter(now, settingsOn(app), settingsOn(app));
+  if (kept) return cidrs.length > 0 ? { ...kept, sourceRanges: rangesOf(cidrs) } : kept;
   const fix = `run \`juju config ${app.metadata.name} juju-external-hostname=HOST\`, or set kubernetes-service-type`;
   throw new Error(`cannot expose a container application without a "juju-external-hostname": ${fix}`);
 }

@@ -37,7 +37,7 @@ export async function refresh(options: RefreshOptions, name: string): Promise<vo
   const source = await sourceFor(options, app);
   if (!source) return refreshResources(session, options, name);
 
-  const request = await requestFor(await orderFrom(options, source, name), model);
+  const request = await requestFor(await orderFrom(options, source, name), model, app);
   // To Juju every upload is a new revision. So the same file again, or a rollback, also brings new pods for all units.
   const manner = { roll: true, switch: options.switch !== undefined };
   const { effect } = await deployCharm(session, { ...request, ...manner }, { impatient: true });

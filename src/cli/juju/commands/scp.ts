@@ -11,6 +11,7 @@ import { promisify } from 'node:util';
 import type { ExecStreams } from '../../../kube/exec.ts';
 import { type Shell, shellIn } from '../container.ts';
 import { UsageError } from '../flags.ts';
+import { writePrivately } from '../private-file.ts';
 import { type Options, openModel } from '../session.ts';
 
 const tar = (...args: string[]) => promisify(execFile)('tar', args);
@@ -69,5 +70,7 @@ export async function scp(options: Options & { container: string }, words: strin
   const shell = await shellIn(await openModel(options), remote.unit, options.container);
   await using folder = await mkdtempDisposable(join(tmpdir(), 'hookline-'));
   const scratch = join(folder.path, 'copy');
+  // A file that is fetched gets this one's mode.
+  writePrivately(scratch, '');
   await (from ? download(shell, from.path, destination, scratch) : upload(shell, source, remote.path, scratch));
 }

@@ -56,10 +56,9 @@ export async function updateSecret(options: ContentOptions, reference: string, w
 }
 
 export async function removeSecret(options: ShowOptions, reference: string): Promise<void> {
-  await edits.removeSecret(await openModel(options), reference, {
-    ...waiting,
-    revision: options.revision || undefined,
-  });
+  const { revision } = options;
+  if (revision === 0) throw new UsageError('revisions start at 1: leave out --revision to remove the whole secret');
+  await edits.removeSecret(await openModel(options), reference, { ...waiting, revision });
 }
 
 function grantRequest(secret: string, list: string): grants.GrantRequest {
