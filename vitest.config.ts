@@ -1,7 +1,11 @@
 import { defineConfig } from 'vitest/config';
 import { SlowestFirst } from './test/support/sequencer.ts';
 
-const onCluster = { testTimeout: 240_000, hookTimeout: 240_000 };
+const onCluster = {
+  testTimeout: 240_000,
+  hookTimeout: 240_000,
+  globalSetup: ['test/support/discarded-namespaces.ts'],
+};
 
 // Groups run one after another, so that what disturbs the whole cluster never meets another cluster test. The disruptive
 // tests mostly wait, so the unit tests run beside them. Projects of one group must have the same number of workers.

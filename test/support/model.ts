@@ -9,6 +9,7 @@ import { type Verdict, verdictOf } from '../../src/api/verdict.ts';
 import * as resources from '../../src/kube/resources.ts';
 import { kube, kubectl, type Ran, until } from './cluster.ts';
 import { type CharmParts, Director } from './director.ts';
+import { discardNamespace } from './discarded-namespaces.ts';
 
 const { actions, applications, models, namespaces, pods, relations, secrets, units } = resources;
 const kinds = Object.values(resources) as resources.Resource<KubeObject>[];
@@ -65,7 +66,7 @@ export class TestModel extends Director {
     }
     await this.patch(models, this.name, { spec: { removal } });
     await kube.remove(models, { name: this.name });
-    await kube.remove(namespaces, { name: this.name });
+    await discardNamespace(this.name);
     this.stop();
   }
 

@@ -20,6 +20,7 @@ import { createInterface } from 'node:readline';
 import { parse } from 'yaml';
 import { models, namespaces, roleBindings, roles } from '../../src/kube/resources.ts';
 import { kube, kubectl, nodeIp } from './cluster.ts';
+import { discardNamespace } from './discarded-namespaces.ts';
 import { FaultProxy } from './fault-proxy.ts';
 import { TestModel } from './model.ts';
 
@@ -172,7 +173,7 @@ export class Shard implements AsyncDisposable {
       for (const model of this.#models) await model.gone(models, model.name);
     } finally {
       await Promise.all(this.#processes.map((one) => one.stop()));
-      await kube.remove(namespaces, { name: this.stateNamespace });
+      await discardNamespace(this.stateNamespace);
       rmSync(this.#dir, { recursive: true, force: true });
     }
   }

@@ -5,6 +5,7 @@ import type { ConfigMap, KubeObject } from '../../../src/api/kubernetes.ts';
 import type { Kube } from '../../../src/kube/client.ts';
 import { connect } from '../../../src/kube/connect.ts';
 import { namespaces, type Resource } from '../../../src/kube/resources.ts';
+import { discardNamespace } from '../../support/discarded-namespaces.ts';
 import { FaultProxy, localKubeconfig } from '../../support/fault-proxy.ts';
 
 export const log = pino({ level: 'silent' });
@@ -40,7 +41,7 @@ export const test = base.extend<Fixtures>({
     const name = `kube-test-${randomBytes(4).toString('hex')}`;
     await other.create(namespaces, { metadata: { name } });
     await use(name);
-    await other.remove(namespaces, { name });
+    await discardNamespace(name);
   },
   proxy: async ({ namespace }, use) => {
     const proxy = await FaultProxy.start({ namespace });
