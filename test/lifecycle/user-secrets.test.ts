@@ -7,6 +7,7 @@ import { Refusal } from '../../src/api/verdict.ts';
 import { configFor } from '../../src/lifecycle/hooks/kept-config.ts';
 import { type ApplicationLedger, applicationKey } from '../../src/lifecycle/ledger/ledger.ts';
 import { emptyValue, inline, inlineValues } from '../../src/lifecycle/ledger/values.ts';
+import { afterMove } from '../../src/lifecycle/removal/progress.ts';
 import { readSecret } from '../../src/lifecycle/secrets/access.ts';
 import { secretDuties } from '../../src/lifecycle/secrets/duties.ts';
 import { userSecretId, userSecretUri, withGrants } from '../../src/lifecycle/secrets/user-secrets.ts';
@@ -188,6 +189,15 @@ test.for([{ secrets: ['admin'] }, byOption])('with %j, a Secret that is missing 
   shop.store('again');
   shop.apply(spec);
   expect([shop.hooks(), shop.read({ id, mode: 'peek' })]).toEqual([[`secret-changed ${id}`], 'again']);
+});
+
+test("a removed application keeps its charm's own secrets, and no copy of a user secret", () => {
+  const shop = new Shop();
+  shop.apply(byOption);
+  const { secrets } = shop.app();
+  const app = { ...shop.app(), secrets: { ...secrets, own: { ...secrets[id], owner: 'application' } } };
+  expect(Object.keys(app.secrets)).toEqual([id, 'own']);
+  expect(Object.keys(afterMove(app, { kind: 'advance' }, {}, 0).secrets)).toEqual(['own']);
 });
 
 test('a new seed makes another secret of a Secret', () => {

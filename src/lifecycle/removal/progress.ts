@@ -1,6 +1,7 @@
 /** How far an application's removal has come, as its ledger stores it. */
 
 import { unitName } from '../../api/names.ts';
+import { keepOnly } from '../../api/records.ts';
 import type { ApplicationLedger, RemovalProgress } from '../ledger/ledger.ts';
 import type { Ledgers } from '../ledger/ledger-index.ts';
 import { isDead } from '../scaling/plan.ts';
@@ -16,7 +17,7 @@ export const unitsLeft = (ledgers: Ledgers, app: ApplicationLedger): string[] =>
 
 /**
  * The ledger of a removed application. It keeps what released volumes and related applications need, such as secrets
- * and databags.
+ * and databags. Its copies of user secrets go, since nothing would ever revoke them.
  */
 const asGone = (app: ApplicationLedger): ApplicationLedger => ({
   ...app,
@@ -24,6 +25,7 @@ const asGone = (app: ApplicationLedger): ApplicationLedger => ({
   formerCharm: app.revisions[app.accepted.revision]?.charm.name,
   leader: undefined,
   revisions: {},
+  secrets: keepOnly(app.secrets, ({ owner }) => owner !== 'user'),
   formerUploads: undefined,
   actions: {},
   recreation: undefined,
