@@ -4,7 +4,8 @@ import { SlowestFirst } from './test/support/sequencer.ts';
 const onCluster = {
   testTimeout: 240_000,
   hookTimeout: 240_000,
-  globalSetup: ['test/support/discarded-namespaces.ts'],
+  // `test:packaging` starts outside a cluster.
+  globalSetup: process.env.HOOKLINE_NODE_IP ? ['test/support/discarded-namespaces.ts'] : [],
 };
 
 // Groups run one after another, so that what disturbs the whole cluster never meets another cluster test. The disruptive
