@@ -85,6 +85,9 @@ test('a removal deletes what would wedge the next deploy, names the rest, and ta
   discardLater(...ownOf(blog), ...ownOf(shop), shared, usesShared, definition);
 
   await write(blog, 'web', 'create', service('made'), ...ownOf(blog), ...kept);
+  const ours = { labels: (await blog.get(services, 'web')).metadata.labels };
+  const copies = [configMap('copy', ours), object('v1', 'Secret', 'copy', {}, ours)];
+  await write(blog, 'web', 'create', ...copies);
   await until(() => write(blog, 'web', 'create', table));
   await write(shop, 'web', 'create', service('made'), ...ownOf(shop), usesShared, configMap('notes'));
   const marks = { [labels.createdBy]: 'web', [labels.createdIn]: blog.name };
@@ -99,11 +102,12 @@ test('a removal deletes what would wedge the next deploy, names the rest, and ta
     'left behind, waiting for another web: Relation web-sql',
     `left behind, as it belongs to the whole cluster: CustomResourceDefinition tables.${group}`,
     `left behind, as it is in another namespace: Service ${shop.name}/abroad`,
-    'left behind, as it may hold data, and removal.storage is not Destroy: ConfigMap notes, Table rows',
+    'left behind, as it may hold data, and removal.storage is not Destroy: ConfigMap copy, ConfigMap notes, Secret copy, Table rows',
     `left behind, as others may be using it: ClusterRole ${shared.metadata.name}`,
   ]);
   expect(await existing(blog, [service('made'), ...ownOf(blog)])).toEqual([]);
-  expect(await existing(blog, [...kept, table])).toHaveLength(5);
+  expect(await existing(blog, [...kept, table, ...copies])).toHaveLength(7);
+  await kubectl('delete', 'configmap/copy', 'secret/copy', '-n', blog.name);
   expect(await existing(shop, [service('made'), ...ownOf(shop), usesShared])).toHaveLength(5);
 
   await blog.remove(resources.relations, 'web-sql');

@@ -22,6 +22,14 @@ type Owner = Omit<Identity, 'instance'>;
 export const childrenIn = <T extends KubeObject>(cache: CacheReader<T>, app: Owner): T[] =>
   cache.by('application', keyOf(app.model, app.name)).filter((child) => isLabelledFor(app, child));
 
+/** Leaves out data that the charm has created with a copy of our labels: the storage decision says what becomes of that. */
+const deletableIn = <T extends KubeObject>(resource: resources.Resource<T>, cache: CacheReader<T>, app: Owner): T[] =>
+  childrenIn(cache, app).filter(
+    ({ metadata }) =>
+      !metadata.labels?.[labels.createdIn] ||
+      ![resources.secrets.kind, resources.configMaps.kind].includes(resource.kind),
+  );
+
 /**
  * The owner references for a child, or undefined until the anchor exists. An Application that is being deleted is left
  * out, so that we do not put back a reference that the garbage collector removed.
@@ -47,7 +55,9 @@ function removeSurplus<T extends KubeObject>(
   const roleOf = (object: KubeObject) => (object as Partial<RoleBinding>).roleRef;
   const isWanted = (live: T) =>
     wanted.some((one) => one.metadata.name === live.metadata.name && sameJson(roleOf(one), roleOf(live)));
-  const surplus = childrenIn(cache, app).filter((live) => !isWanted(live) && !live.metadata.deletionTimestamp);
+  const surplus = deletableIn(resource, cache, app).filter(
+    (live) => !isWanted(live) && !live.metadata.deletionTimestamp,
+  );
   return together(surplus.map(({ metadata }) => op.kube.remove(resource, metadata, { uid: metadata.uid })));
 }
 
@@ -132,7 +142,10 @@ export interface Child {
 /** All of an application's objects except pods and claims, with the anchor last. */
 export function allChildren({ cluster }: View, app: Owner): Child[] {
   const of = <T extends KubeObject>(resource: resources.Resource<T>, cache: CacheReader<T>) =>
-    childrenIn(cache, app).map((object) => ({ resource: resource as resources.Resource<KubeObject>, object }));
+    deletableIn(resource, cache, app).map((object) => ({
+      resource: resource as resources.Resource<KubeObject>,
+      object,
+    }));
   return [
     ...of(resources.clusterRoleBindings, cluster.clusterRoleBindings),
     ...of(resources.statefulSets, cluster.statefulSets),
