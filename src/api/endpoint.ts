@@ -10,6 +10,10 @@ export function parseEndpoint(text: string, home: string): EndpointRef {
   return { model, application, endpoint };
 }
 
+/** Whether one of a Relation's ends is this application of the Relation's own model, `home`. */
+export const hasEnd = (endpoints: string[], home: string, name: string): boolean =>
+  endpoints.map((text) => parseEndpoint(text, home)).some((end) => end.model === home && end.application === name);
+
 export function formatEndpoint({ model, application, endpoint }: EndpointRef, home: string): string {
   return `${model === home ? '' : `${model}/`}${application}${endpoint ? `:${endpoint}` : ''}`;
 }

@@ -1,8 +1,9 @@
 /** Converts a bundle to manifests, with no I/O. Whatever has no counterpart in Hookline is reported. */
+
 import type { ApplicationSpec } from '../../api/application.ts';
 import { isRoundedByKubernetes } from '../../api/json.ts';
 import { apiVersion } from '../../api/names.ts';
-import { keepOnly, own } from '../../api/records.ts';
+import { keepOnly, own, unlessEmpty } from '../../api/records.ts';
 import { messageOf } from '../../api/text.ts';
 import { isTextOption } from '../../charm/config.ts';
 import { binarySize, parseStore } from '../arguments/store-directive.ts';
@@ -47,8 +48,6 @@ const explanations: Record<string, string> = {
   annotations: "they are for Juju's dashboard",
 };
 
-const unlessEmpty = <T extends object>(record: T): T | undefined =>
-  Object.keys(record).length > 0 ? record : undefined;
 const present = <T>(record: Record<string, T | null> | null | undefined) =>
   Object.entries(record ?? {}).filter((entry): entry is [string, T] => entry[1] !== null);
 

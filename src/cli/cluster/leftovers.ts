@@ -1,6 +1,6 @@
 /** What stays after a removal. It only adds detail, so what the caller may not read is left out. */
 import type { Application } from '../../api/application.ts';
-import { parseEndpoint } from '../../api/endpoint.ts';
+import { hasEnd } from '../../api/endpoint.ts';
 import type { KubeObject } from '../../api/kubernetes.ts';
 import { labels, leftBehindEvent } from '../../api/names.ts';
 import { someOf } from '../../api/text.ts';
@@ -50,11 +50,9 @@ export async function leftByApplication(session: Session, app: Application): Pro
     volumesOf(session, namespace, [app]),
     ifAllowed(session.kube.list(relations, { namespace })),
   ]);
-  const isEnd = (text: string) => {
-    const { model, application } = parseEndpoint(text, namespace);
-    return model === namespace && application === name;
-  };
-  const waiting = related?.filter(({ metadata, spec }) => !metadata.deletionTimestamp && spec.endpoints.some(isEnd));
+  const waiting = related?.filter(
+    ({ metadata, spec }) => !metadata.deletionTimestamp && hasEnd(spec.endpoints, namespace, name),
+  );
   return [...released, ...line(`waiting for another ${name}: Relation`, waiting), ...created];
 }
 

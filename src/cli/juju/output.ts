@@ -26,7 +26,3 @@ export const jujuTime = (time: Time): string => `${new Date(time).toUTCString().
 
 /** `2026-12-30 04:47:04 +0000 UTC`. */
 export const taskTime = (time: Time): string => isoTime(time).replace('Z', ' +0000 UTC');
-
-/** For a field that Juju leaves out when it is empty. */
-export const unlessEmpty = <T extends object>(value: T): T | undefined =>
-  Object.keys(value).length > 0 ? value : undefined;

@@ -1,7 +1,8 @@
 /** The results of `run` and `exec`, as Juju prints them. */
+import { unlessEmpty } from '../../api/records.ts';
 import { toYaml } from '../../api/yaml.ts';
 import { note } from '../terminal/terminal.ts';
-import { print, taskTime, unlessEmpty } from './output.ts';
+import { print, taskTime } from './output.ts';
 import type { Options } from './session.ts';
 
 export interface Task {

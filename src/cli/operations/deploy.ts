@@ -1,9 +1,10 @@
 /** Deploys a charm, or refreshes the application if it exists. */
+
 import type { Application, ApplicationSpec } from '../../api/application.ts';
 import { sameJson } from '../../api/digest.ts';
 import type { Trust } from '../../api/fields.ts';
 import { annotations } from '../../api/names.ts';
-import { keepOnly } from '../../api/records.ts';
+import { keepOnly, unlessEmpty } from '../../api/records.ts';
 import { messageOf } from '../../api/text.ts';
 import { checkConfig } from '../../charm/config.ts';
 import { applications } from '../../kube/resources.ts';
@@ -78,7 +79,6 @@ function specFor(request: DeployRequest, before: ApplicationSpec | undefined, sw
     ...keepOnly(before?.resources ?? {}, ({ revision }, name) => revision === undefined && isDeclared(name)),
     ...resourceSpecs(request.resources ?? {}),
   };
-  const unlessEmpty = (record: object) => (Object.keys(record).length > 0 ? record : undefined);
   return patched(
     { ...before, charm: undefined, resources: undefined, expose: request.expose ?? before?.expose },
     {

@@ -1,9 +1,10 @@
 /** Runs an action by creating an Action, and reads its log and its results. */
+
 import { randomBytes } from 'node:crypto';
 import type { Action } from '../../api/action.ts';
 import type { Application } from '../../api/application.ts';
 import { splitUnit, unitName } from '../../api/names.ts';
-import { own } from '../../api/records.ts';
+import { own, unlessEmpty } from '../../api/records.ts';
 import { verdictOf, waiting } from '../../api/verdict.ts';
 import { suggest } from '../../charm/suggest.ts';
 import { actions, applications, secrets } from '../../kube/resources.ts';
@@ -64,7 +65,6 @@ export async function actionSchema(
 export function prepareAction(namespace: string, request: ActionRequest): Change<Action> {
   const { name, params = {}, paramsFrom = {}, timeout } = request;
   const { unit, application } = parseActionUnit(request.unit);
-  const unlessEmpty = (record: object) => (Object.keys(record).length > 0 ? record : undefined);
   const spec = { unit, name, params: unlessEmpty(params), paramsFrom: unlessEmpty(paramsFrom), timeout };
   return {
     resource: actions,

@@ -32,6 +32,12 @@ export function hookName(hook: Hook): string {
   return hook.kind;
 }
 
+/** Juju's words for a hook that has failed. */
+export function hookFailed(hook: Hook): string {
+  const whom = 'relation' in hook && hook.unit ? ` for ${hook.unit}` : '';
+  return `hook failed: "${hookName(hook)}"${whom}`;
+}
+
 export type Task = { kind: 'hook'; hook: Hook } | { kind: 'action'; action: string; id: number } | { kind: 'exec' };
 
 /**

@@ -3,9 +3,12 @@
  * never changed in place, and must open in every later release: add optional fields, or raise `ledgerFormat` and
  * migrate. Times are milliseconds since 1970.
  */
+
 import type { Expose } from '../../api/expose.ts';
 import type { StorageDecision, Trust } from '../../api/fields.ts';
-import type { PodTemplate, StatefulSet } from '../../api/kubernetes.ts';
+import type { Pod, PodTemplate, StatefulSet } from '../../api/kubernetes.ts';
+import { annotations } from '../../api/names.ts';
+import { own } from '../../api/records.ts';
 import type { HookRun } from '../../api/unit.ts';
 import type { Charm } from '../../charm/charm.ts';
 import type { Pin } from '../../charm/sources/source.ts';
@@ -402,6 +405,10 @@ export function acceptedRevision(app: ApplicationLedger): Revision {
   if (!revision) throw new Error(`the ledger of ${app.model}/${app.name} lacks its own charm`);
   return revision;
 }
+
+/** The charm revision that a pod was created with. A pod keeps its charm; an upgrade replaces the pod. */
+export const revisionOf = (app: ApplicationLedger, pod: Pod | undefined): Revision =>
+  own(app.revisions, pod?.metadata.annotations?.[annotations.revision] ?? '') ?? acceptedRevision(app);
 
 /** The SHA-256 of a charm's archive or of a file resource. */
 export const digestOf = (content: Revision['archive']): string =>

@@ -2,16 +2,14 @@
  * Consent that names a model: an offer, or `allowVolumesFrom`. A name can pass to a new tenant, so a bare name is
  * pinned to the models that had it when the consent was first seen. `NAME@UUID` needs no pin.
  */
+
 import { sameJson } from '../../api/digest.ts';
-import { keepOnly, mapValues, own } from '../../api/records.ts';
+import { keepOnly, mapValues, own, unlessEmpty } from '../../api/records.ts';
 import type { ApplicationLedger, Pins } from '../ledger/ledger.ts';
 import type { Ledgers } from '../ledger/ledger-index.ts';
 
 export const isListed = (entries: string[], name: string, uuid: string | undefined): boolean =>
   entries.includes(name) || entries.includes(`${name}@${uuid}`);
-
-const unlessEmpty = <T extends object>(record: T): T | undefined =>
-  Object.keys(record).length > 0 ? record : undefined;
 
 /** Pins each listed name to its models, and keeps existing pins. A name that no model has had yet gets no pin. */
 export function pinsFor(entries: string[], before: Pins = {}, uuidsOf: (name: string) => string[]): Pins | undefined {

@@ -6,7 +6,7 @@ import { someOf } from '../../api/text.ts';
 import { ready, stalled, type Verdict, waiting } from '../../api/verdict.ts';
 import type { WorkloadStatus } from '../../protocol/requests.ts';
 import { type Facts, relationFacts } from '../hooks/facts.ts';
-import { hookName } from '../hooks/hook.ts';
+import { hookFailed } from '../hooks/hook.ts';
 import { whereToLook } from '../hooks/interruptions.ts';
 import { currentFailure, nextStep } from '../hooks/scheduler.ts';
 import { type Failure, type RelationRecord, splitKey, type UnitLedger } from '../ledger/ledger.ts';
@@ -17,8 +17,7 @@ import { charmVerdict, inWords, timed } from './workload-status.ts';
 const failuresUntilStalled = 5;
 
 export function describeFailure({ hook, exitCode, cause }: Failure): string {
-  const whom = 'relation' in hook && hook.unit ? ` for ${hook.unit}` : '';
-  return `hook failed: "${hookName(hook)}"${whom} (${cause ?? `exit code ${exitCode}`})`;
+  return `${hookFailed(hook)} (${cause ?? `exit code ${exitCode}`})`;
 }
 
 function failureVerdict(failure: Failure, pod: string, facts: Facts): Verdict {

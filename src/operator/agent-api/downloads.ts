@@ -6,13 +6,12 @@ import { Refusal } from '../../api/verdict.ts';
 import { CharmError } from '../../charm/charm.ts';
 import { readableBags } from '../../lifecycle/hooks/job.ts';
 import { leaderTerm } from '../../lifecycle/hooks/leadership.ts';
-import { type ApplicationLedger, applicationKey, type Download } from '../../lifecycle/ledger/ledger.ts';
+import { type ApplicationLedger, applicationKey, type Download, revisionOf } from '../../lifecycle/ledger/ledger.ts';
 import type { Fetching } from '../../lifecycle/status/activity.ts';
 import type { Value } from '../../protocol/job.ts';
 import { imageResource } from '../../workload/spec/resources.ts';
 import type { Operator } from '../context.ts';
 import { credentialsIn } from '../state/readable-secrets.ts';
-import { revisionOf } from '../state/unit-context.ts';
 import { enqueueUnitStatus } from '../status/enqueue.ts';
 import { type Caller, keyFor, ledgersOf } from './caller.ts';
 

@@ -1,9 +1,9 @@
 /** Gathers what is true for one unit from the caches, for the scheduler and for status alike. */
+
 import type { Pod } from '../../api/kubernetes.ts';
 import { annotations, podName } from '../../api/names.ts';
 import { isPaused } from '../../api/paused.ts';
 import { durationMs } from '../../api/quantities.ts';
-import { own } from '../../api/records.ts';
 import type { Charm } from '../../charm/charm.ts';
 import { factsFor, type UnitSurroundings } from '../../lifecycle/hooks/facts.ts';
 import type { UnitContext } from '../../lifecycle/hooks/job.ts';
@@ -12,6 +12,7 @@ import {
   acceptedRevision,
   applicationKey,
   type Revision,
+  revisionOf,
   type UnitLedger,
 } from '../../lifecycle/ledger/ledger.ts';
 import { isRecordOf } from '../../lifecycle/relations/plan.ts';
@@ -31,10 +32,6 @@ export interface LiveUnitContext extends UnitContext {
 
 export const podOf = (view: View, app: ApplicationLedger, unit: number): Pod | undefined =>
   view.cluster.pods.get({ namespace: app.model, name: podName(app.name, unit) });
-
-/** The charm revision that a pod was created with. A pod keeps its charm; an upgrade replaces the pod. */
-export const revisionOf = (app: ApplicationLedger, pod: Pod | undefined): Revision =>
-  own(app.revisions, pod?.metadata.annotations?.[annotations.revision] ?? '') ?? acceptedRevision(app);
 
 export function policyFor(view: View, { model, name }: Pick<ApplicationLedger, 'model' | 'name'>): RemovalPolicy {
   const object = view.cluster.applications.get({ namespace: model, name });

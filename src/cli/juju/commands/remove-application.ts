@@ -1,6 +1,5 @@
 import type { Application } from '../../../api/application.ts';
-import { parseEndpoint } from '../../../api/endpoint.ts';
-import type { Relation } from '../../../api/relation.ts';
+import { hasEnd } from '../../../api/endpoint.ts';
 import { applications, relations } from '../../../kube/resources.ts';
 import { removeAll, withRemoval } from '../../cluster/removal.ts';
 import { find } from '../../cluster/session.ts';
@@ -14,18 +13,15 @@ interface RemoveOptions extends Options, ForceOptions {
   dryRun?: boolean;
 }
 
-function joins({ metadata: { namespace = '' }, spec }: Relation, { metadata }: Application): boolean {
-  const ends = spec.endpoints.map((text) => parseEndpoint(text, namespace));
-  return ends.some(({ model, application }) => model === namespace && application === metadata.name);
-}
-
 export async function removeApplication(options: RemoveOptions, names: string[]): Promise<void> {
   const force = forcing(options);
   const session = await openModel(options);
   const apps = await Promise.all([...new Set(names)].map((name) => find(session, applications, name)));
   // A Relation would wait for its application to come back. In Juju it goes with it.
   const all = await session.kube.list(relations, { namespace: session.namespace });
-  const related = all.filter((relation) => apps.some((app) => joins(relation, app)));
+  const related = all.filter(({ spec }) =>
+    apps.some(({ metadata }) => hasEnd(spec.endpoints, session.namespace, metadata.name)),
+  );
 
   // Juju keeps the volumes unless told otherwise. A decision that an earlier run of this command made stands.
   const storageOf = ({ metadata, spec }: Application) =>

@@ -1,4 +1,5 @@
 /** Juju's secret commands. A user secret is a readable Secret, and a grant is an entry of `spec.secrets`. */
+import { unlessEmpty } from '../../../api/records.ts';
 import { messageOf, plural } from '../../../api/text.ts';
 import { userSecretUri } from '../../../lifecycle/secrets/user-secrets.ts';
 import { legibleContent, secretContent } from '../../arguments/secret-content.ts';
@@ -8,7 +9,7 @@ import { listSecrets, type SecretView, showSecrets } from '../../operations/secr
 import type { Content } from '../../secrets/stored.ts';
 import { say, table } from '../../terminal/terminal.ts';
 import { commaList, UsageError } from '../flags.ts';
-import { print, unlessEmpty } from '../output.ts';
+import { print } from '../output.ts';
 import { modelOf, type Options, openModel, promptly, state } from '../session.ts';
 
 interface ContentOptions extends Options {

@@ -1,6 +1,6 @@
 import type { Application } from '../../../api/application.ts';
 import { podName, unitName } from '../../../api/names.ts';
-import { own } from '../../../api/records.ts';
+import { own, unlessEmpty } from '../../../api/records.ts';
 import { applications } from '../../../kube/resources.ts';
 import { remoteApplicationBag } from '../../../lifecycle/hooks/facts.ts';
 import { type ApplicationKey, acceptedRevision, type Bag } from '../../../lifecycle/ledger/ledger.ts';
@@ -8,7 +8,7 @@ import type { Link } from '../../../lifecycle/relations/link.ts';
 import { textOf } from '../../cluster/ledgers.ts';
 import { Obstacle } from '../../cluster/obstacles.ts';
 import { find, type Session } from '../../cluster/session.ts';
-import { print, unlessEmpty } from '../output.ts';
+import { print } from '../output.ts';
 import { type Options, openModel, state } from '../session.ts';
 import { leads, membersOf } from '../status/application-state.ts';
 import { bindingsOf, charmFields } from '../status/charm.ts';

@@ -1,11 +1,10 @@
 /** The offers that a model makes and those that it uses, as `status` shows them. No I/O. */
-import { mapValues } from '../../../api/records.ts';
+import { mapValues, unlessEmpty } from '../../../api/records.ts';
 import { endpointOf } from '../../../charm/endpoints.ts';
 import { acceptedRevision, applicationKey, splitKey } from '../../../lifecycle/ledger/ledger.ts';
 import type { Link } from '../../../lifecycle/relations/link.ts';
 import { offerUrl } from '../names.ts';
 import { consumedBy, findOffer, type Offer, offersOf } from '../offers.ts';
-import { unlessEmpty } from '../output.ts';
 import { charmFields } from './charm.ts';
 import type { Snapshot } from './snapshot.ts';
 

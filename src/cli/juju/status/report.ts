@@ -1,21 +1,22 @@
 /** What `juju status --format json` prints. No I/O. */
+
 import { matchesGlob } from 'node:path/posix';
 import type { Application } from '../../../api/application.ts';
 import type { KubeObject } from '../../../api/kubernetes.ts';
 import { podName, unitName } from '../../../api/names.ts';
-import { keepOnly, mapValues } from '../../../api/records.ts';
+import { keepOnly, mapValues, unlessEmpty } from '../../../api/records.ts';
 import { jujuVersion } from '../../../charm/version.ts';
-import { acceptedRevision, applicationKey } from '../../../lifecycle/ledger/ledger.ts';
+import { acceptedRevision, applicationKey, revisionOf } from '../../../lifecycle/ledger/ledger.ts';
 import type { Link } from '../../../lifecycle/relations/link.ts';
 import { byName } from '../../../views/names.ts';
 import { cloud, controllerName } from '../names.ts';
-import { isoTime, jujuTime, unlessEmpty } from '../output.ts';
+import { isoTime, jujuTime } from '../output.ts';
 import { applicationState, faultState, leads, membersOf } from './application-state.ts';
 import { bindingsOf, charmFields } from './charm.ts';
 import { offerReports, remoteName, saasReports } from './remote.ts';
 import type { Snapshot } from './snapshot.ts';
 import { slotsIn, storageReport } from './storage.ts';
-import { type Member, podOf, revisionIn, type State, type UnitState, unitState } from './unit-state.ts';
+import { type Member, podOf, type State, type UnitState, unitState } from './unit-state.ts';
 
 export interface ReportOptions {
   /** Globs for the names of applications and units. None means all. */
@@ -32,7 +33,7 @@ export const portsOf = ({ unit }: Member): string[] | undefined => unlessEmpty(O
 function unitReport(snapshot: Snapshot, member: Member & UnitState, show: Show) {
   const { object, app, unit, workload, agent } = member;
   const pod = podOf(snapshot, member);
-  const running = revisionIn(app, pod);
+  const running = revisionOf(app, pod);
   return {
     'workload-status': show(workload),
     'juju-status': { ...show(agent), version: jujuVersion, life: app.roster[unit.number]?.dying && 'dying' },

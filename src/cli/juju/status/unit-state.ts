@@ -4,25 +4,19 @@
  * Test suites take "active and idle" to mean that their last change has been dealt with. A Unit's status is written up
  * to a few seconds late, so it cannot tell. This asks the hook scheduler instead, on the ledgers.
  */
+
 import type { Application } from '../../../api/application.ts';
-import { parseEndpoint } from '../../../api/endpoint.ts';
+import { hasEnd } from '../../../api/endpoint.ts';
 import type { KubeObject, Pod } from '../../../api/kubernetes.ts';
 import { annotations, podName } from '../../../api/names.ts';
 import { hasTrait } from '../../../api/reasons.ts';
-import { own } from '../../../api/records.ts';
 import type { Relation } from '../../../api/relation.ts';
 import type { Unit } from '../../../api/unit.ts';
 import { isFault, verdictOf } from '../../../api/verdict.ts';
 import { type Facts, factsFor } from '../../../lifecycle/hooks/facts.ts';
-import { hookName } from '../../../lifecycle/hooks/hook.ts';
+import { hookFailed, hookName } from '../../../lifecycle/hooks/hook.ts';
 import { nextStep } from '../../../lifecycle/hooks/scheduler.ts';
-import {
-  type ApplicationLedger,
-  acceptedRevision,
-  type Failure,
-  type Revision,
-  type UnitLedger,
-} from '../../../lifecycle/ledger/ledger.ts';
+import { type ApplicationLedger, revisionOf, type UnitLedger } from '../../../lifecycle/ledger/ledger.ts';
 import { removalPolicy } from '../../../lifecycle/removal/policy.ts';
 import { isHookName } from '../../../lifecycle/status/activity.ts';
 import { shownFailure } from '../../../lifecycle/status/assessment.ts';
@@ -61,12 +55,8 @@ const named = <T extends KubeObject>(objects: T[], name: string): T | undefined 
 export const podOf = ({ pods }: Snapshot, { app, unit }: Member): Pod | undefined =>
   named(pods, podName(app.name, unit.number));
 
-/** A pod keeps the charm that it was made with. */
-export const revisionIn = (app: ApplicationLedger, pod: Pod | undefined): Revision =>
-  own(app.revisions, pod?.metadata.annotations?.[annotations.revision] ?? '') ?? acceptedRevision(app);
-
 function factsOf(snapshot: Snapshot, { object, app, unit }: Member, pod: Pod | undefined): Facts {
-  const { charm, keptConfig, edits } = revisionIn(app, pod);
+  const { charm, keptConfig, edits } = revisionOf(app, pod);
   return factsFor(snapshot.ledgers, app, unit, {
     now: snapshot.now,
     pod: pod?.metadata.uid ?? '',
@@ -93,10 +83,6 @@ function isUnrecorded({ ledgers, name }: Snapshot, relation: Relation): boolean 
 
 /** Whether an edit of the objects is on its way to the application's ledger. */
 export function hasEditPending(snapshot: Snapshot, object: Application, app: ApplicationLedger): boolean {
-  const isEnd = (text: string) => {
-    const { model, application } = parseEndpoint(text, app.model);
-    return model === app.model && application === app.name;
-  };
   // An annotation brings no new generation, so the object's status cannot say whether it has been seen.
   const roll = object.metadata.annotations?.[annotations.roll];
   const isRolled = roll === undefined || roll === app.accepted.template.pod.metadata?.annotations?.[annotations.roll];
@@ -104,7 +90,9 @@ export function hasEditPending(snapshot: Snapshot, object: Application, app: App
     hasTrait(verdictOf(object), 'undecided') ||
     (!isRolled && !app.removal && verdictOf(object).kind !== 'stalled') ||
     (object.metadata.deletionTimestamp !== undefined && !app.removal) ||
-    snapshot.relations.some((relation) => relation.spec.endpoints.some(isEnd) && isUnrecorded(snapshot, relation))
+    snapshot.relations.some(
+      (relation) => hasEnd(relation.spec.endpoints, app.model, app.name) && isUnrecorded(snapshot, relation),
+    )
   );
 }
 
@@ -127,11 +115,6 @@ function runningJob(shown: Unit | undefined, { history }: UnitLedger) {
   return a?.startedAt === b?.startedAt && a?.hook === b?.hook && a?.durationMs === b?.durationMs ? running : undefined;
 }
 
-function describeFailure({ hook }: Failure): string {
-  const remote = 'relation' in hook && hook.unit ? ` for ${hook.unit}` : '';
-  return `hook failed: "${hookName(hook)}"${remote}`;
-}
-
 export function unitState(snapshot: Snapshot, member: Member): UnitState {
   const { app, unit } = member;
   const pod = podOf(snapshot, member);
@@ -152,7 +135,7 @@ export function unitState(snapshot: Snapshot, member: Member): UnitState {
     failure &&
     (failure === unit.workloadFailure || nextStep(unit, { ...facts, action: undefined }).kind === 'wait')
   ) {
-    return { ...settled, workload: state('error', describeFailure(failure)), agent: state('idle') };
+    return { ...settled, workload: state('error', hookFailed(failure.hook)), agent: state('idle') };
   }
 
   const job = runningJob(shown, unit);

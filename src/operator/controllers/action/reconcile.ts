@@ -31,6 +31,7 @@ import {
   acceptedRevision,
   applicationKey,
   type Revision,
+  revisionOf,
 } from '../../../lifecycle/ledger/ledger.ts';
 import { emptyValue, valuesIn } from '../../../lifecycle/ledger/values.ts';
 import { userSecretId, withGrants } from '../../../lifecycle/secrets/user-secrets.ts';
@@ -40,7 +41,7 @@ import { awaitGrants, paramSources } from '../../../workload/spec/secret-refs.ts
 import { isTerminating, type Operator, type RecheckAt, type View } from '../../context.ts';
 import { refOf, targetOf } from '../../state/cluster.ts';
 import { secretsIn } from '../../state/readable-secrets.ts';
-import { podOf, revisionOf } from '../../state/unit-context.ts';
+import { podOf } from '../../state/unit-context.ts';
 import { withStalledCause } from '../../status/stalls.ts';
 import { viewOf } from '../../status/unit-view.ts';
 import { allowDeletion, holdDeletion } from '../finalizers.ts';
