@@ -156,6 +156,11 @@ test('a forged label deletes nothing that the charm could not', async ({ newMode
   expect(await removing({ clusterRoles: [model.name] })).toContain('as deleting it was not allowed: ConfigMap notes');
   expect(await existing(model, objects)).toHaveLength(3);
 
+  // The webhook drops a removed application's account a moment later.
+  await until(async () =>
+    expect(JSON.stringify(await kube.get(mutatingWebhooks, { name: 'hookline' }))).not.toContain(model.name),
+  );
+
   // Nor does an application act as somebody else's ServiceAccount of its name.
   const mighty = binding(model.name, 'cluster-admin', model.name, 'web');
   discardLater(mighty);
