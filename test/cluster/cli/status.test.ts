@@ -143,7 +143,8 @@ test.concurrent('with no active operator nothing reads as ready, for a tenant ei
   const metadata = { ...grant, namespace: shard.stateNamespace };
   await kube.create(roles, { ...(await kube.get(roles, grant)), metadata });
   const inModel = (...args: string[]) => kubectl('-n', model.name, 'create', ...args);
-  await inModel('role', 'tenant', '--verb=get,list', '--resource=capp,crel,cunit');
+  const kinds = ['applications', 'relations', 'units'].map((kind) => `${kind}.hookline.dev`);
+  await inModel('role', 'tenant', '--verb=get,list', `--resource=${kinds.join()}`);
   await inModel('rolebinding', 'tenant', '--role=tenant', `--serviceaccount=${model.name}:default`);
   const config = JSON.parse(await kubectl('config', 'view', '--flatten', '--minify', '-o=json'));
   config.users[0].user = { token: (await until(() => inModel('token', 'default'))).trim() };
