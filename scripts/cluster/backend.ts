@@ -2,8 +2,15 @@ import { join } from 'node:path';
 import type { Command } from '../process.ts';
 import { checkout } from '../tools.ts';
 
-/** What this checkout knows of its cluster. */
-export const clusterDir: string = join(checkout, '.cluster');
+/** The folder is deleted with its cluster, so a name must never lead anywhere else. */
+function folderFor(name: string | undefined): string {
+  if (!name) return '.cluster';
+  if (/^[a-z0-9-]+$/.test(name)) return `.cluster-${name}`;
+  throw new Error(`cannot use HOOKLINE_CLUSTER_NAME "${name}": it may hold only a-z, 0-9 and hyphens`);
+}
+
+/** What this checkout knows of its cluster. `HOOKLINE_CLUSTER_NAME` picks another, which can run beside the usual one. */
+export const clusterDir: string = join(checkout, folderFor(process.env.HOOKLINE_CLUSTER_NAME));
 export const kubeconfig: string = join(clusterDir, 'kubeconfig');
 
 /** A way to have a one-node cluster on this machine. */

@@ -1,9 +1,9 @@
 // `npm run cluster`.
-import { resolve } from 'node:path';
+import { relative, resolve } from 'node:path';
 import { Command } from 'commander';
 import { main } from '../process.ts';
 import { down, restartApiServer, runInCluster, runningCluster, up } from './cluster.ts';
-import { clusterEnvironment, distDir } from './environment.ts';
+import { clusterEnvironment, distDir, envFile } from './environment.ts';
 import { loadArchive, loadFolder, loadHooklineImage } from './load.ts';
 
 // npm runs scripts in the checkout's root, but paths mean what they meant where the command was typed.
@@ -20,7 +20,7 @@ program
   .option('--bare', 'leave Hookline out', process.env.npm_config_bare === 'true')
   .action(async (options: { bare: boolean }) => {
     await up(options);
-    console.error('The cluster is up. To use it in this shell:  . .cluster/env');
+    console.error(`The cluster is up. To use it in this shell:  . ${relative(typedIn, envFile)}`);
   });
 
 program.command('down').description('remove it and all its data').action(down);

@@ -12,8 +12,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
+import { kubeconfig as localKubeconfig } from '../../scripts/cluster/backend.ts';
 
-export const localKubeconfig = join(import.meta.dirname, '../../.cluster/kubeconfig');
+export { localKubeconfig };
 
 export interface ProxiedRequest {
   verb: 'get' | 'list' | 'watch' | 'create' | 'update' | 'patch' | 'delete';

@@ -18,13 +18,14 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { parse } from 'yaml';
+import { clusterDir } from '../../scripts/cluster/backend.ts';
 import { models, namespaces, roleBindings, roles } from '../../src/kube/resources.ts';
 import { kube, kubectl, nodeIp } from './cluster.ts';
 import { discardNamespace } from './discarded-namespaces.ts';
 import { FaultProxy } from './fault-proxy.ts';
 import { TestModel } from './model.ts';
 
-const built = join(import.meta.dirname, '../../.cluster/dist/operator.mjs');
+const built = join(clusterDir, 'dist/operator.mjs');
 const installed = ['--namespace', 'hookline-system'];
 const { NODE_COMPILE_CACHE } = process.env;
 

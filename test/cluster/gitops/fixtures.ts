@@ -1,6 +1,6 @@
 import { cpSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { expect } from 'vitest';
 import type { KubeObject, StatefulSet } from '../../../src/api/kubernetes.ts';
 import { applications, type Resource, statefulSets } from '../../../src/kube/resources.ts';
@@ -20,7 +20,7 @@ export const helm = (...args: string[]) => succeed('helm', args);
 /** A copy of a folder of the checkout, to edit. */
 export function scratchCopy(folder: string): { path: string } & Disposable {
   const path = mkdtempSync(join(tmpdir(), 'hookline-copy-'));
-  cpSync(join(checkout, folder), path, { recursive: true });
+  cpSync(resolve(checkout, folder), path, { recursive: true });
   return { path, [Symbol.dispose]: () => rmSync(path, { recursive: true, force: true }) };
 }
 

@@ -3,6 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
+import { distDir } from '../../../scripts/cluster/environment.ts';
 import { annotations } from '../../../src/api/names.ts';
 import { applications, models, namespaces, pods, statefulSets } from '../../../src/kube/resources.ts';
 import { kube, kubectl, succeed, until } from '../../support/cluster.ts';
@@ -13,7 +14,7 @@ const newField = 'example.org/written-by';
 
 /** This build, with another agent, and with one more annotation in the pod template that it would write. */
 async function nextVersionsImage(): Promise<string> {
-  using dist = scratchCopy('.cluster/dist');
+  using dist = scratchCopy(distDir);
   const operator = join(dist.path, 'operator.mjs');
   const source = readFileSync(operator, 'utf8');
   const edited = source.replace('"kubectl.kubernetes.io/default-container":', `"${newField}": "next", $&`);
