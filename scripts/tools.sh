@@ -1,10 +1,13 @@
 #!/usr/bin/env bash
-# tools.sh NAME: prints the folder whose bin/ holds that tool at its pinned version, installing it into the cache
-# first if need be. Only `system` changes the machine itself.
+# tools.sh NAME [ARCH]: prints the folder whose bin/ holds that tool at its pinned version, installing it into the cache
+# first if need be. Node and Pebble can be had for another architecture. Only `system` changes the machine itself.
 set -euo pipefail
 source "$(dirname "$0")/download.sh"
 
 node=24.16.0 kubernetes=1.34.3 helm=4.2.0 etcd=3.4.16 coredns=1.8.4 buildah=1.43.0 kind=0.31.0 pebble=1.28.0
+oras=1.2.3 syft=1.44.0
+# The cluster of that name runs the oldest versions that the manual allows.
+if [ "${HOOKLINE_CLUSTER_NAME-}" = oldest ]; then kubernetes=1.30.3 helm=3.19.0; fi
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/hookline/tools
 conda=$(command -v micromamba || command -v mamba || command -v conda || true)
@@ -13,9 +16,16 @@ fail() { echo "$*" >&2; exit 1; }
 
 [ "$(uname -s)" = Linux ] || fail "cannot install $1: the set-up scripts need Linux; use a Linux virtual machine"
 case $(uname -m) in
-  x86_64) arch=amd64 node_arch=x64 ;;
-  aarch64) arch=arm64 node_arch=arm64 ;;
+  x86_64) arch=amd64 ;;
+  aarch64) arch=arm64 ;;
   *) fail "cannot install $1: only x86_64 and aarch64 are supported" ;;
+esac
+foreign=
+if [[ $1 =~ ^(node|pebble)$ && ${2:-$arch} != "$arch" ]]; then arch=$2 foreign=$2-; fi
+case $arch in
+  amd64) node_arch=x64 conda_platform=linux-64 ;;
+  arm64) node_arch=arm64 conda_platform=linux-aarch64 ;;
+  *) fail "cannot install $1 for $arch: only amd64 and arm64 are supported" ;;
 esac
 
 # provide FOLDER INSTALLER. A conda prefix cannot be moved, so a marker, not a rename, tells that it is whole.
@@ -35,7 +45,10 @@ provide() {
   echo "$dir"
 }
 
-from_conda() { "$conda" create --quiet --yes --override-channels --channel conda-forge --prefix "$@" >/dev/null; }
+from_conda() {
+  CONDA_SUBDIR=$conda_platform "$conda" create --quiet --yes --override-channels --channel conda-forge --prefix "$@" >/dev/null ||
+    fail "cannot install ${*:2} for $conda_platform: conda-forge, or your mirror of it, did not give it"
+}
 
 install_node() {
   if [ -n "$conda" ]; then from_conda "$1" "nodejs=$node"; return; fi
@@ -81,9 +94,24 @@ install_buildah() {
   from_conda "$1" "buildah=$buildah"
 }
 
+install_oras() {
+  if [ -n "$conda" ]; then from_conda "$1" "oras=$oras"; return; fi
+  local release=https://github.com/oras-project/oras/releases/download/v$oras/oras_$oras
+  download_archive "${release}_linux_$arch.tar.gz" "${release}_checksums.txt" "$1/bin" oras
+}
+
+install_syft() {
+  if [ -n "$conda" ]; then from_conda "$1" "syft=$syft"; return; fi
+  local release=https://github.com/anchore/syft/releases/download/v$syft/syft_$syft
+  download_archive "${release}_linux_$arch.tar.gz" "${release}_checksums.txt" "$1/bin" syft
+}
+
+# Go refuses GOBIN for another architecture, and installs that in a folder of GOPATH's bin.
 install_pebble() {
   command -v go >/dev/null || fail "cannot build Pebble: Go is not on PATH"
-  GOBIN=$1/bin CGO_ENABLED=0 go install -trimpath -ldflags='-s -w' "github.com/canonical/pebble/cmd/pebble@v$pebble"
+  GOMODCACHE=$(go env GOMODCACHE) GOPATH=$1 GOBIN='' GOARCH=$arch CGO_ENABLED=0 \
+    go install -trimpath -ldflags='-s -w' "github.com/canonical/pebble/cmd/pebble@v$pebble"
+  [ -z "$foreign" ] || mv "$1/bin/linux_$arch/pebble" "$1/bin"
 }
 
 # Unpacked, not installed: these would start services, and could displace Docker's or the boot image's own.
@@ -98,6 +126,13 @@ unpack_packages() {
 unpack_registry() {
   unpack_packages "$1" docker-registry
   ln -s ../root/usr/bin/docker-registry bin/
+}
+
+# Installing it would register it with the kernel, for every program on the machine.
+unpack_qemu() {
+  unpack_packages "$1" qemu-user-static
+  mv root/usr/bin/qemu-{aarch64,x86_64}-static bin/
+  rm -r root
 }
 
 unpack_runtime() {
@@ -130,14 +165,18 @@ install_system_packages() {
 }
 
 case $1 in
-  node) provide "node-$node" install_node ;;
+  node) provide "${foreign}node-$node" install_node ;;
   clients) provide "kubectl-$kubernetes-helm-$helm" install_clients ;;
   servers) provide "kubernetes-$kubernetes-etcd-$etcd-coredns-$coredns" install_servers ;;
   runtime) provide containerd-crun unpack_runtime ;;
   registry) provide registry unpack_registry ;;
   kind) provide "kind-$kind" install_kind ;;
   buildah) provide "buildah-$buildah" install_buildah ;;
-  pebble) provide "pebble-$pebble" install_pebble ;;
+  pebble) provide "${foreign}pebble-$pebble" install_pebble ;;
+  oras) provide "oras-$oras" install_oras ;;
+  syft) provide "syft-$syft" install_syft ;;
+  qemu) provide qemu unpack_qemu ;;
+  kubernetes-version) echo "$kubernetes" ;;
   system) install_system_packages "${@:2}" ;;
   *) fail "cannot install $1: no such tool" ;;
 esac

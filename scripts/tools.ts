@@ -6,12 +6,20 @@ export const checkout: string = join(import.meta.dirname, '..');
 
 const installer = join(checkout, 'scripts/tools.sh');
 
+export const architectures = ['amd64', 'arm64'] as const;
+export type Architecture = (typeof architectures)[number];
+export const ownArchitecture: Architecture = process.arch === 'arm64' ? 'arm64' : 'amd64';
+
 type Tool = 'node' | 'clients' | 'servers' | 'runtime' | 'registry' | 'kind' | 'buildah' | 'pebble';
+type ReleaseTool = 'oras' | 'syft' | 'qemu';
 
 /** The folder of a tool's programs, installed first if need be. */
-export function toolBin(tool: Tool): string {
-  return join(output([installer, tool]), 'bin');
+export function toolBin(tool: Tool | ReleaseTool, architecture: Architecture = ownArchitecture): string {
+  return join(output([installer, tool, architecture]), 'bin');
 }
+
+/** What this checkout's cluster runs. */
+export const kubernetesVersion = (): string => output([installer, 'kubernetes-version']);
 
 export function installSystemPackages(...packages: string[]): void {
   run([installer, 'system', ...packages]);
