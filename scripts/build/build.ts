@@ -2,9 +2,9 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import * as esbuild from 'esbuild';
-import { run, succeeds } from '../process.ts';
+import { type Command, run, succeeds } from '../process.ts';
 import { checkout, installSystemPackages } from '../tools.ts';
-import { thirdPartyLicenses } from './licenses.ts';
+import { type BundledPackage, bundledPackages, thirdPartyLicenses } from './licenses.ts';
 import { withoutGeneratedClient } from './unused-client.ts';
 
 // Bundled CommonJS packages still require Node's own modules.
@@ -80,18 +80,30 @@ async function bundleCli(dist: string): Promise<Bundle> {
   return result;
 }
 
-/** With musl: every hook tool call starts the shim, and static glibc takes twice as long to start. */
-function compileShim(dist: string): void {
+function muslGcc(): Command {
   if (!succeeds(['musl-gcc', '--version'])) installSystemPackages('musl-tools');
-  const flags = ['-static', '-Os', '-s', '-Wall'];
-  run(['musl-gcc', ...flags, '-o', join(dist, 'hookline-shim'), join(checkout, 'src/agent/shim.c')]);
+  return ['musl-gcc'];
 }
 
-/** Builds this checkout into a folder. The command alone needs no C compiler. */
-export async function build(folder: string, { cliOnly = false } = {}): Promise<void> {
+/** With musl: every hook tool call starts the shim, and static glibc takes twice as long to start. */
+function compileShim(dist: string, compiler: Command = muslGcc()): void {
+  const flags = ['-static', '-Os', '-s', '-Wall'];
+  run([...compiler, ...flags, '-o', join(dist, 'hookline-shim'), join(checkout, 'src/agent/shim.c')]);
+}
+
+interface Options {
+  /** The command alone needs no C compiler. */
+  cliOnly?: boolean;
+  compiler?: Command;
+}
+
+/** Builds this checkout into a folder, and gives the packages that went into it. */
+export async function build(folder: string, { cliOnly = false, compiler }: Options = {}): Promise<BundledPackage[]> {
   const dist = resolve(folder);
   const parts = cliOnly ? [bundleCli] : [bundleCli, bundleOperator, bundleAgent];
   const inputs = (await Promise.all(parts.map((part) => part(dist)))).flatMap((result) => result.inputs);
-  writeFileSync(join(dist, 'THIRD-PARTY-LICENSES'), thirdPartyLicenses(checkout, inputs));
-  if (!cliOnly) compileShim(dist);
+  const packages = bundledPackages(checkout, inputs);
+  writeFileSync(join(dist, 'THIRD-PARTY-LICENSES'), thirdPartyLicenses(packages));
+  if (!cliOnly) compileShim(dist, compiler);
+  return packages;
 }

@@ -1,10 +1,12 @@
-// The local cluster's images. Hookline's is laid out by the same scripts as in the Dockerfile.
+// The local cluster's images. Hookline's is laid out by the same scripts as in the Dockerfile, and a release ships it on
+// a smaller base.
 import { chmodSync, copyFileSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { asRoot, needRoot, output, run } from '../process.ts';
-import { checkout, installSystemPackages, toolBin } from '../tools.ts';
+import { type Architecture, checkout, installSystemPackages, ownArchitecture, toolBin } from '../tools.ts';
 import type { Image } from './archive.ts';
 import { cachedDir, cachedLayer, type Layer, layerAt, packLayer } from './layer.ts';
+import { binutilsPath, crossLdd } from './toolchain.ts';
 
 async function debianLayer(part: 'root' | 'redis'): Promise<Layer> {
   const script = join(import.meta.dirname, 'debian-root.sh');
@@ -19,12 +21,12 @@ async function debianLayer(part: 'root' | 'redis'): Promise<Layer> {
   return layerAt(join(dir, `${part}.tar`));
 }
 
-function nodeLayer(): Promise<Layer> {
+function nodeLayer(architecture: Architecture = ownArchitecture): Promise<Layer> {
   const script = join(checkout, 'image/collect-node.sh');
-  const node = join(toolBin('node'), 'node');
-  return cachedLayer('node', [node, readFileSync(script)], (root) => {
-    installSystemPackages('binutils');
-    run([script, node, root]);
+  const node = join(toolBin('node', architecture), 'node');
+  const scripts = architecture === ownArchitecture ? [script] : [script, crossLdd];
+  return cachedLayer('node', [node, ...scripts.map((file) => readFileSync(file))], (root) => {
+    run([script, node, root], { env: { ...process.env, PATH: binutilsPath(architecture) } });
   });
 }
 
@@ -71,15 +73,21 @@ export interface Parts {
   /** The source tree that `dist` was built from, if not this checkout. */
   source?: string;
   pebble: string | undefined;
+  architecture?: Architecture;
+  /** The system under it. By default the charms' base, which a local cluster holds anyway. */
+  base?: Layer;
 }
 
 /** Only the last layer changes with the code; it is written into `workDir`. */
-export async function hooklineImage({ dist, source = checkout, pebble }: Parts, workDir: string): Promise<Image> {
+export async function hooklineImage(parts: Parts, workDir: string): Promise<Image> {
+  const { dist, source = checkout, pebble, architecture, base = await debianLayer('root') } = parts;
   const root = join(workDir, 'root');
   run([join(source, 'image/collect-hookline.sh'), dist, root]);
   return {
+    architecture,
     layers: [
-      ...(await charmBaseImage()).layers,
+      base,
+      await nodeLayer(architecture),
       ...(pebble ? [await pebbleLayer(pebble)] : []),
       await packLayer(root, join(workDir, 'hookline.tar')),
     ],

@@ -2,6 +2,7 @@
 import { createHash, hash } from 'node:crypto';
 import {
   createReadStream,
+  createWriteStream,
   existsSync,
   mkdirSync,
   mkdtempSync,
@@ -13,6 +14,8 @@ import {
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { createGzip } from 'node:zlib';
 import { cacheDir } from '../cache.ts';
 import { run } from '../process.ts';
 
@@ -20,6 +23,8 @@ export interface Layer {
   file: string;
   digest: string;
   size: number;
+  /** If the file is compressed with gzip, the digest of the tar in it. */
+  diffId?: string;
 }
 
 export function scratchDir(parent: string = tmpdir()): { path: string } & Disposable {
@@ -44,6 +49,12 @@ export function packLayer(root: string, file: string): Promise<Layer> {
   const reproducible = ['--sort=name', '--mtime=@1', '--owner=0', '--group=0', '--numeric-owner', '--format=gnu'];
   run(['tar', '--create', '--file', file, '--directory', root, ...reproducible, '--mode=go+rX', '.']);
   return layerAt(file);
+}
+
+/** The same layer in a smaller file, for a registry. */
+export async function compressed(layer: Layer, file: string): Promise<Layer> {
+  await pipeline(createReadStream(layer.file), createGzip(), createWriteStream(file));
+  return { ...(await layerAt(file)), diffId: layer.digest };
 }
 
 /** A folder in the cache, which `fill` makes only the first time that these inputs are seen. */
