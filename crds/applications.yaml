@@ -431,12 +431,558 @@ spec:
                       description: As in a Pod; merged over Hookline's own.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
+                    terminationGracePeriodSeconds:
+                      description: How long the stop hook and the workloads have when a pod is deleted. By default 30.
+                      type: integer
+                      minimum: 1
+                      maximum: 86400
+                    enableServiceLinks:
+                      description: "As in a Pod: false leaves out variables such as REDIS_PORT."
+                      type: boolean
+                    volumes:
+                      description: Further volumes, for containers to mount.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - name
+                        properties:
+                          name:
+                            type: string
+                            maxLength: 63
+                            pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
+                            description: What volumeMounts call it. Give it exactly one source.
+                          emptyDir:
+                            description: As in a Pod.
+                            type: object
+                            properties:
+                              medium:
+                                description: As in a Pod.
+                                type: string
+                                enum:
+                                  - ""
+                                  - Memory
+                              sizeLimit:
+                                description: As in a Pod.
+                                type: string
+                                maxLength: 32
+                                pattern: ^[0-9]+(\.[0-9]+)?([KMGTPE]i|[kMGTPE])?$
+                          secret:
+                            description: As in a Pod, of a readable Secret.
+                            type: object
+                            required:
+                              - secretName
+                            properties:
+                              secretName:
+                                type: string
+                                maxLength: 190
+                                pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                                description: 'In this namespace, and labelled hookline.dev/readable: "true".'
+                              defaultMode:
+                                description: Permission bits.
+                                type: integer
+                                minimum: 0
+                                maximum: 511
+                              items:
+                                description: These keys alone. By default all.
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - key
+                                    - path
+                                  properties:
+                                    key:
+                                      type: string
+                                      maxLength: 253
+                                      pattern: ^[-._a-zA-Z0-9]+$
+                                      description: One of its keys.
+                                    path:
+                                      type: string
+                                      minLength: 1
+                                      maxLength: 1024
+                                      description: A relative path in the volume.
+                                    mode:
+                                      description: Permission bits.
+                                      type: integer
+                                      minimum: 0
+                                      maximum: 511
+                              optional:
+                                description: As in a Pod.
+                                type: boolean
+                          configMap:
+                            description: As in a Pod, of a readable ConfigMap.
+                            type: object
+                            required:
+                              - name
+                            properties:
+                              name:
+                                type: string
+                                maxLength: 190
+                                pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                                description: 'In this namespace, and labelled hookline.dev/readable: "true".'
+                              defaultMode:
+                                description: Permission bits.
+                                type: integer
+                                minimum: 0
+                                maximum: 511
+                              items:
+                                description: These keys alone. By default all.
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - key
+                                    - path
+                                  properties:
+                                    key:
+                                      type: string
+                                      maxLength: 253
+                                      pattern: ^[-._a-zA-Z0-9]+$
+                                      description: One of its keys.
+                                    path:
+                                      type: string
+                                      minLength: 1
+                                      maxLength: 1024
+                                      description: A relative path in the volume.
+                                    mode:
+                                      description: Permission bits.
+                                      type: integer
+                                      minimum: 0
+                                      maximum: 511
+                              optional:
+                                description: As in a Pod.
+                                type: boolean
+                          downwardAPI:
+                            description: As in a Pod.
+                            type: object
+                            required:
+                              - items
+                            properties:
+                              defaultMode:
+                                description: Permission bits.
+                                type: integer
+                                minimum: 0
+                                maximum: 511
+                              items:
+                                type: array
+                                description: The files.
+                                items:
+                                  type: object
+                                  required:
+                                    - path
+                                  properties:
+                                    path:
+                                      type: string
+                                      minLength: 1
+                                      maxLength: 1024
+                                      description: A relative path in the volume.
+                                    mode:
+                                      description: Permission bits.
+                                      type: integer
+                                      minimum: 0
+                                      maximum: 511
+                                    fieldRef:
+                                      description: A field of the pod.
+                                      type: object
+                                      required:
+                                        - fieldPath
+                                      properties:
+                                        apiVersion:
+                                          description: As in a Pod.
+                                          type: string
+                                          enum:
+                                            - v1
+                                        fieldPath:
+                                          type: string
+                                          maxLength: 400
+                                          description: Such as metadata.name.
+                                    resourceFieldRef:
+                                      description: A container's request or limit.
+                                      type: object
+                                      required:
+                                        - resource
+                                      properties:
+                                        containerName:
+                                          description: Needed in a volume.
+                                          type: string
+                                          maxLength: 63
+                                        resource:
+                                          type: string
+                                          pattern: ^(limits|requests)\.(cpu|memory|ephemeral-storage)$
+                                          description: Such as limits.memory.
+                                        divisor:
+                                          description: Such as 1m or 1Mi.
+                                          type: string
+                                          pattern: ^1(m|k|[KMGTPE]i|[MGTPE])?$
+                          projected:
+                            description: As in a Pod, of secret, configMap, downwardAPI and, if the Model allows it, serviceAccountToken.
+                            type: object
+                            required:
+                              - sources
+                            properties:
+                              defaultMode:
+                                description: Permission bits.
+                                type: integer
+                                minimum: 0
+                                maximum: 511
+                              sources:
+                                type: array
+                                description: Each has exactly one source.
+                                items:
+                                  type: object
+                                  properties:
+                                    secret:
+                                      description: As in a Pod.
+                                      type: object
+                                      required:
+                                        - name
+                                      properties:
+                                        name:
+                                          type: string
+                                          maxLength: 190
+                                          pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                                          description: 'In this namespace, and labelled hookline.dev/readable: "true".'
+                                        items:
+                                          description: These keys alone. By default all.
+                                          type: array
+                                          items:
+                                            type: object
+                                            required:
+                                              - key
+                                              - path
+                                            properties:
+                                              key:
+                                                type: string
+                                                maxLength: 253
+                                                pattern: ^[-._a-zA-Z0-9]+$
+                                                description: One of its keys.
+                                              path:
+                                                type: string
+                                                minLength: 1
+                                                maxLength: 1024
+                                                description: A relative path in the volume.
+                                              mode:
+                                                description: Permission bits.
+                                                type: integer
+                                                minimum: 0
+                                                maximum: 511
+                                        optional:
+                                          description: As in a Pod.
+                                          type: boolean
+                                    configMap:
+                                      description: As in a Pod.
+                                      type: object
+                                      required:
+                                        - name
+                                      properties:
+                                        name:
+                                          type: string
+                                          maxLength: 190
+                                          pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                                          description: 'In this namespace, and labelled hookline.dev/readable: "true".'
+                                        items:
+                                          description: These keys alone. By default all.
+                                          type: array
+                                          items:
+                                            type: object
+                                            required:
+                                              - key
+                                              - path
+                                            properties:
+                                              key:
+                                                type: string
+                                                maxLength: 253
+                                                pattern: ^[-._a-zA-Z0-9]+$
+                                                description: One of its keys.
+                                              path:
+                                                type: string
+                                                minLength: 1
+                                                maxLength: 1024
+                                                description: A relative path in the volume.
+                                              mode:
+                                                description: Permission bits.
+                                                type: integer
+                                                minimum: 0
+                                                maximum: 511
+                                        optional:
+                                          description: As in a Pod.
+                                          type: boolean
+                                    downwardAPI:
+                                      description: As in a Pod.
+                                      type: object
+                                      required:
+                                        - items
+                                      properties:
+                                        items:
+                                          type: array
+                                          description: The files.
+                                          items:
+                                            type: object
+                                            required:
+                                              - path
+                                            properties:
+                                              path:
+                                                type: string
+                                                minLength: 1
+                                                maxLength: 1024
+                                                description: A relative path in the volume.
+                                              mode:
+                                                description: Permission bits.
+                                                type: integer
+                                                minimum: 0
+                                                maximum: 511
+                                              fieldRef:
+                                                description: A field of the pod.
+                                                type: object
+                                                required:
+                                                  - fieldPath
+                                                properties:
+                                                  apiVersion:
+                                                    description: As in a Pod.
+                                                    type: string
+                                                    enum:
+                                                      - v1
+                                                  fieldPath:
+                                                    type: string
+                                                    maxLength: 400
+                                                    description: Such as metadata.name.
+                                              resourceFieldRef:
+                                                description: A container's request or limit.
+                                                type: object
+                                                required:
+                                                  - resource
+                                                properties:
+                                                  containerName:
+                                                    description: Needed in a volume.
+                                                    type: string
+                                                    maxLength: 63
+                                                  resource:
+                                                    type: string
+                                                    pattern: ^(limits|requests)\.(cpu|memory|ephemeral-storage)$
+                                                    description: Such as limits.memory.
+                                                  divisor:
+                                                    description: Such as 1m or 1Mi.
+                                                    type: string
+                                                    pattern: ^1(m|k|[KMGTPE]i|[MGTPE])?$
+                                    serviceAccountToken:
+                                      description: If the Model's allowVolumeTypes has it.
+                                      type: object
+                                      required:
+                                        - path
+                                      properties:
+                                        audience:
+                                          description: Any but Hookline's own.
+                                          type: string
+                                          maxLength: 1024
+                                        expirationSeconds:
+                                          description: As in a Pod.
+                                          type: integer
+                                          minimum: 600
+                                          maximum: 2147483647
+                                        path:
+                                          type: string
+                                          minLength: 1
+                                          maxLength: 1024
+                                          description: A relative path in the volume.
+                          persistentVolumeClaim:
+                            description: As in a Pod, if the Model's allowClaims has it. All units share it.
+                            type: object
+                            required:
+                              - claimName
+                            properties:
+                              claimName:
+                                type: string
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                                description: One of the Model's allowClaims.
+                              readOnly:
+                                description: As in a Pod.
+                                type: boolean
+                          csi:
+                            description: As in a Pod, if the Model's allowVolumeTypes has it.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          ephemeral:
+                            description: As in a Pod, if the Model's allowVolumeTypes has it.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          hostPath:
+                            description: As in a Pod, if the Model's allowVolumeTypes has it.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          image:
+                            description: As in a Pod, if the Model's allowVolumeTypes has it.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          nfs:
+                            description: As in a Pod, if the Model's allowVolumeTypes has it.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
                     containers:
                       description: "By container: charm, charm-init, or one of the charm's workloads."
                       type: object
                       additionalProperties:
                         type: object
                         properties:
+                          env:
+                            description: As in a container, of readable Secrets and ConfigMaps. Hooks get the charm container's.
+                            type: array
+                            items:
+                              type: object
+                              required:
+                                - name
+                              properties:
+                                name:
+                                  type: string
+                                  maxLength: 253
+                                  pattern: ^[-._a-zA-Z][-._a-zA-Z0-9]*$
+                                  description: The variable's name.
+                                value:
+                                  description: As in a Pod, which expands $(NAME).
+                                  type: string
+                                valueFrom:
+                                  description: "In place of value: exactly one source."
+                                  type: object
+                                  properties:
+                                    secretKeyRef:
+                                      description: A Secret's key.
+                                      type: object
+                                      required:
+                                        - name
+                                        - key
+                                      properties:
+                                        name:
+                                          type: string
+                                          maxLength: 190
+                                          pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                                          description: 'In this namespace, and labelled hookline.dev/readable: "true".'
+                                        key:
+                                          type: string
+                                          maxLength: 253
+                                          pattern: ^[-._a-zA-Z0-9]+$
+                                          description: One of its keys.
+                                        optional:
+                                          description: As in a Pod.
+                                          type: boolean
+                                    configMapKeyRef:
+                                      description: A ConfigMap's key.
+                                      type: object
+                                      required:
+                                        - name
+                                        - key
+                                      properties:
+                                        name:
+                                          type: string
+                                          maxLength: 190
+                                          pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                                          description: 'In this namespace, and labelled hookline.dev/readable: "true".'
+                                        key:
+                                          type: string
+                                          maxLength: 253
+                                          pattern: ^[-._a-zA-Z0-9]+$
+                                          description: One of its keys.
+                                        optional:
+                                          description: As in a Pod.
+                                          type: boolean
+                                    fieldRef:
+                                      description: A field of the pod.
+                                      type: object
+                                      required:
+                                        - fieldPath
+                                      properties:
+                                        apiVersion:
+                                          description: As in a Pod.
+                                          type: string
+                                          enum:
+                                            - v1
+                                        fieldPath:
+                                          type: string
+                                          maxLength: 400
+                                          description: Such as metadata.name.
+                                    resourceFieldRef:
+                                      description: A container's request or limit.
+                                      type: object
+                                      required:
+                                        - resource
+                                      properties:
+                                        containerName:
+                                          description: Needed in a volume.
+                                          type: string
+                                          maxLength: 63
+                                        resource:
+                                          type: string
+                                          pattern: ^(limits|requests)\.(cpu|memory|ephemeral-storage)$
+                                          description: Such as limits.memory.
+                                        divisor:
+                                          description: Such as 1m or 1Mi.
+                                          type: string
+                                          pattern: ^1(m|k|[KMGTPE]i|[MGTPE])?$
+                          envFrom:
+                            description: As in a container, of the same. For workloads only.
+                            type: array
+                            items:
+                              type: object
+                              properties:
+                                prefix:
+                                  description: Goes before each key.
+                                  type: string
+                                  maxLength: 253
+                                  pattern: ^[-._a-zA-Z][-._a-zA-Z0-9]*$
+                                secretRef:
+                                  description: All of a Secret's keys.
+                                  type: object
+                                  required:
+                                    - name
+                                  properties:
+                                    name:
+                                      type: string
+                                      maxLength: 190
+                                      pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                                      description: 'In this namespace, and labelled hookline.dev/readable: "true".'
+                                    optional:
+                                      description: As in a Pod.
+                                      type: boolean
+                                configMapRef:
+                                  description: All of a ConfigMap's keys.
+                                  type: object
+                                  required:
+                                    - name
+                                  properties:
+                                    name:
+                                      type: string
+                                      maxLength: 190
+                                      pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                                      description: 'In this namespace, and labelled hookline.dev/readable: "true".'
+                                    optional:
+                                      description: As in a Pod.
+                                      type: boolean
+                          volumeMounts:
+                            description: "As in a container: name, mountPath, subPath and readOnly."
+                            type: array
+                            items:
+                              type: object
+                              required:
+                                - name
+                                - mountPath
+                              properties:
+                                name:
+                                  type: string
+                                  maxLength: 63
+                                  pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
+                                  description: One of spec.pod.volumes.
+                                mountPath:
+                                  type: string
+                                  maxLength: 1024
+                                  pattern: ^\/
+                                  description: An absolute path.
+                                subPath:
+                                  description: As in a Pod.
+                                  type: string
+                                  maxLength: 1024
+                                readOnly:
+                                  description: As in a Pod.
+                                  type: boolean
                           resources:
                             description: As in a container.
                             type: object
@@ -445,6 +991,24 @@ spec:
                             description: As in a container; merged over Hookline's own.
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
+                service:
+                  description: The Service that has the Application's name.
+                  type: object
+                  properties:
+                    annotations:
+                      description: Further annotations for it.
+                      type: object
+                      additionalProperties:
+                        type: string
+                serviceAccount:
+                  description: The pods' ServiceAccount.
+                  type: object
+                  properties:
+                    annotations:
+                      description: Those that the Model's allowServiceAccountAnnotations allows.
+                      type: object
+                      additionalProperties:
+                        type: string
                 paused:
                   description: No hooks, repairs or leader changes until it is unset.
                   type: boolean

@@ -96,6 +96,32 @@ spec:
                     type: string
                     maxLength: 253
                     pattern: ^(\*\.)?[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$
+                allowVolumeTypes:
+                  description: What spec.pod.volumes may use here, of the types that reach beyond the namespace. By default none.
+                  type: array
+                  items:
+                    type: string
+                    enum:
+                      - csi
+                      - ephemeral
+                      - hostPath
+                      - image
+                      - nfs
+                      - serviceAccountToken
+                allowClaims:
+                  description: The PersistentVolumeClaims that spec.pod.volumes may mount here. By default none.
+                  type: array
+                  items:
+                    type: string
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                allowServiceAccountAnnotations:
+                  description: "What spec.serviceAccount may set here: KEY or KEY=VALUE, where a final * is any text. By default none."
+                  type: array
+                  items:
+                    type: string
+                    minLength: 1
+                    maxLength: 1024
                 allowVolumesFrom:
                   description: "Other models, or earlier ones of this name, whose released volumes may be imported here: NAME or NAME@UUID."
                   type: array

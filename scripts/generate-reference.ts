@@ -66,13 +66,13 @@ interface Field {
   required: boolean;
 }
 
-/** Every field beneath a schema, each before its own. */
+/** Every field beneath a schema, each before its own. What is as in Kubernetes is left to its reference. */
 function fieldsOf(parent: Schema, path: string): Field[] {
   if (parent.items) return fieldsOf(parent.items, `${path}[]`);
   if (parent.additionalProperties) return fieldsOf(parent.additionalProperties, `${path}.NAME`);
   return Object.entries(parent.properties ?? {}).flatMap(([name, schema]) => {
     const field = { path: path ? `${path}.${name}` : name, schema, required: parent.required?.includes(name) ?? false };
-    return [field, ...fieldsOf(schema, field.path)];
+    return schema.description?.startsWith('As in a ') ? [field] : [field, ...fieldsOf(schema, field.path)];
   });
 }
 

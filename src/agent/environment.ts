@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import type { Job } from '../protocol/job.ts';
-import { sharedRoot } from '../protocol/layout.ts';
+import { hookVariables, sharedRoot } from '../protocol/layout.ts';
 import type { Pod } from './pod.ts';
 
 const fallbackPath = '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
@@ -16,16 +16,20 @@ const alwaysEmpty = {
   JUJU_CHARM_FTP_PROXY: '',
 };
 
-/** The variables that every command gets. As in Juju, nothing is inherited from the agent, and there is no HOME. */
+/**
+ * The variables that every command gets. As in Juju, there is no HOME, and nothing is inherited from the agent, except
+ * what the Application's spec names.
+ */
 export function plainEnvironment(pod: Pod): Record<string, string> {
-  const passed = Object.entries(pod.env).filter(([name]) => apiServerVariable.test(name));
+  const named = pod.env[hookVariables]?.split(',') ?? [];
+  const passed = Object.entries(pod.env).filter(([name]) => apiServerVariable.test(name) || named.includes(name));
   return {
-    ...(Object.fromEntries(passed) as Record<string, string>),
-    PATH: `${pod.toolsDir}:${pod.env.PATH || fallbackPath}:${sharedRoot}/bin`,
     LANG: 'C.UTF-8',
     TERM: 'tmux-256color',
     DEBIAN_FRONTEND: 'noninteractive',
     APT_LISTCHANGES_FRONTEND: 'none',
+    ...(Object.fromEntries(passed) as Record<string, string>),
+    PATH: `${pod.toolsDir}:${pod.env.PATH || fallbackPath}:${sharedRoot}/bin`,
   };
 }
 

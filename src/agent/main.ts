@@ -16,7 +16,7 @@ import { WorkloadEvents } from './workload-events.ts';
 
 const probeFd = 3;
 
-/** How long a terminating pod waits for an operator that is away, out of its 30 s of grace. */
+/** How long a terminating pod waits for an operator that is away, out of its usual 30 s of grace. */
 const patienceMs = 10_000;
 
 /** Forces a garbage collection. An idle process allocates too little for V8 ever to collect what the last hook left. */

@@ -20,6 +20,7 @@ import {
   workloadStatus,
 } from './fields.ts';
 import { applicationName, modelReference } from './names.ts';
+import { asInPod, mount, variable, variableSource, volume } from './pod-parts.ts';
 import { sizePattern } from './quantities.ts';
 
 const image = z.string().max(1024).regex(/^\S+$/);
@@ -107,7 +108,6 @@ const store = z.strictObject({
     .describe('PersistentVolumes to go on without, lost or not: their units start empty. Deletes nothing.'),
 });
 
-const asInPod = z.record(z.string(), z.unknown());
 const strings = z.record(z.string(), z.string());
 
 const pod = z.strictObject({
@@ -123,10 +123,25 @@ const pod = z.strictObject({
     .optional()
     .describe('As in a Pod.'),
   securityContext: asInPod.optional().describe("As in a Pod; merged over Hookline's own."),
+  // Not 0, with which a pod is forgotten at once, and its successor may start while it still writes.
+  terminationGracePeriodSeconds: z
+    .int()
+    .min(1)
+    .max(86_400)
+    .optional()
+    .describe('How long the stop hook and the workloads have when a pod is deleted. By default 30.'),
+  enableServiceLinks: z.boolean().optional().describe('As in a Pod: false leaves out variables such as REDIS_PORT.'),
+  volumes: z.array(volume).optional().describe('Further volumes, for containers to mount.'),
   containers: z
     .record(
       z.string(),
       z.strictObject({
+        env: z
+          .array(variable)
+          .optional()
+          .describe("As in a container, of readable Secrets and ConfigMaps. Hooks get the charm container's."),
+        envFrom: z.array(variableSource).optional().describe('As in a container, of the same. For workloads only.'),
+        volumeMounts: z.array(mount).optional().describe('As in a container: name, mountPath, subPath and readOnly.'),
         resources: asInPod.optional().describe('As in a container.'),
         securityContext: asInPod.optional().describe("As in a container; merged over Hookline's own."),
       }),
@@ -192,6 +207,16 @@ export const applicationSpec = z
       .optional()
       .describe('Holds the first hook until these are ready.'),
     pod: pod.optional().describe('Settings for the pods. A change rolls them.'),
+    service: z
+      .strictObject({ annotations: strings.optional().describe('Further annotations for it.') })
+      .optional()
+      .describe("The Service that has the Application's name."),
+    serviceAccount: z
+      .strictObject({
+        annotations: strings.optional().describe("Those that the Model's allowServiceAccountAnnotations allows."),
+      })
+      .optional()
+      .describe("The pods' ServiceAccount."),
     paused: z.boolean().optional().describe('No hooks, repairs or leader changes until it is unset.'),
     removal: removal.optional(),
   })

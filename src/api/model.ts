@@ -5,6 +5,7 @@ import {
   duration,
   exactly,
   type Kind,
+  objectName,
   operation,
   readyColumn,
   removal,
@@ -15,6 +16,7 @@ import {
   withRule,
 } from './fields.ts';
 import { modelName, modelReference } from './names.ts';
+import { guardedVolumeTypes } from './pod-parts.ts';
 import { durationMs } from './quantities.ts';
 
 export const modelSpec = z
@@ -43,6 +45,20 @@ export const modelSpec = z
       .array(hostName)
       .optional()
       .describe('The hosts that it may ask for, as NAME or *.DOMAIN for all below that. By default any.'),
+    allowVolumeTypes: z
+      .array(z.enum(guardedVolumeTypes))
+      .optional()
+      .describe('What spec.pod.volumes may use here, of the types that reach beyond the namespace. By default none.'),
+    allowClaims: z
+      .array(objectName)
+      .optional()
+      .describe('The PersistentVolumeClaims that spec.pod.volumes may mount here. By default none.'),
+    allowServiceAccountAnnotations: z
+      .array(z.string().min(1).max(1024))
+      .optional()
+      .describe(
+        'What spec.serviceAccount may set here: KEY or KEY=VALUE, where a final * is any text. By default none.',
+      ),
     allowVolumesFrom: z
       .array(z.string().regex(exactly(modelReference)))
       .optional()

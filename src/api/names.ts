@@ -15,7 +15,7 @@ export const labels = {
   operator: `${group}/operator`,
   /** On a namespace where a charm has had Namespace trust: turns on the admission policy that confines it. */
   confined: `${group}/confined`,
-  /** On a Secret that a spec may refer to. */
+  /** On a Secret or a ConfigMap that a spec may refer to. */
   readable: `${group}/readable`,
   /** On an earlier revision of a readable Secret: that Secret's id. */
   revisionOf: `${group}/revision-of`,

@@ -52,6 +52,8 @@ const advice = {
     'The download failed, and is retried. Check the address, the proxy and the CA. For an upload, `hookline deploy` the file again.',
   platform: 'The charm needs another Juju, Kubernetes, architecture or [base image](pods.md#containers).',
   correctSpec: 'The spec does not fit the charm. Correct it.',
+  invalid: 'Kubernetes would refuse this. Correct it.',
+  allowInPod: 'Take it out, or have the Model [allow it](pods.md#what-a-model-allows).',
   deleteRelation: 'Another Relation has these endpoints, or the endpoint is full. Delete one.',
   describePod: 'A pod or claim is in trouble. `kubectl describe` it.',
   resize:
@@ -79,6 +81,12 @@ const advised = {
   DependencyStalled: { advice: advice.lookAtOther },
   SecretNotFound: { failsCheck: true, noteworthy: true, advice: advice.createSecret },
   SecretKeyNotFound: { failsCheck: true, noteworthy: true, advice: advice.createSecret },
+  ConfigMapNotFound: {
+    failsCheck: true,
+    noteworthy: true,
+    field: 'pod',
+    advice: 'Create the ConfigMap or key, and [label it readable](pods.md#variables-and-volumes).',
+  },
   CharmUnavailable: { failsCheck: true, holdsActions: true, noteworthy: true, field: 'charm', advice: advice.download },
   ResourceUnavailable: { advice: advice.download },
   InvalidCharm: {
@@ -97,7 +105,9 @@ const advised = {
   InvalidResource: { refusesSpec: true, field: 'resources', advice: advice.correctSpec },
   InvalidStorage: { refusesSpec: true, field: 'storage', advice: advice.correctSpec },
   InvalidOffer: { refusesSpec: true, field: 'offers', advice: advice.correctSpec },
-  InvalidExpose: { refusesSpec: true, field: 'expose', advice: 'Kubernetes would refuse this. Correct it.' },
+  InvalidExpose: { refusesSpec: true, field: 'expose', advice: advice.invalid },
+  InvalidService: { refusesSpec: true, field: 'service', advice: advice.invalid },
+  InvalidServiceAccount: { refusesSpec: true, field: 'serviceAccount', advice: advice.invalid },
   InvalidPod: { refusesSpec: true, field: 'pod', advice: advice.correctSpec },
   InvalidEndpoints: { refusesSpec: true, field: 'endpoints', advice: advice.correctSpec },
   InvalidAction: { refusesSpec: true, advice: advice.correctSpec },
@@ -111,6 +121,8 @@ const advised = {
     field: 'expose',
     advice: 'Choose another type or host, or have the Model [allow it](expose.md#what-a-model-allows).',
   },
+  VolumeNotAllowed: { refusesSpec: true, field: 'pod', advice: advice.allowInPod },
+  AnnotationNotAllowed: { refusesSpec: true, field: 'serviceAccount', advice: advice.allowInPod },
   DifferentCharm: {
     refusesSpec: true,
     field: 'charm',

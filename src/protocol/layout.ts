@@ -13,6 +13,9 @@ export const tokenAudience = 'hookline.dev';
 /** The agent answers the readiness probe here; workload container number i has its Pebble on the port 1 + i higher. */
 export const probePort = 38812;
 
+/** A variable of the charm container: the names, with commas between, of its other variables that hooks get. */
+export const hookVariables = 'HOOKLINE_HOOK_VARIABLES';
+
 export const jujuRoot = '/var/lib/juju';
 
 export const pebbleSocket = (container: string): string => `${sharedRoot}/containers/${container}/pebble.socket`;

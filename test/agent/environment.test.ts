@@ -13,3 +13,10 @@ test('what Juju leaves empty on Kubernetes is set all the same, for charms under
     JUJU_CHARM_FTP_PROXY: '',
   });
 });
+
+test("a hook gets the container's variables that the spec has named, and no other", () => {
+  const env = { POD_NAME: 'web-0', TZ: 'UTC', LANG: 'fr', PATH: '/opt/bin', REDIS_PORT: 'tcp://10.0.0.1:6379' };
+  const given = hookEnvironment(describePod({ ...env, HOOKLINE_HOOK_VARIABLES: 'TZ,LANG,PATH' }, []), job({}));
+  expect(given).toMatchObject({ TZ: 'UTC', LANG: 'fr', PATH: `${pod.toolsDir}:/opt/bin:/charm/bin` });
+  expect(Object.keys(given).filter((name) => /REDIS|POD_|HOOKLINE/.test(name))).toEqual([]);
+});

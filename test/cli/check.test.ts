@@ -9,6 +9,9 @@ const web = (more?: string) => application('web', webCharm, more);
 const sql = application('sql', sqlCharm);
 const model = manifest('Model', 'shop', 'allowTrust: None');
 const relation = (ends: string) => manifest('Relation', 'web-db', `endpoints: [${ends}]`);
+const hostPath = 'pod: {volumes: [{name: node, hostPath: {path: /srv}}]}';
+const mounted = 'pod: {volumes: [{name: theme, configMap: {name: theme, items: [{key: css, path: css}]}}]}';
+const configMap = 'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: theme, namespace: shop}\ndata: {css: x}\n';
 
 async function check(content: string | Buffer, ...flags: string[]) {
   const path = folderOf({ 'shop.yaml': content })('shop.yaml');
@@ -22,12 +25,18 @@ test('the blog example is sound', async () => {
   );
 });
 
+test.for([hostPath, mounted])('%s passes while its Model and its sources are kept elsewhere', async (pod) => {
+  expect(await check(web(pod))).toMatchObject({ code: 0, text: expect.stringContaining('0 errors, 0 warnings') });
+});
+
 test.for<[string, string[], RegExp]>([
   ['a misspelt field', [web('scael: 2')], /^FILE:6: error: application\/web: .*"scael"; did you mean "scale"/],
   ['an unknown option', [web('config: {titel: x}')], /^FILE:6: error: .*"titel".*did you mean "title"/],
   ['a value of the wrong type', [web('config: {port: high}')], /^FILE:6: error: .*"port" has the type int/],
   ['an unknown store', [web('storage: {logs: {size: 1Gi}}')], /^FILE:6: error: .*"logs"/],
   ['more trust than the Model allows', [web('trust: Cluster'), model], /^FILE:6: error: .*allowTrust/],
+  ['a volume that the Model does not allow', [web(hostPath), model], /^FILE:6: error: .*hostPath.*allowVolumeTypes/],
+  ['a ConfigMap that is not readable', [web(mounted), configMap], /^FILE:6: error: .*ConfigMap theme.*label/],
   ['an unknown endpoint', [relation('web:cache, sql'), web(), sql], /^FILE:5: error: relation\/web-db: .*cache/],
   ['an application that its model lacks', [relation('web, sql'), web(), model], /^FILE:1: error: .*sql/],
   ['an unknown action', [manifest('Action', 'a', 'unit: web/0\nname: bakup'), web()], /^FILE:1: error: .*"backup"/],

@@ -1,6 +1,7 @@
 /** Checks manifests against their schemas and their charms, with no cluster. */
 import type { Application } from '../../api/application.ts';
 import { apiVersion } from '../../api/names.ts';
+import { guardedVolumeTypes } from '../../api/pod-parts.ts';
 import { hasTrait } from '../../api/reasons.ts';
 import type { Verdict } from '../../api/verdict.ts';
 import { LedgerIndex } from '../../lifecycle/ledger/ledger-index.ts';
@@ -17,7 +18,7 @@ import { admit } from '../plan/admission.ts';
 import { loadCharms } from '../plan/charms.ts';
 import { misreadings } from '../plan/misreadings.ts';
 import { obstacleProblems } from '../plan/problems.ts';
-import { World } from '../plan/world.ts';
+import { isReferable, World } from '../plan/world.ts';
 
 export interface CheckRequest extends SourceOptions {
   filename: string[];
@@ -38,14 +39,20 @@ const lenientModel = (name: string, applications: Application[]) => ({
   apiVersion,
   kind: 'Model',
   metadata: { name },
-  spec: { allowTrust: 'Cluster', allowClusterRoles: applications.flatMap(({ spec }) => spec.clusterRoles ?? []) },
+  spec: {
+    allowTrust: 'Cluster',
+    allowClusterRoles: applications.flatMap(({ spec }) => spec.clusterRoles ?? []),
+    allowVolumeTypes: guardedVolumeTypes,
+    allowClaims: applications
+      .flatMap(({ spec }) => spec.pod?.volumes ?? [])
+      .flatMap(({ persistentVolumeClaim }) => persistentVolumeClaim?.claimName ?? []),
+    allowServiceAccountAnnotations: ['*'],
+  },
 });
 
 async function problemsIn(entries: Entry[], options: CheckRequest): Promise<Problem[]> {
   const invalid = schemaProblems(entries);
-  const valid = entries.filter(
-    (entry) => !invalid.has(entry) && (isOurs(entry.object) || entry.object.kind === 'Secret'),
-  );
+  const valid = entries.filter((entry) => !invalid.has(entry) && (isOurs(entry.object) || isReferable(entry.object)));
   const world = new World();
   for (const { object } of valid) world.apply(object);
   const described = new Set(world.all('Model').map(({ metadata }) => metadata.name));

@@ -1,13 +1,14 @@
 /** Works out what applying manifests would do to a cluster. It only reads. */
 import { sameJson } from '../../api/digest.ts';
 import type { KubeObject } from '../../api/kubernetes.ts';
+import { labels } from '../../api/names.ts';
 import { isPaused } from '../../api/paused.ts';
 import type { Relation } from '../../api/relation.ts';
 import { timestamp } from '../../api/verdict.ts';
 import { isRecord } from '../../charm/yaml.ts';
 import type { Kube } from '../../kube/client.ts';
 import { ifAllowed } from '../../kube/errors.ts';
-import { actions, secrets } from '../../kube/resources.ts';
+import { actions, configMaps, secrets } from '../../kube/resources.ts';
 import type { StateOptions } from '../cluster/ledgers.ts';
 import { openSources, type SourceOptions } from '../cluster/sources.ts';
 import {
@@ -27,13 +28,17 @@ import { misreadings, roundedChanges } from '../plan/misreadings.ts';
 import { hasErrors, obstacleProblems } from '../plan/problems.ts';
 import { homeOf, survey } from '../plan/survey.ts';
 import type { ObjectChange, Plan } from '../plan/view.ts';
-import { keyFor, type World } from '../plan/world.ts';
+import { isReferable, keyFor, type World } from '../plan/world.ts';
 
 export interface PlanRequest extends SourceOptions, StateOptions {
   filename: string[];
   arch: string;
   prune?: boolean;
 }
+
+/** Manifests often hold ConfigMaps that have nothing to do with charms. */
+const isBystander = ({ kind, metadata }: KubeObject): boolean =>
+  kind === 'ConfigMap' && !metadata.labels?.[labels.readable];
 
 const changeOf = (object: KubeObject, change: ObjectChange['change'], fields?: string[]): ObjectChange => ({
   model: homeOf(object),
@@ -96,17 +101,16 @@ function pauseWarnings(world: World, entries: Entry[]): Problem[] {
 /** `namespace` is for the objects that name none. */
 export async function planManifests(kube: Kube, namespace: string, options: PlanRequest): Promise<Plan> {
   const all = inNamespace(await readManifests(options.filename), namespace);
-  const written = all.filter(
-    ({ object }) => isOurs(object) || (object.kind === 'Secret' && object.apiVersion === 'v1'),
-  );
+  const written = all.filter(({ object }) => isOurs(object) || (isReferable(object) && !isBystander(object)));
   if (written.length === 0) throw new Error(`found no Hookline object in ${options.filename.join(', ')}`);
   const { world, ledgers, sets, claims, ...found } = await survey(
     kube,
     written.map(({ object }) => object),
     options,
   );
-  for (const { object } of written.filter((entry) => ['Action', 'Secret'].includes(entry.object.kind ?? ''))) {
-    const live = await ifAllowed(kube.get<KubeObject>(object.kind === 'Action' ? actions : secrets, object.metadata));
+  for (const { object } of written) {
+    const unsurveyed = [actions, secrets, configMaps].find(({ kind }) => kind === object.kind);
+    const live = unsurveyed && (await ifAllowed(kube.get<KubeObject>(unsurveyed, object.metadata)));
     if (live) world.put(live);
   }
 

@@ -8,13 +8,15 @@ import { keepOnly, mapValues, own } from '../../api/records.ts';
 import { Refusal, stalled, type Verdict, waiting } from '../../api/verdict.ts';
 import { checkParams } from '../../charm/actions.ts';
 import { type Charm, CharmError } from '../../charm/charm.ts';
-import { acceptedRevision } from '../../lifecycle/ledger/ledger.ts';
+import { acceptedRevision, type PodSource } from '../../lifecycle/ledger/ledger.ts';
 import type { LedgerIndex } from '../../lifecycle/ledger/ledger-index.ts';
 import { inlineValues } from '../../lifecycle/ledger/values.ts';
 import { withPinnedOffers } from '../../lifecycle/relations/consent.ts';
 import { planRelations } from '../../lifecycle/relations/plan.ts';
 import type { ReadableSecrets } from '../../lifecycle/secrets/user-secrets.ts';
+import { podSources } from '../../workload/objects/copies.ts';
 import { identify, planRefused, planSpec, type SpecInputs } from '../../workload/spec/plan.ts';
+import { awaitSources } from '../../workload/spec/pod.ts';
 import { withResources } from '../../workload/spec/resources.ts';
 import { type ConfigSources, configSources, paramSources } from '../../workload/spec/secret-refs.ts';
 import { originOf, withVolumeSources } from '../../workload/volumes/import.ts';
@@ -51,14 +53,22 @@ const anyImages = {
 const isUnknown = ({ world, offline }: PlanInput, namespace: string | undefined, name: string): boolean =>
   offline && !world.get('Secret', { namespace, name });
 
+const ifReadable = <T extends KubeObject>(object: T | undefined): T | undefined =>
+  object?.metadata.labels?.[labels.readable] === 'true' ? object : undefined;
+
 /** An unknown Secret is taken for an empty one, which has a URI and no keys. */
 const secretsIn =
   (input: PlanInput, namespace: string | undefined): ReadableSecrets =>
   (name) => {
     if (isUnknown(input, namespace, name)) return { metadata: { namespace, name } };
-    const secret = input.world.get('Secret', { namespace, name });
-    return secret?.metadata.labels?.[labels.readable] === 'true' ? secret : undefined;
+    return ifReadable(input.world.get('Secret', { namespace, name }));
   };
+
+function awaitPodSources({ world, offline }: PlanInput, { metadata: { namespace }, spec }: Application): void {
+  const find = ({ kind, name }: PodSource) => world.get(kind, { namespace, name });
+  const known = podSources(spec.pod).filter((source) => !offline || find(source));
+  awaitSources(known, (source) => ifReadable(find(source)));
+}
 
 /** By option type, a placeholder for a value from an unknown Secret, so that the rest of the spec is still checked. */
 const samples = { string: '', int: '0', float: '0', boolean: 'false', secret: '' };
@@ -84,6 +94,7 @@ function specInputs(
   const { ledgers, volumes, kubernetes, architecture, now } = input;
   const { namespace = '', name } = object.metadata;
   const modelUuid = ledgers.model(namespace)?.uuid ?? '';
+  awaitPodSources(input, object);
   return {
     ...{ ledgers, object, model, modelUuid, kubernetes, now },
     revision: withResources(fetched, object.spec, files),

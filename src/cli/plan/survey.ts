@@ -8,6 +8,7 @@ import type { Kube } from '../../kube/client.ts';
 import {
   applications,
   claims,
+  configMaps,
   models,
   type Resource,
   relations,
@@ -76,6 +77,7 @@ export async function survey(kube: Kube, manifests: Manifest[], options: StateOp
     list(applications),
     list(relations),
     list(secrets, `${labels.readable}=true`),
+    list(configMaps, `${labels.readable}=true`),
   ]);
   const existing = found.filter((model) => model !== undefined);
   // Refuse to plan if a running Model has no ledger, or everything in it would be shown as new.

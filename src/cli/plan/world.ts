@@ -1,7 +1,7 @@
 /** The objects that a plan reasons about: the cluster's, with a change laid over them. */
 import type { Action } from '../../api/action.ts';
 import type { Application } from '../../api/application.ts';
-import type { KubeObject, Secret } from '../../api/kubernetes.ts';
+import type { ConfigMap, KubeObject, Secret } from '../../api/kubernetes.ts';
 import { lastAppliedAnnotation } from '../../api/last-applied.ts';
 import type { Model } from '../../api/model.ts';
 import { mapValues, own } from '../../api/records.ts';
@@ -21,7 +21,12 @@ interface Kinds {
   Relation: Relation;
   Action: Action;
   Secret: Secret;
+  ConfigMap: ConfigMap;
 }
+
+/** Whether it is of a kind of Kubernetes' own that a spec can refer to. */
+export const isReferable = ({ apiVersion, kind }: KubeObject): boolean =>
+  apiVersion === 'v1' && (kind === 'Secret' || kind === 'ConfigMap');
 
 export class World {
   readonly #objects = new Map<string, KubeObject>();

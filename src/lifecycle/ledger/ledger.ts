@@ -135,6 +135,14 @@ export interface VolumeRecord {
   uid: string;
 }
 
+/** A Secret or a ConfigMap that the pods' variables or volumes come from. */
+export interface PodSource {
+  kind: 'Secret' | 'ConfigMap';
+  name: string;
+  /** The keys that a pod cannot start without. Left out if it can start without the whole object. */
+  keys?: string[];
+}
+
 /** The last spec that passed every check. It keeps running while a later one is refused. */
 export interface Accepted {
   revision: string;
@@ -148,12 +156,14 @@ export interface Accepted {
   clusterRoles: string[];
   offers: Record<string, string[]>;
   expose?: Expose;
+  serviceAnnotations?: Record<string, string>;
+  accountAnnotations?: Record<string, string>;
   storage: Record<string, StoreRequest>;
   /**
    * The pod template. It is rendered again only when `inputs` changes, so that an operator upgrade restarts no pod.
    * `rebasedTo` is set once the spec has moved the same revision to another of its bases.
    */
-  template: { inputs: string; agentImage: string; pod: PodTemplate; rebasedTo?: string };
+  template: { inputs: string; agentImage: string; pod: PodTemplate; rebasedTo?: string; sources?: PodSource[] };
 }
 
 export interface Member {

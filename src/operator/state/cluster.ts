@@ -125,6 +125,7 @@ export function watchCluster(kube: Kube, log: Logger, ledgers: Ledgers) {
     configMaps: ours(resources.configMaps),
     secrets: ours(resources.secrets),
     readableSecrets: all(resources.secrets, { labelSelector: `${labels.readable}=true` }),
+    readableConfigMaps: all(resources.configMaps, { labelSelector: `${labels.readable}=true` }),
     claims: ours(resources.claims),
     volumes: all(resources.volumes, {
       labelSelector: `${labels.managedBy}=${manager}`,

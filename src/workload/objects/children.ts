@@ -55,8 +55,13 @@ export const anchor = (app: Identity, operator: { url: string; caBundle: string 
   data: { url: operator.url, 'ca.crt': operator.caBundle },
 });
 
+const annotated = (metadata: ObjectMeta, given: ObjectMeta['annotations']): ObjectMeta => ({
+  ...metadata,
+  annotations: { ...given, ...metadata.annotations },
+});
+
 export function serviceAccount(app: ApplicationLedger, owners: OwnerReference[]): ServiceAccount {
-  const metadata = metadataFor(app, app.name, owners);
+  const metadata = annotated(metadataFor(app, app.name, owners), app.accepted.accountAnnotations);
   const trusted = mayCreate(app.accepted) && { labels: { ...metadata.labels, [labels.trusted]: 'true' } };
   return { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { ...metadata, ...trusted } };
 }
@@ -99,7 +104,13 @@ export const placeholder = { name: 'placeholder', port: 65535, protocol: 'TCP', 
 /**
  * The application's Service. `opened` holds ports such as `80/tcp`. Ports that the charm has patched in are left to it.
  */
-export function service(app: Identity, owners: OwnerReference[], opened: string[], live: Service | undefined): Service {
+export function service(
+  app: Identity,
+  owners: OwnerReference[],
+  opened: string[],
+  live: Service | undefined,
+  given?: ObjectMeta['annotations'],
+): Service {
   const theirs = (live?.spec?.ports ?? []).filter(
     ({ name = '' }) => name !== placeholder.name && !name.startsWith('juju-'),
   );
@@ -116,7 +127,7 @@ export function service(app: Identity, owners: OwnerReference[], opened: string[
   return {
     apiVersion: 'v1',
     kind: 'Service',
-    metadata: metadataFor(app, app.name, owners),
+    metadata: annotated(metadataFor(app, app.name, owners), given),
     spec: {
       // Charms narrow the selector to one pod, so a live one that still names the application stays.
       selector: Object.entries(selectorOf(app)).every(([key, value]) => live?.spec?.selector?.[key] === value)

@@ -177,6 +177,7 @@ function nodeSelector({ revision, pod }: PodInputs, { architecture }: ImageSetti
   return isBuiltForIt ? { 'kubernetes.io/arch': architecture, ...pod?.nodeSelector } : pod?.nodeSelector;
 }
 
+/** Without the spec's variables and volumes, which `withExtras` adds once they have been checked against this. */
 export function podTemplate(inputs: PodInputs, settings: ImageSettings): PodTemplate {
   const { app, pod = {} } = inputs;
   const baseImage = inputs.baseImage ?? baseImageFor(inputs.revision, settings);
@@ -197,7 +198,8 @@ export function podTemplate(inputs: PodInputs, settings: ImageSettings): PodTemp
     },
     spec: {
       serviceAccountName: app.name,
-      terminationGracePeriodSeconds: 30,
+      terminationGracePeriodSeconds: pod.terminationGracePeriodSeconds ?? 30,
+      enableServiceLinks: pod.enableServiceLinks,
       securityContext: podContext(inputs.revision.charm, pod),
       nodeSelector: nodeSelector(inputs, settings),
       affinity: pod.affinity,

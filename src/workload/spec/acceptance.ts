@@ -9,7 +9,7 @@ import type { Model } from '../../api/model.ts';
 import { annotations } from '../../api/names.ts';
 import { formatSize, sizeBytes } from '../../api/quantities.ts';
 import type { Reason } from '../../api/reasons.ts';
-import { keepOnly, mapValues, own } from '../../api/records.ts';
+import { keepOnly, mapValues, own, unlessEmpty } from '../../api/records.ts';
 import { someOf } from '../../api/text.ts';
 import { Refusal } from '../../api/verdict.ts';
 import { unmetAssumption } from '../../charm/assumes.ts';
@@ -25,10 +25,14 @@ import {
 } from '../../lifecycle/ledger/ledger.ts';
 import type { Link } from '../../lifecycle/relations/link.ts';
 import { formerTrust } from '../creations/plan.ts';
+import { podSources } from '../objects/copies.ts';
 import type { ImageSettings } from '../objects/images.ts';
 import { claimTemplateName, type Identity } from '../objects/names.ts';
+import { withExtras } from '../objects/pod-extras.ts';
 import { podTemplate } from '../objects/pod-template.ts';
+import { allowedOnAccount, checkAnnotations } from './annotations.ts';
 import { checkExpose, exposeForbidden } from './expose.ts';
+import { checkExtras, checkVolumesAllowed } from './pod.ts';
 
 export interface Proposal {
   application: Application;
@@ -180,8 +184,11 @@ function templateFor(proposal: Proposal): Accepted['template'] {
   const moved = { rebasedTo: rebasedTo(proposal) };
   const inputs = fingerprint({ ...choices, ...moved });
   if (before?.template.inputs === inputs) return before.template;
-  const pod = podTemplate({ ...choices, app: identity, revision }, images);
-  return { inputs, agentImage: images.agentImage, pod, ...moved };
+  const ours = podTemplate({ ...choices, app: identity, revision }, images);
+  const stores = Object.keys(revision.charm.storage).map((store) => claimTemplateName(identity, store));
+  checkExtras(spec.pod, ours, stores);
+  const pod = withExtras(identity.name, ours, spec.pod);
+  return { inputs, agentImage: images.agentImage, pod, ...moved, sources: unlessEmpty(podSources(spec.pod)) };
 }
 
 /**
@@ -198,6 +205,8 @@ export function accept(proposal: Proposal): Accepted {
   if (unmet) throw new Refusal('UnmetAssumes', unmet);
   checkRights(spec, proposal.model);
   if (spec.expose) checkExpose(spec.expose, proposal.model);
+  checkVolumesAllowed(spec.pod, proposal.model);
+  checkAnnotations(spec, proposal.model);
   const switched = switchedFrom(proposal);
   checkRelations(proposal);
   const offerable = Object.keys(keepOnly(revision.charm.endpoints, ({ role }) => role !== 'peers'));
@@ -212,17 +221,19 @@ export function accept(proposal: Proposal): Accepted {
     clusterRoles: [...new Set(spec.clusterRoles)],
     offers: mapValues(spec.offers ?? {}, ({ models }) => models),
     ...(spec.expose && { expose: spec.expose }),
+    serviceAnnotations: spec.service?.annotations,
+    accountAnnotations: spec.serviceAccount?.annotations,
     storage: storageFor(proposal),
     template: templateFor(proposal),
   };
   return before && sameJson(accepted, before) ? before : accepted;
 }
 
-type Rights = Pick<ApplicationSpec, 'trust' | 'clusterRoles' | 'expose'>;
+type Rights = Pick<ApplicationSpec, 'trust' | 'clusterRoles' | 'expose' | 'serviceAccount'>;
 
 /**
- * Drops the rights, and the exposure, that the spec no longer asks for or the Model no longer allows. Returns `before`
- * itself if there are none.
+ * Drops the rights, the exposure and the ServiceAccount's annotations that the spec no longer asks for or the Model no
+ * longer allows. Returns `before` itself if there are none.
  */
 export function withinRights(before: Accepted, asked: Rights, model: Model['spec']): Accepted {
   const trust = trustLevels[Math.min(rank(before.trust), rank(asked.trust), rank(model.allowTrust))] ?? 'None';
@@ -230,7 +241,9 @@ export function withinRights(before: Accepted, asked: Rights, model: Model['spec
     (role) => asked.clusterRoles?.includes(role) && model.allowClusterRoles?.includes(role),
   );
   const expose = asked.expose && before.expose && !exposeForbidden(before.expose, model) ? before.expose : undefined;
-  const isSame =
-    trust === before.trust && clusterRoles.length === before.clusterRoles.length && expose === before.expose;
-  return isSame ? before : { ...before, trust, formerTrust: formerTrust(before, trust), clusterRoles, expose };
+  const stillAsked = (_: string, key: string) => Object.hasOwn(asked.serviceAccount?.annotations ?? {}, key);
+  const accountAnnotations =
+    before.accountAnnotations && keepOnly(allowedOnAccount(before.accountAnnotations, model), stillAsked);
+  const after = { ...before, trust, clusterRoles, expose, accountAnnotations };
+  return sameJson(after, before) ? before : { ...after, formerTrust: formerTrust(before, trust) };
 }

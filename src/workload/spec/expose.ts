@@ -2,8 +2,8 @@
 import { isIP } from 'node:net';
 import { type Expose, type ExposeType, exposeTypes } from '../../api/expose.ts';
 import type { Model } from '../../api/model.ts';
-import { group } from '../../api/names.ts';
 import { Refusal } from '../../api/verdict.ts';
+import { annotationsFault, qualifiedName } from './annotations.ts';
 
 /** By default a Model allows what its charms could do themselves. Any charm may patch its Service's type. */
 const allowedTypes = ({ allowExpose, allowTrust }: Model['spec']): ExposeType[] =>
@@ -21,23 +21,12 @@ export function exposeForbidden({ type, host }: Expose, model: Model['spec']): s
   return undefined;
 }
 
-const qualifiedName =
-  /^((?=[^/]{1,253}\/)[a-z\d]([a-z\d-]*[a-z\d])?(\.[a-z\d]([a-z\d-]*[a-z\d])?)*\/)?[a-z\d]([\w.-]{0,61}[a-z\d])?$/i;
-
-/** Kubernetes allows 256 KiB. The rest is for Hookline's own annotations and controllers'. */
-const annotationLimit = 128 * 1024;
-
 function isCidr(text: string): boolean {
   const [, address = '', bits] = /^([^/%]+)\/(0|[1-9]\d*)$/.exec(text) ?? [];
   return isIP(address) !== 0 && Number(bits) <= (isIP(address) === 4 ? 32 : 128);
 }
 
-function faultIn({ type, annotations = {}, sourceRanges, host, path, className }: Expose): string | undefined {
-  const key = Object.keys(annotations).find((one) => !qualifiedName.test(one) || one.startsWith(`${group}/`));
-  if (key !== undefined)
-    return `annotations cannot have the key ${JSON.stringify(key)}: write [DOMAIN/]NAME, outside ${group}`;
-  if (Buffer.byteLength(Object.entries(annotations).flat().join('')) > annotationLimit)
-    return 'annotations are over the limit of 128Ki: shorten them';
+function faultIn({ type, sourceRanges, host, path, className }: Expose): string | undefined {
   const range = sourceRanges?.find((one) => !isCidr(one));
   if (range !== undefined) return `sourceRanges has ${JSON.stringify(range)}: write a CIDR, such as 192.0.2.0/24`;
   if (host && isIP(host)) return `host is the address ${host}: write a DNS name`;
@@ -50,7 +39,7 @@ function faultIn({ type, annotations = {}, sourceRanges, host, path, className }
 
 /** Throws a Refusal with the cause and the fix. */
 export function checkExpose(expose: Expose, model: Model['spec']): void {
-  const fault = faultIn(expose);
+  const fault = annotationsFault(expose.annotations) ?? faultIn(expose);
   if (fault) throw new Refusal('InvalidExpose', `spec.expose.${fault}`);
   const forbidden = exposeForbidden(expose, model);
   if (forbidden) throw new Refusal('ExposeNotAllowed', forbidden);

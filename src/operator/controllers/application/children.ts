@@ -10,12 +10,14 @@ import { type ApplicationLedger, applicationKey } from '../../../lifecycle/ledge
 import { lostUnits } from '../../../lifecycle/ledger/losses.ts';
 import { mayCreate } from '../../../workload/creations/plan.ts';
 import * as objects from '../../../workload/objects/children.ts';
+import { isCopy } from '../../../workload/objects/copies.ts';
 import { anchorName, type Identity, isLabelledFor } from '../../../workload/objects/names.ts';
 import type { Operator, View } from '../../context.ts';
 import { keyOf } from '../../state/cluster.ts';
 import { referenceTo } from '../owned-secret.ts';
 import { startLabelling } from '../webhook/reconcile.ts';
 import { ensureChild } from './child.ts';
+import { ensureCopies } from './copies.ts';
 
 type Owner = Omit<Identity, 'instance'>;
 
@@ -86,6 +88,14 @@ export async function removeSurplusBindings(op: Operator, app: ApplicationLedger
   await removeSurplus(op, app, [resources.roleBindings, cluster.roleBindings], namespaced);
 }
 
+/** Takes away the annotations that its ServiceAccount may no longer have. It makes no account that is missing. */
+export async function removeSurplusAnnotations(op: Operator, app: ApplicationLedger): Promise<void> {
+  const { serviceAccounts } = op.cluster;
+  const owners = app.accepted.accountAnnotations && ownersFor(op, app);
+  if (!owners || !serviceAccounts.get({ namespace: app.model, name: app.name })) return;
+  await ensureChild(op, app, [resources.serviceAccounts, serviceAccounts], () => objects.serviceAccount(app, owners));
+}
+
 export async function ensureChildren(op: Operator, app: ApplicationLedger): Promise<OwnerReference[]> {
   const { cluster, settings } = op;
   // Revoke rights first, so that a failure in a later step cannot leave them in place.
@@ -104,12 +114,16 @@ export async function ensureChildren(op: Operator, app: ApplicationLedger): Prom
       : []),
   ];
   const pullSecrets = objects.pullSecrets(app, owners, settings.registryMirrors);
+  const copies = childrenIn(cluster.secrets, app).filter((secret) => isCopy(app.name, secret));
   await together([
-    removeSurplus(op, app, [resources.secrets, cluster.secrets], pullSecrets),
+    removeSurplus(op, app, [resources.secrets, cluster.secrets], [...pullSecrets, ...copies]),
+    ensureCopies(op, app, owners),
     ensureChild(op, app, [resources.serviceAccounts, cluster.serviceAccounts], () =>
       objects.serviceAccount(app, owners),
     ),
-    ensureChild(op, app, [resources.services, cluster.services], (live) => objects.service(app, owners, ports, live)),
+    ensureChild(op, app, [resources.services, cluster.services], (live) =>
+      objects.service(app, owners, ports, live, app.accepted.serviceAnnotations),
+    ),
     ensureChild(op, app, [resources.services, cluster.services], () => objects.headlessService(app, owners)),
     ensureAll(op, app, [resources.secrets, cluster.secrets], pullSecrets),
     ensureChild(op, app, [resources.roles, cluster.roles], () => objects.role(app, owners)),
@@ -139,7 +153,7 @@ export interface Child {
   object: KubeObject;
 }
 
-/** All of an application's objects except pods and claims, with the anchor last. */
+/** All of an application's objects except pods and claims. The ConfigMaps, and so the anchor, come last. */
 export function allChildren({ cluster }: View, app: Owner): Child[] {
   const of = <T extends KubeObject>(resource: resources.Resource<T>, cache: CacheReader<T>) =>
     deletableIn(resource, cache, app).map((object) => ({

@@ -4,7 +4,7 @@ import { withRevocations } from '../../../lifecycle/secrets/user-secrets.ts';
 import { withinRights } from '../../../workload/spec/acceptance.ts';
 import type { Operator } from '../../context.ts';
 import { secretsIn } from '../../state/readable-secrets.ts';
-import { removeSurplusBindings } from './children.ts';
+import { removeSurplusAnnotations, removeSurplusBindings } from './children.ts';
 import { confirmCurrent } from './confirm.ts';
 import { removeSurplusExposure } from './expose.ts';
 import type { Target } from './target.ts';
@@ -17,7 +17,8 @@ export async function revokeRights(op: Operator, { namespace, name, object, mode
   const known = op.ledgers.named(namespace, name);
   if (!known || !model) return;
   const app = await op.ledgerStore.update(applicationKey(known), async (before) => {
-    const accepted = withinRights(before.accepted, object?.spec ?? before.accepted, model.spec);
+    const unchanged = { ...before.accepted, serviceAccount: { annotations: before.accepted.accountAnnotations } };
+    const accepted = withinRights(before.accepted, object?.spec ?? unchanged, model.spec);
     const narrowed = accepted === before.accepted ? before : { ...before, accepted };
     const after = object
       ? withRevocations(op.ledgers, narrowed, object.spec.secrets, secretsIn(op, namespace))
@@ -28,4 +29,5 @@ export async function revokeRights(op: Operator, { namespace, name, object, mode
   await removeSurplusBindings(op, app);
   // A refusal must not hold up a removal or a pause. The Service still shows in status.
   await unlessRefused(() => removeSurplusExposure(op, app));
+  await unlessRefused(() => removeSurplusAnnotations(op, app));
 }

@@ -9,8 +9,10 @@ import { CharmError } from '../../../charm/charm.ts';
 import { type ApplicationLedger, applicationKey, type Revision } from '../../../lifecycle/ledger/ledger.ts';
 import { valuesIn } from '../../../lifecycle/ledger/values.ts';
 import { missingNumbers } from '../../../lifecycle/scaling/roster.ts';
+import { podSources } from '../../../workload/objects/copies.ts';
 import type { Identity } from '../../../workload/objects/names.ts';
 import { identify, planRefused, planSpec, type SpecInputs } from '../../../workload/spec/plan.ts';
+import { awaitSources } from '../../../workload/spec/pod.ts';
 import { withResources } from '../../../workload/spec/resources.ts';
 import { configSources } from '../../../workload/spec/secret-refs.ts';
 import { ownerId } from '../../../workload/volumes/ownership.ts';
@@ -18,7 +20,7 @@ import { leftBehind } from '../../../workload/volumes/predecessor.ts';
 import { recordsOf, withFirstRecords } from '../../../workload/volumes/records.ts';
 import type { Operator, View } from '../../context.ts';
 import { keyOf } from '../../state/cluster.ts';
-import { secretsIn } from '../../state/readable-secrets.ts';
+import { secretsIn, sourcesIn } from '../../state/readable-secrets.ts';
 import { checkImports } from './attach.ts';
 import { loadCharm } from './charm-loader.ts';
 import { ensureChildren } from './children.ts';
@@ -34,6 +36,7 @@ function specInputs(view: View, specs: Specs, revision: Revision): SpecInputs {
     spec,
   } = specs.object;
   const readable = secretsIn(view, namespace);
+  awaitSources(podSources(spec.pod), sourcesIn(view, namespace));
   return {
     ...specs,
     ledgers: view.ledgers,

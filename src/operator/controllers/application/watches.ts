@@ -1,6 +1,7 @@
 /** What wakes the Application reconciler. Its keys are `NAMESPACE/NAME`. */
 import type { KubeObject } from '../../../api/kubernetes.ts';
 import type { Cache } from '../../../kube/cache.ts';
+import { podSources } from '../../../workload/objects/copies.ts';
 import { isRetained } from '../../../workload/volumes/ownership.ts';
 import type { Operator, View } from '../../context.ts';
 import { keyOf, ownerOf } from '../../state/cluster.ts';
@@ -48,11 +49,24 @@ function watchChildren(op: Operator): void {
   });
 }
 
+/** Wakes the applications whose pods take variables or volumes from an object, or wait to. */
+function watchPodSources<T extends KubeObject>(op: Operator, cache: Cache<T>): void {
+  onChange(cache, ({ metadata: { namespace = '', name } }) => {
+    for (const object of op.cluster.applications.by('namespace', namespace)) {
+      const running = op.ledgers.named(namespace, object.metadata.name)?.accepted.template.sources ?? [];
+      if ([...running, ...podSources(object.spec.pod)].some((source) => source.name === name))
+        op.queues.applications.add(objectKey(object));
+    }
+  });
+}
+
 export function watchForApplications(op: Operator, changes: Changes): void {
   const { cluster } = op;
   const queue = op.queues.applications;
   changes.on('application', (key, delayMs) => queue.add(key, delayMs));
   watchChildren(op);
+  watchPodSources(op, cluster.readableSecrets);
+  watchPodSources(op, cluster.readableConfigMaps);
 
   // These change only its status.
   onChange(cluster.applications, (object) => queue.add(objectKey(object), statusDelayMs.application));
