@@ -63,7 +63,10 @@ function installChart(image: { repository: string; tag: string }, holdingNode: s
     charmBases: { default: `${charmBase}:1`, images: null, holdingNode },
   };
   const release = ['hookline', join(checkout, 'charts/hookline'), '--namespace', 'hookline-system'];
-  const options = ['--create-namespace', '--values', '-', '--force-conflicts', '--wait', '--timeout', '2m'];
+  const options = ['--create-namespace', '--values', '-', '--wait', '--timeout', '2m'];
+  // Helm 4 applies on the server, where a field that a test has patched would conflict.
+  const helmVersion = output([join(toolBin('clients'), 'helm'), 'version', '--short']);
+  if (!/^v?3\./.test(helmVersion)) options.push('--force-conflicts');
   try {
     output(['helm', 'upgrade', '--install', ...release, ...options], {
       env: clusterEnvironment(),

@@ -3,7 +3,7 @@ import { hash } from 'node:crypto';
 import { existsSync, openSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { output, run, succeeds } from '../process.ts';
-import { toolBin } from '../tools.ts';
+import { kubernetesVersion, toolBin } from '../tools.ts';
 import { type Backend, clusterDir, kubeconfig } from './backend.ts';
 import { inNetworkOf } from './enter.ts';
 
@@ -30,7 +30,7 @@ export const kind: Backend = {
 
   start() {
     writeFileSync(configFile, config);
-    runKind('create', '--config', configFile, '--image', 'kindest/node:v1.34.3', '--wait', '3m');
+    runKind('create', '--config', configFile, '--image', `kindest/node:v${kubernetesVersion()}`, '--wait', '3m');
     // Make the kubeconfig's address work in the node's network namespace too.
     const port = /127\.0\.0\.1:(\d+)/.exec(readFileSync(kubeconfig, 'utf8'))?.[1];
     const rule = `-t nat -A OUTPUT -d 127.0.0.1 -p tcp --dport ${port} -j REDIRECT --to-ports 6443`;
