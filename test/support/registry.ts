@@ -12,6 +12,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { BasicConstraintsExtension, SubjectAlternativeNameExtension, X509CertificateGenerator } from '@peculiar/x509';
 import { Agent, request } from 'undici';
+import type { Command } from '../../scripts/process.ts';
 import { toolBin } from '../../scripts/tools.ts';
 import { sha256 } from '../../src/api/digest.ts';
 
@@ -27,6 +28,12 @@ export interface RegistryOptions {
   auth?: 'basic' | 'token';
   /** `true` covers the token service too. */
   tls?: boolean | 'registry only';
+  /** By default a free one. */
+  port?: number;
+  /** The folder that it stores in. By default one that goes with it. */
+  data?: string;
+  /** To run it in another network namespace. */
+  wrap?: (command: Command) => Command;
 }
 
 export interface Registry {
@@ -41,8 +48,8 @@ export interface Registry {
   close(): Promise<void>;
 }
 
-export async function startRegistry({ host = '127.0.0.1', auth, tls }: RegistryOptions = {}): Promise<Registry> {
-  const program = join(toolBin('registry'), 'docker-registry');
+export async function startRegistry(options: RegistryOptions = {}): Promise<Registry> {
+  const { host = '127.0.0.1', port = 0, auth, tls, data, wrap = (command) => command } = options;
   const dir = await mkdtemp(join(tmpdir(), 'hookline-registry-'));
   const identity = await selfSigned(host);
   const tokens = auth === 'token' ? await startTokenService(host, identity, tls === true) : undefined;
@@ -54,8 +61,8 @@ export async function startRegistry({ host = '127.0.0.1', auth, tls }: RegistryO
   const config = {
     version: '0.1',
     log: { level: 'info', accesslog: { disabled: true } },
-    storage: { filesystem: { rootdirectory: join(dir, 'data') } },
-    http: { addr: `${host}:0`, ...(tls && { tls: { certificate, key: await file('key.pem', identity.key) } }) },
+    storage: { filesystem: { rootdirectory: data ?? join(dir, 'data') } },
+    http: { addr: `${host}:${port}`, ...(tls && { tls: { certificate, key: await file('key.pem', identity.key) } }) },
     ...(auth === 'basic' && {
       auth: {
         htpasswd: { realm: 'test', path: await file('htpasswd', `${registryLogin.username}:${passwordHash}\n`) },
@@ -65,11 +72,10 @@ export async function startRegistry({ host = '127.0.0.1', auth, tls }: RegistryO
       auth: { token: { realm: tokens.realm, service: 'test', issuer: 'test', rootcertbundle: certificate } },
     }),
   };
+  const configFile = await file('config.json', JSON.stringify(config));
+  const [program, ...args] = wrap([join(toolBin('registry'), 'docker-registry'), 'serve', configFile]);
   // No inherited environment: the registry reads any REGISTRY_* variable as a setting.
-  const child = spawn(program, ['serve', await file('config.json', JSON.stringify(config))], {
-    env: {},
-    stdio: ['ignore', 'ignore', 'pipe'],
-  });
+  const child = spawn(program, args, { env: {}, stdio: ['ignore', 'ignore', 'pipe'] });
   const exited = once(child, 'close');
   const address = await new Promise<string>((resolve, reject) => {
     let last = '';

@@ -23,8 +23,11 @@ argocd.argoproj.io/sync-options: Prune=false,Delete=false
 kustomize.toolkit.fluxcd.io/prune: disabled
 {{- end }}
 
+{{/* A released chart knows its own image's digest, which says nothing of another tag. */}}
 {{- define "hookline.unmirroredImage" -}}
-{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}{{ with .Values.image.digest }}@{{ . }}{{ end }}
+{{- $digest := .Values.image.digest -}}
+{{- if not (or $digest .Values.image.tag) }}{{ $digest = index .Chart.Annotations "hookline.dev/image-digest" }}{{ end -}}
+{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}{{ with $digest }}@{{ . }}{{ end }}
 {{- end }}
 
 {{/* The rule of src/charm/sources/mirrors.ts, for the one image that the operator does not place itself. */}}
