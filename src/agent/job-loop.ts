@@ -46,7 +46,11 @@ export class JobLoop {
 
   constructor(parts: LoopParts) {
     this.#parts = parts;
-    parts.events.onChange = parts.execs.onChange = () => this.#reconsider();
+    parts.execs.onChange = () => this.#reconsider();
+    parts.events.onChange = () => {
+      this.#reconsider();
+      parts.probe.recheck();
+    };
   }
 
   terminate(): void {

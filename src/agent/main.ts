@@ -80,7 +80,11 @@ async function main(log: Log): Promise<void> {
 
   const { port } = probe.serve(probeFd).address() as AddressInfo;
   log.agent('INFO', `running unit ${pod.unit}, with its probe on port ${port}`);
-  for (const [container, socket] of pod.pebbleSockets) void new PebbleWatcher(container, socket, events).run();
+  for (const [container, socket] of pod.pebbleSockets) {
+    const pebble = new PebbleWatcher(container, socket, events, pod.stateDir);
+    probe.addWorkload(container, () => pebble.hasStarted());
+    void pebble.run();
+  }
   await loop.run();
 }
 

@@ -2,9 +2,9 @@
  * Watches one workload container's Pebble. While Pebble is up, a long poll for its notices is open, and breaks when it
  * goes down. While it is down, a change in the socket's directory prompts the next attempt to connect.
  */
-import { type FSWatcher, statSync, watch } from 'node:fs';
+import { existsSync, type FSWatcher, readFileSync, statSync, watch, writeFileSync } from 'node:fs';
 import { get, type IncomingMessage } from 'node:http';
-import { basename, dirname } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { text as readText } from 'node:stream/consumers';
 import type { Occurrence, WorkloadEvents } from './workload-events.ts';
 
@@ -34,6 +34,8 @@ export class PebbleWatcher {
   readonly #container: string;
   readonly #socket: string;
   readonly #events: WorkloadEvents;
+  /** Names the run of Pebble that has passed its startup probe. A kubelet that restarts asks again, of any agent. */
+  readonly #startedFile: string;
   /**
    * The changes that have had their hook. One change sends several notices, and may have ended before the first is
    * read.
@@ -45,10 +47,11 @@ export class PebbleWatcher {
   #pauseMs = firstPauseMs;
   #wake = () => {};
 
-  constructor(container: string, socket: string, events: WorkloadEvents) {
+  constructor(container: string, socket: string, events: WorkloadEvents, stateDir: string) {
     this.#container = container;
     this.#socket = socket;
     this.#events = events;
+    this.#startedFile = join(stateDir, `started-${container}`);
   }
 
   async run(): Promise<never> {
@@ -59,6 +62,30 @@ export class PebbleWatcher {
       if (advanced) this.#pauseMs = firstPauseMs;
       else await this.#pause();
     }
+  }
+
+  /**
+   * Whether the charm has set up this run of Pebble, which starts with its services on hold. A `pebble-ready` that has
+   * failed counts once a service runs, since the hook may have failed for want of its pod's own Service.
+   */
+  async hasStarted(): Promise<boolean> {
+    try {
+      // Ask Pebble itself: the kubelet may know of a new container before `#follow` does.
+      const start = await this.#identifyStart();
+      if (existsSync(this.#startedFile) && readFileSync(this.#startedFile, 'utf8') === start) return true;
+      const outcome = start === this.#start ? this.#events.outcomeOfStart(this.#container) : undefined;
+      if (!outcome || (outcome === 'failed' && !(await this.#runsService()))) return false;
+      writeFileSync(this.#startedFile, start);
+      return true;
+    } catch {
+      // Pebble is not up.
+      return false;
+    }
+  }
+
+  async #runsService(): Promise<boolean> {
+    const services = await this.#get<{ current: string }[] | null>('/v1/services');
+    return (services ?? []).some(({ current }) => current === 'active');
   }
 
   /** True when it took in some notices, and so should look for more at once. */

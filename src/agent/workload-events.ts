@@ -4,6 +4,14 @@ import type { Result, WorkloadEvent } from '../protocol/requests.ts';
 type WithoutId<Event> = Event extends unknown ? Omit<Event, 'id'> : never;
 export type Occurrence = WithoutId<WorkloadEvent>;
 
+interface Start {
+  event: WorkloadEvent;
+  /** How its hook last ended. */
+  outcome?: 'succeeded' | 'failed';
+  failures: number;
+  retry?: NodeJS.Timeout;
+}
+
 const maxNotices = 256;
 const firstRetryMs = 5_000;
 const maxRetryMs = 300_000;
@@ -13,7 +21,7 @@ export class WorkloadEvents {
   onChange: () => void = () => {};
   #waiting: WorkloadEvent[] = [];
   /** Each container's latest start. Only that one is worth announcing, or announcing again. */
-  readonly #starts = new Map<string, { event: WorkloadEvent; failures: number; retry?: NodeJS.Timeout }>();
+  readonly #starts = new Map<string, Start>();
   readonly #idPrefix = Date.now().toString(36);
   #count = 0;
 
@@ -23,6 +31,11 @@ export class WorkloadEvents {
 
   find(id: string | undefined): WorkloadEvent | undefined {
     return this.#waiting.find((event) => event.id === id);
+  }
+
+  /** How `pebble-ready` last ended for the container's latest start. Undefined until it has run. */
+  outcomeOfStart(container: string): Start['outcome'] {
+    return this.#starts.get(container)?.outcome;
   }
 
   /** False when there is no room. Pebble keeps its notices, so the watcher can bring this one again. */
@@ -43,8 +56,9 @@ export class WorkloadEvents {
   /** A failed notice is dropped. A failed `pebble-ready` comes back later, and holds nothing up meanwhile. */
   settle(event: WorkloadEvent, outcome: Result['outcome']): void {
     if (outcome === 'interrupted') return;
-    this.#remove(event);
     const start = this.#starts.get(event.container);
+    if (start?.event === event) start.outcome = outcome;
+    this.#remove(event);
     if (outcome === 'failed' && start?.event === event) {
       const delayMs = doublingMs(++start.failures, firstRetryMs, maxRetryMs);
       start.retry = setTimeout(() => this.#offer(event), delayMs);

@@ -16,6 +16,9 @@ export const probePort = 38812;
 /** A variable of the charm container: the names, with commas between, of its other variables that hooks get. */
 export const hookVariables = 'HOOKLINE_HOOK_VARIABLES';
 
+/** On `probePort`, the startup probe of a workload container. */
+export const workloadProbePath = (container: string): string => `/v1/workloads/${container}`;
+
 export const jujuRoot = '/var/lib/juju';
 
 export const pebbleSocket = (container: string): string => `${sharedRoot}/containers/${container}/pebble.socket`;

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { findPebble, noPebble } from '../../scripts/tools.ts';
+import { workloadProbePath } from '../../src/protocol/layout.ts';
 import type { WorkloadEvent } from '../../src/protocol/requests.ts';
 import { buildAgentOnce, TestPod } from './test-pod.ts';
 
@@ -76,6 +77,38 @@ describe('with a real Pebble', () => {
     expect(await handleNext(pod)).toMatchObject({ kind: 'pebble-check-recovered', check: 'up' });
     rmSync(health);
     expect(await handleNext(pod)).toMatchObject({ kind: 'pebble-check-failed', check: 'up' });
+  });
+
+  test('a workload has started once pebble-ready has run for this Pebble, whichever agent is asked', async () => {
+    const pod = await TestPod.start({ containers: ['web'] });
+    const probe = () => pod.probe(workloadProbePath('web'));
+    const pebble = startPebble(pod);
+    await handleNext(pod);
+    expect(await probe()).toBe(200);
+    await pod.kill();
+    await pod.boot();
+    expect(await probe()).toBe(200);
+
+    await pebble.stop();
+    const overRestart = probe();
+    startPebble(pod);
+    expect(await overRestart).toBe(503);
+    const held = probe();
+    await handleNext(pod);
+    expect(await held).toBe(200);
+  });
+
+  test('after a pebble-ready that has failed, a workload has started only if a service runs', async () => {
+    const pod = await TestPod.start({ containers: ['web'] });
+    const pebble = startPebble(pod);
+    await handleNext(pod, 'exit 1');
+    const layer = join(pod.dir, 'layer.yaml');
+    const web = { override: 'replace', command: `sh -c 'while [ -d ${pod.dir} ]; do sleep 0.1; done'` };
+    writeFileSync(layer, JSON.stringify({ services: { web } }));
+    await pebble.run('add', 'web', layer);
+    expect(await pod.probe(workloadProbePath('web'))).toBe(503);
+    await pebble.run('start', 'web');
+    expect(await pod.probe(workloadProbePath('web'))).toBe(200);
   });
 
   test('a pebble-ready whose commit is refused is offered again', async () => {

@@ -124,9 +124,9 @@ export class TestPod {
     return readFileSync(join(this.dir, name), 'utf8');
   }
 
-  async probe(): Promise<number> {
+  async probe(path = '/v1/health?level=ready'): Promise<number> {
     const port = /probe on port (\d+)/.exec(this.log)?.[1];
-    return (await fetch(`http://127.0.0.1:${port}/v1/health?level=ready`)).status;
+    return (await fetch(`http://127.0.0.1:${port}${path}`)).status;
   }
 
   /** As `hookline` attaches. The test writes messages to `send`, and reads those that came. */

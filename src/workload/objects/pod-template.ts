@@ -6,7 +6,15 @@ import { byText, own } from '../../api/records.ts';
 import type { WorkloadContainer } from '../../charm/charm.ts';
 import { mirrored } from '../../charm/sources/mirrors.ts';
 import type { Revision } from '../../lifecycle/ledger/ledger.ts';
-import { credentialsDir, imageRoot, jujuRoot, probePort, sharedRoot, tokenAudience } from '../../protocol/layout.ts';
+import {
+  credentialsDir,
+  imageRoot,
+  jujuRoot,
+  probePort,
+  sharedRoot,
+  tokenAudience,
+  workloadProbePath,
+} from '../../protocol/layout.ts';
 import { baseImageFor, type ImageSettings } from './images.ts';
 import {
   anchorName,
@@ -45,6 +53,17 @@ const probe = (port: number, level: string, periodSeconds: number, failureThresh
   periodSeconds,
   failureThreshold,
   timeoutSeconds,
+});
+
+/**
+ * Passes once `pebble-ready` has run, as the agent tells. The kubelet asks afresh of each new container, so one that has
+ * restarted is never taken for ready. It never gives up: another restart would bring no operator back.
+ */
+const untilPebbleReady = (container: string) => ({
+  httpGet: { path: workloadProbePath(container), port: probePort },
+  periodSeconds: 1,
+  failureThreshold: 2 ** 31 - 1,
+  timeoutSeconds: 5,
 });
 
 const resourcesOf = ({ pod }: PodInputs, name: string) =>
@@ -142,7 +161,7 @@ function workloadContainer(
       PEBBLE: `${sharedRoot}/container/pebble`,
       PEBBLE_COPY_ONCE: '/var/lib/pebble/default',
     }),
-    startupProbe: probe(port, 'alive', 1, 30),
+    startupProbe: untilPebbleReady(name),
     livenessProbe: probe(port, 'alive', 5, 3),
     readinessProbe: probe(port, 'ready', 5, 1),
     volumeMounts: [

@@ -430,11 +430,11 @@ spec:
               value: /var/lib/pebble/default
           startupProbe:
             httpGet:
-              path: /v1/health?level=alive
-              port: 38813
+              path: /v1/workloads/site
+              port: 38812
             periodSeconds: 1
-            failureThreshold: 30
-            timeoutSeconds: 1
+            failureThreshold: 2147483647
+            timeoutSeconds: 5
           livenessProbe:
             httpGet:
               path: /v1/health?level=alive
