@@ -1,11 +1,21 @@
 /** What a pod fetches from the operator and keeps on disk: its charm, its resources, and large values. */
 import { createHash, randomUUID } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { writeFile } from 'node:fs/promises';
+import {
+  constants,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
+import { copyFile, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { messageOf } from '../api/text.ts';
 import type { Job, Snapshot, Value } from '../protocol/job.ts';
-import { type OperatorClient, Refusal } from './operator-client.ts';
+import type { Copies } from './copies.ts';
+import { type OperatorClient, Refusal, type RequestOptions } from './operator-client.ts';
 import type { Pod } from './pod.ts';
 
 /** The operator may have to fetch a charm or a resource itself before it can answer. */
@@ -28,12 +38,14 @@ export interface Borrowed extends Disposable {
 export class Downloads {
   readonly #pod: Pod;
   readonly #operator: OperatorClient;
+  readonly #copies: Copies;
   readonly #valuesDir: string;
   readonly #partialDir: string;
 
-  constructor(pod: Pod, operator: OperatorClient) {
+  constructor(pod: Pod, operator: OperatorClient, copies: Copies) {
     this.#pod = pod;
     this.#operator = operator;
+    this.#copies = copies;
     this.#valuesDir = join(pod.stateDir, 'values');
     this.#partialDir = join(pod.stateDir, 'partial');
     rmSync(this.#partialDir, { recursive: true, force: true });
@@ -54,6 +66,7 @@ export class Downloads {
       await unpackCharm(archive, unpacked);
       replaceFile(join(unpacked, 'revision'), String(revision));
       if (url) replaceFile(join(unpacked, '.juju-charm'), `${url}\n`);
+      this.#copies.keep(archive, sha256);
       renameSync(unpacked, this.#pod.charmDir);
     } catch (error) {
       throw new Error(`cannot install the charm: ${messageOf(error)}`, { cause: error });
@@ -63,12 +76,12 @@ export class Downloads {
   }
 
   archive({ sha256 }: Job['charm']): Promise<Borrowed> {
-    return this.#borrow('/v1/charm', sha256, []);
+    return this.#borrow('/v1/charm', sha256);
   }
 
   /** Undefined if they are no longer the pod's. */
   edits(sha256: string): Promise<Borrowed | undefined> {
-    return this.#borrow(`/v1/values/${sha256}`, sha256, [404]).catch((error: unknown) => {
+    return this.#borrow(`/v1/values/${sha256}`, sha256, { final: [404] }).catch((error: unknown) => {
       if (error instanceof Refusal && error.status === 404) return undefined;
       throw error;
     });
@@ -107,19 +120,29 @@ export class Downloads {
     const record = join(this.#pod.stateDir, `resource-${basename(name)}.sha256`);
     if (existsSync(path) && existsSync(record) && readFileSync(record, 'utf8') === sha256) return path;
     mkdirSync(dirname(path), { recursive: true });
-    const options = { silenceMs: slowSourceMs, signal, final: [404] };
-    await this.#download(`/v1/resources/${encodeURIComponent(name)}`, sha256, path, options);
+    const options = { signal, final: [404] };
+    using download = await this.#borrow(`/v1/resources/${encodeURIComponent(name)}`, sha256, options);
+    // The charm gets a file of its own, which it may change or move. Hooks may ask at once, so it appears whole.
+    using own = this.#scratch();
+    await copyFile(download.path, own.path, constants.COPYFILE_FICLONE);
+    renameSync(own.path, path);
+    this.#copies.keep(download.path, sha256);
     writeFileSync(record, sha256);
     return path;
   }
 
-  async #borrow(url: string, sha256: string, final: number[]): Promise<Borrowed> {
+  #scratch(): Borrowed {
     const path = join(this.#partialDir, randomUUID());
-    await this.#download(url, sha256, path, { silenceMs: slowSourceMs, final, signal: unending() });
     return { path, [Symbol.dispose]: () => rmSync(path, { force: true }) };
   }
 
-  async #download(url: string, sha256: string, path: string, options: Parameters<OperatorClient['get']>[1]) {
+  async #borrow(url: string, sha256: string, options: Partial<RequestOptions> = {}): Promise<Borrowed> {
+    const file = this.#scratch();
+    await this.#download(url, sha256, file.path, { silenceMs: slowSourceMs, signal: unending(), ...options });
+    return file;
+  }
+
+  async #download(url: string, sha256: string, path: string, options: RequestOptions): Promise<void> {
     const partial = join(this.#partialDir, randomUUID());
     try {
       const found = await this.#operator.get(url, options, async (body) => {

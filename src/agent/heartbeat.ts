@@ -2,6 +2,7 @@ import { messageOf } from '../api/text.ts';
 import type { HeartbeatReply, Job } from '../protocol/job.ts';
 import { leaderFreshMs } from '../protocol/limits.ts';
 import type { Heartbeat, Progress } from '../protocol/requests.ts';
+import type { Copies } from './copies.ts';
 import type { OperatorClient } from './operator-client.ts';
 
 const everyMs = 3_000;
@@ -17,6 +18,7 @@ export interface HeartbeatOptions {
   progress: () => Progress;
   /** Whether the job runs on a person's terminal. */
   isAttended?: () => boolean;
+  copies?: Copies;
   abort: (reason: string, fails?: boolean) => void;
   /** Ends the heartbeats. */
   signal: AbortSignal;
@@ -72,15 +74,17 @@ export class Heartbeats {
   }
 
   async #exchange(): Promise<void> {
-    const { job, progress, isAttended, abort, signal } = this.#options;
+    const { job, progress, isAttended, copies, abort, signal } = this.#options;
     const body = (): Heartbeat => {
       this.#progressWaits = false;
-      return { ticket: job.ticket, progress: progress(), attended: isAttended?.() || undefined };
+      const attended = isAttended?.() || undefined;
+      return { ticket: job.ticket, progress: progress(), attended, copies: copies?.offered };
     };
     try {
       const { reply, sentAt } = await this.#operator.post<HeartbeatReply>('/v1/heartbeat', body, { silenceMs, signal });
       this.#leader &&= reply.leader;
       this.#vouchedAt = sentAt;
+      copies?.handBack(reply.wanted);
       if (reply.abort !== undefined) abort(reply.abort, reply.fails);
     } catch (error) {
       if (signal.aborted) return;

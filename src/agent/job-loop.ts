@@ -64,6 +64,8 @@ export class JobLoop {
     for (let step = await this.#step(); step !== 'exit'; step = await this.#step()) {
       if (step === 'busy') quiet.refresh();
     }
+    // The pod that replaces this one may need them.
+    await this.#parts.runner.copies.sent;
   }
 
   async #step(): Promise<'busy' | 'idle' | 'exit'> {
@@ -72,6 +74,7 @@ export class JobLoop {
     if (!answer) return 'idle';
     const { reply, sentAt } = answer;
     this.#parts.probe.set(reply.ready);
+    this.#parts.runner.copies.handBack(reply.wanted);
     if (reply.refused !== undefined) this.#refused(reply.refused);
     this.#finished?.exec?.release();
     this.#finished = undefined;
@@ -100,11 +103,12 @@ export class JobLoop {
     const { probe, runner } = this.#parts;
     const state = { boot: this.#boot, ready: probe.ready, edits: runner.edits.report };
     const poll: Poll = { ...state, result: this.#finished?.result, ...news };
+    const body = (): Poll => ({ ...poll, copies: runner.copies.offered });
     this.#held = { news: JSON.stringify(news), hangUp };
     try {
       const onFrozen = (reason: string) => this.#parts.execs.refuseAll(reason);
       const options = { silenceMs: pollSilenceMs, signal: hangUp.signal, onFrozen };
-      return await this.#parts.operator.post<PollReply>('/v1/next', () => poll, options);
+      return await this.#parts.operator.post<PollReply>('/v1/next', body, options);
     } catch (error) {
       if (error instanceof Refusal) await this.#retreat(error.message, news.workloadEvent);
       else if (!hangUp.signal.aborted) throw error;

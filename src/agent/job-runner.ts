@@ -8,6 +8,7 @@ import { limits } from '../protocol/limits.ts';
 import type { Result } from '../protocol/requests.ts';
 import { ActionOutput } from './action-output.ts';
 import type { Attachment } from './attachment.ts';
+import { Copies } from './copies.ts';
 import { Debugger } from './debugger.ts';
 import { Downloads } from './downloads.ts';
 import { Edits } from './edits.ts';
@@ -38,6 +39,7 @@ export class JobRunner {
   readonly #log: Log;
   readonly #downloads: Downloads;
   readonly #launcher: Launcher;
+  readonly copies: Copies;
   readonly debugger: Debugger;
   readonly edits: Edits;
   #running: HookContext | undefined;
@@ -49,7 +51,8 @@ export class JobRunner {
     this.#pod = pod;
     this.#operator = operator;
     this.#log = log;
-    this.#downloads = new Downloads(pod, operator);
+    this.copies = new Copies(pod.stateDir, operator, log);
+    this.#downloads = new Downloads(pod, operator, this.copies);
     this.#launcher = new Launcher(pod);
     this.debugger = new Debugger(pod);
     this.edits = new Edits(pod, this.#downloads, log);
@@ -71,6 +74,7 @@ export class JobRunner {
       vouchedAt,
       progress: () => context.progress.report(),
       isAttended: () => this.#isAttended,
+      copies: this.copies,
       abort: (cause, fails) => over.abort({ outcome: fails ? 'failed' : 'interrupted', cause } satisfies Ending),
       signal: over.signal,
     });

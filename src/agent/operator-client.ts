@@ -1,8 +1,9 @@
 /** The agent's HTTPS client. It repeats each request until the operator answers it, or refuses it for good. */
-import { readFileSync } from 'node:fs';
-import type { ClientRequest, IncomingMessage } from 'node:http';
+import { createReadStream, readFileSync } from 'node:fs';
+import type { ClientRequest, IncomingMessage, OutgoingHttpHeaders } from 'node:http';
 import { Agent, request } from 'node:https';
 import { join } from 'node:path';
+import { pipeline } from 'node:stream';
 import { text as readText } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ConnectionOptions } from 'node:tls';
@@ -38,6 +39,12 @@ export interface RequestOptions {
   final?: number[];
   /** Called at each answer that says that the unit is frozen. The request is repeated all the same. */
   onFrozen?(reason: string): void;
+}
+
+/** A file to send as a request's body. */
+export interface Upload {
+  path: string;
+  bytes: number;
 }
 
 export interface Credentials {
@@ -105,7 +112,12 @@ export class OperatorClient {
 
   /** `body` is called for each attempt, so that a repeat carries the latest facts. */
   post<T>(path: string, body: () => unknown, options: RequestOptions): Promise<Answer<T>> {
-    return this.#persist(path, body, options, async (response) => parseJson<T>(await readText(response)));
+    const read = async (response: IncomingMessage) => parseJson<T>(await readText(response));
+    return this.#persist(path, () => JSON.stringify(body()), options, read);
+  }
+
+  async put(path: string, file: Upload, options: RequestOptions): Promise<void> {
+    await this.#persist(path, () => file, options, readText);
   }
 
   /** `consume` starts afresh for each attempt. What it throws is final, unless the connection broke. */
@@ -119,7 +131,7 @@ export class OperatorClient {
 
   async #persist<T>(
     path: string,
-    body: (() => unknown) | undefined,
+    body: (() => string | Upload) | undefined,
     options: RequestOptions,
     read: (response: IncomingMessage) => Promise<T>,
   ): Promise<Answer<T>> {
@@ -132,7 +144,7 @@ export class OperatorClient {
         silent = true;
       };
       try {
-        const response = await this.#send(path, body && JSON.stringify(body()), options, onSilence);
+        const response = await this.#send(path, body?.(), options, onSilence);
         const status = response.statusCode ?? 0;
         if (status === 200) {
           this.#answered();
@@ -164,7 +176,7 @@ export class OperatorClient {
 
   #send(
     path: string,
-    body: string | undefined,
+    body: string | Upload | undefined,
     { silenceMs, signal }: RequestOptions,
     onSilence: () => void,
   ): Promise<IncomingMessage> {
@@ -172,16 +184,14 @@ export class OperatorClient {
     const { url, token, tls } = this.#surroundings.credentials(this.#failingSince !== undefined);
     return new Promise((resolve, reject) => {
       const outgoing = request(new URL(path, url), {
-        method: body === undefined ? 'GET' : 'POST',
+        method: typeof body === 'object' ? 'PUT' : body === undefined ? 'GET' : 'POST',
         agent: this.#pool,
         servername: serverName,
         ...tls,
         headers: {
           authorization: `Bearer ${token}`,
-          'content-type': 'application/json',
           [exactIntegersHeader]: 'true',
-          // A TLS connection keeps a buffer the size of its largest write for as long as it lives.
-          ...(body && body.length > largeBody && { connection: 'close' }),
+          ...headersFor(body),
         },
         signal,
       });
@@ -189,7 +199,9 @@ export class OperatorClient {
       outgoing.once('timeout', onSilence);
       outgoing.setTimeout(silenceMs, () => giveUp(`no answer to ${path} in ${silenceMs} ms`));
       limitConnecting(outgoing, giveUp);
-      outgoing.on('error', reject).on('response', resolve).end(body);
+      outgoing.on('error', reject).on('response', resolve);
+      if (typeof body === 'object') pipeline(createReadStream(body.path), outgoing, (error) => error && reject(error));
+      else outgoing.end(body);
     });
   }
 
@@ -211,6 +223,12 @@ export class OperatorClient {
     this.#reportedAt = now;
     this.#log.agent('WARNING', `cannot reach the operator, still trying: ${reason}`);
   }
+}
+
+/** A TLS connection keeps a buffer the size of its largest write for as long as it lives, so a large body closes it. */
+function headersFor(body: string | Upload | undefined): OutgoingHttpHeaders {
+  if (typeof body === 'object') return { 'content-length': body.bytes, connection: 'close' };
+  return { 'content-type': 'application/json', ...(body && body.length > largeBody && { connection: 'close' }) };
 }
 
 function limitConnecting(outgoing: ClientRequest, giveUp: (reason: string) => void): void {

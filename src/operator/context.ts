@@ -11,6 +11,7 @@ import type { WorkQueue } from '../kube/queue.ts';
 import type { Ledgers } from '../lifecycle/ledger/ledger-index.ts';
 import type { Unmet } from '../lifecycle/relations/plan.ts';
 import type { ImageSettings } from '../workload/objects/images.ts';
+import type { CopyRequests } from './agent-api/copies.ts';
 import type { AgentSessions } from './agent-api/sessions.ts';
 import type { Background } from './runtime/background.ts';
 import type { Metrics } from './runtime/metrics.ts';
@@ -51,6 +52,7 @@ export interface Operator extends View {
   ledgerStore: LedgerStore;
   values: ValueStore;
   charms: CharmCache;
+  copies: CopyRequests;
   downloads: Background;
   agents: AgentSessions;
   queues: Record<QueueName, WorkQueue>;
@@ -59,6 +61,8 @@ export interface Operator extends View {
   metrics: Metrics;
   /** The CA certificate that agents must trust. */
   caBundle(): string;
+  /** What a standby shows, to be given copies. It is known once this replica is the active one. */
+  replicaToken?: string;
   /** The webhook that labels what charms create. It has no configuration if the chart has turned it off. */
   webhook: { configuration?: Cache<WebhookConfiguration>; path: string; lock: Semaphore };
   /** The names of volumes that were lately seen to go under the reclaim policy `Delete`, and so on purpose. */

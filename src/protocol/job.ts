@@ -135,6 +135,8 @@ export interface PollReply {
   heldMs: number;
   /** Why the result that came with this poll was not committed, for the pod's log. */
   refused?: string;
+  /** Those of the agent's `copies` that the operator lacks, to send to `PUT /v1/copies/DIGEST`. */
+  wanted?: string[];
 }
 
 export interface HeartbeatReply {
@@ -143,6 +145,8 @@ export interface HeartbeatReply {
   abort?: string;
   /** With `abort`: the job has failed, so a Pebble event is not to be offered again at once. */
   fails?: boolean;
+  /** As in a poll's reply. A hook may run for longer than an operator lives. */
+  wanted?: string[];
 }
 
 /** A refusal that the charm should see comes as `error`, in Juju's words. */

@@ -40,6 +40,8 @@ export const counts = {
   changedKeys: 200_000,
   /** From one pod. */
   requestsAtOnce: 16,
+  /** That one pod offers to hand back. */
+  copies: 64,
 } as const;
 
 /** Juju's promise: a True from `is-leader` holds for this long. */
@@ -59,6 +61,9 @@ export const pollSilenceMs = pollHoldMs + 3_000;
 
 /** Both sides wait this long for a TLS handshake. After a restart there is a queue, and giving up wastes the other's work. */
 export const handshakeMs = 10_000;
+
+/** The longest that a request may take to arrive, with its body. */
+export const requestMs = 60_000;
 
 /** The longest that an agent waits between two tries. */
 export const longestRetryMs = 12_000;

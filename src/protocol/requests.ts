@@ -7,6 +7,7 @@
  *   POST /v1/leader-set  LeaderSet → LeaderSetReply
  *   POST /v1/secret      SecretRead → SecretReply
  *   GET  /v1/charm, /v1/resources/NAME, /v1/values/DIGEST
+ *   PUT  /v1/copies/DIGEST                           the pod's copy of its charm or of a resource, when asked for
  *
  * Every request is safe to repeat. 400 and 413 are final. 404 for a value means that the job is stale: drop it and
  * poll again. Anything else (401 too, which a pod gets until the operator has seen it) is tried again with back-off.
@@ -133,6 +134,9 @@ export type WorkloadEvent = z.infer<typeof workloadEvent>;
 const editsReport = z.object({ sha256: name.optional(), problem: message.optional() });
 export type EditsReport = z.infer<typeof editsReport>;
 
+/** The digests of the files that the agent can hand back. Absent from an agent that keeps none. */
+const copies = z.array(name).max(counts.copies).optional();
+
 /** An agent's request for work. When any field changes during a poll, the agent hangs up and polls again. */
 export const poll = z.object({
   /** Random, and new at each start of the agent. */
@@ -146,6 +150,7 @@ export const poll = z.object({
   terminating: z.boolean().default(false),
   /** Absent from an agent that cannot apply edits. */
   edits: editsReport.optional(),
+  copies,
 });
 export type Poll = z.infer<typeof poll>;
 
@@ -155,6 +160,7 @@ export const heartbeat = z.object({
   progress: progress.default({}),
   /** The job runs on a person's terminal. */
   attended: z.boolean().optional(),
+  copies,
 });
 export type Heartbeat = z.infer<typeof heartbeat>;
 

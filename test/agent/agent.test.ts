@@ -115,7 +115,7 @@ describe('hooks', () => {
     const bodies: unknown[] = [];
     for (const path of ['/v1/leader-set', '/v1/secret']) {
       pod.operator.routes.set(path, (response, body) => {
-        bodies.push(JSON.parse(body));
+        bodies.push(JSON.parse(String(body)));
         response.end(JSON.stringify({ id: 'a'.repeat(20), content: { key: btoa('v') } }));
       });
     }
@@ -203,6 +203,55 @@ describe('downloads', () => {
     const pod = await TestPod.start();
     expect((await pod.run('yes | state-set --file -')).exitCode).toBe(1);
     await pod.logged('stdin is over the limit');
+  });
+});
+
+describe('copies', () => {
+  /** Gives what the agent has sent, by digest. */
+  function receive(pod: TestPod, digests: string[], status = 200): Map<string, Buffer> {
+    const received = new Map<string, Buffer>();
+    for (const digest of digests) {
+      pod.operator.routes.set(`/v1/copies/${digest}`, (response, body) => {
+        received.set(digest, body);
+        response.writeHead(status).end('{"error":"not that digest"}');
+      });
+    }
+    return received;
+  }
+
+  test('the charm and a resource go back as they came, whatever the charm did to its own, and before the agent exits', async () => {
+    const pod = await TestPod.start();
+    pod.operator.routes.set('/v1/resources/theme', 'blue');
+    const resources = { theme: { filename: 'theme.css', sha256: sha256('blue') } };
+    await pod.run('echo pink > $(resource-get theme); echo >> metadata.yaml', { snapshot: snapshot({ resources }) });
+    await pod.kill();
+    await pod.boot();
+    const { copies = [] } = await pod.operator.heldPoll();
+    const received = receive(pod, copies);
+    await pod.operator.reply({ next: 'exit', wanted: [...copies, '../ready'] });
+    expect(await pod.exited).toEqual([0, null]);
+    expect(new Set(received.values())).toEqual(new Set([pod.operator.routes.get('/v1/charm'), Buffer.from('blue')]));
+    expect(pod.operator.requests.filter((path) => /copies|ready/.test(path))).toHaveLength(2);
+  });
+
+  test('a copy goes back in the middle of a hook', async () => {
+    const pod = await TestPod.start();
+    await pod.begin(`status-set maintenance busy; ${waitFor('go')}`);
+    const wanted = await until(() => pod.operator.heartbeats[0]?.copies);
+    const received = receive(pod, wanted);
+    pod.operator.heartbeatReply = { leader: true, wanted };
+    expect(await until(() => received.get(wanted[0]))).toEqual(pod.operator.routes.get('/v1/charm'));
+  });
+
+  test('a copy that is refused is offered no more, and hooks run on', async () => {
+    const pod = await TestPod.start();
+    await pod.run('');
+    const { copies: wanted = [] } = await pod.operator.heldPoll();
+    receive(pod, wanted, 400);
+    await pod.operator.reply({ wanted });
+    await pod.logged('not that digest');
+    expect((await pod.run('')).outcome).toBe('succeeded');
+    expect((await pod.operator.heldPoll()).copies).toEqual([]);
   });
 });
 

@@ -5,7 +5,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { createServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
+import { buffer } from 'node:stream/consumers';
 import { vi } from 'vitest';
 import type { HeartbeatReply, PollReply } from '../../src/protocol/job.ts';
 import { type Heartbeat, heartbeat, type Poll, poll } from '../../src/protocol/requests.ts';
@@ -20,7 +20,7 @@ export class ScriptedOperator {
   #held: { poll: Poll; response: ServerResponse } | undefined;
   token = 'first';
   /** By path: what to answer, or how. */
-  readonly routes = new Map<string, string | Buffer | ((response: ServerResponse, body: string) => void)>();
+  readonly routes = new Map<string, string | Buffer | ((response: ServerResponse, body: Buffer) => void)>();
   readonly requests: string[] = [];
   readonly heartbeats: Heartbeat[] = [];
   heartbeatReply: HeartbeatReply = { leader: true };
@@ -69,19 +69,19 @@ export class ScriptedOperator {
 
   async #handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const path = request.url ?? '';
-    const body = await text(request).catch(() => undefined);
+    const body = await buffer(request).catch(() => undefined);
     if (body === undefined) return;
     this.requests.push(path);
     const route = this.routes.get(path);
     if (request.headers.authorization !== `Bearer ${this.token}`) {
       response.writeHead(401).end('{"error":"unknown token"}');
     } else if (path === '/v1/next') {
-      this.#held = { poll: poll.parse(JSON.parse(body)), response };
+      this.#held = { poll: poll.parse(JSON.parse(String(body))), response };
       response.on('close', () => {
         if (this.#held?.response === response) this.#held = undefined;
       });
     } else if (path === '/v1/heartbeat') {
-      this.heartbeats.push(heartbeat.parse(JSON.parse(body)));
+      this.heartbeats.push(heartbeat.parse(JSON.parse(String(body))));
       response.end(JSON.stringify(this.heartbeatReply));
     } else if (typeof route === 'function') {
       route(response, body);

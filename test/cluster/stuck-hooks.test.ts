@@ -1,13 +1,8 @@
 // Hooks that are killed or hang, and agents that cannot do their work.
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { expect } from 'vitest';
-import { sha256 } from '../../src/api/digest.ts';
-import { packFiles } from '../../src/charm/archive.ts';
 import { applications, units } from '../../src/kube/resources.ts';
 import { printed, refusal } from '../cli/hookline.ts';
-import { kubectl, nodeIp, until } from '../support/cluster.ts';
+import { kubectl, until } from '../support/cluster.ts';
 import { scrape } from '../support/metrics.ts';
 import { test, web } from '../support/model.ts';
 import { freePort, Shard } from '../support/operator.ts';
@@ -95,34 +90,6 @@ test.concurrent('a hung update-status and a silent agent are named and counted, 
 
   await signalAgent('CONT');
   await model.reaches(applications, 'mute', { kind: 'ready' });
-});
-
-test.concurrent('a new pod whose charm cannot be fetched says so, and starts when it can', async ({
-  onTestFinished,
-}) => {
-  await using shard = await Shard.create();
-  const operator = shard.start();
-  const model = await shard.newModel();
-  const archive = await packFiles(model.files('web'));
-  let isUp = true;
-  const source = createServer((_, response) => (isUp ? response.end(archive) : response.writeHead(503).end()));
-  await once(source.listen(0, nodeIp), 'listening');
-  onTestFinished(() => void source.close().closeAllConnections());
-  const charm = {
-    url: `http://${nodeIp}:${(source.address() as AddressInfo).port}/web.charm`,
-    sha256: sha256(archive),
-  };
-  await model.apply(model.application('web', {}, { charm, scale: 0 }));
-  await model.ready();
-
-  isUp = false;
-  await operator.stop();
-  shard.start();
-  await model.change('web', { scale: 1 });
-  await model.reaches(applications, 'web', { reason: 'CharmUnavailable', message: /web\/0: install .*its charm.*503/ });
-  await until(async () => expect(await model.logs('web/0')).toMatch(/cannot fetch its charm: .*503.*still trying/));
-  isUp = true;
-  await model.ready();
 });
 
 test.concurrent('an old pod keeps an option that the new charm has renamed, and a failing command its changes', async ({

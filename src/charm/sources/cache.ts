@@ -24,12 +24,24 @@ export interface CacheOptions extends HttpOptions, RegistryOptions {
   retryDelaysMs?: readonly number[] | undefined;
 }
 
+/** A pinned file that pods need, whichever address or pod it came from. */
+export interface Holding {
+  sha256: string;
+  /** Who must have had the bytes before, to be given them. Without one, the caller answers for the right to them. */
+  holder?: string;
+}
+
+const proofOf = (sha256: string, claim: unknown[]): string => sha256Of(JSON.stringify([sha256, ...claim]));
+
+const holderProof = ({ sha256, holder }: Holding): string | undefined =>
+  holder === undefined ? undefined : proofOf(sha256, ['held', holder]);
+
 const defaultMaxBytes = 2 * 1024 ** 3;
 
 /**
  * Resolves a spec's charm source to a pin (an address and a digest), and a pin to a verified file on disk. Each file is
  * stored once, by digest. Anyone can learn a digest, so a caller is served from disk only if the same address, with the
- * same credentials, has given those bytes before.
+ * same credentials, has given those bytes before, or by a `Holding`.
  */
 export class CharmCache {
   readonly #options: CacheOptions;
@@ -81,6 +93,29 @@ export class CharmCache {
     );
   }
 
+  /** As `fetch`, but what is held needs neither its source nor its credentials. The allow-list still applies. */
+  async fetchHeld(pin: Pin, holding: Holding, credentials: () => Credentials | undefined): Promise<string> {
+    await attempt(`cannot fetch ${display(pin)}`, [], async () => this.#downloader(pin, undefined));
+    const held = this.pathOf(holding);
+    if (held) return held;
+    const path = await this.fetch(pin, credentials());
+    this.#store.vouch(parseDigest(pin.sha256), holderProof(holding));
+    return path;
+  }
+
+  holds(holding: Holding): boolean {
+    return this.#store.has(parseDigest(holding.sha256), holderProof(holding));
+  }
+
+  pathOf(holding: Holding): string | undefined {
+    return this.#store.find(parseDigest(holding.sha256), holderProof(holding));
+  }
+
+  /** Keeps bytes from a pod or another replica, if they have the digest. They prove nothing about any address. */
+  async takeCopy(holding: Holding, bytes: AsyncIterable<Buffer>): Promise<void> {
+    await this.#store.add(parseDigest(holding.sha256), holderProof(holding), async () => bytes);
+  }
+
   /**
    * Caches bytes that the operator stores itself, and gives their path. `load` runs unless this `owner` (a namespace,
    * say) has loaded them before, so that knowing a digest is not enough to get another tenant's charm.
@@ -105,7 +140,7 @@ export class CharmCache {
   }
 
   async #once(sha256: string, claim: unknown[], obtain: (proof: string) => Promise<string>): Promise<string> {
-    const proof = sha256Of(JSON.stringify([sha256, ...claim]));
+    const proof = proofOf(sha256, claim);
     const known = this.#store.find(sha256, proof) ?? this.#arriving.get(proof);
     if (known) return known;
     const arriving = obtain(proof).finally(() => this.#arriving.delete(proof));

@@ -37,18 +37,27 @@ export class Store {
     rmSync(this.#incoming, { recursive: true, force: true });
   }
 
-  find(sha256: string, proof: string): string | undefined {
+  /** With no `proof`, whoever brought the bytes. Unlike `find`, this does not count as a use. */
+  has(sha256: string, proof?: string): boolean {
+    return ['content', ...(proof ? [proof] : [])].every((name) => existsSync(join(this.#kept, sha256, name)));
+  }
+
+  find(sha256: string, proof?: string): string | undefined {
+    if (!this.has(sha256, proof)) return undefined;
     const folder = join(this.#kept, sha256);
-    const path = join(folder, 'content');
-    if (!existsSync(join(folder, proof)) || !existsSync(path)) return undefined;
     utimesSync(folder, new Date(), new Date());
-    return path;
+    return join(folder, 'content');
+  }
+
+  /** Adds a proof to bytes that are here. */
+  vouch(sha256: string, proof: string | undefined): void {
+    if (proof) writeFileSync(join(this.#kept, sha256, proof), '');
   }
 
   /** Nothing is kept, and no proof recorded, unless all of the content arrives and has this digest. */
   async add(
     sha256: string,
-    proof: string,
+    proof: string | undefined,
     open: () => Promise<AsyncIterable<Buffer> | Iterable<Buffer>>,
   ): Promise<string> {
     mkdirSync(this.#incoming, { recursive: true, mode: 0o700 });
@@ -69,7 +78,7 @@ export class Store {
       checkDigest(hash.digest('hex'), sha256);
       mkdirSync(folder, { recursive: true, mode: 0o700 });
       renameSync(partial, path);
-      writeFileSync(join(folder, proof), '');
+      this.vouch(sha256, proof);
     } finally {
       rmSync(partial, { force: true });
     }

@@ -4,6 +4,7 @@ import { own } from '../../api/records.ts';
 import { messageOf, printable } from '../../api/text.ts';
 import { Refusal } from '../../api/verdict.ts';
 import { CharmError } from '../../charm/charm.ts';
+import type { Holding } from '../../charm/sources/cache.ts';
 import { readableBags } from '../../lifecycle/hooks/job.ts';
 import { leaderTerm } from '../../lifecycle/hooks/leadership.ts';
 import { type ApplicationLedger, applicationKey, type Download, revisionOf } from '../../lifecycle/ledger/ledger.ts';
@@ -14,18 +15,20 @@ import type { Operator } from '../context.ts';
 import { credentialsIn } from '../state/readable-secrets.ts';
 import { enqueueUnitStatus } from '../status/enqueue.ts';
 import { type Caller, keyFor, ledgersOf } from './caller.ts';
+import { charmHolding, mayYetArrive, resourceHolding } from './copies.ts';
 
 /** Bytes, or the path of a file. Undefined for what does not exist, and for what the caller may not have. */
 export type Content = Buffer | { path: string } | undefined;
 
 export class SourceUnavailable extends Error {}
 
-/** Downloads a charm or a resource into the cache. A job is waiting for it, so the Unit's status shows any problem. */
+/** Downloads a charm or a resource, unless it is held. A job is waiting for it, so the Unit's status shows any problem. */
 async function fetchFromSource(
   op: Operator,
   caller: Caller,
   what: Fetching['what'],
   download: Download,
+  holding: Holding,
 ): Promise<Content> {
   const session = op.agents.get(keyFor(op, caller) ?? '', caller.unit, caller.uid);
   const note = (fetching: Fetching | undefined) => {
@@ -35,12 +38,16 @@ async function fetchFromSource(
   };
   if (session?.fetching?.what !== what) note({ what });
   try {
-    const path = await op.charms.fetch(download, credentialsIn(op, caller.model, download.secretName));
+    const path = await op.charms.fetchHeld(download, holding, () =>
+      credentialsIn(op, caller.model, download.secretName),
+    );
     note(undefined);
     return { path };
   } catch (error) {
-    note(isPermanent(error) ? undefined : { what, problem: printable(messageOf(error), 512) });
-    throw isPermanent(error) ? error : new SourceUnavailable(`cannot fetch ${what}: ${messageOf(error)}`);
+    // A source that refuses must not fail the hook of a pod that has only come a moment before another pod's copy.
+    const isFinal = isPermanent(error) && !mayYetArrive(op, holding);
+    note(isFinal ? undefined : { what, problem: printable(messageOf(error), 512) });
+    throw isFinal ? error : new SourceUnavailable(`cannot fetch ${what}: ${messageOf(error)}`);
   }
 }
 
@@ -53,7 +60,7 @@ export async function charmFor(op: Operator, caller: Caller): Promise<Content> {
   if (!app) return undefined;
   const { archive } = revisionOf(app, caller.pod);
   if ('stored' in archive) return fromStore(op, app, archive.stored);
-  return fetchFromSource(op, caller, 'its charm', archive.download);
+  return fetchFromSource(op, caller, 'its charm', archive.download, charmHolding(archive.download));
 }
 
 export async function resourceFor(op: Operator, caller: Caller, name: string): Promise<Content> {
@@ -62,7 +69,7 @@ export async function resourceFor(op: Operator, caller: Caller, name: string): P
   if (!app || !resource) return undefined;
   if (resource.type === 'oci-image') return Buffer.from(imageResource(resource, op.images.mirrors));
   if ('stored' in resource) return fromStore(op, app, resource.stored);
-  return fetchFromSource(op, caller, `resource ${name}`, resource.download);
+  return fetchFromSource(op, caller, `resource ${name}`, resource.download, resourceHolding(app, resource.download));
 }
 
 export const isPermanent = (error: unknown): boolean => error instanceof CharmError || error instanceof Refusal;

@@ -22,6 +22,7 @@ import type { Transaction } from '../state/ledger-store.ts';
 import { ValueMissing } from '../state/value-store.ts';
 import { enqueueUnitStatus, statusDelayMs } from '../status/enqueue.ts';
 import { type Caller, keyFor, ledgersOf } from './caller.ts';
+import { wantedCopies } from './copies.ts';
 import { openTicket } from './tickets.ts';
 
 interface InJob extends Written {
@@ -63,7 +64,7 @@ function whyAbort(view: View, { app, unit, ticket: { task } }: InJob): string | 
 export async function answerHeartbeat(
   op: Operator,
   caller: Caller,
-  { ticket, progress, attended }: Heartbeat,
+  { ticket, progress, attended, copies }: Heartbeat,
 ): Promise<HeartbeatReply> {
   const reply = await inJob(op, caller, ticket, async (job, tx) => {
     const { app, unit, leads } = job;
@@ -95,7 +96,10 @@ export async function answerHeartbeat(
       return { leader: leads, abort: session.interruption.cause, fails: true };
     return { leader: leads, abort: whyAbort(op, job) };
   });
-  return reply ?? { leader: false, abort: withdrawals.abandoned };
+  return {
+    ...(reply ?? { leader: false, abort: withdrawals.abandoned }),
+    wanted: wantedCopies(op, caller, { copies }),
+  };
 }
 
 export async function answerLeaderSet(

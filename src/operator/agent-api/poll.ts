@@ -12,6 +12,7 @@ import type { Transaction } from '../state/ledger-store.ts';
 import { unitContextOf } from '../state/unit-context.ts';
 import { enqueueUnitStatus } from '../status/enqueue.ts';
 import { type Caller, keyFor, ledgersOf, whyFrozen } from './caller.ts';
+import { wantedCopies } from './copies.ts';
 import { type Dispatch, dispatchNextJob } from './dispatch.ts';
 import { type Answer, HeldPoll } from './held-poll.ts';
 import { commitJob } from './results.ts';
@@ -165,11 +166,13 @@ export async function answerPoll(
     if (lastTask || isNews) updateStatus();
     if (poll.isReplaced) return { next: 'idle', ready: report.ready, heldMs: 0, refused };
 
-    // The agent logs a refusal, and lets a `juju-exec` command return, only once this poll is answered.
-    const answersAtOnce = connection.isLarge || refused !== undefined || (result && lastTask?.kind !== 'hook');
+    // The agent logs a refusal, lets a `juju-exec` command return, and hands back a copy only once this is answered.
+    const wanted = wantedCopies(op, caller, report);
+    const answersAtOnce =
+      connection.isLarge || refused !== undefined || (result && lastTask?.kind !== 'hook') || wanted;
     const answer = await awaitJob(op, open, connection, answersAtOnce ? undefined : began + pollHoldMs);
     if (typeof answer.next === 'object') updateStatus();
-    return { ...answer, heldMs: op.now() - began, refused };
+    return { ...answer, heldMs: op.now() - began, refused, wanted };
   } finally {
     closePoll(session, poll);
   }

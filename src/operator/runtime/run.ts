@@ -14,11 +14,13 @@ import { Recorder } from '../../kube/events.ts';
 import { Elector } from '../../kube/lease.ts';
 import { Semaphore } from '../../kube/mutex.ts';
 import { mutatingWebhooks } from '../../kube/resources.ts';
+import { CopyRequests } from '../agent-api/copies.ts';
 import { CpuQuota } from '../agent-api/cpu-quota.ts';
 import { admissionPath } from '../agent-api/http/admission.ts';
 import { AgentServer } from '../agent-api/http/agent-server.ts';
 import { expiryOf, servingPair, storedAuthority } from '../agent-api/http/certificates.ts';
 import { Routes } from '../agent-api/http/routes.ts';
+import { copyFromActive, replicaToken } from '../agent-api/http/standby-copies.ts';
 import { AgentSessions } from '../agent-api/sessions.ts';
 import { watchSilence } from '../agent-api/silence.ts';
 import { isTerminating, type Operator } from '../context.ts';
@@ -107,6 +109,7 @@ export async function runOperator(settings: Settings, replica: Replica, log: Log
       policy: sources,
       mirrors: settings.registryMirrors,
     }),
+    copies: new CopyRequests(() => op.now()),
     downloads: new Background(() => op.now()),
     agents: new AgentSessions(new CpuQuota(settings.podShareMs), () => op.now()),
     queues: createQueues(() => op, log, metrics),
@@ -136,6 +139,7 @@ export async function runOperator(settings: Settings, replica: Replica, log: Log
     if (caBundle !== authority.cert) {
       caBundle = authority.cert;
       op.webhook.path = admissionPath(authority);
+      op.replicaToken = replicaToken(authority);
       op.queues.webhook.add(webhookKey);
       // Pods read the CA from their application's anchor ConfigMap, which must be updated.
       for (const { metadata } of op.cluster.applications.list())
@@ -149,6 +153,7 @@ export async function runOperator(settings: Settings, replica: Replica, log: Log
     op.webhook.configuration?.start().catch(() => {});
     await Promise.all(Object.values(others).map((cache) => cache.start()));
     isReady = true;
+    void copyFromActive(op, elector, stopping);
     await elector.acquire(stopping);
     // Wait for any relist. After an outage, the Lease can be acquired while the caches still hold the old state.
     while (Object.values(others).some((cache) => cache.awaitsList)) await sleep(50, undefined, { signal: stopping });

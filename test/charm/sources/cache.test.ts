@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync, utimesSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { Readable } from 'node:stream';
 import { expect, test, vi } from 'vitest';
 import { sha256 as sha256Of } from '../../../src/api/digest.ts';
 import { credentialsFrom } from '../../../src/charm/sources/cache.ts';
@@ -60,6 +61,33 @@ test('a download with the wrong digest leaves nothing behind, and is not remembe
   );
   expect(readdirSync(dir, { recursive: true })).toEqual(['incoming']);
   expect(readFileSync(await cache.fetch({ url, sha256 }))).toEqual(content);
+});
+
+test('a copy that is handed back stands in for its source and credentials, for its holder alone', async () => {
+  const { url, requests } = await serve((_, response) => response.writeHead(401).end());
+  const cache = newCache();
+  const [pin, ours, theirs] = [
+    { url, sha256 },
+    { sha256, holder: 'blog' },
+    { sha256, holder: 'shop' },
+  ];
+  await cache.takeCopy(ours, Readable.from([content]));
+  expect(readFileSync(await cache.fetchHeld(pin, ours, () => expect.fail('the Secret is gone')))).toEqual(content);
+  expect(requests).toEqual([]);
+
+  expect(await refusal(() => cache.fetchHeld(pin, theirs, () => undefined))).toContain('401');
+  expect(await refusal(() => cache.fetch(pin))).toContain('401');
+  expect(await refusal(() => cache.takeCopy(theirs, Readable.from([Buffer.from('poison')])))).toContain('mismatch');
+  expect([cache.holds(theirs), readFileSync(cache.pathOf(ours) ?? '')]).toEqual([false, content]);
+});
+
+test('what a holder has fetched is held, and is still subject to the allow-list', async () => {
+  const { url } = await serve((_, response) => response.end(content));
+  const [dir, holding] = [scratch(), { sha256, holder: 'blog' }];
+  await newCache({ dir }).fetchHeld({ url, sha256 }, holding, () => undefined);
+  const strict = newCache({ dir, policy: { allow: ['upload'] } });
+  expect(strict.holds(holding)).toBe(true);
+  expect(await refusal(() => strict.fetchHeld({ url, sha256 }, holding, () => undefined))).toContain('sources.allow');
 });
 
 test('a digest is never used as a path', async () => {

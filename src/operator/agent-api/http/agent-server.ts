@@ -5,7 +5,7 @@
 import { once } from 'node:events';
 import { createServer as createHttpsServer, type Server as HttpsServer } from 'node:https';
 import { type AddressInfo, connect, createServer, type Server, type Socket } from 'node:net';
-import { handshakeMs } from '../../../protocol/limits.ts';
+import { handshakeMs, requestMs } from '../../../protocol/limits.ts';
 import type { KeyPair } from './certificates.ts';
 import type { Routes } from './routes.ts';
 import { backlog, keyExchanges, listenerCount, startTlsWhenReadable } from './tuning.ts';
@@ -50,7 +50,7 @@ export class AgentServer {
       headersTimeout: 10_000,
       connectionsCheckingInterval: 5000,
       keepAliveTimeout: 120_000,
-      requestTimeout: 60_000,
+      requestTimeout: requestMs,
     } as const;
     this.#https = createHttpsServer(options, (request, response) => {
       if (this.#closing) return void request.destroy();
@@ -59,8 +59,8 @@ export class AgentServer {
       const answered = routes
         .handle(request, response, controller.signal)
         .finally(() => this.#answering.delete(controller));
-      // A shutdown waits for no download: it changes nothing, and its source may be slow.
-      this.#answering.set(controller, request.method === 'GET' ? undefined : answered);
+      // A shutdown waits for no download or copy: it changes no ledger, and may be slow.
+      this.#answering.set(controller, request.method === 'POST' ? answered : undefined);
     });
     // The HTTPS server is handed its sockets and never listens, but Node enforces its time-outs only after this event.
     this.#https.emit('listening');

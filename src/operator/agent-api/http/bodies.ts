@@ -7,10 +7,10 @@ import { exactIntegersHeader } from '../../../protocol/job.ts';
 import { counts, limits } from '../../../protocol/limits.ts';
 import { HttpError } from './http-error.ts';
 
-export function declaredSize({ headers }: IncomingMessage): number {
+export function declaredSize({ headers }: IncomingMessage, most: number = limits.request): number {
   const size = Number(headers['content-length']);
   if (!Number.isInteger(size)) throw new HttpError(400, 'the request needs a Content-Length');
-  if (size > limits.request) throw new HttpError(413, `the request is over the limit of ${limits.request} bytes`);
+  if (size > most) throw new HttpError(413, `the request is over the limit of ${most} bytes`);
   return size;
 }
 

@@ -3,6 +3,7 @@ import 'reflect-metadata';
 import { createPrivateKey, createPublicKey, generateKeyPairSync, type KeyObject, webcrypto } from 'node:crypto';
 import { isIP } from 'node:net';
 import * as x509 from '@peculiar/x509';
+import type { Secret } from '../../../api/kubernetes.ts';
 import { authoritySecret } from '../../../api/names.ts';
 import type { Kube } from '../../../kube/client.ts';
 import { secrets } from '../../../kube/resources.ts';
@@ -85,11 +86,21 @@ export function servingPair(authority: KeyPair, host: string, lifeMs: number, no
   return issue(`CN=${serverName}`, newKey(), createPrivateKey(authority.key), lifeMs, extensions, now);
 }
 
+function pairIn({ data }: Secret): KeyPair {
+  const pem = (key: string) => Buffer.from(data?.[key] ?? '', 'base64').toString();
+  return { cert: pem('tls.crt'), key: pem('tls.key') };
+}
+
+/** For a standby, which may not write. Undefined until an active replica has made one. */
+export async function readAuthority(kube: Kube, namespace: string): Promise<KeyPair | undefined> {
+  const stored = await kube.get(secrets, { namespace, name: authoritySecret });
+  return stored && pairIn(stored);
+}
+
 export async function storedAuthority(kube: Kube, namespace: string): Promise<KeyPair> {
   const metadata = { namespace, name: authoritySecret };
   const stored = await kube.get(secrets, metadata);
-  const pem = (key: string) => Buffer.from(stored?.data?.[key] ?? '', 'base64').toString();
-  const current = stored && { cert: pem('tls.crt'), key: pem('tls.key') };
+  const current = stored && pairIn(stored);
   const authority = await renewedAuthority(current, Date.now()).catch((cause: unknown) => {
     throw new Error(`cannot read Secret ${namespace}/${metadata.name}: delete it, and a new CA is made`, { cause });
   });

@@ -7,12 +7,14 @@ import { pipeline } from 'node:stream/promises';
 import type { z } from 'zod';
 import { unitName } from '../../../api/names.ts';
 import { messageOf } from '../../../api/text.ts';
+import { charmLimits } from '../../../charm/limits.ts';
 import { isConflict } from '../../../kube/errors.ts';
 import { counts, limits, requestRate } from '../../../protocol/limits.ts';
 import * as requests from '../../../protocol/requests.ts';
 import type { Operator } from '../../context.ts';
 import { ValueMissing } from '../../state/value-store.ts';
 import { type Caller, whyFrozen } from '../caller.ts';
+import { takeCopy } from '../copies.ts';
 import { RateLimiter } from '../cpu-quota.ts';
 import { type Content, charmFor, isPermanent, resourceFor, SourceUnavailable, valueFor } from '../downloads.ts';
 import { answerHeartbeat, answerLeaderSet, answerSecretRead } from '../mid-hook.ts';
@@ -21,6 +23,7 @@ import { answerAdmission } from './admission.ts';
 import { Authenticator } from './authenticator.ts';
 import { declaredSize, parseBody, readBody, replyText } from './bodies.ts';
 import { HttpError } from './http-error.ts';
+import { answerStandby, replicaPath } from './standby-copies.ts';
 import { Connections, InFlightLimit } from './throttle.ts';
 import { isLargeBody, noteAnswer, sendKeepAlive, shouldReconnect, slices } from './tuning.ts';
 
@@ -56,6 +59,7 @@ export class Routes {
     what: 'large requests',
   });
   readonly #valueDownloads = new InFlightLimit({ each: 4, total: 16, what: 'downloads of large values' });
+  readonly #copies = new InFlightLimit({ each: charmLimits.archive, total: 2 * charmLimits.archive, what: 'copies' });
 
   constructor(op: Operator, isActive: () => boolean) {
     this.#op = op;
@@ -67,15 +71,19 @@ export class Routes {
   async handle(request: IncomingMessage, response: ServerResponse, signal: AbortSignal): Promise<void> {
     let known: Caller | undefined;
     try {
-      if (request.url?.split('?')[0] === this.#op.webhook.path) return await answerAdmission(request, response, signal);
+      const path = request.url?.split('?')[0];
+      if (path === this.#op.webhook.path) return await answerAdmission(request, response, signal);
+      if (path === replicaPath) return await answerStandby(this.#op, request, response);
       const caller = await this.#authenticator.callerOf(request.headers.authorization);
       known = caller;
       this.#connections.note(caller.uid, request.socket);
       this.#admit(caller);
       if (request.url !== '/v1/next') this.#refuseIfFrozen(caller);
-      await this.#requests.using(caller.uid, 1, () =>
-        request.method === 'GET' ? this.#get(caller, request, response) : this.#post(caller, request, response, signal),
-      );
+      await this.#requests.using(caller.uid, 1, () => {
+        if (request.method === 'GET') return this.#get(caller, request, response);
+        if (request.method === 'PUT') return this.#put(caller, request, response);
+        return this.#post(caller, request, response, signal);
+      });
     } catch (error) {
       if (!(error instanceof HttpError) && !signal.aborted) {
         const unit = known && { model: known.model, unit: unitName(known.application, known.unit) };
@@ -136,6 +144,20 @@ export class Routes {
     if (path === '/v1/leader-set') return answerLeaderSet(op, caller, as(requests.leaderSet));
     if (path === '/v1/secret') return answerSecretRead(op, caller, as(requests.secretRead));
     throw new HttpError(404, 'no such route');
+  }
+
+  async #put(caller: Caller, request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const digest = /^\/v1\/copies\/([^/]+)$/.exec(request.url ?? '')?.[1];
+    if (!digest) throw new HttpError(404, 'no such route');
+    const isTaken = await this.#copies
+      .using(caller.model, declaredSize(request, charmLimits.archive), () =>
+        takeCopy(this.#op, caller, digest, request),
+      )
+      .catch((error: unknown) => {
+        throw isPermanent(error) ? new HttpError(400, 'the copy does not have that digest') : error;
+      });
+    if (!isTaken) throw new HttpError(404, "that is neither this pod's charm nor one of its resources");
+    response.writeHead(200, headersFor('{}')).end('{}');
   }
 
   async #get(caller: Caller, request: IncomingMessage, response: ServerResponse): Promise<void> {
