@@ -20,7 +20,8 @@ const stop = ({ metadata }: Pod): Promise<void> => kube.remove(pods, metadata);
 /** As when its node dies, nothing starts again at its address, and the Lease has to run out. */
 async function kill({ metadata, status }: Pod): Promise<void> {
   const container = status?.containerStatuses?.[0]?.containerID?.split('//')[1] ?? '';
-  const { ctr } = runningCluster();
+  const [ctr] = runningCluster().ctrs();
+  if (!ctr) throw new Error('the cluster has no node');
   ctr(['tasks', 'kill', '--signal', 'SIGSTOP', container]);
   await kube.remove(pods, metadata, { gracePeriodSeconds: 0 });
   ctr(['tasks', 'kill', '--signal', 'SIGKILL', container]);

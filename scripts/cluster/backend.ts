@@ -13,18 +13,23 @@ function folderFor(name: string | undefined): string {
 export const clusterDir: string = join(checkout, folderFor(process.env.HOOKLINE_CLUSTER_NAME));
 export const kubeconfig: string = join(clusterDir, 'kubeconfig');
 
-/** A way to have a one-node cluster on this machine. */
+/** Runs containerd's client on one node, with a file as its input, and gives what it printed. */
+export type Ctr = (args: string[], inputFile?: string) => string;
+
+/** A way to have a cluster on this machine. */
 export interface Backend {
   /** Whether this checkout has made such a cluster, alive or not. */
   exists(): boolean;
   isRunning(): boolean;
-  /** Returns when the node is ready and the kubeconfig is written. */
+  /** Returns when the first node is ready and the kubeconfig is written. */
   start(): void;
   /** Removes the cluster and its data, or whatever is left of them. */
   remove(): Promise<void>;
-  /** Runs containerd's client on the node, with a file as its input, and gives what it printed. */
-  ctr(args: string[], inputFile?: string): string;
-  /** Wraps a command so that it runs in the node's network namespace. */
+  /** Adds nodes until at least this many are on and ready. */
+  growTo(nodes: number): Promise<void>;
+  /** One for each node that is on. */
+  ctrs(): Ctr[];
+  /** Wraps a command so that it runs in the first node's network namespace. */
   inNetwork(command: Command, env: NodeJS.ProcessEnv): Command;
   /** Sends SIGKILL to the API server, which then starts again by itself. */
   killApiServer(): void;

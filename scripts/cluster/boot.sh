@@ -1,25 +1,13 @@
 #!/usr/bin/env bash
-# boot.sh DIR API_PORT CNI_DIR: the first process of a one-node Kubernetes cluster made of plain binaries.
+# boot.sh DIR API_PORT CNI_DIR: the first process of a Kubernetes cluster made of plain binaries, and its first node.
 # launch.ts starts it in private PID, mount and network namespaces, with the host's API socket as descriptor 3.
 # It sees cgroups and machine-wide sysctls read-only, keeps its data in DIR, and takes everything with it when it dies.
 set -euo pipefail
 here=$(dirname "$(realpath "$0")") dir=$1 api_port=$2 cni_dir=$3
-node_ip=10.200.0.1 pod_net=10.201.0.0/16 service_net=10.202.0.0/16 api_service_ip=10.202.0.1
+. "$here/node.sh"
+# The upper half of the pods' addresses is for other nodes.
+node_ip=$first_node_ip node_pod_net=10.201.0.0/17 service_net=10.202.0.0/16 api_service_ip=10.202.0.1
 export KUBECONFIG=$dir/node.conf HOME=$dir
-unset {http,https,all}_proxy {HTTP,HTTPS,ALL}_PROXY
-umask 022
-# Every server here is written in Go. On a small machine CPU time runs out before memory, so they collect garbage less.
-export GOGC=400 GOMEMLIMIT=1500MiB
-
-spawn() { "$@" >"log/$1.log" 2>&1 & }
-
-until_ok() {
-  local deadline=$((SECONDS + 120))
-  until "$@" >/dev/null 2>&1; do
-    [ $SECONDS -lt $deadline ] || { echo "timed out waiting for: $*" >&2; return 1; }
-    sleep 0.2
-  done
-}
 
 isolate_network() {
   hostname node
@@ -31,28 +19,6 @@ isolate_network() {
   ip route add default dev eth0
   # The reservation keeps clients off the API's port while the server restarts.
   sysctl -qw net.ipv4.ip_forward=1 "net.ipv4.ip_local_reserved_ports=$api_port"
-}
-
-isolate_mounts() {
-  local path setting
-  for path in /proc/sys/kernel /proc/sys/vm; do mount --bind -o ro $path $path; done
-  mount -t tmpfs tmpfs /run
-  # The kubelet insists on these values. It is shown files that hold them, and the machine keeps its own.
-  for setting in vm/overcommit_memory=1 vm/panic_on_oom=0 kernel/panic=10 kernel/panic_on_oops=1 \
-    kernel/keys/root_maxkeys=1000000 kernel/keys/root_maxbytes=25000000; do
-    path=$(mktemp -p /run)
-    echo "${setting#*=}" >"$path"
-    mount --bind "$path" "/proc/sys/${setting%=*}"
-  done
-  # crun refuses to run where it sees both versions of cgroups, though it is to use neither.
-  if mountpoint -q /sys/fs/cgroup/unified; then umount /sys/fs/cgroup/unified; fi
-  awk '$2 ~ "^/sys/fs/cgroup" { print $2 }' /proc/mounts | while read -r path; do mount -o remount,bind,ro "$path"; done
-  # Paths that are built into the kubelet, the CNI library and the volume provisioner.
-  for path in /var/log /var/lib/kubelet /var/lib/cni /tmp/hostpath_pv; do
-    mkdir -p $path "root$path"
-    mount --bind "root$path" $path
-  done
-  mount --make-rshared /
 }
 
 # kubeconfig USER: makes a user with every right, and prints its kubeconfig.
@@ -79,51 +45,7 @@ make_credentials() {
   kubeconfig system:local-node >node.conf
 }
 
-configure() {
-  # crun starts a container for a fraction of runc's CPU time. With no cgroups, CPU and memory limits are not enforced.
-  printf '#!/bin/sh\nexec crun --cgroup-manager=disabled "$@"\n' >oci-runtime
-  chmod +x oci-runtime
-  cat >containerd.toml <<EOF
-version = 2
-root = "$dir/containerd"
-disabled_plugins = ["io.containerd.internal.v1.opt"]
-[plugins."io.containerd.grpc.v1.cri"]
-sandbox_image = "localhost/pause:1"
-disable_cgroup = true
-disable_apparmor = true
-restrict_oom_score_adj = true
-cni = { bin_dir = "$cni_dir", conf_dir = "$dir/cni" }
-[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
-runtime_type = "io.containerd.runc.v2"
-options = { BinaryName = "$dir/oci-runtime" }
-EOF
-  mkdir cni
-  cat >cni/10-pods.conflist <<EOF
-{"cniVersion": "1.0.0", "name": "pods", "plugins": [{
-  "type": "bridge", "bridge": "cni0", "isGateway": true, "hairpinMode": true,
-  "ipam": {"type": "host-local", "ranges": [[{"subnet": "$pod_net"}]], "routes": [{"dst": "0.0.0.0/0"}]}}]}
-EOF
-  cat >kubelet.yaml <<EOF
-apiVersion: kubelet.config.k8s.io/v1beta1
-kind: KubeletConfiguration
-cgroupsPerQOS: false
-# Without cgroups, the kubelet panics when it sets out to resize a pod.
-featureGates: {InPlacePodVerticalScaling: false}
-enforceNodeAllocatable: []
-failSwapOn: false
-localStorageCapacityIsolation: false
-evictionHard: {memory.available: 100Mi}
-imageGCHighThresholdPercent: 100
-maxPods: 250
-kubeAPIQPS: 500
-kubeAPIBurst: 1000
-clusterDNS: [$node_ip]
-clusterDomain: cluster.local
-resolvConf: ""
-volumePluginDir: $dir/volume-plugins
-authentication: {anonymous: {enabled: false}, webhook: {enabled: true}}
-authorization: {mode: Webhook}
-EOF
+configure_dns() {
   cat >Corefile <<EOF
 cluster.local:53 in-addr.arpa:53 {
   bind $node_ip
@@ -152,13 +74,11 @@ supervise_api() {
   done
 }
 
-start_node() {
+start_controllers() {
   local client=(--kubeconfig node.conf --leader-elect=false --secure-port 0 --kube-api-qps 500 --kube-api-burst 1000)
   spawn kube-controller-manager "${client[@]}" --service-account-private-key-file tls.key --root-ca-file tls.crt \
     --enable-hostpath-provisioner --pvclaimbinder-sync-period 1s --flex-volume-plugin-dir "$dir/volume-plugins"
   spawn kube-scheduler "${client[@]}"
-  spawn kubelet --kubeconfig node.conf --config kubelet.yaml --node-ip $node_ip --client-ca-file tls.crt
-  spawn kube-proxy --kubeconfig node.conf --cluster-cidr $pod_net --conntrack-max-per-core 0
   spawn coredns -conf Corefile
 }
 
@@ -182,16 +102,16 @@ main() {
   exec 3<&-
   node "$here/open-volumes.ts" /tmp/hostpath_pv &
   make_credentials
-  configure
+  configure_dns
   cp "$here/audit-policy.yaml" .
   # The data never outlives a boot of the machine, so it need not reach the disk.
   spawn etcd --data-dir etcd --unsafe-no-fsync \
     --listen-client-urls http://127.0.0.1:2379 --advertise-client-urls http://127.0.0.1:2379
-  spawn containerd --config containerd.toml
+  start_runtime
   supervise_api &
   until_ok kubectl get --raw /readyz
-  until_ok ctr version
-  start_node
+  start_controllers
+  start_kubelet
   kubectl create clusterrolebinding kubelet-api --clusterrole system:kubelet-api-admin --user kubernetes
   kubectl apply -f - <<EOF
 {apiVersion: storage.k8s.io/v1, kind: StorageClass, provisioner: kubernetes.io/host-path, allowVolumeExpansion: true,

@@ -21,8 +21,9 @@ export function runningCluster(): Backend {
   throw new Error('cannot reach the local cluster: it is not running; start it with `npm run cluster up`');
 }
 
-function chooseBackend(): Backend {
-  const choice = process.env.HOOKLINE_CLUSTER || (dockerAnswers() ? 'kind' : 'native');
+/** Only the native cluster can have several nodes. */
+function chooseBackend(nodes: number): Backend {
+  const choice = process.env.HOOKLINE_CLUSTER || (nodes === 1 && dockerAnswers() ? 'kind' : 'native');
   if (choice === 'kind') return kind;
   if (choice === 'native') return native;
   throw new Error(`cannot start the cluster: HOOKLINE_CLUSTER is "${choice}"; set it to kind or native`);
@@ -40,9 +41,9 @@ async function remove(): Promise<void> {
   rmSync(clusterDir, { recursive: true, force: true });
 }
 
-async function start(): Promise<void> {
+async function start(nodes: number): Promise<void> {
   await remove(); // What a reboot or a failed start left behind.
-  const backend = chooseBackend();
+  const backend = chooseBackend(nodes);
   console.error('Starting the cluster');
   mkdirSync(clusterDir);
   backend.start();
@@ -79,12 +80,13 @@ function installChart(image: { repository: string; tag: string }, holdingNode: s
   }
 }
 
-/** Starts the cluster unless it runs; then, unless `bare`, builds this checkout and installs or upgrades it. */
-export async function up({ bare = false } = {}): Promise<void> {
+/** Starts the cluster and any of its `nodes` that are missing; then, unless `bare`, builds and installs this checkout. */
+export async function up({ bare = false, nodes = 1 } = {}): Promise<void> {
   using _lock = lock();
   installSystemPackages('curl', 'gcc', 'libc6-dev');
-  if (!isUp()) await start();
+  if (!isUp()) await start(nodes);
   const cluster = runningCluster();
+  await cluster.growTo(nodes);
   needRoot('load images into the cluster');
   const holdingNode = await loadStockImages(cluster);
 

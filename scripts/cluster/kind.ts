@@ -4,7 +4,7 @@ import { existsSync, openSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { output, run, succeeds } from '../process.ts';
 import { kubernetesVersion, toolBin } from '../tools.ts';
-import { type Backend, clusterDir, kubeconfig } from './backend.ts';
+import { type Backend, type Ctr, clusterDir, kubeconfig } from './backend.ts';
 import { inNetworkOf } from './enter.ts';
 
 const name = `hookline-${hash('sha256', clusterDir).slice(0, 8)}`;
@@ -20,6 +20,11 @@ kubeadmConfigPatches:
 function runKind(verb: string, ...args: string[]): void {
   run([join(toolBin('kind'), 'kind'), verb, 'cluster', '--name', name, '--kubeconfig', kubeconfig, ...args]);
 }
+
+const ctr: Ctr = (args, inputFile) =>
+  output(['docker', 'exec', '--interactive', node, 'ctr', '--namespace', 'k8s.io', ...args], {
+    stdio: [inputFile ? openSync(inputFile, 'r') : 'ignore', 'pipe', 'inherit'],
+  });
 
 export const dockerAnswers = (): boolean => succeeds(['docker', 'info'], { timeout: 10_000 });
 
@@ -39,10 +44,11 @@ export const kind: Backend = {
 
   remove: async () => runKind('delete'),
 
-  ctr: (args, inputFile) =>
-    output(['docker', 'exec', '--interactive', node, 'ctr', '--namespace', 'k8s.io', ...args], {
-      stdio: [inputFile ? openSync(inputFile, 'r') : 'ignore', 'pipe', 'inherit'],
-    }),
+  async growTo(nodes) {
+    if (nodes > 1) throw new Error('cannot add nodes to kind: take it down, and start it with HOOKLINE_CLUSTER=native');
+  },
+
+  ctrs: () => [ctr],
 
   inNetwork: (command, env) =>
     inNetworkOf(output(['docker', 'inspect', '--format', '{{.State.Pid}}', node]), command, env),

@@ -1,25 +1,29 @@
-// Getting images into the node, which has no registry.
+// Getting images into the nodes, which have no registry.
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { contentTag, type Image, imageDigest, writeArchive } from '../image/archive.ts';
 import { charmBase, charmBaseImage, hooklineImage, type Parts, stockImages } from '../image/images.ts';
 import { layerAt, scratchDir } from '../image/layer.ts';
 import { run } from '../process.ts';
-import type { Backend } from './backend.ts';
+import type { Backend, Ctr } from './backend.ts';
 
 export function loadArchive(cluster: Backend, file: string): void {
-  cluster.ctr(['images', 'import', '-'], file);
+  for (const ctr of cluster.ctrs()) ctr(['images', 'import', '-'], file);
 }
 
 function loadImages(cluster: Backend, images: Record<string, Image>): void {
-  const rows = cluster.ctr(['images', 'list']).split('\n');
+  for (const ctr of cluster.ctrs()) loadMissing(ctr, images);
+}
+
+function loadMissing(ctr: Ctr, images: Record<string, Image>): void {
+  const rows = ctr(['images', 'list']).split('\n');
   const loaded = new Map(rows.map((row) => row.split(/\s+/)).map(([name, , digest]) => [name, digest]));
   for (const [name, image] of Object.entries(images)) {
     if (loaded.get(name) === imageDigest(image)) continue;
     using dir = scratchDir();
     const file = join(dir.path, 'image.tar');
-    writeArchive(file, name, image, new Set(cluster.ctr(['content', 'list', '--quiet']).split('\n')));
-    loadArchive(cluster, file);
+    writeArchive(file, name, image, new Set(ctr(['content', 'list', '--quiet']).split('\n')));
+    ctr(['images', 'import', '-'], file);
   }
 }
 

@@ -1,14 +1,20 @@
 // `npm run cluster`.
 import { relative, resolve } from 'node:path';
-import { Command } from 'commander';
+import { Argument, Command, InvalidArgumentError } from 'commander';
 import { main } from '../process.ts';
 import { down, restartApiServer, runInCluster, runningCluster, up } from './cluster.ts';
 import { clusterEnvironment, distDir, envFile } from './environment.ts';
 import { loadArchive, loadFolder, loadHooklineImage } from './load.ts';
+import { changeNode, mostNodes, nodeChanges } from './workers.ts';
 
 // npm runs scripts in the checkout's root, but paths mean what they meant where the command was typed.
 const typedIn = process.env.npm_lifecycle_event === 'cluster' ? (process.env.INIT_CWD ?? '.') : '.';
 const path = (argument: string): string => resolve(typedIn, argument);
+
+function nodeCount(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= mostNodes) return Number(text);
+  throw new InvalidArgumentError(`Give a number from 1 to ${mostNodes}.`);
+}
 
 const program = new Command('npm run cluster').description("This checkout's local cluster.").enablePositionalOptions();
 let exitStatus = 0;
@@ -18,7 +24,8 @@ program
   .description('start it if need be, then build this checkout and install or upgrade it')
   // Without `--` before it, npm keeps the flag and leaves this variable in its place.
   .option('--bare', 'leave Hookline out', process.env.npm_config_bare === 'true')
-  .action(async (options: { bare: boolean }) => {
+  .option('--nodes <count>', 'add nodes until there are this many', nodeCount, 1)
+  .action(async (options: { bare: boolean; nodes: number }) => {
     await up(options);
     console.error(`The cluster is up. To use it in this shell:  . ${relative(typedIn, envFile)}`);
   });
@@ -36,6 +43,13 @@ program
   });
 
 program.command('restart-api').description('kill the API server, and wait until it is back').action(restartApiServer);
+
+program
+  .command('node')
+  .description('cut a node off or pull its plug, or undo that')
+  .addArgument(new Argument('<change>').choices(nodeChanges))
+  .argument('<name>', 'node-2 or a later one')
+  .action(changeNode);
 
 program
   .command('image')

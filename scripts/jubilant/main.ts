@@ -24,7 +24,7 @@ async function reported(command: Command, options: SpawnOptions): Promise<number
 
 await main(async () => {
   const [packages, charms, image] = await Promise.all([testPackages(), testCharms(), pinnedImage()]);
-  runningCluster().ctr(['images', 'tag', '--force', image.tagged, image.pinned]);
+  for (const ctr of runningCluster().ctrs()) ctr(['images', 'tag', '--force', image.tagged, image.pinned]);
 
   const charmhub = await startCharmhub({ host: process.env.HOOKLINE_NODE_IP });
   const page = (revision: number) => ({ page: { revision, file: Buffer.from(`published page ${revision}`) } });

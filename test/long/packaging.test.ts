@@ -151,7 +151,7 @@ test("the packaged chart runs the Dockerfile's image, and that deploys the packa
     } finally {
       shell(['helm', 'uninstall', name, '--namespace', system, '--no-hooks', '--ignore-not-found']);
       shell(['kubectl', 'delete', 'namespace', name, system, state, '--ignore-not-found']);
-      runningCluster().ctr(['images', 'remove', reference]);
+      for (const ctr of runningCluster().ctrs()) ctr(['images', 'remove', reference]);
     }
   }, 400_000);
   // This base has no Node, so the charms run on the one that the image brings.
