@@ -10,6 +10,8 @@ const everyMs = 3_000;
 const afterProgressMs = 200;
 /** A heartbeat's timeout. It is under `leaderFreshMs`, so that any answer is still fresh when it arrives. */
 const silenceMs = 4_000;
+/** The answer once this pod has been force-deleted. Its hook must not write on beside the next pod's. */
+const podGone = 410;
 
 export interface HeartbeatOptions {
   job: Job;
@@ -81,7 +83,8 @@ export class Heartbeats {
       return { ticket: job.ticket, progress: progress(), attended, copies: copies?.offered };
     };
     try {
-      const { reply, sentAt } = await this.#operator.post<HeartbeatReply>('/v1/heartbeat', body, { silenceMs, signal });
+      const options = { silenceMs, signal, final: [podGone] };
+      const { reply, sentAt } = await this.#operator.post<HeartbeatReply>('/v1/heartbeat', body, options);
       this.#leader &&= reply.leader;
       this.#vouchedAt = sentAt;
       copies?.handBack(reply.wanted);

@@ -10,7 +10,8 @@
  *   PUT  /v1/copies/DIGEST                           the pod's copy of its charm or of a resource, when asked for
  *
  * Every request is safe to repeat. 400 and 413 are final. 404 for a value means that the job is stale: drop it and
- * poll again. Anything else (401 too, which a pod gets until the operator has seen it) is tried again with back-off.
+ * poll again. 410 means that the operator knows of no such pod. It is final for a heartbeat, and so ends the job, as the
+ * unit may have a new pod already. Anything else (401 too, and a new pod's 410) is tried again with back-off.
  * 423 means that a ledger of the unit's is lost, and 502 that the operator cannot fetch a charm or a resource.
  * A failure's body is `{"error": "..."}`.
  */

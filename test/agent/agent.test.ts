@@ -110,6 +110,14 @@ describe('hooks', () => {
     await until(() => !existsSync(`/proc/${pod.read('pid').trim()}`));
   });
 
+  test('a hook outlives a token that cannot be checked, and ends once its pod is gone', async () => {
+    const pod = await TestPod.start();
+    pod.operator.heartbeatStatuses = [401, 503, 410];
+    const result = await pod.run(`status-set maintenance busy; ${waitFor('never')}`);
+    expect(result).toMatchObject({ outcome: 'interrupted', cause: expect.stringContaining('refused a heartbeat') });
+    expect(pod.operator.heartbeats).toHaveLength(3);
+  });
+
   test('leader-set and secret-get ask the operator, with the ticket', async () => {
     const pod = await TestPod.start();
     const bodies: unknown[] = [];

@@ -24,6 +24,8 @@ export class ScriptedOperator {
   readonly requests: string[] = [];
   readonly heartbeats: Heartbeat[] = [];
   heartbeatReply: HeartbeatReply = { leader: true };
+  /** For the next heartbeats, one each. */
+  heartbeatStatuses: number[] = [];
 
   constructor(credentialsDir: string) {
     this.#dir = credentialsDir;
@@ -82,7 +84,7 @@ export class ScriptedOperator {
       });
     } else if (path === '/v1/heartbeat') {
       this.heartbeats.push(heartbeat.parse(JSON.parse(String(body))));
-      response.end(JSON.stringify(this.heartbeatReply));
+      response.writeHead(this.heartbeatStatuses.shift() ?? 200).end(JSON.stringify(this.heartbeatReply));
     } else if (typeof route === 'function') {
       route(response, body);
     } else {

@@ -42,7 +42,7 @@ export class Metrics {
   /** Starts the failure counters at zero. `rate` would miss the first failure of a series that appeared only with it. */
   startCounting(queues: string[]): void {
     for (const queue of queues) this.#errors.inc({ queue }, 0);
-    for (const code of [400, 401, 413, 423, 429, 502, 503]) this.#refusals.inc({ code }, 0);
+    for (const code of [400, 401, 410, 413, 423, 429, 502, 503]) this.#refusals.inc({ code }, 0);
   }
 
   reconcileFailed(queue: string): void {

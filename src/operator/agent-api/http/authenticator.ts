@@ -63,8 +63,10 @@ export class Authenticator {
   #callerFor({ namespace, pod: name, uid, expiresAt }: TokenClaims): Caller {
     const pod = this.#op.cluster.pods.get({ namespace, name });
     const unit = splitUnit(name);
-    if (!unit || pod?.metadata.uid !== uid || !(this.#op.now() < expiresAt) || !serves(this.#op, namespace))
-      throw refused();
+    if (!unit) throw refused();
+    // Not 401, which a good token also gets while the API server cannot check it. This ends the pod's running hook.
+    if (pod?.metadata.uid !== uid) throw new HttpError(410, "the token's pod has been deleted, or is not seen yet");
+    if (!(this.#op.now() < expiresAt) || !serves(this.#op, namespace)) throw refused();
     return { pod, uid, model: namespace, application: unit.application, unit: unit.number };
   }
 

@@ -39,7 +39,7 @@ function refuse(request: IncomingMessage, response: ServerResponse, { code, mess
   if (code === 429) response.setHeader('retry-after', '1');
   if (code === 502) response.setHeader('retry-after', '3');
   // A caller that is not authenticated may not keep a connection open.
-  if (code === 401) response.setHeader('connection', 'close');
+  if (code === 401 || code === 410) response.setHeader('connection', 'close');
   response.writeHead(code, headersFor(text)).write(text);
   // End only once the whole body has arrived. Closing sooner resets the connection before the sender reads the error.
   finished(request.resume(), () => response.end());
