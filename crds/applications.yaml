@@ -353,6 +353,18 @@ spec:
                       type: string
                       maxLength: 253
                       pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                disruptionBudget:
+                  type: object
+                  description: What a drain may take. By default one pod at a time, from two units up. A change restarts no pod.
+                  properties:
+                    enabled:
+                      description: With false, Hookline makes no PodDisruptionBudget.
+                      type: boolean
+                    maxUnavailable:
+                      description: How many pods may be down before evictions wait. 1 unless set; 0 allows none of a ready pod.
+                      type: integer
+                      minimum: 0
+                      maximum: 1000
                 waitFor:
                   description: Holds the first hook until these are ready.
                   maxItems: 32
@@ -1135,6 +1147,11 @@ spec:
                           nodePort:
                             description: The port on every node.
                             type: integer
+                disruptionBudgets:
+                  type: array
+                  description: "The PodDisruptionBudgets that select its pods: Hookline's own, or those that it stands down for."
+                  items:
+                    type: string
                 workload:
                   description: What the leader says of the application, or else its worst unit's.
                   type: object

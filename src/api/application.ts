@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { disruptionBudget, disruptionBudgetStatus } from './disruption-budget.ts';
 import { expose, exposeStatus } from './expose.ts';
 import {
   type Custom,
@@ -196,6 +197,7 @@ export const applicationSpec = z
       .optional()
       .describe('Endpoints that other models may relate to. Withdrawing an offer breaks its relations.'),
     expose: expose.optional(),
+    disruptionBudget: disruptionBudget.optional(),
     waitFor: z
       .array(
         z.strictObject({
@@ -229,6 +231,7 @@ const applicationStatus = statusOf({
   leader: z.string().optional().describe('The leading unit.'),
   address: z.string().optional().describe("The Service's cluster IP."),
   expose: exposeStatus.optional(),
+  disruptionBudgets: disruptionBudgetStatus.optional(),
   workload: workloadStatus.optional().describe("What the leader says of the application, or else its worst unit's."),
   version: z.string().optional().describe("The workload's version, as the charm reports it."),
   charm: z

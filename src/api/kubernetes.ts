@@ -21,6 +21,7 @@ type Named<T> = Omit<Wire<T>, 'metadata'> & KubeObject;
 
 export type ClusterRoleBinding = Named<k8s.V1ClusterRoleBinding>;
 export type ConfigMap = Named<k8s.V1ConfigMap>;
+export type DisruptionBudget = Named<k8s.V1PodDisruptionBudget>;
 export type Ingress = Named<k8s.V1Ingress>;
 export type KubeEvent = Named<k8s.CoreV1Event>;
 export type Lease = Named<k8s.V1Lease>;
@@ -40,6 +41,7 @@ export type WebhookConfiguration = Named<k8s.V1MutatingWebhookConfiguration>;
 export type ClaimTemplate = Wire<k8s.V1PersistentVolumeClaim>;
 export type Container = Wire<k8s.V1Container>;
 export type ContainerStatus = Wire<k8s.V1ContainerStatus>;
+export type LabelSelector = Wire<k8s.V1LabelSelector>;
 export type MutatingWebhook = Wire<k8s.V1MutatingWebhook>;
 export type OwnerReference = Wire<k8s.V1OwnerReference>;
 export type PodSpec = Wire<k8s.V1PodSpec>;

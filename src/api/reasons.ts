@@ -167,6 +167,14 @@ const advised = {
     advice:
       "The pod's node has stopped reporting. Bring it back, or delete the Node once you are sure that it is off. Do not force-delete a pod that may still write.",
   },
+  PodTerminating: {
+    holdsActions: true,
+    advice: "Somebody else's finalizer keeps a deleted pod, so its unit gets no new one. Ask that finalizer's owner.",
+  },
+  UnitLeaving: {
+    advice:
+      'A unit has been leaving for over a minute. Wait, fix what holds it, or [abandon its hooks](nodes.md#one-stuck-pod).',
+  },
   HookRunning: { holdsActions: true, advice: 'A hook is slow, or [hangs](hook-order.md#when-a-hook-hangs).' },
   HookHeld: { holdsActions: true, advice: 'A person is [debugging](charm-authors.md#debugging-a-hook) a hook.' },
   WorkloadStarting: { underWay: true, vague: true, advice: advice.pebble },

@@ -58,7 +58,7 @@ export const unitKind: Kind = {
   shortNames: ['cunit'],
   scope: 'Namespaced',
   description:
-    'A Unit shows one unit of an Application, and is named like its pod. The operator writes it. The annotation hookline.dev/resolve: retry or skip resolves a failed hook, and hookline.dev/interrupt: retry or skip ends one that hangs.',
+    'A Unit shows one unit of an Application, and is named like its pod. The operator writes it. The annotation hookline.dev/resolve: retry or skip resolves a failed hook, and abandon skips all that a leaving unit has left to run. hookline.dev/interrupt: retry or skip ends one that hangs.',
   status: unitStatus,
   columns: [
     readyColumn('Ready', 'status'),

@@ -226,6 +226,7 @@ command(
 
 command('resolve <unit>', 'run a failed hook again now', async () => (await import('./commands/resolve.ts')).resolve)
   .option('--skip', 'count it as done instead')
+  .option('--abandon', 'let a unit that is leaving go, without the rest of its hooks')
   .option('--timeout <duration>', 'give up waiting after this long', duration, '10m');
 
 command(

@@ -4,6 +4,7 @@ import type {
   Claim,
   ClusterRoleBinding,
   ConfigMap,
+  DisruptionBudget,
   Ingress,
   KubeEvent,
   KubeObject,
@@ -53,6 +54,7 @@ export const claims = namespaced<Claim>('v1', 'PersistentVolumeClaim');
 export const volumes = clusterScoped<Volume>('v1', 'PersistentVolume');
 export const events = namespaced<KubeEvent>('v1', 'Event');
 export const statefulSets = namespaced<StatefulSet>('apps/v1', 'StatefulSet');
+export const disruptionBudgets = namespaced<DisruptionBudget>('policy/v1', 'PodDisruptionBudget');
 export const ingresses = { ...namespaced<Ingress>('networking.k8s.io/v1', 'Ingress'), plural: 'ingresses' };
 export const roles = namespaced<Role>(RBAC, 'Role');
 export const roleBindings = namespaced<RoleBinding>(RBAC, 'RoleBinding');

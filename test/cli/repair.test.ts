@@ -264,3 +264,19 @@ test('an application that was removed since stays removed, but a released volume
     { gone: true, removal: { storage: 'Release' }, secrets: { pw: { latest: 1 } } },
   ]);
 });
+
+test('a unit that was added past a slow leaver stays', () => {
+  const play = related(2);
+  const { world } = play;
+  const saved = backUp(world);
+  world.accept('web', { scale: 3 });
+  play.settle();
+  const leaver = world.ledgers.unit('m.web.0', 1);
+  world.ledgers.put({ ...leaver, told: { ...leaver.told, stopped: 'for-good' } });
+  const [app] = plan(
+    saved,
+    without(world, (name) => name === 'application.m.web.0'),
+  ).ledgers;
+  expect(Object.values(app.roster).map(({ dying }) => dying !== undefined)).toEqual([false, true, false]);
+  expect(app.accepted.scale).toBe(3);
+});

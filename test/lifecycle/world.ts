@@ -18,7 +18,7 @@ import { emptyValue, inlineValues } from '../../src/lifecycle/ledger/values.ts';
 import type { LedgerWrite } from '../../src/lifecycle/ledger/writes.ts';
 import { planRelations } from '../../src/lifecycle/relations/plan.ts';
 import { removalPolicy } from '../../src/lifecycle/removal/policy.ts';
-import { planScale, wantedReplicas } from '../../src/lifecycle/scaling/plan.ts';
+import { planScale, type ScaleMove, type Wait, wantedReplicas } from '../../src/lifecycle/scaling/plan.ts';
 import type { Snapshot } from '../../src/protocol/job.ts';
 import type { Effects } from '../../src/protocol/requests.ts';
 
@@ -126,21 +126,26 @@ export class World {
       const replicas = this.#followStatefulSet(app);
       const move = planScale({
         ...{ ledgers, app, policy: this.policyOf(name), replicas, now },
-        hasPod: (number) => agent(number) !== undefined,
+        podUid: (number) => agent(number)?.pod,
         isBusy: (number) => agent(number)?.running !== undefined,
       });
-      if (move.kind === 'wait') return;
-      for (const number of move.abandoned ?? []) this.noteAbandoned(app, number);
-      this.apply(move.writes);
+      if (move.kind === 'wait' && move.replace.length === 0) return;
+      if (move.kind === 'wait') for (const number of move.replace) this.replacePod({ application: name, number });
+      else this.#carryOut(app, move);
     }
   }
 
+  #carryOut(app: ApplicationLedger, move: Exclude<ScaleMove, Wait>) {
+    for (const number of move.abandoned ?? []) this.noteAbandoned(app, number);
+    this.apply(move.writes);
+  }
+
   #followStatefulSet(app: ApplicationLedger): number {
-    const replicas = wantedReplicas(this.ledgers, app);
-    for (const number of Object.keys(app.roster).map(Number)) {
-      if (number >= replicas) this.agents.delete(`${app.name}/${number}`);
-      else if (!this.agents.has(`${app.name}/${number}`)) this.replacePod({ application: app.name, number });
-    }
+    const replicas = wantedReplicas(this.ledgers, app, this.now);
+    for (const [name, { application, number }] of this.agents)
+      if (application === app.name && number >= replicas) this.agents.delete(name);
+    for (let number = 0; number < replicas; number++)
+      if (!this.agents.has(`${app.name}/${number}`)) this.replacePod({ application: app.name, number });
     return replicas;
   }
 

@@ -27,6 +27,7 @@ const namespacedKinds = [
   resources.actions,
   resources.units,
   resources.statefulSets,
+  resources.disruptionBudgets,
   resources.pods,
   resources.services,
   resources.serviceAccounts,

@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import type { Claim, Pod, StatefulSet } from '../../src/api/kubernetes.ts';
-import { resizing, statefulSetReadiness } from '../../src/workload/readiness/pods.ts';
+import type { Claim, Pod, StatefulSet, Volume } from '../../src/api/kubernetes.ts';
+import { podProblem, resizing, statefulSetReadiness } from '../../src/workload/readiness/pods.ts';
 
 const setOf = (spec: object, status: object, generation = 2) =>
   ({
@@ -112,4 +112,17 @@ test('it is ready exactly when its pods are, whichever counters Kubernetes leave
   });
   await fc.assert(property, { seed: Number(process.env.SEED ?? 1), numRuns: 5000 });
   expect([...reasons].sort().join()).toBe('NotObserved,PodsNotReady,Ready,RollingOut,RolloutPaused,ScalingDown');
+});
+
+test('an unschedulable pod is told of a volume that ties it to a zone, and only then', () => {
+  const pod = {
+    metadata: { name: 'db-0' },
+    spec: { volumes: [{ persistentVolumeClaim: { claimName: 'data-0' } }] },
+    status: { conditions: [{ type: 'PodScheduled', status: 'False', message: '0/3 nodes are available' }] },
+  } as Pod;
+  const claim = { metadata: { name: 'data-0' }, spec: { volumeName: 'disk' }, status: { phase: 'Bound' } } as Claim;
+  const advice = (spec: object) => podProblem(pod, [claim], [{ metadata: { name: 'disk' }, spec } as Volume])?.message;
+  const nodeSelectorTerms = [{ matchExpressions: [{ key: 'zone', operator: 'In', values: ['west'] }] }];
+  expect(advice({ nodeAffinity: { required: { nodeSelectorTerms } } })).toContain('disk is only where zone is west');
+  expect(advice({})).toContain('make room on a node');
 });

@@ -35,6 +35,44 @@ test.for<[string, number, Pod[], string | undefined]>([
   expect(podToReplace(setAt(partition), pods, { now, hasFailedHook: () => false })?.pod.metadata.name).toBe(replaced);
 });
 
+const deleted = (one: Pod, agoMs: number, finalizers?: string[]) =>
+  ({
+    ...one,
+    spec: { nodeName: 'rack-7' },
+    metadata: { ...one.metadata, deletionTimestamp: new Date(now - agoMs).toISOString(), finalizers },
+  }) as Pod;
+
+const onLostNode = (one: Pod) =>
+  ({
+    ...one,
+    spec: { nodeName: 'rack-7' },
+    status: { conditions: [...(one.status?.conditions ?? []), { type: 'ContainersReady', status: 'True' }] },
+  }) as Pod;
+
+test.for<[string, Pod, string | undefined]>([
+  ['waits for one that is terminating', deleted(pod(1, 'old'), 1000), undefined],
+  ['goes although one does not terminate', deleted(pod(1, 'old'), 60_000), 'db-0'],
+  ['goes although a finalizer keeps one', deleted(pod(1, 'new'), 60_000, ['a/b']), 'db-0'],
+  ['goes although an updated one is on a lost node', onLostNode(pod(1, 'new', 1)), 'db-0'],
+])('a stuck pod %s', ([, other, replaced]) => {
+  const pods = [pod(0, 'old', patienceMs + 1), other];
+  expect(podToReplace(setAt(0), pods, { now, hasFailedHook: () => false })?.pod.metadata.name).toBe(replaced);
+});
+
+test('a pod that works is not replaced while another is stranded', () => {
+  const facts = { now, hasFailedHook: () => false };
+  const withStore = setAt(0);
+  Object.assign(withStore.spec ?? {}, { volumeClaimTemplates: [{ metadata: { name: 'data' } }] });
+  const newAccount = { ...facts, accountCreatedAt: '2026-02-01T00:00:00Z' };
+  const replaced = (second: Pod) =>
+    [
+      podToReplace(withStore, [pod(0, 'old'), second], facts),
+      podToReplace(setAt(0), [pod(0, 'old'), second], newAccount),
+    ].map((replacement) => replacement?.pod.metadata.name);
+  expect(replaced(pod(1, 'old'))).toEqual(['db-0', 'db-1']);
+  expect(replaced(deleted(pod(1, 'old'), 60_000))).toEqual([undefined, undefined]);
+});
+
 test.for([
   ['from the highest down', {}, 0, [2, 1, 0]],
   ['down to the partition', {}, 1, [2, 1]],

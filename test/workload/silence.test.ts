@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import type { Pod } from '../../src/api/kubernetes.ts';
 import { slimPod } from '../../src/operator/state/cluster.ts';
-import { agentUpSince, lostNode } from '../../src/workload/readiness/silence.ts';
+import { agentUpSince, lostNode, stranding } from '../../src/workload/readiness/silence.ts';
 
 const at = (time: string) => `2026-05-01T${time}Z`;
 const now = Date.parse(at('12:00:00'));
@@ -31,6 +31,12 @@ test.each([
 ])('the node of a pod that is %s', (_, metadata, status, isLost) => {
   const named = expect.stringContaining('node rack-7 of pod web-0');
   expect(lostNode(cached(metadata, status), now)?.message).toEqual(isLost ? named : undefined);
+});
+
+test('a finalizer that keeps a pod past its grace period is named', () => {
+  const held = (time: string) => cached({ deletionTimestamp: at(time), finalizers: ['a/b'] }, marked('False', 'False'));
+  expect(stranding(held('11:59:50'), now)).toBeUndefined();
+  expect(stranding(held('11:59:00'), now)?.message).toContain('web-0 is held by the finalizer a/b');
 });
 
 test.each([

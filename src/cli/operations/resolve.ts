@@ -84,3 +84,19 @@ export async function resolveUnit(
   const outcome = kind === 'stalled' ? 'failed' : skip ? 'skipped' : 'succeeded';
   return { unit: subject, hook: hook ?? unnamedHook, outcome, nextFailure: message || undefined };
 }
+
+/** Lets a unit that is leaving go without the rest of its hooks, and gives its name. */
+export async function abandonUnit(session: Session, name: string, { timeout }: ResolveRequest = {}): Promise<string> {
+  const { kube } = session;
+  const unit = await findUnit(session, name);
+  const subject = jujuName(unit);
+  if (!unit.status?.dying)
+    throw new Error(`${subject} is not leaving, so it cannot be abandoned: first lower its Application's scale`);
+  await kube.patch(units, unit.metadata, { metadata: { annotations: { [annotations.resolve]: 'abandon' } } });
+  const isTaken = async () =>
+    (await kube.get(units, unit.metadata))?.metadata.annotations?.[annotations.resolve]
+      ? waiting('NotObserved', 'the resolution has not been seen yet')
+      : ready('Resolved', '');
+  await session.interruptible((signal) => until(session, subject, isTaken, { timeout, signal }));
+  return subject;
+}

@@ -107,7 +107,7 @@ export class Simulation {
     const { ledgers, now } = this.#input;
     const { removal: policy, paused } = this.#settings(app);
     if (paused) return false;
-    const move = planScale({ ledgers, app, policy, replicas: 0, hasPod: () => false, isBusy: () => false, now });
+    const move = planScale({ ledgers, app, policy, replicas: 0, podUid: () => undefined, isBusy: () => false, now });
     if (move.kind === 'wait') return false;
     const units = move.kind === 'add' ? move.units : [];
     const { object } = this.#objectsOf(app);

@@ -4,6 +4,7 @@
  * migrate. Times are milliseconds since 1970.
  */
 
+import type { DisruptionBudgetSettings } from '../../api/disruption-budget.ts';
 import type { Expose } from '../../api/expose.ts';
 import type { StorageDecision, Trust } from '../../api/fields.ts';
 import type { Pod, PodTemplate, StatefulSet } from '../../api/kubernetes.ts';
@@ -158,6 +159,7 @@ export interface Accepted {
   expose?: Expose;
   serviceAnnotations?: Record<string, string>;
   accountAnnotations?: Record<string, string>;
+  disruptionBudget?: DisruptionBudgetSettings;
   storage: Record<string, StoreRequest>;
   /**
    * The pod template. It is rendered again only when `inputs` changes, so that an operator upgrade restarts no pod.
@@ -170,6 +172,8 @@ export interface Member {
   /** Goes up when a unit's number is reused after a scale-down, so that others see a new unit. */
   incarnation: number;
   dying?: Dying;
+  /** For a dead unit whose number is wanted again: the UID of the pod that must go first, or empty if it had none. */
+  lastPod?: string;
 }
 
 export interface SecretRevision {

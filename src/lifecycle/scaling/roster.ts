@@ -31,11 +31,9 @@ export function markLeavers(
   return unitNumbers(app).every((number) => roster[number] === app.roster[number]) ? app : { ...app, roster };
 }
 
-/**
- * The numbers of the units to add. There are none while others are leaving, because a reused number needs a new pod.
- */
+/** The numbers of the units to add. That of a leaver is not among them until it has left the roster. */
 export function missingNumbers(app: ApplicationLedger): number[] {
-  if (app.removal || dyingNumbers(app).length > 0) return [];
+  if (app.removal) return [];
   return Array.from({ length: app.accepted.scale }, (_, number) => number).filter((number) => !app.roster[number]);
 }
 
@@ -105,11 +103,11 @@ export const highestIncarnation = ({ roster, forgottenIncarnation = 0 }: Applica
 export const keptWithVolume = (secret: SecretRecord): SecretRecord => ({ ...secret, inherited: true, grants: [] });
 
 /**
- * Drops the dying units from the roster, with their secrets. A unit that had a volume keeps them, as one may be the
+ * Drops these dead units from the roster, with their secrets. A unit that had a volume keeps them, as one may be the
  * disk's key.
  */
-export function withoutLeavers(app: ApplicationLedger): ApplicationLedger {
-  const roster = keepOnly(app.roster, ({ dying }) => !dying);
+export function withoutLeavers(app: ApplicationLedger, numbers: number[]): ApplicationLedger {
+  const roster = keepOnly(app.roster, (_, number) => !numbers.includes(Number(number)));
   const isLeavers = ({ owner }: SecretRecord) => typeof owner === 'number' && !(owner in roster);
   const hadVolume = ({ owner }: SecretRecord) => app.storageIds.some((id) => id.endsWith(`/${owner}`));
   const kept = keepOnly(app.secrets, (secret) => !isLeavers(secret) || hadVolume(secret));

@@ -2,7 +2,7 @@
 import type { Pod } from '../../api/kubernetes.ts';
 import { type ApplicationLedger, applicationKey } from '../../lifecycle/ledger/ledger.ts';
 import { unitNumbers } from '../../lifecycle/scaling/roster.ts';
-import { agentUpSince, lostNode } from '../../workload/readiness/silence.ts';
+import { agentUpSince, stranding } from '../../workload/readiness/silence.ts';
 import type { Operator, View } from '../context.ts';
 import { allApplications } from '../controllers/handlers.ts';
 import { podOf } from '../state/unit-context.ts';
@@ -25,7 +25,7 @@ export function silentSince(view: View, app: ApplicationLedger, unit: number, po
   return isLong(since) ? since : undefined;
 }
 
-/** Enqueues a Unit's status whenever its agent or its node is lost, or comes back. */
+/** Enqueues a Unit's status whenever its agent is lost or its pod is stranded, and when that ends. */
 export function watchSilence(op: Operator, stopping: AbortSignal): void {
   let known = new Map<string | undefined, string>();
   const timer = setInterval(() => {
@@ -34,7 +34,7 @@ export function watchSilence(op: Operator, stopping: AbortSignal): void {
       for (const unit of unitNumbers(app)) {
         const pod = podOf(op, app, unit);
         if (!pod) continue;
-        const lost = lostNode(pod, op.now()) ? 'node' : silentSince(op, app, unit, pod) ? 'agent' : undefined;
+        const lost = stranding(pod, op.now())?.reason ?? (silentSince(op, app, unit, pod) ? 'AgentLost' : undefined);
         if (lost) found.set(pod.metadata.uid, lost);
         if (lost !== known.get(pod.metadata.uid)) enqueueUnitStatus(op, app.model, pod.metadata.name);
       }

@@ -1,4 +1,4 @@
-/** The operator's live copy of the cluster. Of Kubernetes' own kinds it watches only what carries Hookline's labels. */
+/** The operator's live copy of the cluster. Of Kubernetes' own kinds it mostly watches only what has Hookline's labels. */
 import type { Logger } from 'pino';
 import type { Action } from '../../api/action.ts';
 import { sameJson } from '../../api/digest.ts';
@@ -115,6 +115,11 @@ export function watchCluster(kube: Kube, log: Logger, ledgers: Ledgers) {
     statefulSets: ours(resources.statefulSets),
     services: ours(resources.services),
     ingresses: ours(resources.ingresses),
+    // Everybody's, since ours must give way to any other that selects the same pods.
+    disruptionBudgets: all(resources.disruptionBudgets, {
+      slim: (budget) => ({ ...budget, status: undefined }),
+      indexes: { application: ownerOf },
+    }),
     serviceAccounts: all(resources.serviceAccounts, {
       labelSelector: labels.modelUuid,
       indexes: { application: ownerOf, trusted: ({ metadata }) => [metadata.labels?.[labels.trusted] ?? ''] },

@@ -24,7 +24,7 @@ import {
 import { statusDuring } from '../../lifecycle/status/workload-status.ts';
 import type { WorkloadStatus } from '../../protocol/requests.ts';
 import { isPodReady, podProblem } from '../../workload/readiness/pods.ts';
-import { agentUpSince, lostAgent, lostNode } from '../../workload/readiness/silence.ts';
+import { agentUpSince, lostAgent, stranding } from '../../workload/readiness/silence.ts';
 import type { Running } from '../agent-api/sessions.ts';
 import { silentSince } from '../agent-api/silence.ts';
 import type { View } from '../context.ts';
@@ -86,7 +86,7 @@ interface Loss {
 function lossOf(view: View, { app, unit, pod, facts }: LiveUnitContext): Loss | undefined {
   if (!pod) return undefined;
   const since = unit.dead ? undefined : silentSince(view, app, unit.number, pod);
-  const verdict = lostNode(pod, facts.now) ?? (since === undefined ? undefined : lostAgent(pod, since));
+  const verdict = stranding(pod, facts.now) ?? (since === undefined ? undefined : lostAgent(pod, since));
   return verdict && { verdict, silentSince: since };
 }
 
@@ -95,9 +95,10 @@ function podVerdict(view: View, { app, unit, pod, session, facts }: LiveUnitCont
   if (unit.dead) return undefined;
   if (!pod) return waiting('PodStarting', `waiting for pod ${name} to be created`);
   if (pod.metadata.deletionTimestamp) return waiting('PodStarting', `waiting for pod ${name} to be replaced`);
+  const [{ claims, volumes }, key] = [view.cluster, keyOf(app.model, app.name)];
   const problem = isPodReady(pod)
     ? undefined
-    : podProblem(pod, view.cluster.claims.by('application', keyOf(app.model, app.name)));
+    : podProblem(pod, claims.by('application', key), volumes.by('application', key));
   const hasNeverCalled = !session && unit.told.pod !== facts.pod && unit.failure?.pod !== facts.pod;
   return problem ?? (hasNeverCalled ? waiting('PodStarting', `waiting for pod ${name} to start`) : undefined);
 }

@@ -26,6 +26,7 @@ import {
   selectorOf,
 } from './names.ts';
 import { charmContext, initContext, podContext, workloadContext } from './pod-security.ts';
+import { affinityFor } from './spread.ts';
 
 export interface PodInputs {
   app: Identity;
@@ -221,7 +222,7 @@ export function podTemplate(inputs: PodInputs, settings: ImageSettings): PodTemp
       enableServiceLinks: pod.enableServiceLinks,
       securityContext: podContext(inputs.revision.charm, pod),
       nodeSelector: nodeSelector(inputs, settings),
-      affinity: pod.affinity,
+      affinity: affinityFor(app, pod),
       tolerations: pod.tolerations,
       topologySpreadConstraints: pod.topologySpreadConstraints as PodSpec['topologySpreadConstraints'],
       priorityClassName: pod.priorityClassName,

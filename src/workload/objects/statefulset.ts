@@ -1,4 +1,5 @@
 /** An application's StatefulSet, built so that applying it can never meet an immutable field. */
+import { sameJson } from '../../api/digest.ts';
 import type { ClaimTemplate, Container, OwnerReference, PodTemplate, StatefulSet } from '../../api/kubernetes.ts';
 import { group, labels } from '../../api/names.ts';
 import { formatSize, sizeBytes } from '../../api/quantities.ts';
@@ -15,6 +16,7 @@ import {
   jujuAnnotations,
   selectorOf,
 } from './names.ts';
+import { apart } from './spread.ts';
 
 /** The annotation with a digest of the user's choices that the StatefulSet's pod template was rendered from. */
 const inputsAnnotation = `${group}/inputs`;
@@ -104,6 +106,14 @@ function withCharmPatches({ metadata, spec }: PodTemplate, live: PodTemplate): P
   };
 }
 
+/** Our anti-affinity is only a default, so it gives way to one that a charm has patched in. */
+function withCharmSpread(app: ApplicationLedger, template: PodTemplate, live: PodTemplate): PodTemplate {
+  const { spec } = template;
+  if (!spec || !sameJson(spec.affinity?.podAntiAffinity, apart(app))) return template;
+  const podAntiAffinity = yielding(apart(app), live.spec?.affinity?.podAntiAffinity);
+  return { ...template, spec: { ...spec, affinity: { ...spec.affinity, podAntiAffinity } } };
+}
+
 /** The pod labels that the live selector needs. Pods must go on matching it, even if somebody else wrote it. */
 function selectedLabels(live: StatefulSet | undefined): Record<string, string> {
   const { matchLabels, matchExpressions = [] } = live?.spec?.selector ?? {};
@@ -119,7 +129,8 @@ export function statefulSet(
   live: StatefulSet | undefined,
 ): StatefulSet {
   const { pod, inputs } = app.accepted.template;
-  const template = live?.spec && hasAcceptedTemplate(app, live) ? withCharmPatches(pod, live.spec.template) : pod;
+  const patched = live && hasAcceptedTemplate(app, live) ? live.spec?.template : undefined;
+  const template = patched ? withCharmSpread(app, withCharmPatches(pod, patched), patched) : pod;
   const claims = live ? templatesOf(live) : claimTemplates(app, undefined);
   return {
     apiVersion: 'apps/v1',

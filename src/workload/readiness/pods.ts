@@ -2,15 +2,16 @@
  * Whether a StatefulSet is ready, and if not, a reason that a person can act on. It works on anyone's StatefulSet.
  * Kubernetes leaves out a counter that is zero, and none means anything before the generation is observed.
  */
-import type { Claim, ContainerStatus, KubeEvent, Pod, StatefulSet } from '../../api/kubernetes.ts';
-import { splitUnit } from '../../api/names.ts';
+import type { Claim, ContainerStatus, KubeEvent, Pod, StatefulSet, Volume } from '../../api/kubernetes.ts';
+import { labels, splitUnit } from '../../api/names.ts';
 import { sizeBytes } from '../../api/quantities.ts';
-import { plural } from '../../api/text.ts';
+import { plural, someOf } from '../../api/text.ts';
 import { ready, type Verdict, waiting } from '../../api/verdict.ts';
 
 export interface Surroundings {
   pods: Pod[];
   claims?: Claim[];
+  volumes?: Volume[];
   /** Events about the StatefulSet: the only place where a quota or Pod Security refusal shows. */
   events?: KubeEvent[];
 }
@@ -57,13 +58,39 @@ function containerProblem(pod: string, { name, image, state, lastState }: Contai
   return undefined;
 }
 
+/** Such as `kubernetes.io/hostname is rack-7`. Empty for a volume that any node can use. */
+const placesOf = ({ spec }: Volume): string =>
+  (spec?.nodeAffinity?.required?.nodeSelectorTerms ?? [])
+    .map(({ matchExpressions = [], matchFields = [] }) =>
+      [...matchExpressions, ...matchFields]
+        .map(({ key, operator, values = [] }) =>
+          `${key} ${operator === 'In' ? 'is' : operator} ${someOf(values)}`.trim(),
+        )
+        .join(' and '),
+    )
+    .join(', or ');
+
+/** What to do for an unschedulable pod if one of its volumes ties it to some nodes. Room elsewhere is then no help. */
+function adviceIfTied(claims: Claim[], volumes: Volume[]): string | undefined {
+  for (const { metadata, spec } of claims) {
+    const volume = volumes.find((one) => one.metadata.name === spec?.volumeName);
+    const places = volume && placesOf(volume);
+    if (!places) continue;
+    const field = `spec.storage.${metadata.labels?.[labels.store]}.abandon`;
+    const lastResort = `if its data is lost for good, add it to ${field} and delete claim ${metadata.name}`;
+    return `its volume ${volume.metadata.name} is only where ${places}, so uncordon, bring back or make room on such a node; ${lastResort}`;
+  }
+  return undefined;
+}
+
 /** What keeps a pod from running, as opposed to its not being ready yet. */
-export function podProblem(pod: Pod, claims: Claim[] = []): Verdict | undefined {
+export function podProblem(pod: Pod, claims: Claim[] = [], volumes: Volume[] = []): Verdict | undefined {
   const { name } = pod.metadata;
   const scheduling = pod.status?.conditions?.find(({ type, status }) => type === 'PodScheduled' && status === 'False');
   if (scheduling) {
     const wanted = (pod.spec?.volumes ?? []).map((volume) => volume.persistentVolumeClaim?.claimName);
-    const unbound = claims.find((claim) => wanted.includes(claim.metadata.name) && claim.status?.phase !== 'Bound');
+    const used = claims.filter(({ metadata }) => wanted.includes(metadata.name));
+    const unbound = used.find(({ status }) => status?.phase !== 'Bound');
     // A claim that waits for its first consumer is unbound because the pod is unschedulable, not the other way round.
     if (unbound && /claim|volume/i.test(scheduling.message ?? 'claim')) {
       const storageClass = unbound.spec?.storageClassName ?? '(none)';
@@ -72,10 +99,8 @@ export function podProblem(pod: Pod, claims: Claim[] = []): Verdict | undefined 
         `pod ${name} waits for its claim ${unbound.metadata.name}, of storage class ${storageClass}, to be bound; see kubectl describe pvc ${unbound.metadata.name}`,
       );
     }
-    return waiting(
-      'Unschedulable',
-      `pod ${name} is unschedulable: ${scheduling.message ?? scheduling.reason}; make room on a node, or ask less of one`,
-    );
+    const fix = adviceIfTied(used, volumes) ?? 'make room on a node, or ask less of one';
+    return waiting('Unschedulable', `pod ${name} is unschedulable: ${scheduling.message ?? scheduling.reason}; ${fix}`);
   }
   const containers = [...(pod.status?.initContainerStatuses ?? []), ...(pod.status?.containerStatuses ?? [])];
   return containers.map((container) => containerProblem(name, container)).find(Boolean);
@@ -95,10 +120,10 @@ function creationRefusal(set: StatefulSet, events: KubeEvent[]): Verdict | undef
 }
 
 /** Why fewer pods are ready than are wanted. */
-export function obstacle(set: StatefulSet, { pods, claims, events = [] }: Surroundings): Verdict | undefined {
+export function obstacle(set: StatefulSet, { pods, claims, volumes, events = [] }: Surroundings): Verdict | undefined {
   const problem = byOrdinal(pods)
     .filter((pod) => !isPodReady(pod) && !pod.metadata.deletionTimestamp)
-    .map((pod) => podProblem(pod, claims))
+    .map((pod) => podProblem(pod, claims, volumes))
     .find(Boolean);
   return problem ?? (pods.length < (set.spec?.replicas ?? 1) ? creationRefusal(set, events) : undefined);
 }

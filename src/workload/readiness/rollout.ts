@@ -5,6 +5,7 @@ import { type Verdict, waiting } from '../../api/verdict.ts';
 import type { ApplicationLedger } from '../../lifecycle/ledger/ledger.ts';
 import { addsStore, hasAcceptedStores } from '../objects/statefulset.ts';
 import { byOrdinal, isObserved, isPodReady, ordinalOf, partitionOf, podProblem } from './pods.ts';
+import { stranding } from './silence.ts';
 
 export interface RolloutFacts {
   now: number;
@@ -76,18 +77,22 @@ function lastWithDeadToken(set: StatefulSet, pods: Pod[], facts: RolloutFacts): 
 
 /**
  * The next pod to delete. Pods go one at a time, and a rollout does not go on while a pod of the new revision is
- * unready.
+ * unready. A stranded pod says nothing of its revision and may never go, so it holds up only the pods that still work.
  */
 export function podToReplace(set: StatefulSet, unordered: Pod[], facts: RolloutFacts): Replacement | undefined {
-  const pods = byOrdinal(unordered);
+  const all = byOrdinal(unordered).filter(
+    (pod) => ordinalOf(pod) < (set.spec?.replicas ?? 1) || !stranding(pod, facts.now),
+  );
+  const pods = all.filter((pod) => !stranding(pod, facts.now));
   if (!isObserved(set) || pods.some(({ metadata }) => metadata.deletionTimestamp)) return undefined;
   const isOnTrial = pods.some((pod) => isUpdated(set, pod) && !lacksStore(set, pod) && !isPodReady(pod));
-  if (!pods.some((pod) => lacksStore(set, pod)))
+  if (!all.some((pod) => lacksStore(set, pod)))
     return (isOnTrial ? undefined : lastStuck(set, pods, facts)) ?? lastWithDeadToken(set, pods, facts);
   if (isOnTrial) return undefined;
   // A pod that got the store with a broken revision goes before any that still works.
   const withStore = pods.filter((pod) => !lacksStore(set, pod));
-  return lastStuck(set, withStore, facts) ?? (withStore.every(isPodReady) ? firstWithoutStore(set, pods) : undefined);
+  const restAreUp = pods.length === all.length && withStore.every(isPodReady);
+  return lastStuck(set, withStore, facts) ?? (restAreUp ? firstWithoutStore(set, pods) : undefined);
 }
 
 /**

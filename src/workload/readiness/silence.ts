@@ -1,8 +1,8 @@
-/** Agents that have stopped calling, and nodes that have stopped answering, as far as a pod shows them. */
+/** Agents that have stopped calling, nodes that have stopped answering, and pods that do not go, as far as a pod shows. */
 import type { Pod } from '../../api/kubernetes.ts';
 import { timestamp, type Verdict, waiting } from '../../api/verdict.ts';
 
-/** How long past its grace period a pod may linger before its node counts as lost. */
+/** How long past its grace period a pod may linger before it counts as stuck. */
 const overdueMs = 30_000;
 
 /**
@@ -24,18 +24,21 @@ export function lostAgent({ metadata: { name }, spec }: Pod, since: number): Ver
   );
 }
 
+const isOverdue = ({ metadata }: Pod, now: number): boolean =>
+  now >= Date.parse(metadata.deletionTimestamp ?? '') + overdueMs;
+
 /**
  * Detects a lost node from its pod. A live kubelet would have set ContainersReady along with Ready, and would have
  * ended an overdue pod.
  */
-function signOfLostNode({ metadata, status }: Pod, now: number): string | undefined {
+function signOfLostNode(pod: Pod, now: number): string | undefined {
+  const { metadata, status } = pod;
   const condition = (wanted: string) => status?.conditions?.find(({ type }) => type === wanted);
   const readiness = condition('Ready');
   const isGated = readiness?.reason === 'ReadinessGatesNotReady';
   if (readiness && readiness.status !== 'True' && !isGated && condition('ContainersReady')?.status === 'True')
     return 'has stopped reporting';
-  const isOverdue = now >= Date.parse(metadata.deletionTimestamp ?? '') + overdueMs;
-  return isOverdue && !metadata.finalizers?.length
+  return isOverdue(pod, now) && !metadata.finalizers?.length
     ? 'has not confirmed the end of the pod, and may be down'
     : undefined;
 }
@@ -46,3 +49,13 @@ export function lostNode(pod: Pod, now: number): Verdict | undefined {
   const fix = 'bring it back, or delete the Node once you are sure that it is off: until then the pod may still write';
   return waiting('NodeLost', `node ${node} of pod ${pod.metadata.name} ${sign}; ${fix}`);
 }
+
+function heldByFinalizer(pod: Pod, now: number): Verdict | undefined {
+  const { name, finalizers: [finalizer] = [] } = pod.metadata;
+  if (!finalizer || !isOverdue(pod, now)) return undefined;
+  return waiting('PodTerminating', `pod ${name} is held by the finalizer ${finalizer}; ask that finalizer's owner`);
+}
+
+/** Why a pod is stranded: it does no work, and Kubernetes cannot replace it. */
+export const stranding = (pod: Pod, now: number): Verdict | undefined =>
+  lostNode(pod, now) ?? heldByFinalizer(pod, now);

@@ -223,6 +223,7 @@ export function accept(proposal: Proposal): Accepted {
     ...(spec.expose && { expose: spec.expose }),
     serviceAnnotations: spec.service?.annotations,
     accountAnnotations: spec.serviceAccount?.annotations,
+    ...(spec.disruptionBudget && { disruptionBudget: spec.disruptionBudget }),
     storage: storageFor(proposal),
     template: templateFor(proposal),
   };

@@ -320,6 +320,15 @@ spec:
           - 170
       nodeSelector:
         kubernetes.io/arch: amd64
+      affinity:
+        podAntiAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+            - weight: 100
+              podAffinityTerm:
+                labelSelector:
+                  matchLabels:
+                    app.kubernetes.io/name: web
+                topologyKey: kubernetes.io/hostname
       imagePullSecrets:
         - name: web-site-secret
       initContainers:

@@ -238,6 +238,15 @@ spec:
     spec:
       serviceAccountName: web
       terminationGracePeriodSeconds: 30
+      affinity:
+        podAntiAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+            - weight: 100
+              podAffinityTerm:
+                labelSelector:
+                  matchLabels:
+                    app.kubernetes.io/name: web
+                topologyKey: kubernetes.io/hostname
       initContainers:
         - name: charm-init
           image: hookline:1

@@ -49,7 +49,7 @@ spec:
       schema:
         openAPIV3Schema:
           type: object
-          description: "A Unit shows one unit of an Application, and is named like its pod. The operator writes it. The annotation hookline.dev/resolve: retry or skip resolves a failed hook, and hookline.dev/interrupt: retry or skip ends one that hangs."
+          description: "A Unit shows one unit of an Application, and is named like its pod. The operator writes it. The annotation hookline.dev/resolve: retry or skip resolves a failed hook, and abandon skips all that a leaving unit has left to run. hookline.dev/interrupt: retry or skip ends one that hangs."
           properties:
             status:
               type: object

@@ -10,7 +10,7 @@ import {
 } from '../../../lifecycle/ledger/ledger.ts';
 import type { LedgerIndex } from '../../../lifecycle/ledger/ledger-index.ts';
 import { emptyValue } from '../../../lifecycle/ledger/values.ts';
-import { withStorageIds } from '../../../lifecycle/scaling/roster.ts';
+import { unitNumbers, withStorageIds } from '../../../lifecycle/scaling/roster.ts';
 import type { Value } from '../../../protocol/job.ts';
 import { caughtUpSecret, withStoredRevisions } from './secrets.ts';
 import { memberSeenBy, pastVersions, witnessesOf } from './witnesses.ts';
@@ -76,14 +76,19 @@ function rosterOf(app: ApplicationLedger, { ledgers, saved, object, statefulSet,
   const most = Math.max(replicas, scale, ...ledgers.units(key).map(({ number }) => number + 1));
   const numbers = Array.from({ length: most }, (_, number) => number);
   // A unit that related units have seen depart stays leaving, or it would join them and depart a second time.
+  const hasDeparted = (number: number) =>
+    witnesses.length > 0 && !witnesses.some((witness) => memberSeenBy(witness, number));
   const isLeaving = ({ number, dead, told }: UnitLedger) =>
-    dead ||
-    told.stopped === 'for-good' ||
-    (number >= scale && witnesses.length > 0 && !witnesses.some((witness) => memberSeenBy(witness, number)));
+    dead || told.stopped === 'for-good' || (number >= scale && hasDeparted(number));
   const leavers = ledgers.units(key).filter(isLeaving);
   const firstLeaver = Math.min(...leavers.map(({ number }) => number));
+  // The units above a leaver left with it, but for those that were added because it was slow.
+  const stays = (number: number) => {
+    const live = ledgers.unit(key, number);
+    return number < firstLeaver || (number < scale && live && !isLeaving(live) && !hasDeparted(number));
+  };
   const members = numbers.slice(0, numbers.findLastIndex(exists) + 1).map((number): [number, Member] => {
-    const dying = number >= firstLeaver ? { since: now } : undefined;
+    const dying = stays(number) ? undefined : { since: now };
     return [number, { incarnation: incarnationOf(number), dying }];
   });
   return Object.fromEntries(members);
@@ -114,7 +119,7 @@ export function caughtUpApplication(before: ApplicationLedger, around: Surroundi
     restored: true,
     accepted: {
       ...app.accepted,
-      scale: Object.values(app.roster).filter(({ dying }) => !dying).length,
+      scale: (unitNumbers(app).findLast((number) => !app.roster[number]?.dying) ?? -1) + 1,
       offers: object ? mapValues(object.spec.offers ?? {}, ({ models }) => models) : app.accepted.offers,
     },
     cleared: units.some(({ told }) => told.installedAt !== undefined) || app.cleared,

@@ -14,6 +14,7 @@ import {
   archiveDigest,
   type TimedStatus,
 } from '../../../lifecycle/ledger/ledger.ts';
+import { isDead, slowLeavers } from '../../../lifecycle/scaling/plan.ts';
 import { dyingNumbers, unitNumbers } from '../../../lifecycle/scaling/roster.ts';
 import { applicationStatus, charmVerdict, timed } from '../../../lifecycle/status/workload-status.ts';
 import { isClearingCreations } from '../../../workload/creations/plan.ts';
@@ -26,6 +27,7 @@ import { loadingFor, podOf } from '../../state/unit-context.ts';
 import { untilModelFollows } from '../../status/stalls.ts';
 import { shown, viewOf } from '../../status/unit-view.ts';
 import { childrenIn } from './children.ts';
+import { budgetNames } from './disruption-budget.ts';
 import { liveExposure } from './expose.ts';
 import type { Target } from './target.ts';
 import { claimsOf, volumeCount } from './volumes.ts';
@@ -63,6 +65,15 @@ function leadersWord(view: View, app: ApplicationLedger): TimedStatus | undefine
   return live ? timed(app.status, live, view.now()) : app.status;
 }
 
+/** Names a unit that is slow to leave and has hooks left, with the way to let it go. */
+function slowToLeave(view: View, app: ApplicationLedger): Verdict | undefined {
+  const number = slowLeavers(app, view.now()).find((one) => !isDead(view.ledgers, app, one));
+  if (number === undefined) return undefined;
+  const name = unitName(app.name, number);
+  const way = `to skip the rest of its hooks, run hookline resolve ${name} --abandon`;
+  return waiting('UnitLeaving', `${name} has been leaving for over a minute; ${way}`);
+}
+
 export async function assess(op: Operator, target: Target, app: ApplicationLedger): Promise<Verdict> {
   const set = op.cluster.statefulSets.get(target);
   if (!set) return waiting('PodStarting', 'waiting for its StatefulSet');
@@ -71,7 +82,8 @@ export async function assess(op: Operator, target: Target, app: ApplicationLedge
   const events = isShort && isObserved(set) ? await eventsAbout(op.kube, set) : [];
   // In a rollout, time alone can make an unready pod a stuck one.
   const recheckAt = isShort ? op.now() + eventsEveryMs : isRolledOut(set) ? undefined : op.now() + patienceMs;
-  const around = { pods, claims: claimsOf(op, app), events };
+  const volumes = op.cluster.volumes.by('ledger', applicationKey(app));
+  const around = { pods, claims: claimsOf(op, app), volumes, events };
   const workload = statefulSetReadiness(set, around);
   const units = unitVerdictsInRollout(op, app, set);
   const loading = loadingFor(op, app);
@@ -85,6 +97,7 @@ export async function assess(op: Operator, target: Target, app: ApplicationLedge
       obstacles: [obstacle(set, around), resizing(around)],
       statefulSet: workload,
       pending: [
+        slowToLeave(op, app),
         units.length === app.accepted.scale ? undefined : waiting('Scaling', `scaling to ${app.accepted.scale}`),
         hasLeader ? undefined : waiting('NoLeader', 'waiting for a unit to take the lead'),
         loading.length > 0 && app.accepted.scale > 0
@@ -140,6 +153,7 @@ export function statusFields(
     leader: leader === undefined ? undefined : unitName(app.name, leader),
     address: view.cluster.services.get(target)?.spec?.clusterIP,
     expose: exposureStatus(liveExposure(view, app)),
+    disruptionBudgets: budgetNames(view, app),
     workload: shown(
       workloads.find(({ state }) => state === 'error') ?? applicationStatus(leadersWord(view, app), workloads),
     ),

@@ -166,6 +166,7 @@ export function allChildren({ cluster }: View, app: Owner): Child[] {
     ...of(resources.roleBindings, cluster.roleBindings),
     ...of(resources.roles, cluster.roles),
     ...of(resources.serviceAccounts, cluster.serviceAccounts),
+    ...of(resources.disruptionBudgets, cluster.disruptionBudgets),
     ...of(resources.ingresses, cluster.ingresses),
     ...of(resources.services, cluster.services),
     ...of(resources.secrets, cluster.secrets),

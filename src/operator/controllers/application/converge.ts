@@ -5,6 +5,7 @@ import type { Operator } from '../../context.ts';
 import { valueMissing } from '../../status/losses.ts';
 import { attachVolumes, updateRecords } from './attach.ts';
 import { ensureChildren } from './children.ts';
+import { ensureBudget } from './disruption-budget.ts';
 import { ensureExposure } from './expose.ts';
 import { scale } from './scale.ts';
 import { acceptSpec } from './spec.ts';
@@ -46,6 +47,7 @@ export async function converge(op: Operator, target: Target): Promise<Converged>
       const owners = await ensureChildren(op, current(op, key));
       return ensureWorkload(op, target, current(op, key), owners);
     }),
+    await unlessRefused(() => ensureBudget(op, current(op, key))),
     await unlessRefused(() => ensureExposure(op, current(op, key))),
     await awaitDependencies(op, target, current(op, key)),
   ]);

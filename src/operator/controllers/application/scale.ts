@@ -5,7 +5,7 @@ import { Refusal, unlessRefused, type Verdict } from '../../../api/verdict.ts';
 import { pods } from '../../../kube/resources.ts';
 import { together } from '../../../kube/together.ts';
 import { type ApplicationKey, type ApplicationLedger, applicationKey } from '../../../lifecycle/ledger/ledger.ts';
-import { planScale, type ScaleInputs } from '../../../lifecycle/scaling/plan.ts';
+import { planScale, type ScaleInputs, type Wait } from '../../../lifecycle/scaling/plan.ts';
 import { isLabelledFor } from '../../../workload/objects/names.ts';
 import type { Operator, RecheckAt, View } from '../../context.ts';
 import { podOf } from '../../state/unit-context.ts';
@@ -20,7 +20,7 @@ function scaleInputs(view: View, target: Target, app: ApplicationLedger): ScaleI
     app,
     policy: target.policy,
     replicas: view.cluster.statefulSets.get(target)?.spec?.replicas ?? 0,
-    hasPod: (unit) => podOf(view, app, unit) !== undefined,
+    podUid: (unit) => podOf(view, app, unit)?.metadata.uid,
     isBusy: (unit) => session(unit)?.running !== undefined,
     now: view.now(),
   };
@@ -53,6 +53,20 @@ async function forceDeletePod(op: Operator, app: ApplicationLedger, unit: number
   if (metadata) await op.kube.remove(pods, metadata, { gracePeriodSeconds: 0, uid: metadata.uid });
 }
 
+async function replacePod(op: Operator, app: ApplicationLedger, unit: number): Promise<void> {
+  const metadata = podOf(op, app, unit)?.metadata;
+  if (metadata && !metadata.deletionTimestamp && metadata.uid === app.roster[unit]?.lastPod)
+    await op.kube.remove(pods, metadata, { uid: metadata.uid });
+}
+
+async function awaitLeavers(op: Operator, app: ApplicationLedger, wait: Wait): Promise<RecheckAt> {
+  await together([
+    ...wait.replace.map((unit) => replacePod(op, app, unit)),
+    ...wait.forceDelete.map((unit) => forceDeletePod(op, app, unit)),
+  ]);
+  return wait.until;
+}
+
 interface Scaled {
   /** Why new units cannot be added. */
   refusal?: Verdict;
@@ -64,12 +78,9 @@ export function scale(op: Operator, target: Target, key: ApplicationKey): Promis
     for (;;) {
       const app = current(op, key);
       const move = planScale(scaleInputs(op, target, app));
-      if (move.kind === 'wait') {
-        await together(move.forceDelete.map((unit) => forceDeletePod(op, app, unit)));
-        return { recheckAt: move.until };
-      }
+      if (move.kind === 'wait') return { recheckAt: await awaitLeavers(op, app, move) };
       const refusal = move.kind === 'add' && (await unlessRefused(() => checkNewUnits(op, app, move.units)));
-      if (refusal) return { refusal };
+      if (refusal) return { refusal, recheckAt: await awaitLeavers(op, app, move.otherwise) };
       await tx.apply(move.writes);
       if (move.kind === 'write') reportAbandoned(op, target, move.abandoned ?? []);
     }

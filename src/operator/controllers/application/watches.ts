@@ -1,4 +1,5 @@
 /** What wakes the Application reconciler. Its keys are `NAMESPACE/NAME`. */
+import { sameJson } from '../../../api/digest.ts';
 import type { KubeObject } from '../../../api/kubernetes.ts';
 import type { Cache } from '../../../kube/cache.ts';
 import { podSources } from '../../../workload/objects/copies.ts';
@@ -7,7 +8,7 @@ import type { Operator, View } from '../../context.ts';
 import { keyOf, ownerOf } from '../../state/cluster.ts';
 import { statusDelayMs } from '../../status/enqueue.ts';
 import type { Changes } from '../changes.ts';
-import { allApplications, nameKey, objectKey, onChange, onChildChange, onVolumeChange } from '../handlers.ts';
+import { allApplications, isEdited, nameKey, objectKey, onChange, onChildChange, onVolumeChange } from '../handlers.ts';
 
 /** The delay after a child changes. Children often change together, and one pass then sees them all. */
 const childDelayMs = 5;
@@ -37,6 +38,12 @@ function watchChildren(op: Operator): void {
   owns(cluster.ingresses);
   owns(cluster.claims);
   owns(cluster.pods);
+  // Whoever owns a budget, it may select any pod of its namespace. Its status changes with every pod, and is not read.
+  onChange(cluster.disruptionBudgets, ({ metadata }, now, before) => {
+    if (!isEdited(now, before) && sameJson(now?.metadata.ownerReferences, before?.metadata.ownerReferences)) return;
+    for (const object of cluster.applications.by('namespace', metadata.namespace ?? ''))
+      queue.add(objectKey(object), childDelayMs);
+  });
   onChange(cluster.units, (unit, now) => {
     if (!now) for (const owner of ownerOf(unit)) queue.add(owner, childDelayMs);
   });

@@ -53,7 +53,7 @@ async function pruneRevisions(op: Operator, app: ApplicationLedger, set: Statefu
  * StatefulSet's.
  */
 async function scaleOnly(op: Operator, app: ApplicationLedger, live: StatefulSet): Promise<void> {
-  const replicas = wantedReplicas(op.ledgers, app);
+  const replicas = wantedReplicas(op.ledgers, app, op.now());
   if (live.spec?.replicas === replicas) return;
   await refusable(op, `scale StatefulSet ${app.name}`, () =>
     op.kube.patch(statefulSets, live.metadata, { spec: { replicas } }),
@@ -101,7 +101,7 @@ export async function ensureWorkload(
 
   const applying = await unlessRefused(async () => {
     if (!op.cluster.statefulSets.get(target)) await checkNothingToAdopt(op, app);
-    const replicas = wantedReplicas(op.ledgers, app);
+    const replicas = wantedReplicas(op.ledgers, app, op.now());
     const set = await ensureChild(op, app, [statefulSets, op.cluster.statefulSets], (now) =>
       statefulSet(app, owners, replicas, now),
     );

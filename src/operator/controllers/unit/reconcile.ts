@@ -4,7 +4,7 @@
  */
 
 import { sameJson } from '../../../api/digest.ts';
-import { annotations, splitUnit } from '../../../api/names.ts';
+import { annotations, splitUnit, unitName } from '../../../api/names.ts';
 import { hasTrait } from '../../../api/reasons.ts';
 import { own } from '../../../api/records.ts';
 import type { Unit } from '../../../api/unit.ts';
@@ -13,7 +13,8 @@ import { isConflict } from '../../../kube/errors.ts';
 import { KeyedMutex } from '../../../kube/mutex.ts';
 import { units } from '../../../kube/resources.ts';
 import { byHand } from '../../../lifecycle/hooks/interruptions.ts';
-import { type ApplicationLedger, applicationKey } from '../../../lifecycle/ledger/ledger.ts';
+import { type ApplicationKey, type ApplicationLedger, applicationKey } from '../../../lifecycle/ledger/ledger.ts';
+import { endWithoutHooks, leaversOf } from '../../../lifecycle/scaling/plan.ts';
 import * as objects from '../../../workload/objects/children.ts';
 import { labelsOf } from '../../../workload/objects/names.ts';
 import { isTerminating, type Operator, type RecheckAt, type View } from '../../context.ts';
@@ -23,6 +24,35 @@ import { viewOf } from '../../status/unit-view.ts';
 import { ownersFor } from '../application/children.ts';
 import { lossOf, lossVerdict } from '../application/lost-ledger.ts';
 
+/** Ends a leaving unit without the rest of its hooks. Gives the reason if it is not leaving. */
+function abandon(op: Operator, key: ApplicationKey, number: number, object: Unit): Promise<string | undefined> {
+  return op.ledgerStore.transaction(key, async (tx) => {
+    const app = op.ledgers.application(key);
+    if (!app?.roster[number]?.dying) return 'this unit is not leaving';
+    const leavers = leaversOf(op.ledgers, app, op.now()).filter((unit) => unit.number === number);
+    await tx.apply(endWithoutHooks(op.ledgers, leavers));
+    if (leavers.length > 0)
+      op.events.record(
+        object,
+        'Warning',
+        'Abandoned',
+        `skipped the last hooks of ${unitName(app.name, number)}, as asked`,
+      );
+    return undefined;
+  });
+}
+
+/** Stores what is to become of a failed hook. Gives the reason if it cannot. */
+function resolve(op: Operator, key: ApplicationKey, number: number, resolution: string): Promise<string | undefined> {
+  return op.ledgerStore.transaction(key, async (tx) => {
+    const unit = op.ledgers.unit(key, number);
+    if (resolution !== 'retry' && resolution !== 'skip') return 'its value must be retry, skip or abandon';
+    if (!unit?.failure) return 'no hook of this unit has failed';
+    await tx.write(unit, { ...unit, failure: { ...unit.failure, resolution } });
+    return undefined;
+  });
+}
+
 /**
  * Moves the resolve annotation into the ledger. Hooks wait until the annotation is gone, so that a restart between the
  * two writes cannot skip two hooks.
@@ -31,13 +61,9 @@ async function takeResolution(op: Operator, app: ApplicationLedger, number: numb
   const resolution = object.metadata.annotations?.[annotations.resolve];
   if (resolution === undefined) return;
   const key = applicationKey(app);
-  const ignored = await op.ledgerStore.transaction(key, async (tx) => {
-    const unit = op.ledgers.unit(key, number);
-    if (resolution !== 'retry' && resolution !== 'skip') return 'its value must be retry or skip';
-    if (!unit?.failure) return 'no hook of this unit has failed';
-    await tx.write(unit, { ...unit, failure: { ...unit.failure, resolution } });
-    return undefined;
-  });
+  const ignored = await (resolution === 'abandon'
+    ? abandon(op, key, number, object)
+    : resolve(op, key, number, resolution));
   if (ignored) op.events.record(object, 'Warning', 'NothingResolved', `ignored ${annotations.resolve}: ${ignored}`);
   await op.kube.patch(units, object.metadata, { metadata: { annotations: { [annotations.resolve]: null } } });
 }
