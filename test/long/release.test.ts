@@ -360,8 +360,9 @@ test("the manual's way to remove the rest leaves nothing", async () => {
 
 test('the chart installs it from the registry, the example runs, and the next chart upgrades it', async () => {
   // So that the kubelet pulls again.
-  const held = runningCluster().ctr(['images', 'list', '--quiet']).split('\n');
-  runningCluster().ctr(['images', 'remove', '--sync', ...held.filter((name) => name.startsWith(`${env.HOST}/`))]);
+  const [ctr] = runningCluster().ctrs();
+  const held = ctr(['images', 'list', '--quiet']).split('\n');
+  ctr(['images', 'remove', '--sync', ...held.filter((name) => name.startsWith(`${env.HOST}/`))]);
   await pullSecretIn('hookline-system');
   const chart = 'hookline "oci://$REGISTRY/charts/hookline" --plain-http -n hookline-system --wait';
   await sh(`helm install ${chart} --version ${first} --values values.yaml`);
