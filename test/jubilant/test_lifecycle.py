@@ -31,7 +31,13 @@ def test_a_bundle_is_deployed_with_its_overlay(shop: jubilant.Juju, charm: Charm
           web: {{charm: web, channel: stable, scale: 1, options: {{title: plain}}}}
         relations: [[db, 'web:db']]
     """)
-    overlay.write_text('applications: {web: {options: {title: overlaid}}, db: {offers: {sql: {endpoints: [db]}}}}')
+    overlay.write_text("""
+        applications:
+          web:
+            options: {title: overlaid}
+            constraints: tags=^spot=true,anti-pod.tier=batch,anti-pod.topology-key=kubernetes.io/hostname
+          db: {offers: {sql: {endpoints: [db]}}}
+    """)
     assert '--trust' in refusal(shop, 'deploy', str(bundle)).stderr
     assert not shop.status().apps
 
@@ -45,6 +51,7 @@ def test_a_bundle_is_deployed_with_its_overlay(shop: jubilant.Juju, charm: Charm
     pod = kubectl(shop, 'get', 'pod', 'db-0')['spec']
     assert pod['nodeSelector'] == {'kubernetes.io/arch': shop.model_constraints()['arch']}
     assert pod['containers'][0]['resources']['requests'] == {'memory': '16Mi'}
+    assert kubectl(shop, 'get', 'pod', 'web-0')['spec']['affinity'].keys() == {'nodeAffinity', 'podAntiAffinity'}
 
 
 def test_a_deploy_that_cannot_work_leaves_nothing(shop: jubilant.Juju, charm: Charm) -> None:

@@ -12,6 +12,7 @@ import { withoutNulls } from '../manifests/merge-patch.ts';
 import { nameFrom } from '../manifests/object-name.ts';
 import { partOf, respelled, withText } from '../manifests/reading.ts';
 import type { Manifest } from '../manifests/schemas.ts';
+import { affinityFor, type Rule, tagRules, zoneRule } from './affinity.ts';
 import { type ExposeSettings, exposeFrom, isExposeSetting, isUnsupportedSetting } from './expose.ts';
 import type { Bundle, BundleApplication } from './read.ts';
 
@@ -114,6 +115,15 @@ function storageFor(app: BundleApplication, lose: Lose): ApplicationSpec['storag
   return unlessEmpty(Object.fromEntries(entries));
 }
 
+function rulesFor(tags: string, lose: Lose): Rule[] {
+  try {
+    return tagRules(tags);
+  } catch (error) {
+    lose('constraints', `tags=${tags}: ${messageOf(error)}`);
+    return [];
+  }
+}
+
 /** Juju reserves a pod's memory and CPU through its charm container. */
 export function podFor(
   app: Pick<BundleApplication, 'constraints' | 'placement' | 'to'>,
@@ -121,12 +131,15 @@ export function podFor(
 ): ApplicationSpec['pod'] {
   const nodeSelector: Record<string, string> = {};
   const requests: Record<string, string> = {};
+  const rules: Rule[] = [];
   for (const constraint of app.constraints?.split(/\s+/).filter(Boolean) ?? []) {
     const [key, value = ''] = constraint.split(/=(.*)/);
     const memory = binarySize(/^\d+$/.test(value) ? `${value}M` : value);
     if (key === 'arch' && value) nodeSelector['kubernetes.io/arch'] = value.replace('ppc64el', 'ppc64le');
     else if (key === 'mem' && memory) requests.memory = memory;
     else if (key === 'cpu-power' && /^\d+$/.test(value)) requests.cpu = `${value}m`;
+    else if (key === 'tags' && value) rules.push(...rulesFor(value, lose));
+    else if (key === 'zones' && value) rules.push(zoneRule(value));
     else lose('constraints', `${constraint}; see spec.pod`);
   }
   for (const term of [app.placement ?? [], app.to ?? []].flat().flatMap((text) => text.split(','))) {
@@ -135,7 +148,9 @@ export function podFor(
     else lose('to', `${term} is no node label; see spec.pod`);
   }
   const containers = unlessEmpty(requests) && { charm: { resources: { requests } } };
-  return unlessEmpty(withoutNulls({ nodeSelector: unlessEmpty(nodeSelector), containers }));
+  return unlessEmpty(
+    withoutNulls({ nodeSelector: unlessEmpty(nodeSelector), affinity: affinityFor(rules), containers }),
+  );
 }
 
 const optionsIn = ({ options, optionsAsTyped }: BundleApplication) => ({

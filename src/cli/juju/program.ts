@@ -172,7 +172,7 @@ modelCommand(
   ],
 )
   .option('-n, --num-units <units>', 'how many units', count)
-  .option('--constraints <constraints>', 'arch, mem and cpu-power; repeatable', repeated)
+  .option('--constraints <constraints>', 'arch, mem, cpu-power, tags and zones; repeatable', repeated)
   .option('--to <label=value>', 'a label of the nodes to run on')
   .option('--overlay <file>', 'merge this over the bundle; repeatable', repeated)
   .option('--force', 'deploy a bundle without the trust that it asks for')

@@ -124,3 +124,41 @@ test("constraints become a pod's settings, or are refused", () => {
   expect(() => podSettings({ 'virt-type': 'kvm' })).toThrow('constraint not supported: virt-type=kvm');
   expect(() => podSettings({}, ['lxd:0'])).toThrow('placement not supported');
 });
+
+const required = (rule: unknown) => ({ requiredDuringSchedulingIgnoredDuringExecution: rule });
+
+test('tags and zones become affinity', () => {
+  const tags = [
+    ...['disk=ssd|nvme', '^spot=true', 'node.^pool=gpu'],
+    ...['pod.topology-key=topology.kubernetes.io/zone', '^pod.tier=test'],
+    ...['anti-pod.app.kubernetes.io/name=db', 'anti-pod.topology-key=kubernetes.io/hostname'],
+  ];
+  const constraints = constraintsIn([`tags=${tags.join(',')} zones=1,2`]);
+  const onNode = [
+    { key: 'disk', operator: 'In', values: ['ssd', 'nvme'] },
+    { key: 'spot', operator: 'NotIn', values: ['true'] },
+    { key: 'pool', operator: 'NotIn', values: ['gpu'] },
+    { key: 'topology.kubernetes.io/zone', operator: 'In', values: ['1', '2'] },
+  ];
+  const term = (topologyKey: string, match: object) => [{ topologyKey, labelSelector: { matchExpressions: [match] } }];
+  expect(podSettings(constraints)?.affinity).toEqual({
+    nodeAffinity: required({ nodeSelectorTerms: [{ matchExpressions: onNode }] }),
+    podAffinity: required(term('topology.kubernetes.io/zone', { key: 'tier', operator: 'NotIn', values: ['test'] })),
+    podAntiAffinity: required(
+      term('kubernetes.io/hostname', { key: 'app.kubernetes.io/name', operator: 'In', values: ['db'] }),
+    ),
+  });
+  expect(constraintValues(constraints)).toEqual({ tags, zones: ['1', '2'] });
+});
+
+test.each([
+  ['fast', 'LABEL=VALUE'],
+  ['disk=ssd,', 'LABEL=VALUE'],
+  ['^=ssd', 'LABEL=VALUE'],
+  ['anti-pod.app=db', 'give one anti-pod.topology-key'],
+  ['pod.app=db,anti-pod.topology-key=zone', 'give one pod.topology-key'],
+  ['pod.app=db,pod.topology-key=', 'give one pod.topology-key'],
+  ['pod.app=db,pod.topology-key=zone|rack', 'give one pod.topology-key'],
+])('tags=%s is refused', (tags, reason) => {
+  expect(() => podSettings({ tags })).toThrow(reason);
+});
