@@ -1,7 +1,11 @@
-/** Who a pod's containers run as. Whatever is not root is made fit for the `restricted` Pod Security level. */
+/**
+ * Who a pod's containers run as. A pod with no root in it is made fit for the `restricted` Pod Security level, and any
+ * other for `baseline` and OpenShift's `anyuid`.
+ */
 import type { ApplicationSpec } from '../../api/application.ts';
 import type { Container, PodSpec } from '../../api/kubernetes.ts';
-import type { Charm, WorkloadContainer } from '../../charm/charm.ts';
+import { mapValues } from '../../api/records.ts';
+import type { Charm } from '../../charm/charm.ts';
 
 type Context = NonNullable<Container['securityContext']>;
 type Overrides = ApplicationSpec['pod'];
@@ -10,9 +14,14 @@ const jujuId = 170;
 const charmIds = { root: 0, 'non-root': jujuId, sudoer: 171 };
 const initId = 65532;
 
+/**
+ * For a container beside one that is root. `anyuid` allows no seccomp profile and no added capability in any container.
+ * None is dropped either, as a program whose file has NET_BIND_SERVICE could then not be started.
+ */
+const unprivileged: Context = { runAsNonRoot: true, allowPrivilegeEscalation: false };
+
 const restricted: Context = {
-  runAsNonRoot: true,
-  allowPrivilegeEscalation: false,
+  ...unprivileged,
   capabilities: { drop: ['ALL'], add: ['NET_BIND_SERVICE'] },
   seccompProfile: { type: 'RuntimeDefault' },
 };
@@ -29,38 +38,43 @@ export function podContext(charm: Charm, pod: Overrides): PodSpec['securityConte
   return Object.keys(context).length > 0 ? context : undefined;
 }
 
-/**
- * One container's security context. User and group ids from the spec, for the container or the whole pod, override
- * ours.
- */
-function contextFor(
-  name: string,
-  ids: { uid?: number; gid?: number },
-  pod: Overrides,
-  mayEscalate = false,
-): Context | undefined {
+/** Who a container runs as, unless the spec says otherwise. */
+interface Account {
+  uid?: number;
+  gid?: number;
+  mayEscalate?: boolean;
+}
+
+function accountsOf(charm: Charm): Map<string, Account> {
+  const id = charmIds[charm.user ?? 'root'];
+  return new Map<string, Account>([
+    ['charm-init', { uid: initId, gid: initId }],
+    ['charm', { uid: id, gid: id, mayEscalate: charm.user === 'sudoer' }],
+    ...Object.entries(
+      declaresUsers(charm) ? charm.containers : mapValues(charm.containers, () => ({ uid: 0, gid: 0 })),
+    ),
+  ]);
+}
+
+/** User and group ids from the spec, for the container or the whole pod, override ours. */
+function resolve(name: string, { uid, gid, mayEscalate }: Account, pod: Overrides) {
   const forPod = (pod?.securityContext ?? {}) as Context;
   const given = (pod?.containers?.[name]?.securityContext ?? {}) as Context;
-  const runAsUser = given.runAsUser ?? forPod.runAsUser ?? ids.uid;
-  const runAsGroup = given.runAsGroup ?? forPod.runAsGroup ?? ids.gid;
+  const runAsUser = given.runAsUser ?? forPod.runAsUser ?? uid;
+  const runAsGroup = given.runAsGroup ?? forPod.runAsGroup ?? gid;
   const isConfined = (runAsUser ? true : forPod.runAsNonRoot) && !mayEscalate && !given.privileged;
-  const context = { ...(isConfined && restricted), runAsUser, runAsGroup, ...given };
+  return { isConfined, context: { runAsUser, runAsGroup, ...given } };
+}
+
+/** The security context of one of the pod's containers. */
+export function containerContext(charm: Charm, pod: Overrides, name: string): Context | undefined {
+  const accounts = accountsOf(charm);
+  const isAllConfined = accounts.entries().every(([other, account]) => resolve(other, account, pod).isConfined);
+  const { isConfined, context: chosen } = resolve(name, accounts.get(name) ?? {}, pod);
+  const context = {
+    ...(name === 'charm-init' && { readOnlyRootFilesystem: true }),
+    ...(isConfined && (isAllConfined ? restricted : unprivileged)),
+    ...chosen,
+  };
   return Object.values(context).some((value) => value !== undefined) ? context : undefined;
 }
-
-export const initContext = (pod: Overrides): Context => ({
-  readOnlyRootFilesystem: true,
-  ...contextFor('charm-init', { uid: initId, gid: initId }, pod),
-});
-
-export function charmContext(charm: Charm, pod: Overrides): Context | undefined {
-  const id = charmIds[charm.user ?? 'root'];
-  return contextFor('charm', { uid: id, gid: id }, pod, charm.user === 'sudoer');
-}
-
-export const workloadContext = (
-  charm: Charm,
-  name: string,
-  container: WorkloadContainer,
-  pod: Overrides,
-): Context | undefined => contextFor(name, declaresUsers(charm) ? container : { uid: 0, gid: 0 }, pod);

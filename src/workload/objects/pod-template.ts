@@ -25,7 +25,7 @@ import {
   pullSecretName,
   selectorOf,
 } from './names.ts';
-import { charmContext, initContext, podContext, workloadContext } from './pod-security.ts';
+import { containerContext, podContext } from './pod-security.ts';
 import { affinityFor } from './spread.ts';
 
 export interface PodInputs {
@@ -77,7 +77,7 @@ const workloadsOf = ({ revision }: PodInputs) =>
  * The Pebble identities that admit a non-root charm. By default Pebble takes orders only from root and its own user.
  */
 function pebbleIdentities({ revision, pod }: PodInputs): string | undefined {
-  const uid = charmContext(revision.charm, pod)?.runAsUser;
+  const uid = containerContext(revision.charm, pod, 'charm')?.runAsUser;
   return uid ? JSON.stringify({ identities: { charm: { access: 'admin', local: { 'user-id': uid } } } }) : undefined;
 }
 
@@ -91,7 +91,7 @@ function initContainer(inputs: PodInputs, settings: ImageSettings, copyNode: boo
     command: [`${imageRoot}/bin/install-agent`, ...(copyNode ? ['--node'] : []), ...workloads],
     env: identities ? variables({ PEBBLE_IDENTITIES: identities }) : undefined,
     volumeMounts: [{ name: shared, mountPath: sharedRoot }],
-    securityContext: initContext(inputs.pod),
+    securityContext: containerContext(inputs.revision.charm, inputs.pod, 'charm-init'),
     resources: resourcesOf(inputs, 'charm-init'),
     terminationMessagePolicy: 'FallbackToLogsOnError',
   };
@@ -127,7 +127,7 @@ function charmContainer(inputs: PodInputs, image: string): Container {
       { name: 'hookline-credentials', mountPath: credentialsDir, readOnly: true },
       ...Object.entries(charm.storage).map(([store, { location }]) => storageMount(inputs, store, location)),
     ],
-    securityContext: charmContext(charm, inputs.pod),
+    securityContext: containerContext(charm, inputs.pod, 'charm'),
     resources: resourcesOf(inputs, 'charm'),
   };
 }
@@ -171,7 +171,7 @@ function workloadContainer(
       ...(identities ? [{ name: shared, mountPath: identities, subPath: identitiesPath, readOnly: true }] : []),
       ...declared.mounts.map(({ storage, location }) => storageMount(inputs, storage, location)),
     ],
-    securityContext: workloadContext(inputs.revision.charm, name, declared, inputs.pod),
+    securityContext: containerContext(inputs.revision.charm, inputs.pod, name),
     resources: resourcesOf(inputs, name),
   };
 }

@@ -261,13 +261,6 @@ spec:
             readOnlyRootFilesystem: true
             runAsNonRoot: true
             allowPrivilegeEscalation: false
-            capabilities:
-              drop:
-                - ALL
-              add:
-                - NET_BIND_SERVICE
-            seccompProfile:
-              type: RuntimeDefault
             runAsUser: 65532
             runAsGroup: 65532
           terminationMessagePolicy: FallbackToLogsOnError
