@@ -78,10 +78,10 @@ metrics:
     enabled: false
     labels: {}
 
-# This and the rest are for the operator's own pods.
+# This and the rest are for the operator's own pods. The uninstall check has these resources too.
 resources:
   requests: {cpu: 100m, memory: 256Mi}
-  limits: {memory: 1Gi}
+  limits: {cpu: 1, memory: 1Gi}
 podLabels: {}
 podAnnotations: {}
 nodeSelector: {}

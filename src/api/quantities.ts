@@ -16,13 +16,16 @@ export function formatAge(ms: number): string {
   return `${Math.max(0, Math.floor(ms / size))}${unit}`;
 }
 
-export function sizeBytes(text: string): number {
+/** In bytes, cores or whatever it counts. */
+export function quantityOf(text: string): number {
   const [, count = '0', prefix, binary] = /^([\d.]+(?:e\d+)?)([mkKMGTPE])?(i)?$/.exec(text) ?? [];
-  // The API server rewrites a size that is not a whole number of bytes in thousandths.
-  if (prefix === 'm') return Math.ceil(Number(count) / 1000);
+  if (prefix === 'm') return Number(count) / 1000;
   const power = prefix ? 'KMGTPE'.indexOf(prefix.toUpperCase()) + 1 : 0;
-  return Math.ceil(Number(count) * (binary ? 1024 : 1000) ** power);
+  return Number(count) * (binary ? 1024 : 1000) ** power;
 }
+
+/** Rounds up, since the API server keeps a size that is not a whole number of bytes, in thousandths. */
+export const sizeBytes = (text: string): number => Math.ceil(quantityOf(text));
 
 /** As the API server would write it, so that what we send and what we read back compare equal. */
 export function formatSize(bytes: number): string {

@@ -154,7 +154,9 @@ const advised = {
     advice:
       'The workload runs, but [cannot be reached from outside](expose.md#status) yet. A cluster with no load balancer needs the type `NodePort`.',
   },
-  QuotaExceeded: { advice: 'A ResourceQuota forbids the pod. Raise it, or [ask for less](pods.md#containers).' },
+  QuotaExceeded: {
+    advice: 'A ResourceQuota forbids the pod. Raise it, or [set requests and limits](pods.md#requests-and-limits).',
+  },
   PodSecurity: { advice: advice.podRefused },
   PodRefused: { advice: advice.podRefused },
   AgentLost: {

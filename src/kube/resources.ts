@@ -9,8 +9,10 @@ import type {
   KubeEvent,
   KubeObject,
   Lease,
+  LimitRange,
   Namespace,
   Pod,
+  ResourceQuota,
   Role,
   RoleBinding,
   Secret,
@@ -52,6 +54,8 @@ export const serviceAccounts = namespaced<ServiceAccount>('v1', 'ServiceAccount'
 export const namespaces = clusterScoped<Namespace>('v1', 'Namespace');
 export const claims = namespaced<Claim>('v1', 'PersistentVolumeClaim');
 export const volumes = clusterScoped<Volume>('v1', 'PersistentVolume');
+export const resourceQuotas = namespaced<ResourceQuota>('v1', 'ResourceQuota');
+export const limitRanges = namespaced<LimitRange>('v1', 'LimitRange');
 export const events = namespaced<KubeEvent>('v1', 'Event');
 export const statefulSets = namespaced<StatefulSet>('apps/v1', 'StatefulSet');
 export const disruptionBudgets = namespaced<DisruptionBudget>('policy/v1', 'PodDisruptionBudget');

@@ -7,6 +7,7 @@ import { applications, models, mutatingWebhooks, namespaces, volumes } from '../
 import { kube, kubectl, run, succeed } from '../support/cluster.ts';
 import { sql, web, withStore } from '../support/model.ts';
 import { Shard } from '../support/operator.ts';
+import { enforceLimits, enforceQuota } from '../support/quotas.ts';
 import { discard, inventory, volumesOf } from '../support/storage.ts';
 
 const checkout = join(import.meta.dirname, '../..');
@@ -32,7 +33,11 @@ test.concurrent('helm uninstall refuses while a Model exists, says why, can stil
   );
   const chart = join(checkout, 'charts/hookline');
   const values = JSON.stringify({ ...installed, shard, stateNamespace });
-  await succeed('helm', ['install', ...release, chart, '--create-namespace', '--values', '-'], values);
+  // Its pods and the check's must all pass these. The LimitRange has no defaults to fill in for them.
+  await kubectl('create', 'namespace', shard);
+  await enforceQuota(shard, { 'requests.cpu': 1, 'requests.memory': '1Gi', 'limits.cpu': 3, 'limits.memory': '3Gi' });
+  await enforceLimits(shard, { type: 'Pod', min: { cpu: '50m', memory: '64Mi' }, max: { cpu: 2, memory: '2Gi' } });
+  await succeed('helm', ['install', ...release, chart, '--values', '-'], values);
   const metadata = { name: shard, labels: { [labels.operator]: shard } };
   await succeed('kubectl', ['create', '-f', '-'], JSON.stringify({ apiVersion, kind: 'Model', metadata }));
   await kubectl('wait', '--for=condition=Ready', '--timeout=150s', `model/${shard}`);
@@ -46,7 +51,8 @@ test.concurrent('helm uninstall refuses while a Model exists, says why, can stil
   // The manual's way on, for a check that could not even start.
   await kubectl('create', 'quota', 'none', '--hard=pods=0', '-n', shard);
   expect((await run('helm', ['uninstall', ...release, '--timeout=1s'])).code).toBe(1);
-  await kubectl('delete', 'jobs,quota', '--all', '-n', shard);
+  await kubectl('delete', 'jobs', '--all', '-n', shard);
+  await kubectl('delete', 'quota/none', '-n', shard);
   const stuck = JSON.parse(await succeed('helm', ['status', ...release, '-o=json']));
   expect(stuck.info.status).toBe('uninstalling');
   await succeed('helm', ['rollback', ...release, String(stuck.version)]);

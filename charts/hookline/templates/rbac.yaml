@@ -50,6 +50,10 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [get, list, watch, delete]
+  # What a namespace demands of a pod's requests and limits.
+  - apiGroups: [""]
+    resources: [limitranges, resourcequotas]
+    verbs: [list, watch]
   # The reclaim policy and marks of volumes; the label that confines trusted charms.
   - apiGroups: [""]
     resources: [namespaces, persistentvolumes]

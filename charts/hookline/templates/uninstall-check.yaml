@@ -29,5 +29,6 @@ spec:
           env:
             - name: HOOKLINE_SETTINGS
               value: {{ include "hookline.settings" . | quote }}
+          resources: {{ toJson .Values.resources }}
           securityContext:
             {{- include "hookline.containerSecurity" . | nindent 12 }}

@@ -163,9 +163,17 @@ export interface Accepted {
   storage: Record<string, StoreRequest>;
   /**
    * The pod template. It is rendered again only when `inputs` changes, so that an operator upgrade restarts no pod.
-   * `rebasedTo` is set once the spec has moved the same revision to another of its bases.
+   * `rebasedTo` is set once the spec has moved the same revision to another of its bases. `refits` counts the times
+   * that it was since fitted to a new quota or LimitRange.
    */
-  template: { inputs: string; agentImage: string; pod: PodTemplate; rebasedTo?: string; sources?: PodSource[] };
+  template: {
+    inputs: string;
+    agentImage: string;
+    pod: PodTemplate;
+    rebasedTo?: string;
+    sources?: PodSource[];
+    refits?: number;
+  };
 }
 
 export interface Member {

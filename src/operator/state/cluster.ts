@@ -131,6 +131,8 @@ export function watchCluster(kube: Kube, log: Logger, ledgers: Ledgers) {
     secrets: ours(resources.secrets),
     readableSecrets: all(resources.secrets, { labelSelector: `${labels.readable}=true` }),
     readableConfigMaps: all(resources.configMaps, { labelSelector: `${labels.readable}=true` }),
+    resourceQuotas: all(resources.resourceQuotas, { slim: ({ status: _, ...quota }) => quota }),
+    limitRanges: all(resources.limitRanges),
     claims: ours(resources.claims),
     volumes: all(resources.volumes, {
       labelSelector: `${labels.managedBy}=${manager}`,

@@ -73,8 +73,11 @@ export function needsRecreation(app: ApplicationLedger, live: StatefulSet): bool
   return isRolledOut(live) && claimTemplates(app, live).some((template) => !templatesOf(live).includes(template));
 }
 
+const inputsOf = ({ accepted: { template } }: ApplicationLedger): string =>
+  template.refits ? `${template.inputs}.${template.refits}` : template.inputs;
+
 export const hasAcceptedTemplate = (app: ApplicationLedger, live: StatefulSet): boolean =>
-  live.metadata.annotations?.[inputsAnnotation] === app.accepted.template.inputs;
+  live.metadata.annotations?.[inputsAnnotation] === inputsOf(app);
 
 const patchedByCharms = {
   pod: ['securityContext', 'terminationGracePeriodSeconds'],
@@ -128,7 +131,7 @@ export function statefulSet(
   replicas: number,
   live: StatefulSet | undefined,
 ): StatefulSet {
-  const { pod, inputs } = app.accepted.template;
+  const { pod } = app.accepted.template;
   const patched = live && hasAcceptedTemplate(app, live) ? live.spec?.template : undefined;
   const template = patched ? withCharmSpread(app, withCharmPatches(pod, patched), patched) : pod;
   const claims = live ? templatesOf(live) : claimTemplates(app, undefined);
@@ -140,7 +143,7 @@ export function statefulSet(
       annotations: {
         [instanceAnnotation]: app.instance,
         ...jujuAnnotations(app),
-        [inputsAnnotation]: inputs,
+        [inputsAnnotation]: inputsOf(app),
       },
     },
     spec: {

@@ -114,6 +114,8 @@ function creationRefusal(set: StatefulSet, events: KubeEvent[]): Verdict | undef
   const newest = Math.max(...creations.map(when));
   const message = creations.find((event) => event.reason === 'FailedCreate' && when(event) === newest)?.message;
   if (!message) return undefined;
+  if (/quota.*must specify/.test(message))
+    return waiting('QuotaExceeded', `${message}; set those in the containers' resources, or in a LimitRange`);
   if (/quota/.test(message)) return waiting('QuotaExceeded', `${message}; raise the quota, or ask for less`);
   const fix = "change the pod, or ask whoever keeps the namespace's policy";
   return waiting(/PodSecurity/.test(message) ? 'PodSecurity' : 'PodRefused', `${message}; ${fix}`);

@@ -29,6 +29,7 @@ import { podSources } from '../objects/copies.ts';
 import type { ImageSettings } from '../objects/images.ts';
 import { claimTemplateName, type Identity } from '../objects/names.ts';
 import { withExtras } from '../objects/pod-extras.ts';
+import { type ResourceRules, withinRules } from '../objects/pod-resources.ts';
 import { podTemplate } from '../objects/pod-template.ts';
 import { allowedOnAccount, checkAnnotations } from './annotations.ts';
 import { checkExpose, exposeForbidden } from './expose.ts';
@@ -46,6 +47,8 @@ export interface Proposal {
   related?: { links: Link[]; charm: Charm; base?: string; isRestored?: boolean };
   kubernetes: string;
   images: ImageSettings;
+  /** Its namespace's quotas and LimitRanges, and whether it has pods. A forecast leaves this out. */
+  admission?: ResourceRules & { hasPods: boolean };
 }
 
 const configLimit = 512 * 1024;
@@ -172,8 +175,14 @@ function rebasedTo({ revision, before, related }: Proposal): string | undefined 
   return related?.base && related.base !== revision.base ? revision.base : before.template.rebasedTo;
 }
 
+/** Fits a template to rules that came after it, but only while that restarts nothing. */
+function refitted(template: Accepted['template'], { admission }: Proposal): Accepted['template'] {
+  const pod = admission?.hasPods === false ? withinRules(template.pod, admission) : template.pod;
+  return sameJson(pod, template.pod) ? template : { ...template, pod, refits: (template.refits ?? 0) + 1 };
+}
+
 function templateFor(proposal: Proposal): Accepted['template'] {
-  const { application, identity, revision, before, images } = proposal;
+  const { application, identity, revision, before, images, admission } = proposal;
   const { spec, metadata } = application;
   const containers = ['charm', 'charm-init', ...Object.keys(revision.charm.containers)];
   refuseUnknown('spec.pod.containers', spec.pod?.containers, containers, 'InvalidPod');
@@ -183,11 +192,11 @@ function templateFor(proposal: Proposal): Accepted['template'] {
   const choices = { revisionKey: revisionKey(revision), baseImage: spec.charm.baseImage, pod: spec.pod, roll };
   const moved = { rebasedTo: rebasedTo(proposal) };
   const inputs = fingerprint({ ...choices, ...moved });
-  if (before?.template.inputs === inputs) return before.template;
+  if (before?.template.inputs === inputs) return refitted(before.template, proposal);
   const ours = podTemplate({ ...choices, app: identity, revision }, images);
   const stores = Object.keys(revision.charm.storage).map((store) => claimTemplateName(identity, store));
   checkExtras(spec.pod, ours, stores);
-  const pod = withExtras(identity.name, ours, spec.pod);
+  const pod = withExtras(identity.name, admission ? withinRules(ours, admission) : ours, spec.pod);
   return { inputs, agentImage: images.agentImage, pod, ...moved, sources: unlessEmpty(podSources(spec.pod)) };
 }
 

@@ -27,7 +27,7 @@ import {
 import type { ImageSettings } from '../objects/images.ts';
 import type { Identity } from '../objects/names.ts';
 import { type Newcomer, predecessorOf } from '../volumes/predecessor.ts';
-import { accept, withinRights } from './acceptance.ts';
+import { accept, type Proposal, withinRights } from './acceptance.ts';
 import type { ConfigSources } from './secret-refs.ts';
 import { succeeding } from './succession.ts';
 
@@ -39,6 +39,7 @@ export interface SpecInputs extends Newcomer {
   readable: ReadableSecrets;
   kubernetes: string;
   images: ImageSettings;
+  admission?: Proposal['admission'];
   newTicketKey(): string;
   now: number;
 }
@@ -126,6 +127,7 @@ export function planSpec(inputs: SpecInputs, identity: Identity, values: Values)
     },
     kubernetes: inputs.kubernetes,
     images: inputs.images,
+    admission: inputs.admission,
   });
   const fresh = () => firstLedger(identity, accepted, object, inputs.newTicketKey());
   const base = running ?? (stored ? revived(stored, fresh()) : fresh());

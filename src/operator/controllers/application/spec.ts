@@ -47,6 +47,11 @@ function specInputs(view: View, specs: Specs, revision: Revision): SpecInputs {
     passedOn: view.cluster.volumes.by('formerOwner', ownerId({ modelUuid: specs.modelUuid, name })),
     kubernetes: view.kubernetesVersion,
     images: view.images,
+    admission: {
+      quotas: view.cluster.resourceQuotas.by('namespace', namespace),
+      limitRanges: view.cluster.limitRanges.by('namespace', namespace),
+      hasPods: view.cluster.pods.count('application', keyOf(namespace, name)) > 0,
+    },
     newTicketKey: () => randomBytes(24).toString('base64url'),
     now: view.now(),
   };

@@ -67,11 +67,22 @@ function watchPodSources<T extends KubeObject>(op: Operator, cache: Cache<T>): v
   });
 }
 
+/** Wakes a namespace's applications when what it asks of their pods changes. */
+function watchResourceRules<T extends KubeObject & { spec?: object }>(op: Operator, cache: Cache<T>): void {
+  onChange(cache, ({ metadata: { namespace = '' } }, now, before) => {
+    if (sameJson(now?.spec, before?.spec)) return;
+    for (const object of op.cluster.applications.by('namespace', namespace))
+      op.queues.applications.add(objectKey(object));
+  });
+}
+
 export function watchForApplications(op: Operator, changes: Changes): void {
   const { cluster } = op;
   const queue = op.queues.applications;
   changes.on('application', (key, delayMs) => queue.add(key, delayMs));
   watchChildren(op);
+  watchResourceRules(op, cluster.resourceQuotas);
+  watchResourceRules(op, cluster.limitRanges);
   watchPodSources(op, cluster.readableSecrets);
   watchPodSources(op, cluster.readableConfigMaps);
 
