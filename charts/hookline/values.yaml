@@ -56,6 +56,9 @@ proxy:
 # The ClusterRoles that the operator may bind for spec.clusterRoles. Empty allows any that a Model allows.
 bindableClusterRoles: []
 
+# Start charms even on a cluster that does not enforce RBAC, where each can read every model's secrets.
+acceptUnenforcedRbac: false
+
 # Labels what trusted charms create with app.juju.is/created-by, by a webhook that fails open and sees only their writes.
 labelCreatedObjects: true
 

@@ -123,6 +123,11 @@ const advised = {
   },
   VolumeNotAllowed: { refusesSpec: true, field: 'pod', advice: advice.allowInPod },
   AnnotationNotAllowed: { refusesSpec: true, field: 'serviceAccount', advice: advice.allowInPod },
+  RbacNotEnforced: {
+    noteworthy: true,
+    advice:
+      "Any charm could read every model's secrets. [Enforce RBAC, or accept that](security.md#clusters-without-rbac).",
+  },
   DifferentCharm: {
     refusesSpec: true,
     field: 'charm',

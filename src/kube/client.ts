@@ -1,5 +1,5 @@
 import type { Readable } from 'node:stream';
-import type { KubeConfig, V1TokenReview } from '@kubernetes/client-node';
+import type { KubeConfig, V1ResourceAttributes, V1SubjectAccessReview, V1TokenReview } from '@kubernetes/client-node';
 import type { KubeObject } from '../api/kubernetes.ts';
 import { deletableKinds } from './discovery.ts';
 import { ApiError, hasCode, isConflict, isFateUnknown, isNotFound } from './errors.ts';
@@ -238,6 +238,22 @@ export class Kube {
     return { username: status.user.username, extra: status.user.extra ?? {} };
   }
 
+  /** Whether the server would let this user do that. */
+  async isAllowed(who: { user: string; groups: string[] }, resourceAttributes: V1ResourceAttributes): Promise<boolean> {
+    const { status } = await this.#transport.json<V1SubjectAccessReview>({
+      verb: 'create',
+      resource: 'subjectaccessreviews',
+      path: '/apis/authorization.k8s.io/v1/subjectaccessreviews',
+      body: {
+        apiVersion: 'authorization.k8s.io/v1',
+        kind: 'SubjectAccessReview',
+        spec: { ...who, resourceAttributes },
+      },
+      harmless: true,
+    });
+    return status?.allowed === true;
+  }
+
   async logs(pod: Ref, { signal, ...query }: LogOptions): Promise<Readable> {
     const path = `${objectPath(pods, pod)}/log`;
     return this.#transport.stream({ verb: 'get', resource: 'pods/log', path, query, accept: '*/*', signal });
@@ -248,7 +264,7 @@ export class Kube {
     return execInPod(this.#config, pod, container, command, streams);
   }
 
-  /** Sets a check that runs before each write is sent, and throws to refuse it. Leases and TokenReviews are exempt. */
+  /** Sets a check that runs before each write is sent, and throws to refuse it. Leases and reviews are exempt. */
   guardWrites(check: () => void): void {
     this.#guard = check;
   }

@@ -32,6 +32,8 @@ export interface View {
   readonly settings: Settings;
   readonly images: ImageSettings;
   readonly kubernetesVersion: string;
+  /** Any charm could read the ledgers, and no administrator has accepted that. */
+  readonly ledgersAreOpen: boolean;
   readonly cluster: { readonly [Kind in keyof Cluster]: Readable<Cluster[Kind]> };
   readonly ledgers: Ledgers;
   readonly ledgerStore: Pick<LedgerStore, 'problemOf' | 'problemWith' | 'unreadableApplications' | 'createdAt'>;
@@ -48,6 +50,7 @@ export interface Operator extends View {
   log: Logger;
   kube: Kube;
   kubernetesVersion: string;
+  ledgersAreOpen: boolean;
   cluster: Cluster;
   ledgerStore: LedgerStore;
   values: ValueStore;

@@ -12,6 +12,8 @@ import { namespaces } from '../../src/kube/resources.ts';
 import { succeed, until } from './cluster.ts';
 import { freePort } from './operator.ts';
 
+type Authorization = 'RBAC' | 'AlwaysAllow';
+
 async function kill(child: ChildProcess | undefined): Promise<void> {
   if (child?.kill('SIGKILL')) await once(child, 'exit');
 }
@@ -22,10 +24,12 @@ export class ControlPlane implements AsyncDisposable {
   readonly #clients: Kube[] = [];
   readonly #ports = { client: 0, peer: 0, api: 0 };
   readonly kubeconfig = join(this.#dir, 'kubeconfig');
+  #authorization = 'RBAC';
   #etcd?: ChildProcess;
   #api?: ChildProcess;
 
-  async start(): Promise<void> {
+  async start(authorization: Authorization = 'RBAC'): Promise<void> {
+    this.#authorization = authorization;
     Object.assign(this.#ports, { client: await freePort(), peer: await freePort(), api: await freePort() });
     const [token, key, certificate] = [randomBytes(16).toString('hex'), this.#path('tls.key'), this.#path('tls.crt')];
     const request = 'req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1'.split(' ');
@@ -63,6 +67,13 @@ export class ControlPlane implements AsyncDisposable {
     await this.#run();
   }
 
+  /** Stops both servers, and starts them again with the same data. */
+  async restart(authorization: Authorization): Promise<void> {
+    await this.#stop();
+    this.#authorization = authorization;
+    await this.#run();
+  }
+
   async [Symbol.asyncDispose](): Promise<void> {
     for (const kube of this.#clients) kube.close();
     await this.#stop();
@@ -89,7 +100,7 @@ export class ControlPlane implements AsyncDisposable {
       'tls-cert-file': 'tls.crt',
       'tls-private-key-file': 'tls.key',
       'token-auth-file': 'tokens.csv',
-      'authorization-mode': 'RBAC',
+      'authorization-mode': this.#authorization,
       'service-account-issuer': 'https://127.0.0.1',
       'service-account-key-file': 'tls.crt',
       'service-account-signing-key-file': 'tls.key',

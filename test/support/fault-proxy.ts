@@ -50,14 +50,14 @@ interface Tripwire {
   callback: (write: ProxiedRequest) => unknown;
 }
 
-const BACKGROUND = new Set(['leases', 'events', 'tokenreviews']);
+const BACKGROUND = new Set(['leases', 'events', 'tokenreviews', 'subjectaccessreviews']);
 
 export class FaultProxy implements AsyncDisposable {
   /** The path of a kubeconfig that leads through the proxy. */
   readonly kubeconfig: string;
   /** Every request, in order of arrival. */
   readonly requests: ProxiedRequest[] = [];
-  /** The writes that were passed on to the server, other than those of leases, events and token reviews. */
+  /** The writes that were passed on to the server, other than those of leases, events and reviews. */
   readonly writes: ProxiedRequest[] = [];
   connections = 0;
   readonly #dir = mkdtempSync(join(tmpdir(), 'fault-proxy-'));

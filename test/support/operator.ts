@@ -36,7 +36,7 @@ const nodeFlags = ['--max-opt=1', '--min-semi-space-size=16', '--initial-old-spa
  * A copy of the built operator, so that a rebuild during a test changes nothing. Shards share it, because Node's compile
  * cache goes by path. Node fills that cache at exit, which a killed operator never reaches, so the copy is run once here.
  */
-function copyOfBuild(): string {
+export function copyOfBuild(): string {
   const copy = join(dirname(built), `../operator-${statSync(built).mtimeMs}.mjs`);
   if (existsSync(copy)) return copy;
   copyFileSync(built, `${copy}.${process.pid}`);

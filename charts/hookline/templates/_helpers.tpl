@@ -63,6 +63,7 @@ kustomize.toolkit.fluxcd.io/prune: disabled
   "logLevel" .Values.logLevel
 -}}
 {{- if .Values.labelCreatedObjects }}{{ $_ := set $settings "webhook" $name }}{{ end -}}
+{{- if .Values.acceptUnenforcedRbac }}{{ $_ := set $settings "acceptUnenforcedRbac" true }}{{ end -}}
 {{- with .Values.caBundle }}{{ $_ := set $settings "caBundle" . }}{{ end -}}
 {{/* Kubernetes would expand $(NAME) in a variable's value. */}}
 {{- toJson $settings | replace "$" "$$" -}}

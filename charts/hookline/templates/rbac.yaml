@@ -65,6 +65,10 @@ rules:
   - apiGroups: [authentication.k8s.io]
     resources: [tokenreviews]
     verbs: [create]
+  # Whether the cluster keeps charms from the ledgers.
+  - apiGroups: [authorization.k8s.io]
+    resources: [subjectaccessreviews]
+    verbs: [create]
   # What a charm created is found and deleted as that charm, so a forged label gains it nothing. This adds nothing to
   # the right to create Secrets, which can ask for any ServiceAccount's token.
   - apiGroups: [""]

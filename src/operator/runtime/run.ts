@@ -35,6 +35,7 @@ import { addGauges } from './gauges.ts';
 import { serveHealth } from './health-server.ts';
 import { Metrics } from './metrics.ts';
 import { createQueues, setUpWatches, startResync } from './queues.ts';
+import { checkRbac, keepCheckingRbac } from './rbac-check.ts';
 import { architecture, imageSettings, type Settings } from './settings.ts';
 
 export interface Replica {
@@ -97,6 +98,7 @@ export async function runOperator(settings: Settings, replica: Replica, log: Log
     log,
     kube,
     kubernetesVersion: await patiently(log, stopping, () => kube.version()),
+    ledgersAreOpen: false,
     cluster: watchCluster(kube, log, ledgerStore.ledgers),
     ledgers: ledgerStore.ledgers,
     ledgerStore,
@@ -164,6 +166,8 @@ export async function runOperator(settings: Settings, replica: Replica, log: Log
     server.serve(new Routes(op, () => elector.held), pair);
     // Units are listed after agents are served, since theirs is the longest list and most hooks do not need it.
     await units.start();
+    await patiently(log, stopping, () => checkRbac(op));
+    keepCheckingRbac(op, stopping);
     for (const queue of Object.values(op.queues)) queue.start();
     startResync(op, stopping);
     watchSilence(op, stopping);

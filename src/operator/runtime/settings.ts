@@ -20,6 +20,8 @@ const schema = z.strictObject({
   trustedRole: z.string().default('hookline-trusted'),
   /** The MutatingWebhookConfiguration to fill in. Without one, what charms create is not labelled. */
   webhook: z.string().optional(),
+  /** Start charms even where any of them can read the ledgers. */
+  acceptUnenforcedRbac: z.boolean().default(false),
   charmBases: z
     .strictObject({
       default: z.string().optional(),

@@ -35,6 +35,7 @@ test('the values of a closed site reach the operator, its own image and its righ
   const site = {
     registryMirrors: { 'docker.io': 'mirror.example/hub' },
     caBundle: 'PEM',
+    acceptUnenforcedRbac: true,
     proxy: { https: 'http://proxy.example:3128', noProxy: '.svc' },
     charmPullSecrets: ['login'],
     sources: { allow: ['oci://mirror.example/charms'] },

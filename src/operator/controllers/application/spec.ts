@@ -21,6 +21,7 @@ import { recordsOf, withFirstRecords } from '../../../workload/volumes/records.t
 import type { Operator, View } from '../../context.ts';
 import { keyOf } from '../../state/cluster.ts';
 import { secretsIn, sourcesIn } from '../../state/readable-secrets.ts';
+import { checkMayStart } from '../../status/open-ledgers.ts';
 import { checkImports } from './attach.ts';
 import { loadCharm } from './charm-loader.ts';
 import { ensureChildren } from './children.ts';
@@ -124,6 +125,7 @@ async function acceptWhole(op: Operator, specs: Specs): Promise<void> {
   const loaded = await loadCharm(op, object);
   const files = await loadFiles(op, object, loaded.revision);
   const revision = withResources(loaded.revision, object.spec, files.values);
+  checkMayStart(op, object, revision);
   await checkFileAddresses(op, object);
   const inputs = specInputs(op, specs, revision);
   const identity = identify(inputs);

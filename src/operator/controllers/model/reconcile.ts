@@ -28,6 +28,7 @@ import { withVolumeSources } from '../../../workload/volumes/import.ts';
 import { isTerminating, type Operator, type RecheckAt, type View } from '../../context.ts';
 import { earlierModel, isEarlierModels, tenancyNow } from '../../state/tenancy.ts';
 import { ledgerMissing } from '../../status/losses.ts';
+import { withRbacWarning } from '../../status/open-ledgers.ts';
 import { unitVerdicts } from '../application/assess.ts';
 import { confine } from '../application/children.ts';
 import { decisionRequired } from '../application/teardown-status.ts';
@@ -210,7 +211,7 @@ async function syncModel(op: Operator, model: Model): Promise<Verdict | undefine
   const obstacle = isPaused(model) ? paused : await ensureLedger(op, model);
   await pinIdentities(op, model);
   if (!obstacle) await annotateNamespace(op, model.metadata.name, op.ledgers.model(model.metadata.name)?.uuid);
-  return obstacle ?? assess(op, model);
+  return obstacle ?? withRbacWarning(op, assess(op, model));
 }
 
 export async function reconcileModel(op: Operator, name: string): Promise<RecheckAt> {
