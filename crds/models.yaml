@@ -128,6 +128,40 @@ spec:
                   items:
                     type: string
                     pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?(@[0-9a-f-]{36})?$
+                networkPolicy:
+                  description: A NetworkPolicy for each Application's pods.
+                  type: object
+                  required:
+                    - enabled
+                  properties:
+                    enabled:
+                      type: boolean
+                      description: Admit only this namespace, related applications, and anybody on exposed ports.
+                    allowFrom:
+                      description: "As in a NetworkPolicy's from: who else may connect, on any port."
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          namespaceSelector:
+                            description: A label selector.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          podSelector:
+                            description: A label selector.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          ipBlock:
+                            description: A cidr, and those in it to except.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                    except:
+                      description: The Applications that get none.
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
                 removal:
                   description: How to remove this model, and the defaults for all in it.
                   type: object

@@ -71,6 +71,14 @@ admissionPolicies:
   # Keeps a charm with Namespace trust from its Namespace object, from Hookline's kinds and from the nodes.
   confineCharms: true
 
+networkPolicy:
+  # A NetworkPolicy that limits who may connect to the operator. For charms' pods, see the Model's networkPolicy.
+  enabled: false
+  # NetworkPolicy peers that the API server calls from. Until they are given, the labelling webhook needs port 8443 open to all.
+  apiServerFrom: []
+  # NetworkPolicy peers that may read the metrics.
+  metricsFrom: []
+
 metrics:
   # A ServiceMonitor for the Prometheus operator, and further labels for it.
   serviceMonitor:

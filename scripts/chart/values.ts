@@ -11,6 +11,7 @@ const section = <Shape extends z.ZodRawShape>(shape: Shape) => z.strictObject(sh
 
 const dnsLabel = '[a-z0-9]([a-z0-9-]*[a-z0-9])?';
 const proxyUrl = z.string().regex(/^(https?:\/\/\S+)?$/);
+const peer = section({ namespaceSelector: asInPod, podSelector: asInPod, ipBlock: asInPod });
 const optionalObject = section({ enabled: z.boolean(), labels: stringMap });
 
 export const chartValues = section({
@@ -59,6 +60,7 @@ export const chartValues = section({
   labelCreatedObjects: z.boolean(),
   crds: section({ install: z.boolean() }),
   admissionPolicies: section({ storageDecision: z.boolean(), confineCharms: z.boolean() }),
+  networkPolicy: section({ enabled: z.boolean(), apiServerFrom: z.array(peer), metricsFrom: z.array(peer) }),
   metrics: section({ serviceMonitor: optionalObject, alerts: optionalObject }),
   resources: asInPod,
   podLabels: stringMap,

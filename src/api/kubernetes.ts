@@ -27,6 +27,9 @@ export type KubeEvent = Named<k8s.CoreV1Event>;
 export type Lease = Named<k8s.V1Lease>;
 export type LimitRange = Named<k8s.V1LimitRange>;
 export type Namespace = Named<k8s.V1Namespace>;
+export type NetworkPolicy = KubeObject & {
+  spec?: Omit<k8s.V1NetworkPolicySpec, 'ingress'> & { ingress?: IngressRule[] };
+};
 export type Claim = Named<k8s.V1PersistentVolumeClaim>;
 export type Volume = Named<k8s.V1PersistentVolume>;
 export type Pod = Named<k8s.V1Pod>;
@@ -44,6 +47,8 @@ export type ClaimTemplate = Wire<k8s.V1PersistentVolumeClaim>;
 export type Container = Wire<k8s.V1Container>;
 export type ContainerStatus = Wire<k8s.V1ContainerStatus>;
 export type LabelSelector = Wire<k8s.V1LabelSelector>;
+/** The client's model has `_from` where the API has `from`. */
+export type IngressRule = { from?: k8s.V1NetworkPolicyPeer[]; ports?: k8s.V1NetworkPolicyPort[] };
 export type MutatingWebhook = Wire<k8s.V1MutatingWebhook>;
 export type OwnerReference = Wire<k8s.V1OwnerReference>;
 export type PodSpec = Wire<k8s.V1PodSpec>;

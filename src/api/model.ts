@@ -16,8 +16,20 @@ import {
   withRule,
 } from './fields.ts';
 import { modelName, modelReference } from './names.ts';
-import { guardedVolumeTypes } from './pod-parts.ts';
+import { asInPod, guardedVolumeTypes } from './pod-parts.ts';
 import { durationMs } from './quantities.ts';
+
+const peer = z.strictObject({
+  namespaceSelector: asInPod.optional().describe('A label selector.'),
+  podSelector: asInPod.optional().describe('A label selector.'),
+  ipBlock: asInPod.optional().describe('A cidr, and those in it to except.'),
+});
+
+const networkPolicy = z.strictObject({
+  enabled: z.boolean().describe('Admit only this namespace, related applications, and anybody on exposed ports.'),
+  allowFrom: z.array(peer).optional().describe("As in a NetworkPolicy's from: who else may connect, on any port."),
+  except: z.array(objectName).optional().describe('The Applications that get none.'),
+});
 
 export const modelSpec = z
   .strictObject({
@@ -65,6 +77,7 @@ export const modelSpec = z
       .describe(
         'Other models, or earlier ones of this name, whose released volumes may be imported here: NAME or NAME@UUID.',
       ),
+    networkPolicy: networkPolicy.optional().describe("A NetworkPolicy for each Application's pods."),
     removal: removal.optional().describe('How to remove this model, and the defaults for all in it.'),
   })
   .prefault({})

@@ -11,6 +11,7 @@ import type {
   Lease,
   LimitRange,
   Namespace,
+  NetworkPolicy,
   Pod,
   ResourceQuota,
   Role,
@@ -60,6 +61,10 @@ export const events = namespaced<KubeEvent>('v1', 'Event');
 export const statefulSets = namespaced<StatefulSet>('apps/v1', 'StatefulSet');
 export const disruptionBudgets = namespaced<DisruptionBudget>('policy/v1', 'PodDisruptionBudget');
 export const ingresses = { ...namespaced<Ingress>('networking.k8s.io/v1', 'Ingress'), plural: 'ingresses' };
+export const networkPolicies = {
+  ...namespaced<NetworkPolicy>('networking.k8s.io/v1', 'NetworkPolicy'),
+  plural: 'networkpolicies',
+};
 export const roles = namespaced<Role>(RBAC, 'Role');
 export const roleBindings = namespaced<RoleBinding>(RBAC, 'RoleBinding');
 export const clusterRoleBindings = clusterScoped<ClusterRoleBinding>(RBAC, 'ClusterRoleBinding');

@@ -120,6 +120,7 @@ export function watchCluster(kube: Kube, log: Logger, ledgers: Ledgers) {
       slim: (budget) => ({ ...budget, status: undefined }),
       indexes: { application: ownerOf },
     }),
+    networkPolicies: ours(resources.networkPolicies),
     serviceAccounts: all(resources.serviceAccounts, {
       labelSelector: labels.modelUuid,
       indexes: { application: ownerOf, trusted: ({ metadata }) => [metadata.labels?.[labels.trusted] ?? ''] },

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { kinds } from '../../../src/api/kinds.ts';
+import { labels } from '../../../src/api/names.ts';
 import { imageSettings, parseSettings } from '../../../src/operator/runtime/settings.ts';
 import { healthChecks } from '../../support/argocd.ts';
 import { run, succeed } from '../../support/cluster.ts';
@@ -54,6 +55,29 @@ test('the values of a closed site reach the operator, its own image and its righ
     .flatMap((object) => object?.rules ?? [])
     .filter(({ verbs, resources }) => verbs.includes('bind') && resources.includes('clusterroles'));
   expect(binding).toMatchObject([{ resourceNames: ['hookline-trusted', 'node-reader'] }]);
+});
+
+test("the operator's NetworkPolicy opens each port to those who need it, or is refused", async () => {
+  const ingressWith = async (networkPolicy: object, more = {}) => {
+    const values = JSON.stringify({ networkPolicy: { enabled: true, ...networkPolicy }, ...more });
+    const only = '--show-only=templates/network-policy.yaml';
+    const policy = await succeed('helm', [...template, only, '--values', '-'], values);
+    return JSON.parse(await succeed('kubectl', ['create', '--dry-run=server', '-o=json', '-f', '-'], policy)).spec
+      .ingress;
+  };
+  const port = (port: number) => ({ ports: [{ port, protocol: 'TCP' }] });
+  const [apiServer, prometheus] = [{ ipBlock: { cidr: '192.0.2.0/24' } }, { podSelector: { matchLabels: { a: 'b' } } }];
+  const replicas = { podSelector: { matchLabels: expect.objectContaining({ 'app.kubernetes.io/name': 'hookline' }) } };
+  const charms = {
+    namespaceSelector: {},
+    podSelector: { matchExpressions: [{ key: labels.application, operator: 'Exists' }] },
+  };
+  expect(await ingressWith({})).toEqual([port(8443)]);
+  expect(await ingressWith({ apiServerFrom: [apiServer], metricsFrom: [prometheus] })).toEqual([
+    { ...port(8443), from: [replicas, charms, apiServer] },
+    { ...port(8080), from: [prometheus] },
+  ]);
+  await expect(ingressWith({}, { metrics: { serviceMonitor: { enabled: true } } })).rejects.toThrow('metricsFrom');
 });
 
 test('every kind has a health check for Argo CD', () => {

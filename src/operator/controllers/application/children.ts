@@ -168,6 +168,7 @@ export function allChildren({ cluster }: View, app: Owner): Child[] {
     ...of(resources.serviceAccounts, cluster.serviceAccounts),
     ...of(resources.disruptionBudgets, cluster.disruptionBudgets),
     ...of(resources.ingresses, cluster.ingresses),
+    ...of(resources.networkPolicies, cluster.networkPolicies),
     ...of(resources.services, cluster.services),
     ...of(resources.secrets, cluster.secrets),
     ...of(resources.units, cluster.units),

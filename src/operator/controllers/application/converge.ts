@@ -7,6 +7,7 @@ import { attachVolumes, updateRecords } from './attach.ts';
 import { ensureChildren } from './children.ts';
 import { ensureBudget } from './disruption-budget.ts';
 import { ensureExposure } from './expose.ts';
+import { ensureNetworkPolicy } from './network-policy.ts';
 import { scale } from './scale.ts';
 import { acceptSpec } from './spec.ts';
 import { current, type Target } from './target.ts';
@@ -45,6 +46,8 @@ export async function converge(op: Operator, target: Target): Promise<Converged>
     await unlessRefused(() => attachVolumes(op, target, current(op, key))),
     await unlessRefused(async () => {
       const owners = await ensureChildren(op, current(op, key));
+      // Before the pods, so that none starts unguarded.
+      await ensureNetworkPolicy(op, target, current(op, key), owners);
       return ensureWorkload(op, target, current(op, key), owners);
     }),
     await unlessRefused(() => ensureBudget(op, current(op, key))),

@@ -36,6 +36,7 @@ function watchChildren(op: Operator): void {
   owns(cluster.configMaps);
   owns(cluster.services);
   owns(cluster.ingresses);
+  owns(cluster.networkPolicies);
   owns(cluster.claims);
   owns(cluster.pods);
   // Whoever owns a budget, it may select any pod of its namespace. Its status changes with every pod, and is not read.
