@@ -19,6 +19,8 @@ export class Copies {
   /** A copy is left out while it is on its way, so that the operator does not ask for it again. */
   readonly #offered: Set<string>;
   #sending = Promise.resolve();
+  /** False for a charm that is stored in the cluster, with all its resources. */
+  mayBeLast = false;
 
   constructor(stateDir: string, operator: OperatorClient, log: Log) {
     this.#dir = join(stateDir, 'copies');

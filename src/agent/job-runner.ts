@@ -66,6 +66,7 @@ export class JobRunner {
   /** Undefined when the job turns out to be stale. `exec` is the command for a job of that kind. */
   async run(job: Job, vouchedAt: number, exec: ExecRequest | undefined): Promise<Result | undefined> {
     const { run } = job;
+    this.copies.mayBeLast = job.hasDownloads === true;
     const log = this.#log.forJob(jobName(run));
     // Aborted with an ending to cut the job short, and in any case once the job is over.
     const over = new AbortController();

@@ -19,6 +19,9 @@ const probeFd = 3;
 /** How long a terminating pod waits for an operator that is away, out of its usual 30 s of grace. */
 const patienceMs = 10_000;
 
+/** The same, if it may hold the last copy of its charm. A shorter grace period ends the wait. */
+const lastCopyPatienceMs = 120_000;
+
 /** Forces a garbage collection. An idle process allocates too little for V8 ever to collect what the last hook left. */
 function releaseMemory(): void {
   // The engine keeps the last text that a regular expression matched, which may be a whole databag.
@@ -62,7 +65,7 @@ async function main(log: Log): Promise<void> {
     setTimeout(() => setInterval(leaveIfAbandoned, 250), patienceMs);
   });
   function leaveIfAbandoned(): void {
-    if (runner.running || operator.failingForMs < patienceMs) return;
+    if (runner.running || operator.failingForMs < (runner.copies.mayBeLast ? lastCopyPatienceMs : patienceMs)) return;
     log.agent('WARNING', 'exiting without word from the operator');
     process.exit(0);
   }

@@ -112,6 +112,8 @@ export interface Job {
   env: Record<string, string>;
   /** The archive at `GET /v1/charm`, to unpack once per pod, and what goes in its `revision` and `.juju-charm`. */
   charm: { sha256: string; revision: number; url?: string };
+  /** The charm or a resource comes from outside the cluster, so the pod's copy may be the last one. */
+  hasDownloads?: boolean;
   snapshot: Snapshot;
 }
 

@@ -345,15 +345,24 @@ describe("the container's life", () => {
     expect(await pod.result(ticket)).toMatchObject({ outcome: 'interrupted', cause: 'killed by SIGTERM' });
   });
 
-  test('a terminating agent gives up on an operator that is away', async () => {
-    const pod = await TestPod.start();
-    await pod.operator.heldPoll();
-    pod.init.kill('SIGTERM');
-    await pod.operator.heldPoll((poll) => poll.terminating);
-    pod.operator.token = 'never given out';
-    pod.operator.dropConnections();
+  test('a terminating agent gives up on an operator that is away, unless it may hold the last copy of its charm', async () => {
+    const abandoned = async (hasDownloads: boolean) => {
+      const pod = await TestPod.start();
+      await pod.run('', { hasDownloads });
+      pod.init.kill('SIGTERM');
+      await pod.operator.heldPoll((poll) => poll.terminating);
+      pod.operator.token = 'never given out';
+      pod.operator.dropConnections();
+      return pod;
+    };
+    const holder = await abandoned(true);
+    await holder.logged('cannot reach the operator');
+    const pod = await abandoned(false);
     expect(await pod.exited).toEqual([0, null]);
     expect(pod.log).toContain('exiting without word from the operator');
+
+    holder.operator.token = 'first';
+    expect((await holder.operator.heldPoll()).copies).toHaveLength(1);
   });
 });
 

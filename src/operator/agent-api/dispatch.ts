@@ -20,6 +20,7 @@ import type { Operator, View } from '../context.ts';
 import type { Transaction } from '../state/ledger-store.ts';
 import { type LiveUnitContext, unitContextOf } from '../state/unit-context.ts';
 import { type Caller, ledgersOf } from './caller.ts';
+import { holdingsOf } from './copies.ts';
 import { commitJob } from './results.ts';
 import { signTicket } from './tickets.ts';
 
@@ -97,6 +98,7 @@ async function jobFor(op: Operator, context: LiveUnitContext, ticket: Ticket): P
     run: await runFor(op, context, task),
     env: { ...environmentFor(context, task), ...operatorVariables(op) },
     charm: charmOf(op, context),
+    hasDownloads: holdingsOf(app, revision).length > 0,
     snapshot: { ...snapshotFor(context, task), resources, publicAddress },
   };
 }
