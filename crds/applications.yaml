@@ -48,6 +48,10 @@ spec:
           type: boolean
           jsonPath: .status.agent.outdated
           priority: 1
+        - name: Drift
+          type: string
+          jsonPath: .status.drift
+          priority: 1
         - name: Message
           type: string
           jsonPath: .status.conditions[?(@.type=="Ready")].message
@@ -1246,6 +1250,11 @@ spec:
                       type: string
                       format: date-time
                       description: When the operation began.
+                drift:
+                  description: "If Argo CD or Flux syncs this: the fields of its spec that were set outside Git."
+                  type: array
+                  items:
+                    type: string
                 paused:
                   description: Paused, by the field, by the annotation or with its Model.
                   type: boolean

@@ -239,6 +239,14 @@ spec:
                 uuid:
                   description: What charms see as JUJU_MODEL_UUID.
                   type: string
+                operational:
+                  description: The Model has no fault of its own, whatever the state of what is in it. Argo CD goes by this.
+                  type: boolean
+                drift:
+                  description: "If Argo CD or Flux syncs this: the fields of its spec that were set outside Git."
+                  type: array
+                  items:
+                    type: string
                 applications:
                   description: How many Applications are in the model.
                   type: integer

@@ -63,9 +63,6 @@ spec:
                   minItems: 1
                   maxItems: 2
                   type: array
-                  x-kubernetes-validations:
-                    - rule: self == oldSelf
-                      message: "endpoints are immutable: delete this Relation and create another"
                   description: Each is [MODEL/]APPLICATION[:ENDPOINT]. Endpoints are inferred when only one pair fits.
                   items:
                     type: string
@@ -170,12 +167,23 @@ spec:
                   type: integer
                 endpoints:
                   description: The endpoints, as inferred.
+                  maxItems: 2
                   type: array
                   items:
                     type: string
+                    maxLength: 512
                 interface:
                   description: The interface that both ends speak.
                   type: string
+                drift:
+                  description: "If Argo CD or Flux syncs this: the fields of its spec that were set outside Git."
+                  type: array
+                  items:
+                    type: string
                 paused:
                   description: Its Model or one of its Applications is paused.
                   type: boolean
+          x-kubernetes-validations:
+            - rule: self.spec.endpoints == oldSelf.spec.endpoints || !has(oldSelf.status) || !has(oldSelf.status.endpoints) || (self.spec.endpoints.all(text, oldSelf.status.endpoints.exists(end, text == end || end.startsWith(text + ':'))) && oldSelf.status.endpoints.all(end, self.spec.endpoints.exists(text, text == end || end.startsWith(text + ':'))))
+              fieldPath: .spec.endpoints
+              message: "an established relation keeps its endpoints, though they may be spelt out: give the new Relation another name"

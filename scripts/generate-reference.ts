@@ -93,6 +93,7 @@ function specSections(kind: Kind): string[] {
   ]);
   const rules = [
     ...(kind.name ? [`${code('metadata.name')}: ${kind.name.message}.`] : []),
+    ...(kind.rules ?? []).map(({ fieldPath, message }) => `${code(fieldPath.slice(1))}: ${message}.`),
     ...rulesOf(spec, 'spec'),
     ...fields.flatMap(({ path, schema }) => rulesOf(schema, `spec.${path}`)),
   ];

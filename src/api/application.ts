@@ -3,6 +3,7 @@ import { disruptionBudget, disruptionBudgetStatus } from './disruption-budget.ts
 import { expose, exposeStatus } from './expose.ts';
 import {
   type Custom,
+  drift,
   exactly,
   httpUrl,
   type Kind,
@@ -256,6 +257,7 @@ const applicationStatus = statusOf({
   volumes: volumeCount.optional().describe("The application's volumes."),
   storageDecision: storageDecision.optional().describe("What a removal would do with them: its own or the Model's."),
   operation: operation.optional(),
+  drift,
   paused: z.boolean().optional().describe('Paused, by the field, by the annotation or with its Model.'),
 });
 
@@ -285,6 +287,7 @@ export const applicationKind: Kind = {
     { name: 'Status', type: 'string', jsonPath: '.status.workload.state' },
     { name: 'Leader', type: 'string', jsonPath: '.status.leader', priority: 1 },
     { name: 'Old agent', type: 'boolean', jsonPath: '.status.agent.outdated', priority: 1 },
+    { name: 'Drift', type: 'string', jsonPath: '.status.drift', priority: 1 },
     readyColumn('Message', 'message'),
   ],
   scale: {

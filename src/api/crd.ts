@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Kind } from './fields.ts';
 import { group, version } from './names.ts';
+import { unlessEmpty } from './records.ts';
 
 type Schema = Record<string, unknown> & { properties?: Record<string, Schema>; items?: Schema };
 
@@ -28,7 +29,7 @@ export const openApiSchema = (schema: z.ZodType): Schema =>
   structural(z.toJSONSchema(schema, { target: 'openapi-3.0', io: 'input' }) as Schema);
 
 export function customResourceDefinition(kind: Kind): object {
-  const { name, spec } = kind;
+  const { name, rules = [], spec } = kind;
   const nameRule = name && {
     rule: `size(self.metadata.name) <= ${name.maxLength} && self.metadata.name.matches('^${name.pattern}$')`,
     message: name.message,
@@ -38,7 +39,7 @@ export function customResourceDefinition(kind: Kind): object {
     description: kind.description,
     required: spec && !spec.safeParse(undefined).success ? ['spec'] : undefined,
     properties: { spec: spec && openApiSchema(spec), status: openApiSchema(kind.status) },
-    'x-kubernetes-validations': nameRule && [nameRule],
+    'x-kubernetes-validations': unlessEmpty([nameRule ?? [], rules].flat()),
   };
   return {
     apiVersion: 'apiextensions.k8s.io/v1',

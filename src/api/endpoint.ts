@@ -14,6 +14,15 @@ export function parseEndpoint(text: string, home: string): EndpointRef {
 export const hasEnd = (endpoints: string[], home: string, name: string): boolean =>
   endpoints.map((text) => parseEndpoint(text, home)).some((end) => end.model === home && end.application === name);
 
+/** Whether `written` names the same two ends as `inferred`, each with its endpoint or without. */
+export function fitsEnds(written: string[], inferred: string[]): boolean {
+  const fits = (text: string, end: string) => text === end || end.startsWith(`${text}:`);
+  return (
+    written.every((text) => inferred.some((end) => fits(text, end))) &&
+    inferred.every((end) => written.some((text) => fits(text, end)))
+  );
+}
+
 export function formatEndpoint({ model, application, endpoint }: EndpointRef, home: string): string {
   return `${model === home ? '' : `${model}/`}${application}${endpoint ? `:${endpoint}` : ''}`;
 }

@@ -84,6 +84,11 @@ export const workloadStatus = z.object({
   message: z.string().describe("The charm's own words."),
 });
 
+export const drift = z
+  .array(z.string())
+  .optional()
+  .describe('If Argo CD or Flux syncs this: the fields of its spec that were set outside Git.');
+
 export const volumeCount = z.object({
   total: z.int().describe('All volumes, detached ones included.'),
   detached: z.int().describe('Those whose unit was scaled away.'),
@@ -125,6 +130,8 @@ export interface Kind {
   scope: 'Cluster' | 'Namespaced';
   description: string;
   name?: { pattern: string; maxLength: number; message: string };
+  /** Validation rules in CEL that read more than the spec. */
+  rules?: { rule: string; fieldPath: string; message: string }[];
   spec?: z.ZodType;
   status: z.ZodType;
   columns: Column[];

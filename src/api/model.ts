@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { exposeTypes, hostName } from './expose.ts';
 import {
   type Custom,
+  drift,
   duration,
   exactly,
   type Kind,
@@ -85,6 +86,11 @@ export const modelSpec = z
 
 const modelStatus = statusOf({
   uuid: z.string().optional().describe('What charms see as JUJU_MODEL_UUID.'),
+  operational: z
+    .boolean()
+    .optional()
+    .describe('The Model has no fault of its own, whatever the state of what is in it. Argo CD goes by this.'),
+  drift,
   applications: z.int().optional().describe('How many Applications are in the model.'),
   volumes: volumeCount
     .extend({ undecided: z.int().describe('Those whose Application does not set removal.storage itself.') })

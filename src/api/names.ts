@@ -41,6 +41,8 @@ export const annotations = {
   interrupt: `${group}/interrupt`,
   /** On an Application: a new value rolls its pods onto the current agent. */
   roll: `${group}/roll`,
+  /** On an Application: a new value lets a sync hook that has failed on it run again. */
+  rerun: `${group}/rerun`,
   /** On a pod: the key of the charm revision that it was made with. */
   revision: `${group}/revision`,
   /** On a volume: the ledger of the application that uses it, or that released it. */

@@ -214,6 +214,7 @@ const advised = {
   VolumesLeftBehind: { field: 'storage', advice: advice.importing },
   StorageDecisionRequired: { advice: '[Decide](removal.md#storage-needs-a-decision).' },
   Failed: { advice: 'An [Action](actions.md) has failed, and its message says why. To try again, create another.' },
+  FailedBefore: { advice: 'A sync hook that has failed [runs again only when asked](gitops.md#migrations).' },
   TooManyActions: { advice: 'Delete finished [Actions](actions.md).' },
   TooLarge: { advice: "A charm's answer does not fit in the Secret of an external end." },
   EarlierModel: {

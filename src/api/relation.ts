@@ -1,6 +1,8 @@
 import { z } from 'zod';
+import { fitsEnds } from './endpoint.ts';
 import {
   type Custom,
+  drift,
   exactly,
   type Kind,
   objectName,
@@ -31,10 +33,11 @@ const external = z.strictObject({
 });
 
 const fields = z.strictObject({
-  endpoints: withRule(z.array(endpoint).min(1).max(2), {
-    cel: 'self == oldSelf',
-    message: 'endpoints are immutable: delete this Relation and create another',
-  }).describe('Each is [MODEL/]APPLICATION[:ENDPOINT]. Endpoints are inferred when only one pair fits.'),
+  endpoints: z
+    .array(endpoint)
+    .min(1)
+    .max(2)
+    .describe('Each is [MODEL/]APPLICATION[:ENDPOINT]. Endpoints are inferred when only one pair fits.'),
   external: external.optional().describe('In place of a second endpoint: an application with no units.'),
   removal: removal.omit({ storage: true }).optional().describe('How to remove this. Unset fields are inherited.'),
 });
@@ -47,10 +50,24 @@ const relationSpec = withRule(fields, {
 
 const relationStatus = statusOf({
   id: z.int().optional().describe('The relation id that charms see: unique in the model, and never reused.'),
-  endpoints: z.array(z.string()).optional().describe('The endpoints, as inferred.'),
+  endpoints: z.array(z.string().max(512)).max(2).optional().describe('The endpoints, as inferred.'),
   interface: z.string().optional().describe('The interface that both ends speak.'),
+  drift,
   paused: z.boolean().optional().describe('Its Model or one of its Applications is paused.'),
 });
+
+export const endpointsFixed =
+  'an established relation keeps its endpoints, though they may be spelt out: give the new Relation another name';
+
+/** Whether an edit is allowed. A slip must not break a relation, but one that never began may be corrected. */
+export const keepsItsEnds = (before: Relation, { spec: { endpoints } }: Relation): boolean =>
+  !before.status?.endpoints ||
+  String(endpoints) === String(before.spec.endpoints) ||
+  fitsEnds(endpoints, before.status.endpoints);
+
+const keepsItsEndsInCel = `self.spec.endpoints == oldSelf.spec.endpoints || !has(oldSelf.status) || !has(oldSelf.status.endpoints)
+  || (self.spec.endpoints.all(text, oldSelf.status.endpoints.exists(end, text == end || end.startsWith(text + ':')))
+  && oldSelf.status.endpoints.all(end, self.spec.endpoints.exists(text, text == end || end.startsWith(text + ':'))))`;
 
 export type RelationSpec = z.infer<typeof relationSpec>;
 export type RelationStatus = z.infer<typeof relationStatus>;
@@ -62,6 +79,7 @@ export const relationKind: Kind = {
   shortNames: ['crel'],
   scope: 'Namespaced',
   description: 'A Relation joins an endpoint of one Application to an endpoint of another. Peer relations need none.',
+  rules: [{ rule: keepsItsEndsInCel.replace(/\s+/g, ' '), fieldPath: '.spec.endpoints', message: endpointsFixed }],
   spec: relationSpec,
   status: relationStatus,
   columns: [

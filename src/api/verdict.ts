@@ -107,8 +107,12 @@ export function worstAmong(objects: [subject: string, Verdict][]): Verdict | und
 
 export const timestamp = (ms: number): string => new Date(ms).toISOString().replace(/\.\d+Z$/, 'Z');
 
-/** Ready is always there; Reconciling and Stalled only while true, and never together. */
+/**
+ * Ready is always there; Reconciling and Stalled only while true, and never together. Reconciling dates from the latest
+ * spec, so that a fix gets the whole of a progress deadline.
+ */
 export function conditionsFor(verdict: Verdict, generation: number, before: Condition[], now: number): Condition[] {
+  const lasting = before.filter((old) => old.type !== 'Reconciling' || old.observedGeneration === generation);
   const condition = (type: Condition['type'], status: Condition['status']): Condition => ({
     type,
     status,
@@ -116,7 +120,7 @@ export function conditionsFor(verdict: Verdict, generation: number, before: Cond
     message: printable(verdict.message, longestMessage),
     observedGeneration: generation,
     lastTransitionTime:
-      before.find((old) => old.type === type && old.status === status)?.lastTransitionTime ?? timestamp(now),
+      lasting.find((old) => old.type === type && old.status === status)?.lastTransitionTime ?? timestamp(now),
   });
   if (verdict.kind === 'ready') return [condition('Ready', 'True')];
   return [condition('Ready', 'False'), condition(verdict.kind === 'stalled' ? 'Stalled' : 'Reconciling', 'True')];

@@ -373,7 +373,9 @@ command(
   'validate manifests against their charms, with no cluster',
   async () => (await import('./commands/check.ts')).check,
   [files(), output(), ...fetching()],
-).option('--kubernetes-version <version>', "for charms' `assumes`", '1.34');
+)
+  .option('--kubernetes-version <version>', "for charms' `assumes`", '1.34')
+  .option('--argocd', "warn of Argo CD's traps, even if no manifest mentions it");
 
 command(
   'pin',

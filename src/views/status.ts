@@ -48,6 +48,7 @@ const applicationSummary = (app: Application, outage?: Standing) => ({
   address: app.status?.address,
   expose: app.status?.expose,
   volumes: app.status?.volumes,
+  drift: app.status?.drift,
 });
 
 const unitSummary = (unit: Unit, outage?: Standing) => ({
@@ -71,11 +72,12 @@ function relationSummary(relation: Relation, outage?: Standing) {
     endpoints: ends.slice(0, endpoints.length),
     external: external?.name,
     interface: relation.status?.interface,
+    drift: relation.status?.drift,
   };
 }
 
 export interface Summary {
-  model: { name: string } & Partial<Readiness>;
+  model: { name: string; drift?: string[] } & Partial<Readiness>;
   applications: ReturnType<typeof applicationSummary>[];
   units: ReturnType<typeof unitSummary>[];
   relations: ReturnType<typeof relationSummary>[];
@@ -84,7 +86,7 @@ export interface Summary {
 export function summarise({ name, model, applications, units, relations, outage }: ModelContents): Summary {
   const own = outage ?? (model && lastStanding(model));
   return {
-    model: { name, ...(own && readiness(own)) },
+    model: { name, ...(own && readiness(own)), drift: model?.status?.drift },
     applications: applications.toSorted(byName).map((app) => applicationSummary(app, outage)),
     units: units.toSorted(byName).map((unit) => unitSummary(unit, outage)),
     relations: relations.toSorted(byName).map((relation) => relationSummary(relation, outage)),

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import type { KubeObject } from '../../src/api/kubernetes.ts';
-import { afterApply } from '../../src/cli/plan/world.ts';
+import { afterApply, World } from '../../src/cli/plan/world.ts';
 
 const applied = { metadata: { name: 'web', annotations: {} }, spec: { config: { title: 'Old' } } };
 const spec = { scale: 3, config: { title: 'Old' } };
@@ -26,4 +26,13 @@ test.for<[string, Partial<KubeObject['metadata']>]>([
   const after = afterApply(live, { metadata: { name: 'web' }, spec: { trust: 'None' } });
   expect(after.spec).toEqual({ scale: 3, trust: 'None' });
   expect(after.metadata.annotations).toEqual(marks.annotations);
+});
+
+test("an apply keeps Argo CD's tracking annotation, which no manifest has, and drops its others", () => {
+  const tracking = { 'argocd.argoproj.io/tracking-id': 'shop:hookline.dev/Application:shop/web' };
+  const annotations = { ...tracking, note: 'old' };
+  const owned = Object.fromEntries(Object.keys(annotations).map((key) => [`f:${key}`, {}]));
+  const managedFields = [{ operation: 'Apply', fieldsV1: { 'f:metadata': { 'f:annotations': owned } } }];
+  const world = new World([{ kind: 'Application', metadata: { name: 'web', annotations, managedFields } }]);
+  expect(world.merged({ kind: 'Application', metadata: { name: 'web' } }).metadata.annotations).toEqual(tracking);
 });

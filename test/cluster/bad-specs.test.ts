@@ -34,9 +34,33 @@ describe('admission', () => {
     expect(isGoodName && schema?.safeParse(spec).success).toBe(false);
   });
 
-  test.concurrent('a Relation’s endpoints cannot change, and every kind is among `charms`', async ({ model }) => {
-    await model.apply(model.relation('r', ['web', 'sql']));
-    await expect(model.apply(model.relation('r', ['web', 'other']))).rejects.toThrow('endpoints are immutable');
+  test.concurrent('a Relation’s endpoints can be corrected, then only spelt out; and every kind is among `charms`', async ({
+    model,
+  }) => {
+    const relate = (...endpoints: string[]) => model.apply(model.relation('r', endpoints));
+    const established = async () => {
+      await model.reaches(relations, 'r', { kind: 'ready' });
+      return (await model.get(relations, 'r')).status;
+    };
+    await model.apply(model.application('web', web, { scale: 0 }), model.application('sql', sql, { scale: 0 }));
+    await relate('web', 'slq');
+    await model.reaches(relations, 'r', { reason: 'ApplicationNotFound' });
+    await relate('web', 'sql');
+    const { id } = (await established()) ?? {};
+    for (const endpoints of [
+      ['sql:db', 'web:db'],
+      ['web', 'sql:db'],
+    ]) {
+      await relate(...endpoints);
+      expect(await established()).toMatchObject({ id, endpoints: ['web:db', 'sql:db'] });
+    }
+    for (const endpoints of [
+      ['web', 'other'],
+      ['web', 'sq'],
+      ['web', 'web:db'],
+      ['web:cluster', 'sql'],
+    ])
+      await expect(relate(...endpoints)).rejects.toThrow('an established relation keeps its endpoints');
     expect(await kubectl('get', 'charms', '-n', model.name, '-o=name')).toContain('relation.hookline.dev/r');
     expect(await kubectl('explain', 'capp.spec.removal.storage')).toContain('There is no default');
   });

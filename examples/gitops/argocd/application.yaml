@@ -6,7 +6,7 @@ metadata:
   namespace: argocd
   finalizers: [resources-finalizer.argocd.argoproj.io]
 spec:
-  project: default
+  project: shop
   source:
     repoURL: https://git.example.org/platform/hookline.git
     targetRevision: HEAD
@@ -20,6 +20,11 @@ spec:
     namespace: shop
   syncPolicy:
     automated: {prune: true, selfHeal: true}
+    # With refresh (Argo CD 3.2), each retry takes the newest commit, so a fix does not queue behind the fault.
+    retry:
+      limit: 10
+      refresh: true
+      backoff: {duration: 2s, factor: 2, maxDuration: 1m}
     syncOptions:
       - CreateNamespace=true
       - ServerSideApply=true

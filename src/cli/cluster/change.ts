@@ -3,6 +3,7 @@
 import type { Application } from '../../api/application.ts';
 import { sameJson } from '../../api/digest.ts';
 import type { Condition } from '../../api/fields.ts';
+import { withoutTracking } from '../../api/gitops.ts';
 import type { KubeObject } from '../../api/kubernetes.ts';
 import { lastAppliedAnnotation } from '../../api/last-applied.ts';
 import { hasTrait } from '../../api/reasons.ts';
@@ -61,9 +62,11 @@ function fitForApply(manifest: Manifest): Manifest {
   return { ...manifest, spec: { ...spec, config } };
 }
 
-/** The checked manifest of a change, as a dry run prints it for `kubectl apply`. */
+/** The checked manifest of a change, as a dry run prints it for `kubectl apply` or for Git. */
 export function dryRunManifest({ resource, before, after }: Change<Specified>): Manifest {
-  const manifest = manifestOf(resource, after);
+  const { labels, annotations } = after.metadata;
+  const metadata = { ...after.metadata, labels: withoutTracking(labels), annotations: withoutTracking(annotations) };
+  const manifest = manifestOf(resource, { ...after, metadata });
   requireValid(manifest);
   return before ? fitForApply(manifest) : manifest;
 }

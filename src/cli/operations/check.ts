@@ -15,6 +15,7 @@ import {
   schemaProblems,
 } from '../manifests/manifests.ts';
 import { admit } from '../plan/admission.ts';
+import { argoTraps, mentionsArgo } from '../plan/argocd-traps.ts';
 import { loadCharms } from '../plan/charms.ts';
 import { misreadings } from '../plan/misreadings.ts';
 import { obstacleProblems } from '../plan/problems.ts';
@@ -26,6 +27,8 @@ export interface CheckRequest extends SourceOptions {
   namespace?: string;
   arch: string;
   kubernetesVersion: string;
+  /** Argo CD is to sync these, even if nothing in them says so. */
+  argocd?: boolean;
 }
 
 export interface CheckResult {
@@ -84,6 +87,7 @@ async function problemsIn(entries: Entry[], options: CheckRequest): Promise<Prob
     ...[...invalid.values()].flat(),
     ...obstacleProblems(valid, obstacles, isLasting),
     ...misreadings(valid, ledgers),
+    ...(options.argocd || mentionsArgo(entries) ? argoTraps(entries.filter((entry) => !invalid.has(entry))) : []),
   ];
 }
 

@@ -1,9 +1,8 @@
 /** Works out what applying manifests would do to a cluster. It only reads. */
-import { sameJson } from '../../api/digest.ts';
 import type { KubeObject } from '../../api/kubernetes.ts';
 import { labels } from '../../api/names.ts';
 import { isPaused } from '../../api/paused.ts';
-import type { Relation } from '../../api/relation.ts';
+import { endpointsFixed, keepsItsEnds, type Relation } from '../../api/relation.ts';
 import { timestamp } from '../../api/verdict.ts';
 import { isRecord } from '../../charm/yaml.ts';
 import type { Kube } from '../../kube/client.ts';
@@ -65,8 +64,8 @@ function layOver(world: World, entries: Entry[], problems: Problem[]): ObjectCha
     const { object } = entry;
     const stored = () => world.get(object.kind as 'Relation', object.metadata);
     const before = stored();
-    if (object.kind === 'Relation' && before && !sameJson(before.spec.endpoints, (object as Relation).spec.endpoints)) {
-      problems.push(problemAt(entry, ['spec', 'endpoints'], 'endpoints are immutable: give this Relation a new name'));
+    if (object.kind === 'Relation' && before && !keepsItsEnds(before, object as Relation)) {
+      problems.push(problemAt(entry, ['spec', 'endpoints'], endpointsFixed));
       return [];
     }
     world.apply(object);

@@ -1,10 +1,11 @@
 /** The objects that a plan reasons about: the cluster's, with a change laid over them. */
 import type { Action } from '../../api/action.ts';
 import type { Application } from '../../api/application.ts';
+import { trackingIn } from '../../api/gitops.ts';
 import type { ConfigMap, KubeObject, Secret } from '../../api/kubernetes.ts';
 import { lastAppliedAnnotation } from '../../api/last-applied.ts';
 import type { Model } from '../../api/model.ts';
-import { mapValues, own } from '../../api/records.ts';
+import { mapValues, own, unlessEmpty } from '../../api/records.ts';
 import type { Relation } from '../../api/relation.ts';
 import { isRecord } from '../../charm/yaml.ts';
 import { patched } from '../manifests/merge-patch.ts';
@@ -50,12 +51,18 @@ export class World {
   /** The object as it would be stored after an apply. It is not validated, and the merge itself may make it invalid. */
   merged(written: Manifest): Manifest {
     const live: Manifest | undefined = this.#objects.get(keyFor(written.kind, written.metadata));
-    return live ? afterApply(live, written) : written;
+    return live ? afterApply(live, withTrackingOf(live, written)) : written;
   }
 
   apply(merged: Manifest): void {
     this.put(merged.kind === 'Secret' ? asStored(merged) : withDefaults(merged));
   }
+}
+
+/** The tool that applied the live object would mark this one in the same way. */
+function withTrackingOf(live: Manifest, written: Manifest): Manifest {
+  const annotations = unlessEmpty({ ...trackingIn(live.metadata.annotations), ...written.metadata.annotations });
+  return annotations ? { ...written, metadata: { ...written.metadata, annotations } } : written;
 }
 
 function asStored({ stringData = {}, ...secret }: Secret): Secret {

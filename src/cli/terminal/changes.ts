@@ -1,4 +1,5 @@
 /** The flags and the output that the commands which write a spec share. */
+import { syncerOf } from '../../api/gitops.ts';
 import { hasTrait } from '../../api/reasons.ts';
 import { withAge } from '../../views/standing.ts';
 import { type Applied, type Change, dryRunManifest, type Specified, waitUntilSettled } from '../cluster/change.ts';
@@ -27,6 +28,8 @@ export async function reportChange<T extends Specified>(
   const { subject, effect, verdict, resource, object } = applied;
   const tell = output ? note : say;
   tell(`${subject} ${effect}`);
+  const syncer = effect === 'configured' && syncerOf(object.metadata);
+  if (syncer) note(`${subject} is synced by ${syncer}, which puts back only the fields that Git sets: commit this too`);
   if (wait) {
     const last = await waitUntilSettled(session, applied, { timeout });
     if (last.kind === 'stalled') throw new Error(`${subject} is stalled: ${withAge(last, Date.now())}`);

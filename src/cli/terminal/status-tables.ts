@@ -47,6 +47,11 @@ const relationRow = (relation: Summary['relations'][number], now: number): Cell[
   explanation(relation, [], now),
 ];
 
+const driftRows = (kind: string, objects: { name: string; drift?: string[] | undefined }[]): Cell[][] =>
+  objects.flatMap(({ name, drift }) =>
+    drift ? [[`${kind}/${name}`, { text: drift.join(', '), colour: 'yellow' }]] : [],
+  );
+
 export function statusTables({ model, applications, units, relations }: Summary, now = Date.now()): string {
   const { message = '', since } = model;
   const sections: [string[], Cell[][]][] = [
@@ -61,6 +66,10 @@ export function statusTables({ model, applications, units, relations }: Summary,
     [['App', 'Exposed'], applications.flatMap(({ name, expose }) => (expose ? [[name, exposureText(expose)]] : []))],
     [['Unit', 'Workload', 'Agent', 'Address', 'Ports', 'Message'], units.map((unit) => unitRow(unit, now))],
     [['Relation', 'Id', 'Endpoints', 'Interface', 'Status', 'Message'], relations.map((one) => relationRow(one, now))],
+    [
+      ['Object', 'Set outside Git'],
+      [...driftRows('model', [model]), ...driftRows('application', applications), ...driftRows('relation', relations)],
+    ],
   ];
   return sections.flatMap(([headings, rows]) => (rows.length > 0 ? table(headings, rows) : [])).join('\n');
 }

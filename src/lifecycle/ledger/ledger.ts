@@ -219,6 +219,14 @@ export interface SecretRecord {
   inherited?: true;
 }
 
+/** One run of an Action that is a sync hook, as two digests: of what it does, and of all that could change how it ends. */
+export interface Attempt {
+  task: string;
+  inputs: string;
+}
+
+export type FailedAttempt = Attempt & { at: number; failure: string };
+
 export interface ActionRecord {
   id: number;
   name: string;
@@ -227,6 +235,7 @@ export interface ActionRecord {
   secrets?: string[];
   timeoutMs?: number;
   unit: number | 'leader';
+  attempt?: Attempt;
   /** Stored before the action runs, so that nothing runs it twice. */
   started?: { at: number; unit: number; boot: string };
   finished?: { at: number; failure?: string; results?: Value; log: { at: number; message: string }[] };
@@ -290,6 +299,8 @@ export interface ApplicationLedger {
   /** By the name of the Action object. */
   actions: Record<string, ActionRecord>;
   nextActionId: number;
+  /** The sync hooks whose last run failed, and whose Actions have since been deleted. */
+  failedAttempts?: FailedAttempt[];
   status?: TimedStatus;
   /** The sequence number of the last outbox that is folded in. */
   rolled: number;

@@ -3,6 +3,7 @@
  * whole model makes ids, limits and duplicates come out the same in whatever order the objects arrived.
  */
 import { sameJson } from '../../api/digest.ts';
+import { fitsEnds, formatEndpoint } from '../../api/endpoint.ts';
 import type { Removal } from '../../api/fields.ts';
 import { unitName } from '../../api/names.ts';
 import { byText, own } from '../../api/records.ts';
@@ -54,8 +55,17 @@ export const unitsIn = (ledgers: Ledgers, { id, ends }: RelationRecord): string[
     return numbers.map((number) => unitName(splitKey(application).name, number));
   });
 
-export const isRecordOf = (record: RelationRecord, relation: Relation): boolean =>
-  record.object?.name === relation.metadata.name && sameJson(record.object.endpoints, relation.spec.endpoints);
+/** Spelt out, as a Relation in the model `home` would have them. */
+export const endpointsOf = ({ ends, foreign }: RelationRecord, home: string): string[] =>
+  [...ends, ...(foreign ? [foreign] : [])].map(({ application, endpoint }) => {
+    const { model, name } = splitKey(application);
+    return formatEndpoint({ model, application: name, endpoint }, home);
+  });
+
+export const isRecordOf = (record: RelationRecord, { metadata, spec }: Relation): boolean =>
+  record.object?.name === metadata.name &&
+  (sameJson(record.object.endpoints, spec.endpoints) ||
+    fitsEnds(spec.endpoints, endpointsOf(record, metadata.namespace ?? '')));
 
 /** The other model's record of the same relation. */
 function counterpart(ledgers: Ledgers, record: RelationRecord): RelationRecord | undefined {
@@ -100,6 +110,11 @@ function withExternalData(record: RelationRecord, object: Relation | undefined):
   return { ...record, external: { ...external, bag: { version: external.bag.version + 1, value } } };
 }
 
+function withSpelling(record: RelationRecord, object: Relation | undefined): RelationRecord {
+  if (!record.object || !object || sameJson(record.object.endpoints, object.spec.endpoints)) return record;
+  return { ...record, object: { ...record.object, endpoints: object.spec.endpoints } };
+}
+
 function advanced(
   record: RelationRecord,
   object: Relation | undefined,
@@ -116,7 +131,7 @@ function advanced(
   }
   if (isEnding(linked, object, inputs) || isWithdrawn(linked, ledgers))
     return { ...linked, dying: startDying(policy, now) };
-  return withExternalData(linked, object);
+  return withExternalData(withSpelling(linked, object), object);
 }
 
 /**

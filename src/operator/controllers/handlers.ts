@@ -1,5 +1,6 @@
 /** Helpers for the `watches.ts` files, like controller-runtime's event handlers and predicates. */
 import { sameJson } from '../../api/digest.ts';
+import { driftOf } from '../../api/drift.ts';
 import type { KubeObject } from '../../api/kubernetes.ts';
 import { annotations } from '../../api/names.ts';
 import { verdictOf } from '../../api/verdict.ts';
@@ -64,14 +65,12 @@ export function onOwnedSecretChange(op: Operator, kind: 'Action' | 'Relation', l
   });
 }
 
-/** Whether an object was created or deleted, or its spec, labels, annotations or finalizers have changed. */
+/** Whether an object was created or deleted, or its spec, labels, annotations, finalizers or drift have changed. */
 export function isEdited(now?: KubeObject, before?: KubeObject): boolean {
-  const essence = ({ metadata }: KubeObject) => [
-    metadata.generation,
-    metadata.labels,
-    metadata.annotations,
-    metadata.finalizers,
-  ];
+  const essence = (object: KubeObject) => {
+    const { generation, labels, annotations, finalizers } = object.metadata;
+    return [generation, labels, annotations, finalizers, driftOf(object)];
+  };
   return !now || !before || !sameJson(essence(now), essence(before));
 }
 

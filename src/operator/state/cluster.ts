@@ -2,6 +2,7 @@
 import type { Logger } from 'pino';
 import type { Action } from '../../api/action.ts';
 import { sameJson } from '../../api/digest.ts';
+import { keepingDrift } from '../../api/drift.ts';
 import { parseEndpoint } from '../../api/endpoint.ts';
 import type { KubeObject, Pod } from '../../api/kubernetes.ts';
 import { annotations, labels, manager, splitUnit } from '../../api/names.ts';
@@ -99,15 +100,19 @@ function sharingHistory(ledgers: Ledgers, unit: Unit): Unit {
 }
 
 export function watchCluster(kube: Kube, log: Logger, ledgers: Ledgers) {
-  const all = <T extends KubeObject>(resource: resources.Resource<T>, options: Omit<CacheOptions<T>, 'log'> = {}) =>
-    new Cache(kube, resource, { log, ...options, indexes: { namespace: inNamespace, ...options.indexes } });
+  const all = <T extends KubeObject>(
+    resource: resources.Resource<T>,
+    options: Omit<CacheOptions<NoInfer<T>>, 'log'> = {},
+  ) => new Cache(kube, resource, { log, ...options, indexes: { namespace: inNamespace, ...options.indexes } });
   const ours = <T extends KubeObject>(resource: resources.Resource<T>, slim?: (object: T) => T) =>
     all(resource, { labelSelector: labels.modelUuid, slim, indexes: { application: ownerOf } });
 
+  const synced = { keepManagedFields: true, slim: keepingDrift };
+
   return {
-    models: all(resources.models),
-    applications: all(resources.applications),
-    relations: all(resources.relations, { indexes: { application: applicationsOf } }),
+    models: all(resources.models, synced),
+    applications: all(resources.applications, synced),
+    relations: all(resources.relations, { ...synced, indexes: { application: applicationsOf } }),
     actions: all(resources.actions, { indexes: { application: (action) => [targetOf(action)] } }),
     units: ours(resources.units, (unit) => sharingHistory(ledgers, unit)),
     namespaces: all(resources.namespaces),

@@ -1,7 +1,9 @@
 import { sameJson } from '../../api/digest.ts';
+import { driftOf } from '../../api/drift.ts';
 import type { Condition } from '../../api/fields.ts';
 import type { KubeObject } from '../../api/kubernetes.ts';
 import { hasTrait } from '../../api/reasons.ts';
+import { unlessEmpty } from '../../api/records.ts';
 import { messageOf, printable } from '../../api/text.ts';
 import { conditionsFor, earliest, type Verdict, verdictOf, waiting } from '../../api/verdict.ts';
 import type { Kube } from '../../kube/client.ts';
@@ -14,13 +16,14 @@ interface Status {
   observedGeneration: number;
   conditions?: Condition[];
   volumes?: { total: number };
+  operational?: boolean;
 }
 
 export type WithStatus = KubeObject & { status?: Status };
 export type Fields<T extends WithStatus> = Omit<NonNullable<T['status']>, 'observedGeneration' | 'conditions'>;
 
-/** The status fields that are written without delay, because the admission policy and commands that wait read them. */
-const urgentFields = ['observedGeneration', 'volumes', 'storageDecision', 'paused', 'phase'];
+/** The status fields that are written without delay, because the admission policy and those who wait read them. */
+const urgentFields = ['observedGeneration', 'volumes', 'storageDecision', 'paused', 'phase', 'operational'];
 
 /** Whether anyone could be misled, or kept waiting, until this status is written. */
 export function isUrgent(object: WithStatus, status: Status, verdict: Verdict): boolean {
@@ -29,7 +32,7 @@ export function isUrgent(object: WithStatus, status: Status, verdict: Verdict): 
     return true;
   const { status: shown } = object;
   // An object with no conditions yet already reads as "in progress".
-  if (!shown?.conditions) return !hasTrait(verdict, 'initial') || Boolean(status.volumes?.total);
+  if (!shown?.conditions) return !hasTrait(verdict, 'initial') || Boolean(status.volumes?.total || status.operational);
   return urgentFields.some((field) => !sameJson(Reflect.get(status, field), Reflect.get(shown, field)));
 }
 
@@ -67,7 +70,8 @@ export class StatusWriter {
     const { namespace, name, uid = '', generation = 1 } = object.metadata;
     const now = this.#now();
     const conditions = conditionsFor(verdict, generation, object.status?.conditions ?? [], now);
-    const status = { ...fields, observedGeneration: generation, conditions, stateNamespace: this.#stateNamespace };
+    const shared = { conditions, stateNamespace: this.#stateNamespace, drift: unlessEmpty(driftOf(object)) };
+    const status = { ...fields, observedGeneration: generation, ...shared };
     if (sameJson(status, object.status)) {
       this.#pace.upToDate(uid);
       return verdict.recheckAt;

@@ -1,10 +1,8 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
-import { kinds } from '../../../src/api/kinds.ts';
 import { labels } from '../../../src/api/names.ts';
 import { imageSettings, parseSettings } from '../../../src/operator/runtime/settings.ts';
-import { healthChecks } from '../../support/argocd.ts';
 import { run, succeed } from '../../support/cluster.ts';
 import { checkout, helm } from './fixtures.ts';
 
@@ -78,9 +76,4 @@ test("the operator's NetworkPolicy opens each port to those who need it, or is r
     { ...port(8080), from: [prometheus] },
   ]);
   await expect(ingressWith({}, { metrics: { serviceMonitor: { enabled: true } } })).rejects.toThrow('metricsFrom');
-});
-
-test('every kind has a health check for Argo CD', () => {
-  const wanted = kinds.map(({ kind }) => `resource.customizations.health.hookline.dev_${kind}`);
-  expect(Object.keys(healthChecks)).toEqual(expect.arrayContaining(wanted));
 });

@@ -1,11 +1,9 @@
 import { cpSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { expect } from 'vitest';
-import type { KubeObject, StatefulSet } from '../../../src/api/kubernetes.ts';
-import { applications, type Resource, statefulSets } from '../../../src/kube/resources.ts';
-import { type Health, healthOf } from '../../support/argocd.ts';
-import { kubectl, succeed, until } from '../../support/cluster.ts';
+import type { StatefulSet } from '../../../src/api/kubernetes.ts';
+import { applications, statefulSets } from '../../../src/kube/resources.ts';
+import { kubectl, succeed } from '../../support/cluster.ts';
 import type { TestModel } from '../../support/model.ts';
 
 export const checkout = join(import.meta.dirname, '../../..');
@@ -74,15 +72,3 @@ export async function replacedSince(model: TestModel, before: Record<string, str
   const now = await model.podUids();
   return Object.keys(before).filter((name) => now[name] !== before[name]);
 }
-
-export const reachesHealth = <T extends KubeObject>(
-  model: TestModel,
-  resource: Resource<T>,
-  name: string,
-  status: Health['status'],
-): Promise<Health> =>
-  until(async () => {
-    const health = await healthOf(await model.get(resource, name));
-    expect(health.status, `${resource.kind} ${name}: ${health.message}`).toBe(status);
-    return health;
-  });

@@ -3,10 +3,9 @@ import { verdictOf } from '../../../src/api/verdict.ts';
 import { applications, models, pods, statefulSets } from '../../../src/kube/resources.ts';
 import { surroundingsOf } from '../../../src/kube/surroundings.ts';
 import { statefulSetReadiness } from '../../../src/workload/readiness/pods.ts';
-import { healthOf } from '../../support/argocd.ts';
 import { kube, kubectl, run, until } from '../../support/cluster.ts';
 import { TestModel, test, web } from '../../support/model.ts';
-import { inTurn, plainStatefulSet, reachesHealth, setPartition } from './fixtures.ts';
+import { inTurn, plainStatefulSet, setPartition } from './fixtures.ts';
 
 const says = (model: TestModel, name: string, reason: string, message: string | RegExp = '') =>
   until(async () => {
@@ -128,8 +127,7 @@ describe.concurrent('an application with waitFor', () => {
   test('no waiter takes the Ready of before a change for the one after', inTurn, async () => {
     const wait = (timeout: string) =>
       run('kubectl', ['wait', 'capp/web', '--for=condition=Ready', `--timeout=${timeout}`, '-n', model.name]);
-    const before = await model.get(applications, 'web');
-    await reachesHealth(model, applications, 'web', 'Healthy');
+    await model.reaches(applications, 'web', { kind: 'ready' });
 
     const hook = model.hold('web', 'config-changed');
     const changed = await model.change('web', { config: { title: 'Another' } });
@@ -137,7 +135,6 @@ describe.concurrent('an application with waitFor', () => {
     // This is the object as a waiter sees it before the operator has: the old Ready, and what kstatus compares.
     expect(changed?.status).toMatchObject({ observedGeneration: 1, conditions: [{ type: 'Ready', status: 'True' }] });
     expect(changed?.metadata.generation).toBe(2);
-    expect(await healthOf(changed ?? before)).toMatchObject({ status: 'Progressing' });
 
     await hook.reached;
     await model.reaches(applications, 'web', {
@@ -185,8 +182,8 @@ test.concurrent('a cycle of waitFor is reported on each member, and ends when on
   await model.reaches(applications, 'a', { ...cycle, message: 'a waits for b waits for c waits for a' });
   await model.reaches(applications, 'c', { ...cycle, message: 'c waits for a waits for b waits for c' });
   await model.reaches(applications, 'outside', { reason: 'DependencyStalled', message: /Application a: .*cycle/ });
-  await reachesHealth(model, applications, 'a', 'Degraded');
-  await reachesHealth(model, models, model.name, 'Degraded');
+  await model.reaches(models, model.name, { kind: 'stalled' });
+  expect((await model.get(models, model.name)).status?.operational).toBe(true);
 
   await model.change('c', { waitFor: null });
   await model.ready();

@@ -15,6 +15,9 @@ kind: Application
 metadata:
   name: db
   namespace: {{ quote .Release.Namespace }}
+  annotations:
+    # Argo CD compares no hooks, so without this a commit that changes only the migration would start no sync.
+    checksum/migrate: {{ include (print .Template.BasePath "/migrate.yaml") . | sha256sum | quote }}
 spec:
   charm:
     {{- include "shop.charm" (list $ "db") | nindent 4 }}

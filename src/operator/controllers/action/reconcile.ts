@@ -3,11 +3,11 @@
 import type { Action, ActionStatus } from '../../../api/action.ts';
 import type { Application } from '../../../api/application.ts';
 import { toJson } from '../../../api/json.ts';
-import { unitName } from '../../../api/names.ts';
+import { annotations, unitName } from '../../../api/names.ts';
 import { isPaused } from '../../../api/paused.ts';
 import { durationMs } from '../../../api/quantities.ts';
 import { hasTrait } from '../../../api/reasons.ts';
-import { own, without } from '../../../api/records.ts';
+import { own } from '../../../api/records.ts';
 import { printable } from '../../../api/text.ts';
 import {
   earliest,
@@ -25,11 +25,13 @@ import { CharmError } from '../../../charm/charm.ts';
 import { actions } from '../../../kube/resources.ts';
 import { resultKeys } from '../../../lifecycle/hooks/action-results.ts';
 import { latestLog } from '../../../lifecycle/hooks/commit.ts';
+import { attemptOf, earlierFailure, withoutAction } from '../../../lifecycle/hooks/sync-hooks.ts';
 import {
   type ActionRecord,
   type ApplicationLedger,
   acceptedRevision,
   applicationKey,
+  type FailedAttempt,
   type Revision,
   revisionOf,
 } from '../../../lifecycle/ledger/ledger.ts';
@@ -94,6 +96,11 @@ function paramsOf(view: View, action: Action, app: ApplicationLedger, fromSecret
   }
 }
 
+function notRunAgain({ name }: ApplicationLedger, { at, failure }: FailedAttempt): Refusal {
+  const fix = `change the charm or config of Application ${name}, or give its annotation ${annotations.rerun} a new value`;
+  return new Refusal('FailedBefore', `not run again, as it failed at ${timestamp(at)}: ${failure}; to run it, ${fix}`);
+}
+
 async function enqueue(op: Operator, action: Action, known: ApplicationLedger): Promise<void> {
   const { metadata, spec } = action;
   const key = applicationKey(known);
@@ -110,12 +117,15 @@ async function enqueue(op: Operator, action: Action, known: ApplicationLedger): 
       const message = `${app.name} already has the limit of ${actionsPerApplication} Actions: delete finished ones, or give them ttlSecondsAfterFinished`;
       throw new Refusal('TooManyActions', message, 'waiting');
     }
+    const attempt = attemptOf(action, params, app, object);
+    const failed = attempt && earlierFailure(app, attempt);
+    if (failed) throw notRunAgain(app, failed);
     const values = await op.values.draft(key, [app]);
     const timeoutMs = spec.timeout ? durationMs(spec.timeout) || undefined : undefined;
     const secrets = sources.granted.length > 0 ? sources.granted.map((one) => userSecretId(one.metadata)) : undefined;
     const record = { id: app.nextActionId, name: spec.name, params: values.keep(params), secrets, timeoutMs, unit };
     const granted = withGrants(op.ledgers, app, sources.granted, values);
-    const after = withAction({ ...granted, nextActionId: app.nextActionId + 1 }, metadata.name, record);
+    const after = withAction({ ...granted, nextActionId: app.nextActionId + 1 }, metadata.name, { ...record, attempt });
     await values.save(valuesIn(after));
     return after;
   });
@@ -230,9 +240,7 @@ async function advanceAction(
 
 /** Dropping the record is the cancellation: the agent's next heartbeat finds it gone, and kills the action. */
 async function forget(op: Operator, app: ApplicationLedger, name: string): Promise<void> {
-  await op.ledgerStore.update(applicationKey(app), (before) =>
-    own(before.actions, name) ? { ...before, actions: without(before.actions, name) } : before,
-  );
+  await op.ledgerStore.update(applicationKey(app), (before) => withoutAction(before, name, op.now()));
 }
 
 /**

@@ -214,6 +214,14 @@ async function syncModel(op: Operator, model: Model): Promise<Verdict | undefine
   return obstacle ?? withRbacWarning(op, assess(op, model));
 }
 
+/** Whether applications can run here, or could but for a pause. They report a pause and their own faults themselves. */
+function isOperational(view: View, model: Model): boolean {
+  const { name, deletionTimestamp } = model.metadata;
+  if (deletionTimestamp || !view.cluster.namespaces.get({ name }) || isTerminating(view, name)) return false;
+  const ledger = view.ledgers.model(name);
+  return ledger ? !ledger.dying && !isEarlierModels(view, ledger) : isPaused(model);
+}
+
 export async function reconcileModel(op: Operator, name: string): Promise<RecheckAt> {
   const model = op.cluster.models.get({ name });
   if (!model) return undefined;
@@ -221,6 +229,7 @@ export async function reconcileModel(op: Operator, name: string): Promise<Rechec
     const ledger = op.ledgers.model(name);
     const fields = {
       uuid: ledger && !isEarlierModels(op, ledger) ? ledger.uuid : model.status?.uuid,
+      operational: isOperational(op, model),
       applications: op.cluster.applications.count('namespace', name),
       volumes: volumesIn(op, name),
       operation: ledger?.dying && { kind: 'Remove', step: 'applications', since: timestamp(ledger.dying.since) },

@@ -1,5 +1,4 @@
 /** The Relation reconciler: holds the finalizer and writes status. The relation itself is recorded by `plan.ts`. */
-import { formatEndpoint } from '../../../api/endpoint.ts';
 import { splitUnit, unitName } from '../../../api/names.ts';
 import { isPaused } from '../../../api/paused.ts';
 import type { Relation } from '../../../api/relation.ts';
@@ -10,7 +9,7 @@ import { type RelationRecord, splitKey, type UnitLedger } from '../../../lifecyc
 import { lostLedger } from '../../../lifecycle/ledger/losses.ts';
 import { answersOf } from '../../../lifecycle/relations/external.ts';
 import type { Link } from '../../../lifecycle/relations/link.ts';
-import { isRecordOf, unitsIn } from '../../../lifecycle/relations/plan.ts';
+import { endpointsOf, isRecordOf, unitsIn } from '../../../lifecycle/relations/plan.ts';
 import { assessRelation, unitsBehind } from '../../../lifecycle/status/assessment.ts';
 import type { Operator, RecheckAt, View } from '../../context.ts';
 import { applicationsOf, refOf } from '../../state/cluster.ts';
@@ -131,15 +130,9 @@ export async function reconcileRelation(op: Operator, key: string): Promise<Rech
     .map(refOf)
     .filter((ref) => ref.namespace === namespace);
   const paused = isPaused(model) || local.some((ref) => isPaused(op.cluster.applications.get(ref)));
-  const ends = [...(record?.ends ?? []), ...(record?.foreign ? [record.foreign] : [])].map(
-    ({ application, endpoint }) => {
-      const { model, name } = splitKey(application);
-      return formatEndpoint({ model, application: name, endpoint }, namespace);
-    },
-  );
   const fields = {
     id: record?.id,
-    endpoints: record && ends,
+    endpoints: record && endpointsOf(record, namespace),
     interface: record?.interface,
     paused: paused || undefined,
   };
