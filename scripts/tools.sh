@@ -4,6 +4,7 @@
 set -euo pipefail
 source "$(dirname "$0")/download.sh"
 
+argocd=3.4.3
 node=24.16.0 kubernetes=1.34.3 helm=4.2.0 etcd=3.4.16 coredns=1.8.4 buildah=1.43.0 kind=0.31.0 pebble=1.28.0
 oras=1.2.3 syft=1.44.0
 # The cluster of that name runs the oldest versions that the manual allows.
@@ -82,6 +83,12 @@ install_servers() {
   download_archive "$release/$name.tar.gz" "$release/SHA256SUMS" "$1/bin" --strip-components 1 "$name/etcd"
   local url=https://github.com/coredns/coredns/releases/download/v$coredns/coredns_${coredns}_linux_$arch.tgz
   download_archive "$url" "$url.sha256" "$1/bin" coredns
+}
+
+install_argocd() {
+  if [ -n "$conda" ]; then from_conda "$1" "argocd-cli=$argocd"; return; fi
+  local release=https://github.com/argoproj/argo-cd/releases/download/v$argocd
+  download_program "$release/argocd-linux-$arch" "$release/cli_checksums.txt" "$1/bin/argocd"
 }
 
 install_kind() {
@@ -169,6 +176,7 @@ case $1 in
   clients) provide "kubectl-$kubernetes-helm-$helm" install_clients ;;
   servers) provide "kubernetes-$kubernetes-etcd-$etcd-coredns-$coredns" install_servers ;;
   runtime) provide containerd-crun unpack_runtime ;;
+  argocd) provide "argocd-$argocd" install_argocd ;;
   registry) provide registry unpack_registry ;;
   kind) provide "kind-$kind" install_kind ;;
   buildah) provide "buildah-$buildah" install_buildah ;;

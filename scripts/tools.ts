@@ -10,7 +10,7 @@ export const architectures = ['amd64', 'arm64'] as const;
 export type Architecture = (typeof architectures)[number];
 export const ownArchitecture: Architecture = process.arch === 'arm64' ? 'arm64' : 'amd64';
 
-type Tool = 'node' | 'clients' | 'servers' | 'runtime' | 'registry' | 'kind' | 'buildah' | 'pebble';
+type Tool = 'node' | 'clients' | 'servers' | 'runtime' | 'registry' | 'kind' | 'buildah' | 'pebble' | 'argocd';
 type ReleaseTool = 'oras' | 'syft' | 'qemu';
 
 /** The folder of a tool's programs, installed first if need be. */
