@@ -6,6 +6,7 @@ export const suites = {
   cli: () => import('./cli.ts'),
   hooks: () => import('./hooks.ts'),
   start: () => import('./start.ts'),
+  python: () => import('./python.ts'),
   watch: () => import('./watch.ts'),
   takeover: () => import('./takeover.ts'),
   applications: () => import('./applications.ts'),

@@ -1,4 +1,5 @@
 // Python packages from PyPI, in folders of the tool cache. Nothing is installed for the machine's own Python.
+import { join } from 'node:path';
 import { cachedDir } from './image/layer.ts';
 import { output, run, succeeds } from './process.ts';
 import { installSystemPackages } from './tools.ts';
@@ -21,3 +22,7 @@ export function pipInstall(dir: string, ...args: string[]): void {
 /** A folder for `PYTHONPATH`, with its programs in `bin`. */
 export const pythonPackages = (name: string, args: string[]): Promise<string> =>
   cachedDir(name, [output(['python3', '--version']), ...args], async (dir) => pipInstall(dir, ...args));
+
+/** The path of a compiled program that PyPI has a package of. */
+export const pythonProgram = async (name: string, version: string): Promise<string> =>
+  join(await pythonPackages(name, [`${name}==${version}`]), 'bin', name);

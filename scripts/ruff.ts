@@ -1,16 +1,17 @@
-// ruff.ts [--write]: lints the Python of the jubilant suite, and checks or fixes its format.
-import { join } from 'node:path';
+// ruff.ts [--write]: lints the project's Python, and checks or fixes its format.
 import { exitStatus, main } from './process.ts';
-import { pythonPackages } from './python.ts';
+import { pythonProgram } from './python.ts';
 import { checkout } from './tools.ts';
 
+const folders = ['bench/python-charm', 'src/agent/hookline_warm', 'test/jubilant'];
+
 await main(async () => {
-  const ruff = join(await pythonPackages('ruff', ['ruff==0.17.5']), 'bin/ruff');
+  const ruff = await pythonProgram('ruff', '0.17.5');
   const write = process.argv.includes('--write');
-  const options = { cwd: join(checkout, 'test/jubilant') };
+  const options = { cwd: checkout };
   const statuses = [
-    exitStatus([ruff, 'check', '--quiet', '--no-cache', ...(write ? ['--fix'] : [])], options),
-    exitStatus([ruff, 'format', '--quiet', '--no-cache', ...(write ? [] : ['--diff'])], options),
+    exitStatus([ruff, 'check', '--quiet', '--no-cache', ...(write ? ['--fix'] : []), ...folders], options),
+    exitStatus([ruff, 'format', '--quiet', '--no-cache', ...(write ? [] : ['--diff']), ...folders], options),
   ];
   return Math.max(...statuses);
 });

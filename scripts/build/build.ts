@@ -6,6 +6,7 @@ import { type Command, run, succeeds } from '../process.ts';
 import { checkout, installSystemPackages } from '../tools.ts';
 import { type BundledPackage, bundledPackages, thirdPartyLicenses } from './licenses.ts';
 import { withoutGeneratedClient } from './unused-client.ts';
+import { packWarmStart } from './warm-start.ts';
 
 // Bundled CommonJS packages still require Node's own modules.
 const requireInEsm = {
@@ -104,6 +105,8 @@ export async function build(folder: string, { cliOnly = false, compiler }: Optio
   const inputs = (await Promise.all(parts.map((part) => part(dist)))).flatMap((result) => result.inputs);
   const packages = bundledPackages(checkout, inputs);
   writeFileSync(join(dist, 'THIRD-PARTY-LICENSES'), thirdPartyLicenses(packages));
-  if (!cliOnly) compileShim(dist, compiler);
+  if (cliOnly) return packages;
+  writeIfChanged(join(dist, 'warm-start.zip'), packWarmStart());
+  compileShim(dist, compiler);
   return packages;
 }

@@ -8,6 +8,7 @@ import {
   readFileSync,
   renameSync,
   rmSync,
+  utimesSync,
   writeFileSync,
 } from 'node:fs';
 import { copyFile, writeFile } from 'node:fs/promises';
@@ -25,6 +26,17 @@ const slowSourceMs = 120_000;
 function replaceFile(path: string, text: string): void {
   rmSync(path, { recursive: true, force: true });
   writeFileSync(path, text);
+}
+
+/**
+ * Gives the Python files one date in every pod, since bytecode is valid only for a source of the date that it names.
+ * A file that is changed later has another, so no pod runs what was compiled from another's changes.
+ */
+function dateSources(dir: string): void {
+  const date = new Date('2020-01-01T00:00:00Z');
+  for (const entry of readdirSync(dir, { recursive: true, withFileTypes: true })) {
+    if (entry.isFile() && entry.name.endsWith('.py')) utimesSync(join(entry.parentPath, entry.name), date, date);
+  }
 }
 
 /** For a download that belongs to no job, so that nothing cuts it short. */
@@ -64,6 +76,7 @@ export class Downloads {
       ]);
       mkdirSync(unpacked);
       await unpackCharm(archive, unpacked);
+      dateSources(unpacked);
       replaceFile(join(unpacked, 'revision'), String(revision));
       if (url) replaceFile(join(unpacked, '.juju-charm'), `${url}\n`);
       this.#copies.keep(archive, sha256);
@@ -77,6 +90,11 @@ export class Downloads {
 
   archive({ sha256 }: Job['charm']): Promise<Borrowed> {
     return this.#borrow('/v1/charm', sha256);
+  }
+
+  /** A hook can do without it, so it is not waited for long. */
+  bytecode(sha256: string): Promise<Borrowed> {
+    return this.#borrow('/v1/bytecode', sha256, { final: [404], signal: AbortSignal.timeout(10_000) });
   }
 
   /** Undefined if they are no longer the pod's. */

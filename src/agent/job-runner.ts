@@ -8,6 +8,7 @@ import { limits } from '../protocol/limits.ts';
 import type { Result } from '../protocol/requests.ts';
 import { ActionOutput } from './action-output.ts';
 import type { Attachment } from './attachment.ts';
+import { Bytecode } from './bytecode.ts';
 import { Copies } from './copies.ts';
 import { Debugger } from './debugger.ts';
 import { Downloads } from './downloads.ts';
@@ -22,6 +23,7 @@ import type { Pod } from './pod.ts';
 import { truncate } from './text.ts';
 import { HookContext, type Services } from './tools/context.ts';
 import { toJson } from './tools/format.ts';
+import { WarmStart } from './warm-start.ts';
 
 type Ending = Pick<Result, 'outcome' | 'exitCode' | 'cause'>;
 
@@ -40,6 +42,8 @@ export class JobRunner {
   readonly #downloads: Downloads;
   readonly #launcher: Launcher;
   readonly copies: Copies;
+  readonly #bytecode: Bytecode;
+  readonly #warmStart: WarmStart;
   readonly debugger: Debugger;
   readonly edits: Edits;
   #running: HookContext | undefined;
@@ -54,6 +58,8 @@ export class JobRunner {
     this.copies = new Copies(pod.stateDir, operator, log);
     this.#downloads = new Downloads(pod, operator, this.copies);
     this.#launcher = new Launcher(pod);
+    this.#bytecode = new Bytecode(pod, operator, this.#downloads);
+    this.#warmStart = new WarmStart(pod);
     this.debugger = new Debugger(pod);
     this.edits = new Edits(pod, this.#downloads, log);
   }
@@ -97,6 +103,7 @@ export class JobRunner {
         over.abort(ended);
         return undefined;
       }
+      using _bytecode = run.kind === 'hook' && run.warmStart ? await this.#bytecode.around(job.charm, log) : undefined;
       log.started();
       ending = await this.#execute(context, exec, output, over);
     } catch (error) {
@@ -146,15 +153,15 @@ export class JobRunner {
       session.release(cut ?? ending);
       return ending;
     }
-    if (run.kind === 'hook') {
-      return file ? this.#launch({ file, env }, context, over.signal) : { outcome: 'succeeded', exitCode: 0 };
-    }
+    if (!file && run.kind === 'hook') return { outcome: 'succeeded', exitCode: 0 };
     if (!file) return { outcome: 'failed', cause: `action not implemented on unit "${this.#pod.unit}"` };
+    using _offer = run.warmStart ? await this.#warmStart.offer(env, context.services.log) : undefined;
+    if (run.kind === 'hook') return await this.#launch({ file, env }, context, over.signal);
     const { timeoutMs } = run;
     const timedOut: Ending = { outcome: 'failed', cause: `timed out after ${formatDuration(timeoutMs ?? 0)}` };
     const timer = timeoutMs ? setTimeout(() => over.abort(timedOut), Math.min(timeoutMs, maxTimerMs)) : undefined;
     const capture: Command['capture'] = (stream, chunk) => output.add(stream, chunk);
-    return this.#launch({ file, env, capture }, context, over.signal).finally(() => clearTimeout(timer));
+    return await this.#launch({ file, env, capture }, context, over.signal).finally(() => clearTimeout(timer));
   }
 
   /** The job ends as soon as its person has gone, and commits nothing. */

@@ -14,6 +14,7 @@ export interface Pod {
   credentialsDir: string;
   serviceAccountDir: string;
   shim: string;
+  warmStartArchive: string;
   socket: string;
   toolsDir: string;
   charmDir: string;
@@ -47,6 +48,7 @@ export function describePod(env: NodeJS.ProcessEnv, args: string[]): Pod {
     credentialsDir: values.credentials,
     serviceAccountDir: values['service-account'],
     shim: join(shared, 'bin', 'hookline-shim'),
+    warmStartArchive: join(shared, 'bin', 'warm-start.zip'),
     socket: join(juju, 'agent.socket'),
     toolsDir: join(juju, 'tools', unitTag(unit)),
     charmDir: join(home, 'charm'),

@@ -81,6 +81,12 @@ const charm = urlWithDigest(
         .optional()
         .describe('The name of the charm that runs now, to replace it with one of another name on the same data.'),
       baseImage: image.optional().describe("The charm container's image. By default the chart's for the charm's base."),
+      warmStart: z
+        .boolean()
+        .optional()
+        .describe(
+          'False makes each hook import its Python libraries afresh. True by default. A change replaces no pod.',
+        ),
     }),
     ['files', 'url', 'charmhub', 'oci', 'upload'],
   ),

@@ -11,6 +11,7 @@ import type { WorkQueue } from '../kube/queue.ts';
 import type { Ledgers } from '../lifecycle/ledger/ledger-index.ts';
 import type { Unmet } from '../lifecycle/relations/plan.ts';
 import type { ImageSettings } from '../workload/objects/images.ts';
+import type { BytecodeIndex } from './agent-api/bytecode.ts';
 import type { CopyRequests } from './agent-api/copies.ts';
 import type { AgentSessions } from './agent-api/sessions.ts';
 import type { Background } from './runtime/background.ts';
@@ -56,6 +57,7 @@ export interface Operator extends View {
   values: ValueStore;
   charms: CharmCache;
   copies: CopyRequests;
+  bytecode: BytecodeIndex;
   downloads: Background;
   agents: AgentSessions;
   queues: Record<QueueName, WorkQueue>;

@@ -99,8 +99,8 @@ export interface Snapshot {
 
 export type Run =
   /** `workloadEvent` is the id of the event that the agent offered, if this hook answers one. */
-  | { kind: 'hook'; name: string; workloadEvent?: string }
-  | { kind: 'action'; name: string; params: Record<string, unknown>; timeoutMs?: number }
+  | { kind: 'hook'; name: string; workloadEvent?: string; warmStart?: boolean }
+  | { kind: 'action'; name: string; params: Record<string, unknown>; timeoutMs?: number; warmStart?: boolean }
   /** The `juju-exec` command that has waited longest. */
   | { kind: 'exec' };
 
@@ -111,7 +111,13 @@ export interface Job {
   /** The variables that the operator decides. The agent adds those of the pod: paths, socket, context id, locale. */
   env: Record<string, string>;
   /** The archive at `GET /v1/charm`, to unpack once per pod, and what goes in its `revision` and `.juju-charm`. */
-  charm: { sha256: string; revision: number; url?: string };
+  charm: {
+    sha256: string;
+    revision: number;
+    url?: string;
+    /** For a pod's first hook: the digest of what an earlier pod compiled, which is at `GET /v1/bytecode`. */
+    bytecode?: string;
+  };
   /** The charm or a resource comes from outside the cluster, so the pod's copy may be the last one. */
   hasDownloads?: boolean;
   snapshot: Snapshot;

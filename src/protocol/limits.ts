@@ -25,6 +25,8 @@ export const limits = {
   actionOutput: 256 * KiB,
   /** What one hook may write to the pod's log; the rest is dropped, with a notice. */
   hookOutput: 16 * MiB,
+  /** What a pod's first hook has compiled. More is not shared with other pods. */
+  bytecode: 48 * MiB,
   request: 48 * MiB,
 } as const;
 

@@ -8,6 +8,7 @@ import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { buildSync } from 'esbuild';
 import { afterAll, beforeAll, onTestFailed, onTestFinished } from 'vitest';
+import { packWarmStart } from '../../scripts/build/warm-start.ts';
 import { packFiles } from '../../src/charm/archive.ts';
 import type { AttachOptions, FromAgent, ToAgent } from '../../src/protocol/attach.ts';
 import type { Job } from '../../src/protocol/job.ts';
@@ -25,6 +26,7 @@ export function buildAgentOnce(): void {
     execFileSync('gcc', [...flags, '-o', join(bin, 'hookline-shim'), join(source, 'shim.c')]);
     const outfile = join(bin, 'agent.cjs');
     buildSync({ entryPoints: [join(source, 'main.ts')], bundle: true, platform: 'node', format: 'cjs', outfile });
+    writeFileSync(join(bin, 'warm-start.zip'), packWarmStart());
     symlinkSync('hookline-shim', join(bin, 'juju-exec'));
   }, 60_000);
   afterAll(() => rmSync(bin, { recursive: true }));

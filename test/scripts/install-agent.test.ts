@@ -9,7 +9,7 @@ function pod() {
   const dir = scratchDir();
   onTestFinished(() => dir[Symbol.dispose]());
   const [image, charm] = [join(dir.path, 'image'), join(dir.path, 'charm')];
-  for (const file of ['bin/hookline-shim', 'bin/pebble', 'node/bin/node', 'agent.cjs']) {
+  for (const file of ['bin/hookline-shim', 'bin/pebble', 'node/bin/node', 'agent.cjs', 'warm-start.zip']) {
     mkdirSync(dirname(join(image, file)), { recursive: true });
     writeFileSync(join(image, file), file, { mode: file.includes('bin/') ? 0o755 : 0o644 });
   }
@@ -28,7 +28,12 @@ function pod() {
   };
 }
 
-const agent = { 'bin/agent.cjs': '100644', 'bin/hookline-shim': '100755', 'bin/juju-exec': '100755' };
+const agent = {
+  'bin/agent.cjs': '100644',
+  'bin/hookline-shim': '100755',
+  'bin/juju-exec': '100755',
+  'bin/warm-start.zip': '100644',
+};
 
 test('with no arguments, only the agent is copied', () => {
   const { install, modes, read } = pod();

@@ -82,7 +82,7 @@ function specFor(request: DeployRequest, before: ApplicationSpec | undefined, sw
   return patched(
     { ...before, charm: undefined, resources: undefined, expose: request.expose ?? before?.expose },
     {
-      charm: { ...source, baseImage, switchFrom, edits },
+      charm: { ...source, baseImage, switchFrom, edits, warmStart: before?.charm.warmStart },
       scale,
       trust,
       pod: request.pod,

@@ -160,6 +160,7 @@ export interface Accepted {
   serviceAnnotations?: Record<string, string>;
   accountAnnotations?: Record<string, string>;
   disruptionBudget?: DisruptionBudgetSettings;
+  warmStart?: false;
   storage: Record<string, StoreRequest>;
   /**
    * The pod template. It is rendered again only when `inputs` changes, so that an operator upgrade restarts no pod.

@@ -19,6 +19,7 @@ import { imageResource } from '../../workload/spec/resources.ts';
 import type { Operator, View } from '../context.ts';
 import type { Transaction } from '../state/ledger-store.ts';
 import { type LiveUnitContext, unitContextOf } from '../state/unit-context.ts';
+import { heldBytecode } from './bytecode.ts';
 import { type Caller, ledgersOf } from './caller.ts';
 import { holdingsOf } from './copies.ts';
 import { commitJob } from './results.ts';
@@ -40,17 +41,19 @@ function announceLeader(op: Operator, { app, unit }: LiveUnitContext): void {
 
 async function runFor(op: Operator, { app, unit }: LiveUnitContext, task: Task): Promise<Run> {
   if (task.kind === 'exec') return task;
+  const warmStart = app.accepted?.warmStart ?? true;
   if (task.kind === 'hook') {
     return {
       kind: 'hook',
       name: hookName(task.hook),
       workloadEvent: 'container' in task.hook ? task.hook.id : undefined,
+      warmStart,
     };
   }
   const action = own(app.actions, task.action);
   if (!action) throw new Error(`action ${task.action} is not in the ledger`);
   const params = parseJson<Record<string, unknown>>(await op.values.text(unit.application, action.params));
-  return { kind: 'action', name: action.name, params, timeoutMs: action.timeoutMs };
+  return { kind: 'action', name: action.name, params, timeoutMs: action.timeoutMs, warmStart };
 }
 
 /**
@@ -93,11 +96,12 @@ async function jobFor(op: Operator, context: LiveUnitContext, ticket: Ticket): P
     .map((name) => op.cluster.services.get({ namespace: app.model, name }))
     .map((service) => (service && isLabelledFor(app, service) ? externalAddress(service) : undefined))
     .find(Boolean);
+  const bytecode = unit.told.pod === ticket.seen.pod ? undefined : heldBytecode(op, app, revision)?.sha256;
   return {
     ticket: signTicket(app, unit, ticket),
     run: await runFor(op, context, task),
     env: { ...environmentFor(context, task), ...operatorVariables(op) },
-    charm: charmOf(op, context),
+    charm: { ...charmOf(op, context), bytecode },
     hasDownloads: holdingsOf(app, revision).length > 0,
     snapshot: { ...snapshotFor(context, task), resources, publicAddress },
   };

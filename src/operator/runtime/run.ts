@@ -14,6 +14,7 @@ import { Recorder } from '../../kube/events.ts';
 import { Elector } from '../../kube/lease.ts';
 import { Semaphore } from '../../kube/mutex.ts';
 import { mutatingWebhooks } from '../../kube/resources.ts';
+import { newBytecodeIndex } from '../agent-api/bytecode.ts';
 import { CopyRequests } from '../agent-api/copies.ts';
 import { CpuQuota } from '../agent-api/cpu-quota.ts';
 import { admissionPath } from '../agent-api/http/admission.ts';
@@ -112,6 +113,7 @@ export async function runOperator(settings: Settings, replica: Replica, log: Log
       mirrors: settings.registryMirrors,
     }),
     copies: new CopyRequests(() => op.now()),
+    bytecode: newBytecodeIndex(),
     downloads: new Background(() => op.now()),
     agents: new AgentSessions(new CpuQuota(settings.podShareMs), () => op.now()),
     queues: createQueues(() => op, log, metrics),

@@ -233,6 +233,7 @@ export function accept(proposal: Proposal): Accepted {
     serviceAnnotations: spec.service?.annotations,
     accountAnnotations: spec.serviceAccount?.annotations,
     ...(spec.disruptionBudget && { disruptionBudget: spec.disruptionBudget }),
+    ...(spec.charm.warmStart === false && { warmStart: false as const }),
     storage: storageFor(proposal),
     template: templateFor(proposal),
   };

@@ -21,7 +21,7 @@ const fixedRevisions = ({ resources = {} }: Pick<ApplicationSpec, 'resources'>):
 
 /** A digest of the spec fields that decide which charm is meant. A channel is resolved again only when it changes. */
 export function sourceOf(spec: Pick<ApplicationSpec, 'charm' | 'resources'>): string {
-  const { baseImage: _, switchFrom: __, edits: ___, ...source } = spec.charm;
+  const { baseImage: _, switchFrom: __, edits: ___, warmStart: ____, ...source } = spec.charm;
   return fingerprint([source, fixedRevisions(spec)]);
 }
 

@@ -160,6 +160,9 @@ spec:
                       type: string
                       maxLength: 1024
                       pattern: ^\S+$
+                    warmStart:
+                      description: False makes each hook import its Python libraries afresh. True by default. A change replaces no pod.
+                      type: boolean
                 scale:
                   default: 1
                   description: How many units. Scaling down keeps their volumes.

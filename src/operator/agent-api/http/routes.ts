@@ -13,6 +13,7 @@ import { counts, limits, requestRate } from '../../../protocol/limits.ts';
 import * as requests from '../../../protocol/requests.ts';
 import type { Operator } from '../../context.ts';
 import { ValueMissing } from '../../state/value-store.ts';
+import { bytecodeFor, takeBytecode } from '../bytecode.ts';
 import { type Caller, whyFrozen } from '../caller.ts';
 import { takeCopy } from '../copies.ts';
 import { RateLimiter } from '../cpu-quota.ts';
@@ -40,8 +41,12 @@ function refuse(request: IncomingMessage, response: ServerResponse, { code, mess
   if (code === 502) response.setHeader('retry-after', '3');
   // A caller that is not authenticated may not keep a connection open.
   if (code === 401 || code === 410) response.setHeader('connection', 'close');
+  endAfterBody(request, response, code, text);
+}
+
+/** Ends only once the whole body has arrived. Closing sooner resets the connection before the sender reads the answer. */
+function endAfterBody(request: IncomingMessage, response: ServerResponse, code: number, text: string): void {
   response.writeHead(code, headersFor(text)).write(text);
-  // End only once the whole body has arrived. Closing sooner resets the connection before the sender reads the error.
   finished(request.resume(), () => response.end());
 }
 
@@ -147,21 +152,23 @@ export class Routes {
   }
 
   async #put(caller: Caller, request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const digest = /^\/v1\/copies\/([^/]+)$/.exec(request.url ?? '')?.[1];
+    const [, route, digest] = /^\/v1\/(copies|bytecode)\/([^/]+)$/.exec(request.url ?? '') ?? [];
     if (!digest) throw new HttpError(404, 'no such route');
-    const isTaken = await this.#copies
-      .using(caller.model, declaredSize(request, charmLimits.archive), () =>
-        takeCopy(this.#op, caller, digest, request),
-      )
-      .catch((error: unknown) => {
-        throw isPermanent(error) ? new HttpError(400, 'the copy does not have that digest') : error;
-      });
-    if (!isTaken) throw new HttpError(404, "that is neither this pod's charm nor one of its resources");
-    response.writeHead(200, headersFor('{}')).end('{}');
+    const take = async () => {
+      if (route === 'bytecode') return takeBytecode(this.#op, caller, digest, request);
+      if (await takeCopy(this.#op, caller, digest, request)) return;
+      throw new HttpError(404, "that is neither this pod's charm nor one of its resources");
+    };
+    const size = declaredSize(request, route === 'bytecode' ? limits.bytecode : charmLimits.archive);
+    await this.#copies.using(caller.model, size, take).catch((error: unknown) => {
+      throw isPermanent(error) ? new HttpError(400, 'the copy does not have that digest') : error;
+    });
+    endAfterBody(request, response, 200, '{}');
   }
 
   async #get(caller: Caller, request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const [, route, name = ''] = /^\/v1\/(charm|resources|values)(?:\/([^/]+))?$/.exec(request.url ?? '') ?? [];
+    const [, route, name = ''] =
+      /^\/v1\/(charm|bytecode|resources|values)(?:\/([^/]+))?$/.exec(request.url ?? '') ?? [];
     const send = async (find: () => Promise<Content>) => {
       const content = await find().catch((error: unknown) => {
         if (isPermanent(error) || error instanceof ValueMissing) throw new HttpError(400, messageOf(error));
@@ -176,6 +183,7 @@ export class Routes {
       );
     };
     if (route === 'charm') return send(() => charmFor(this.#op, caller));
+    if (route === 'bytecode') return send(() => bytecodeFor(this.#op, caller));
     if (route === 'resources') return send(() => resourceFor(this.#op, caller, decodePath(name)));
     if (route !== 'values') throw new HttpError(404, 'no such route');
     return this.#valueDownloads.using(caller.model, 1, () => send(() => valueFor(this.#op, caller, name)));

@@ -1,0 +1,4 @@
+options:
+  round:
+    type: int
+    default: 0

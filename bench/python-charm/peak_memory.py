@@ -1,0 +1,23 @@
+"""Prints the most anonymous memory, in KiB, that the container's other processes held until /tmp/done appeared."""
+
+import os
+import re
+import time
+from pathlib import Path
+
+
+def held(pid: str) -> int:
+    """Pages that processes share count once between them."""
+    try:
+        found = re.search(r'Pss_Anon:\s*(\d+)', Path(f'/proc/{pid}/smaps_rollup').read_text())
+    except OSError:
+        return 0
+    return int(found[1]) if found else 0
+
+
+peak = 0
+Path('/tmp/sampling').touch()
+while not Path('/tmp/done').exists():
+    peak = max(peak, sum(held(pid) for pid in os.listdir('/proc') if pid.isdigit() and int(pid) != os.getpid()))
+    time.sleep(0.003)
+print(peak)

@@ -1,0 +1,65 @@
+/**
+ * Spares a pod's first hook from compiling the charm's Python. The application's first pod gives the operator what its
+ * first hook compiled, and later pods begin with that.
+ */
+import { createHash } from 'node:crypto';
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { messageOf } from '../api/text.ts';
+import { writeZip, type ZipItem } from '../charm/zip-writer.ts';
+import type { Job } from '../protocol/job.ts';
+import { limits, requestMs } from '../protocol/limits.ts';
+import type { Downloads } from './downloads.ts';
+import type { Log } from './log.ts';
+import type { OperatorClient } from './operator-client.ts';
+import type { Pod } from './pod.ts';
+
+const isBytecode = (path: string): boolean => /(^|\/)__pycache__\/[^/]+\.pyc$/.test(path);
+
+export class Bytecode {
+  readonly #pod: Pod;
+  readonly #operator: OperatorClient;
+  readonly #downloads: Downloads;
+
+  constructor(pod: Pod, operator: OperatorClient, downloads: Downloads) {
+    this.#pod = pod;
+    this.#operator = operator;
+    this.#downloads = downloads;
+  }
+
+  /** To be held around a hook. It acts only at the pod's first, and no failure of it fails that hook. */
+  async around({ bytecode }: Job['charm'], log: Log): Promise<Disposable | undefined> {
+    const marker = join(this.#pod.stateDir, 'bytecode-shared');
+    if (existsSync(marker) || !existsSync(join(this.#pod.charmDir, 'venv'))) return undefined;
+    const warn = (error: unknown) => log.agent('WARNING', `cannot share the charm's bytecode: ${messageOf(error)}`);
+    try {
+      writeFileSync(marker, '');
+      if (!bytecode) return { [Symbol.dispose]: () => void this.#give().catch(warn) };
+      using archive = await this.#downloads.bytecode(bytecode);
+      await (await import('../charm/unpack.ts')).unpackCharm(archive.path, this.#pod.charmDir, isBytecode);
+    } catch (error) {
+      warn(error);
+    }
+    return undefined;
+  }
+
+  /** The files are read at once, before another hook can change them. */
+  async #give(): Promise<void> {
+    const compiled = this.#compiled();
+    const zip = writeZip(compiled);
+    if (compiled.length === 0 || zip.length > limits.bytecode) return;
+    const path = join(this.#pod.stateDir, 'bytecode.zip');
+    writeFileSync(path, zip);
+    const url = `/v1/bytecode/${createHash('sha256').update(zip).digest('hex')}`;
+    const options = { silenceMs: requestMs, signal: AbortSignal.timeout(requestMs), final: [404] };
+    await this.#operator.put(url, { path, bytes: zip.length }, options).finally(() => rmSync(path, { force: true }));
+  }
+
+  #compiled(): ZipItem[] {
+    const { charmDir } = this.#pod;
+    return readdirSync(charmDir, { recursive: true, withFileTypes: true })
+      .filter((entry) => entry.isFile() && isBytecode(`${entry.parentPath}/${entry.name}`))
+      .map(({ parentPath, name }) => join(parentPath, name))
+      .map((file) => ({ path: relative(charmDir, file), mode: 0o100644, data: readFileSync(file) }));
+  }
+}

@@ -1,0 +1,122 @@
+"""The Python that `dispatch` started, standing in for the fork that runs its hook.
+
+1. It sends the plan's name, its variables, its descriptors, and the read end of a pipe: the lifeline.
+2. The fork answers with its process id. Until then the client may still run the hook itself.
+3. It tells the fork to go, passes signals on, and ends as the warm process says that the fork did.
+"""
+
+from __future__ import annotations
+
+import _socket
+import os
+
+from . import channel, store
+from .plan import Plan, open_descriptors
+from .signals import signal
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn
+
+#: How long a warm process that was already there may take to fork, and how long a new one may take to import.
+_FORK_SECONDS = 10
+_IMPORT_SECONDS = 120
+
+
+def hand_over(plan: Plan) -> None:
+    """Returns in the process that is to run the script: a fork, or this one after a fault."""
+    if not plan.imports:
+        return
+    server = _connect()
+    if server:
+        _run_on(server, plan, _FORK_SECONDS)
+        return
+
+    store.remove('socket')
+    listener = channel.new_socket()
+    listener.bind(channel.address)
+    listener.listen(1)
+    pid = os.fork()
+    if pid == 0:
+        from .server import serve
+
+        serve(listener, plan)
+        return
+    listener.close()
+    server = _connect()
+    if server:
+        _run_on(server, plan, _IMPORT_SECONDS)
+    _give_up(pid, plan)
+
+
+def dismiss_server() -> None:
+    """Ends the warm process, if there is one, by hanging up on it."""
+    server = _connect()
+    if server:
+        server.close()
+
+
+def _connect() -> _socket.socket | None:
+    server = channel.new_socket()
+    server.settimeout(_FORK_SECONDS)
+    try:
+        server.connect(channel.address)
+    except OSError:
+        server.close()
+        return None
+    return server
+
+
+def _give_up(server_pid: int, plan: Plan) -> None:
+    """After a new warm process has failed. Unless it left a better plan, none is started again for these files."""
+    os.kill(server_pid, signal.SIGKILL)
+    os.waitpid(server_pid, 0)
+    stored = Plan.load()
+    if stored and stored.name == plan.name:
+        store.note('no library is shared: the warm process did not come up')
+        plan.imports = b''
+        plan.save()
+
+
+def _run_on(server: _socket.socket, plan: Plan, patience: float) -> None:
+    """Returns only if the hook has not begun."""
+    fds = [fd for fd in open_descriptors() if fd != server.fileno()]
+    lifeline, held_end = os.pipe()
+    try:
+        server.settimeout(patience)
+        channel.send(server, (plan.name, dict(os.environb), fds), [*fds, lifeline])
+        hook, _ = channel.receive(server)
+    except (OSError, EOFError):
+        server.close()
+        os.close(held_end)
+        store.remove('socket')
+        return
+    finally:
+        os.close(lifeline)
+    _stand_in(server, hook)
+
+
+def _stand_in(server: _socket.socket, hook: int) -> NoReturn:
+    try:
+        for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP, signal.SIGCHLD}:
+            signal.signal(number, lambda received, _: _pass_on(hook, received))
+        server.settimeout(None)
+        channel.send(server, 'go')
+        status, _ = channel.receive(server)
+        if os.WIFEXITED(status):
+            os._exit(os.WEXITSTATUS(status))
+        if os.WTERMSIG(status) != signal.SIGKILL:
+            signal.signal(os.WTERMSIG(status), signal.SIG_DFL)
+        os.kill(os.getpid(), os.WTERMSIG(status))
+    finally:
+        # The warm process was killed, so nobody can learn how the hook ends. It must neither run on nor run twice.
+        _pass_on(-hook, signal.SIGKILL)
+        os.kill(os.getpid(), signal.SIGKILL)
+        os._exit(1)
+
+
+def _pass_on(pid: int, number: int) -> None:
+    try:
+        os.kill(pid, number)
+    except OSError:
+        pass

@@ -1,0 +1,62 @@
+"""A module's plain values, to compare two imports of it. That shows what no observer can, as in compiled code."""
+
+from __future__ import annotations
+
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+#: The modules whose objects are plain values, with a `repr` that says all of one.
+_VALUE_MODULES = ('datetime', 'decimal', 'uuid', 'pathlib', 'pathlib._local')
+_FUNCTION = type(lambda: None)
+#: How far to look into lists, dicts, classes and objects, and the most items of one to look at.
+_DEPTH = 2
+_WIDTH = 30
+
+
+def fingerprint(module: Any) -> dict[str, str]:
+    names = dict(vars(module)) if type(module) is type(sys) else {}
+    home = names.get('__name__')
+    return {name: _describe(value, home, _DEPTH) for name, value in names.items() if not name.startswith('__')}
+
+
+def differences(expected: dict[str, str], found: dict[str, str]) -> list[str]:
+    return [name for name in expected if found.get(name, expected[name]) != expected[name]]
+
+
+def _describe(value: Any, home: object, depth: int) -> str:
+    """Leaves out the order of items and of letters, since that of a set differs in each process."""
+    kind = type(value)
+    if kind is str:
+        return ''.join(sorted(value[:200])) if len(value) <= 200 else str(len(value))
+    if kind is int:
+        return hex(value)
+    if value is None or kind in (bytes, float, bool) or _module_of(kind) in _VALUE_MODULES:
+        return repr(value)
+    parts = _parts(value, home) if depth else ()
+    name = value.__qualname__ if kind is _FUNCTION else kind.__name__
+    return f'{name}{sorted(_describe(part, home, depth - 1) for part in parts)}' if 0 < len(parts) <= _WIDTH else name
+
+
+def _parts(value: Any, home: object) -> Any:
+    """What a value holds, found without running a library's code: its objects may compute their attributes."""
+    kind = type(value)
+    if kind in (list, tuple):
+        return value
+    if kind is dict:
+        return list(value.values())
+    if kind is _FUNCTION:
+        return (value.__defaults__ or ()) if value.__module__ == home else ()
+    if _module_of(value if issubclass(kind, type) else kind) != home:
+        return ()
+    try:
+        attributes = object.__getattribute__(value, '__dict__')
+    except AttributeError:
+        return ()
+    return [each for name, each in list(attributes.items()) if name[:2] != '__']
+
+
+def _module_of(kind: type) -> object:
+    return type.__getattribute__(kind, '__module__')
