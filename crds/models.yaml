@@ -108,6 +108,9 @@ spec:
                       - image
                       - nfs
                       - serviceAccountToken
+                allowPrivileged:
+                  description: Whether spec.pod may make a container privileged, or add capabilities beyond Pod Security's baseline.
+                  type: boolean
                 allowClaims:
                   description: The PersistentVolumeClaims that spec.pod.volumes may mount here. By default none.
                   type: array

@@ -62,6 +62,12 @@ export const modelSpec = z
       .array(z.enum(guardedVolumeTypes))
       .optional()
       .describe('What spec.pod.volumes may use here, of the types that reach beyond the namespace. By default none.'),
+    allowPrivileged: z
+      .boolean()
+      .optional()
+      .describe(
+        "Whether spec.pod may make a container privileged, or add capabilities beyond Pod Security's baseline.",
+      ),
     allowClaims: z
       .array(objectName)
       .optional()

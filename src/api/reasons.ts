@@ -122,6 +122,7 @@ const advised = {
     advice: 'Choose another type or host, or have the Model [allow it](expose.md#what-a-model-allows).',
   },
   VolumeNotAllowed: { refusesSpec: true, field: 'pod', advice: advice.allowInPod },
+  PrivilegeNotAllowed: { refusesSpec: true, field: 'pod', advice: advice.allowInPod },
   AnnotationNotAllowed: { refusesSpec: true, field: 'serviceAccount', advice: advice.allowInPod },
   RbacNotEnforced: {
     noteworthy: true,
@@ -152,6 +153,7 @@ const advised = {
   ContainerError: { advice: advice.describePod },
   Unschedulable: { advice: advice.describePod },
   UnboundClaim: { advice: advice.describePod },
+  MountFailed: { advice: advice.describePod },
   Resizing: { advice: advice.resize },
   ResizeFailed: { advice: advice.resize },
   NotExposed: {

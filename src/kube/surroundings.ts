@@ -2,13 +2,13 @@
  * Reads the pods, claims and Events that explain why a StatefulSet is not ready. They only sharpen the reason, so a
  * caller that may not list them still gets an answer.
  */
-import type { KubeEvent, StatefulSet } from '../api/kubernetes.ts';
+import type { KubeEvent, KubeObject, StatefulSet } from '../api/kubernetes.ts';
 import type { Surroundings } from '../workload/readiness/pods.ts';
 import type { Kube } from './client.ts';
 import { ifAllowed } from './errors.ts';
 import { claims, events, pods } from './resources.ts';
 
-export const eventsAbout = async (kube: Kube, { metadata: { namespace, uid } }: StatefulSet): Promise<KubeEvent[]> =>
+export const eventsAbout = async (kube: Kube, { metadata: { namespace, uid } }: KubeObject): Promise<KubeEvent[]> =>
   (await ifAllowed(kube.list(events, { namespace, fieldSelector: `involvedObject.uid=${uid}` }))) ?? [];
 
 export async function surroundingsOf(kube: Kube, set: StatefulSet): Promise<Surroundings> {

@@ -78,7 +78,14 @@ test.concurrent('variables and volumes reach hooks and workloads, from readable 
   // What the API server fills in or respells is not taken for drift.
   expect(operatorWrites(model.name).filter((write) => write === 'patch statefulsets web')).toHaveLength(1);
 
-  await model.apply(web({ scale: 0 }));
+  // Only a node can tell that this one is wrong.
+  await model.patch(models, model.name, { spec: { allowVolumeTypes: ['hostPath'] } });
+  const absent = { name: 'scratch', hostPath: { path: `/absent-${model.name}`, type: 'Directory' } };
+  await model.apply(web({ pod: { volumes: [absent], containers: { app: { volumeMounts: [shared] } } } }));
+  await model.reaches(applications, 'web', { reason: 'MountFailed', message: `${absent.hostPath.path} is not a dir` });
+
+  await model.apply(web({}));
+  await model.ready();
   await model.gone(secrets, 'web-copy.login');
   await model.gone(configMaps, 'web-copy.theme');
   expect(await model.secretData('login')).toEqual({ password: 'not-yours' });

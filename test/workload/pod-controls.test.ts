@@ -67,6 +67,24 @@ test.for<[object, object]>([
   expect(accepted({ pod }, model).template.pod.spec?.volumes?.at(-1)).toMatchObject(source);
 });
 
+const secured = (securityContext: object, name = 'app') => ({ pod: { containers: { [name]: { securityContext } } } });
+
+test.for<[object, string]>([
+  [secured({ privileged: true }), 'app is privileged'],
+  [secured({ privileged: true }, 'charm-init'), 'charm-init is privileged'],
+  [secured({ capabilities: { add: ['CHOWN', 'SYS_ADMIN'] } }, 'charm'), 'charm adds the capability "SYS_ADMIN"'],
+  [secured({ capabilities: { add: 'ALL' } }), 'app adds the capability "ALL"'],
+])('%j needs a Model with allowPrivileged, unless its pods are so already', ([spec, cause]) => {
+  expect(() => accepted(spec)).toThrow(`container ${cause}, which needs the Model's allowPrivileged`);
+  const before = accepted(spec, { allowPrivileged: true });
+  expect(accept({ ...proposal({ ...spec, scale: 2 }), before })).toMatchObject({ scale: 2, template: before.template });
+});
+
+test("the capabilities of Pod Security's baseline need no word from the Model", () => {
+  const securityContext = { privileged: false, capabilities: { add: ['NET_BIND_SERVICE'] } };
+  expect(accepted(secured(securityContext)).template.pod.spec?.containers[1]).toMatchObject({ securityContext });
+});
+
 const everyReference = {
   volumes: [
     { name: 'a', secret: { secretName: 'tls', items: [{ key: 'crt', path: 'crt' }] } },

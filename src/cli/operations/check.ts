@@ -45,6 +45,7 @@ const lenientModel = (name: string, applications: Application[]) => ({
   spec: {
     allowTrust: 'Cluster',
     allowClusterRoles: applications.flatMap(({ spec }) => spec.clusterRoles ?? []),
+    allowPrivileged: true,
     allowVolumeTypes: guardedVolumeTypes,
     allowClaims: applications
       .flatMap(({ spec }) => spec.pod?.volumes ?? [])

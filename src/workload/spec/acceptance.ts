@@ -33,7 +33,7 @@ import { type ResourceRules, withinRules } from '../objects/pod-resources.ts';
 import { podTemplate } from '../objects/pod-template.ts';
 import { allowedOnAccount, checkAnnotations } from './annotations.ts';
 import { checkExpose, exposeForbidden } from './expose.ts';
-import { checkExtras, checkVolumesAllowed } from './pod.ts';
+import { checkExtras, checkPrivilegesAllowed, checkVolumesAllowed } from './pod.ts';
 
 export interface Proposal {
   application: Application;
@@ -193,6 +193,8 @@ function templateFor(proposal: Proposal): Accepted['template'] {
   const moved = { rebasedTo: rebasedTo(proposal) };
   const inputs = fingerprint({ ...choices, ...moved });
   if (before?.template.inputs === inputs) return refitted(before.template, proposal);
+  // Only for a new template, so that pods which have their privileges from an earlier release are not held up.
+  checkPrivilegesAllowed(spec.pod, proposal.model);
   const ours = podTemplate({ ...choices, app: identity, revision }, images);
   const stores = Object.keys(revision.charm.storage).map((store) => claimTemplateName(identity, store));
   checkExtras(spec.pod, ours, stores);

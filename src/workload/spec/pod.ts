@@ -1,6 +1,6 @@
 /** Checks `spec.pod`. Hookline makes the pods with its own rights, so the Model says what a tenant's may reach. */
 import type { ApplicationSpec } from '../../api/application.ts';
-import type { PodTemplate } from '../../api/kubernetes.ts';
+import type { Container, PodTemplate } from '../../api/kubernetes.ts';
 import type { Model } from '../../api/model.ts';
 import { labels } from '../../api/names.ts';
 import { guardedVolumeTypes } from '../../api/pod-parts.ts';
@@ -46,6 +46,27 @@ export function checkVolumesAllowed(pod: Pod, { allowClaims, allowVolumeTypes }:
       (one) => sources.some((source) => source[one]) && !allowVolumeTypes?.includes(one),
     );
     if (type) throw refusal(type, 'allowVolumeTypes');
+  }
+}
+
+/** Those that Pod Security's baseline lets a container add. The chart's confinement policy has the same list. */
+const usualCapabilities: unknown[] = [
+  ...['AUDIT_WRITE', 'CHOWN', 'DAC_OVERRIDE', 'FOWNER', 'FSETID', 'KILL', 'MKNOD', 'NET_BIND_SERVICE', 'SETFCAP'],
+  ...['SETGID', 'SETPCAP', 'SETUID', 'SYS_CHROOT'],
+];
+
+/** Throws a Refusal for a container that could reach its node, unless the Model allows that. */
+export function checkPrivilegesAllowed(pod: Pod, { allowPrivileged }: Model['spec']): void {
+  if (allowPrivileged) return;
+  for (const [name, { securityContext = {} }] of Object.entries(pod?.containers ?? {})) {
+    const { privileged, capabilities } = securityContext as NonNullable<Container['securityContext']>;
+    const added = [capabilities?.add ?? []].flat().find((one) => !usualCapabilities.includes(one));
+    if (!privileged && added === undefined) continue;
+    const what = privileged ? 'is privileged' : `adds the capability ${JSON.stringify(added)}`;
+    throw new Refusal(
+      'PrivilegeNotAllowed',
+      `container ${name} ${what}, which needs the Model's allowPrivileged: remove that, or have an administrator set it`,
+    );
   }
 }
 

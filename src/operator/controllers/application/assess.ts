@@ -20,6 +20,7 @@ import { applicationStatus, charmVerdict, timed } from '../../../lifecycle/statu
 import { isClearingCreations } from '../../../workload/creations/plan.ts';
 import { exposureStatus, exposureVerdict } from '../../../workload/objects/exposure.ts';
 import { causeOf } from '../../../workload/readiness/causes.ts';
+import { awaitsVolumes, mountFailure } from '../../../workload/readiness/mounts.ts';
 import { isObserved, isRolledOut, obstacle, resizing, statefulSetReadiness } from '../../../workload/readiness/pods.ts';
 import { awaitsUpdate, patienceMs } from '../../../workload/readiness/rollout.ts';
 import type { Operator, View } from '../../context.ts';
@@ -32,7 +33,7 @@ import { liveExposure } from './expose.ts';
 import type { Target } from './target.ts';
 import { claimsOf, volumeCount } from './volumes.ts';
 
-/** How often to read the StatefulSet's Events while pods are missing. Events are not watched. */
+/** How often to read Events, while pods are missing or may be unable to mount a volume. Events are not watched. */
 const eventsEveryMs = 2000;
 
 export const unitVerdicts = (view: View, app: ApplicationLedger): Verdict[] =>
@@ -80,8 +81,11 @@ export async function assess(op: Operator, target: Target, app: ApplicationLedge
   const pods = childrenIn(op.cluster.pods, app);
   const isShort = pods.length < (set.spec?.replicas ?? 0);
   const events = isShort && isObserved(set) ? await eventsAbout(op.kube, set) : [];
+  const unmounted = target.object?.spec.pod?.volumes && pods.find(awaitsVolumes);
+  const mounting = unmounted && mountFailure(unmounted, await eventsAbout(op.kube, unmounted));
   // In a rollout, time alone can make an unready pod a stuck one.
-  const recheckAt = isShort ? op.now() + eventsEveryMs : isRolledOut(set) ? undefined : op.now() + patienceMs;
+  const recheckAt =
+    isShort || unmounted ? op.now() + eventsEveryMs : isRolledOut(set) ? undefined : op.now() + patienceMs;
   const volumes = op.cluster.volumes.by('ledger', applicationKey(app));
   const around = { pods, claims: claimsOf(op, app), volumes, events };
   const workload = statefulSetReadiness(set, around);
@@ -94,7 +98,7 @@ export async function assess(op: Operator, target: Target, app: ApplicationLedge
   const cause =
     causeOf({
       units,
-      obstacles: [obstacle(set, around), resizing(around)],
+      obstacles: [obstacle(set, around), mounting, resizing(around)],
       statefulSet: workload,
       pending: [
         slowToLeave(op, app),
