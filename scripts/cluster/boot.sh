@@ -114,6 +114,7 @@ main() {
   start_kubelet
   kubectl create clusterrolebinding kubelet-api --clusterrole system:kubelet-api-admin --user kubernetes
   kubectl apply -f - <<EOF
+---
 {apiVersion: storage.k8s.io/v1, kind: StorageClass, provisioner: kubernetes.io/host-path, allowVolumeExpansion: true,
  metadata: {name: standard, annotations: {storageclass.kubernetes.io/is-default-class: "true"}}}
 EOF
