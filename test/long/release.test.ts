@@ -16,9 +16,10 @@ import { writeArchive } from '../../scripts/image/archive.ts';
 import { charmBase, stockImages } from '../../scripts/image/images.ts';
 import { scratchDir } from '../../scripts/image/layer.ts';
 import { processors } from '../../scripts/image/toolchain.ts';
-import { succeeds } from '../../scripts/process.ts';
+import { shellQuote, succeeds } from '../../scripts/process.ts';
 import { type Architecture, architectures, checkout, ownArchitecture, toolBin } from '../../scripts/tools.ts';
 import { type Registry, registryLogin, startRegistry } from '../support/registry.ts';
+import { standInNode, standInVersion } from '../support/stand-in-node.ts';
 
 if (process.env.HOOKLINE_CLUSTER_NAME !== 'release') throw new Error('run this with `npm run test:release`');
 
@@ -75,13 +76,16 @@ async function standInForCharmBase(): Promise<void> {
 
 const otherArchitecture = ownArchitecture === 'amd64' ? 'arm64' : 'amd64';
 const hasOtherNode = succeeds([join(checkout, 'scripts/tools.sh'), 'node', otherArchitecture]);
+const hasStandIn = (arch: Architecture) => arch === otherArchitecture && !hasOtherNode;
 
-/** A mirror of conda-forge may lack our Node for the other architecture. An older one still shows how it is packed. */
 async function standInForOtherNode(): Promise<void> {
   const file = at('source/scripts/tools.sh');
-  const older = `$&\n[ "\${2-}" != ${otherArchitecture} ] || node=20.18.1`;
-  writeFileSync(file, readFileSync(file, 'utf8').replace(/^node=.*/m, older));
-  await sh('git -C source commit --quiet --all --message "Take an older Node"');
+  const answer = `[ "$*" != 'node ${otherArchitecture}' ] || exec echo ${shellQuote(await standInNode(otherArchitecture))}`;
+  writeFileSync(
+    file,
+    readFileSync(file, 'utf8').replace(/^node=.*/m, (pins) => `${pins}\n${answer}`),
+  );
+  await sh('git -C source commit --quiet --all --message "Stand in for Node"');
 }
 
 beforeAll(async () => {
@@ -254,11 +258,12 @@ test.for(architectures)('the %s image holds programs that run, and its bill of m
   ]) {
     expect(listed, start).toContainEqual(expect.stringContaining(start));
   }
-  expect(listed).toContainEqual(expect.stringMatching(`/node(js)?@${nodeVersion}`));
+  if (hasStandIn(arch)) expect(nodeVersion).toBe(standInVersion);
+  else expect(listed).toContainEqual(expect.stringMatching(`/node(js)?@${nodeVersion}`));
 });
 
 test.for(architectures)("the %s image's Node runs the command and the operator", async (arch, { skip }) => {
-  skip(arch === otherArchitecture && !hasOtherNode, 'an older Node stands in for ours');
+  skip(hasStandIn(arch), 'its Node cannot be had');
   const { home, node } = inImage(arch);
   expect(await sh(`${node} ${home}/cli/hookline.mjs check -f source/examples/blog`)).toMatch(/: 0 errors/);
   const settings = JSON.stringify({ url: 'https://hookline.invalid', image: 'none' });

@@ -4,6 +4,8 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { contentTag, writeArchive } from '../../scripts/image/archive.ts';
 import { type Layer, packLayer, scratchDir } from '../../scripts/image/layer.ts';
+import { crossLdd } from '../../scripts/image/toolchain.ts';
+import { toolBin } from '../../scripts/tools.ts';
 
 function layerHolding(text: string, modified = 0): Promise<Layer> {
   using root = scratchDir();
@@ -28,4 +30,14 @@ test('an archive leaves out the layers that the node already holds', async () =>
   const listing = execFileSync('tar', ['--list', '--file', file], { encoding: 'utf8' });
   expect(listing).toContain(fresh.digest.replace(':', '/'));
   expect(listing).not.toContain(held.digest.replace(':', '/'));
+});
+
+test("reading Node finds the libraries of its own that loading it does, as another architecture's image needs", () => {
+  const bin = toolBin('node');
+  const found = (ldd: string) =>
+    [...execFileSync(ldd, [join(bin, 'node')], { encoding: 'utf8' }).matchAll(/(\S+) => (.*) \(0x/g)]
+      .filter(([, , path]) => path.startsWith(`${bin}/../lib/`))
+      .map(([, name]) => name)
+      .sort();
+  expect(found(crossLdd)).toEqual(found('ldd'));
 });
