@@ -1,5 +1,5 @@
 // A release's image for one architecture. It is cross-built, so nothing in it has to run on this machine.
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from '../build/build.ts';
 import type { Image } from '../image/archive.ts';
@@ -23,23 +23,44 @@ function muslComponent(architecture: Architecture, musl: string): Component {
   return library('deb/debian', { name: 'musl', version, license: 'MIT' }, `?arch=${architecture}&distro=debian-12`);
 }
 
+interface CondaPackage {
+  name: string;
+  version: string;
+  license?: string;
+  build: string;
+  subdir: string;
+  files: string[];
+  extracted_package_dir: string;
+}
+
 /** The conda packages that the image has a file of. Node's own release has none: it is one program, which scanners know. */
-function nodeLibraries(architecture: Architecture, layers: Layer[]): Component[] {
+function nodePackages(architecture: Architecture, layers: Layer[]): CondaPackage[] {
   const records = join(toolBin('node', architecture), '../conda-meta');
   if (!existsSync(records)) return [];
   const shipped = new Set(layers.flatMap(({ file }) => output(['tar', '--list', '--file', file]).split('\n')));
   return readdirSync(records)
     .filter((name) => name.endsWith('.json'))
-    .map((name) => JSON.parse(readFileSync(join(records, name), 'utf8')))
-    .filter(({ files }) => files.some((file: string) => shipped.has(`./opt/hookline/node/${file}`)))
-    .map((record) => library('conda', record, `?build=${record.build}&channel=conda-forge&subdir=${record.subdir}`));
+    .map((name): CondaPackage => JSON.parse(readFileSync(join(records, name), 'utf8')))
+    .filter(({ files }) => files.some((file) => shipped.has(`./opt/hookline/node/${file}`)));
+}
+
+const condaLibrary = (from: CondaPackage): Component =>
+  library('conda', from, `?build=${from.build}&channel=conda-forge&subdir=${from.subdir}`);
+
+/** Conda leaves a package's licence texts in its own cache, and some packages come with none. */
+function copyLicenses({ name, license, extracted_package_dir }: CondaPackage, root: string): void {
+  const from = join(extracted_package_dir, 'info/licenses');
+  if (existsSync(from)) cpSync(from, join(root, 'opt/hookline/node/licenses', name), { recursive: true });
+  else console.error(`Conda has no licence text for ${name}; the bill of materials names its licence, ${license}`);
 }
 
 /** Lists, in the image, what no scanner can find there: packages that were bundled, linked in or copied. */
-function componentsLayer(source: Source, components: Component[], dir: string): Promise<Layer> {
+function componentsLayer(source: Source, components: Component[], conda: CondaPackage[], dir: string): Promise<Layer> {
   const root = join(dir, 'components');
   mkdirSync(join(root, 'opt/hookline'), { recursive: true });
-  writeFileSync(join(root, 'opt/hookline/components.cdx.json'), cycloneDx(source, components));
+  const list = cycloneDx(source, [...components, ...conda.map(condaLibrary)]);
+  writeFileSync(join(root, 'opt/hookline/components.cdx.json'), list);
+  for (const each of conda) copyLicenses(each, root);
   return packLayer(root, join(dir, 'components.tar'));
 }
 
@@ -54,12 +75,9 @@ export async function releaseImage(source: Source, architecture: Architecture, d
   const pebble = join(toolBin('pebble', architecture), 'pebble');
   const image = await hooklineImage({ dist, pebble, architecture, base }, dir);
 
-  const components = [
-    ...bundled.map(npmLibrary),
-    ...nodeLibraries(architecture, image.layers),
-    muslComponent(architecture, musl),
-  ];
-  const layers = [...image.layers, await componentsLayer(source, components, dir)];
+  const components = [...bundled.map(npmLibrary), muslComponent(architecture, musl)];
+  const conda = nodePackages(architecture, image.layers);
+  const layers = [...image.layers, await componentsLayer(source, components, conda, dir)];
   const Labels = {
     'org.opencontainers.image.title': 'Hookline',
     'org.opencontainers.image.version': source.version,

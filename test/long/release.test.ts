@@ -243,7 +243,7 @@ test.for(architectures)('the %s image holds programs that run, and its bill of m
   const { qemu, home, node } = inImage(arch);
   expect(await sh(`${qemu} ${arch}/bin/sh -c 'echo $((6 * 7))'`)).toBe('42');
   await sh(`${qemu} ${arch}/bin/cp ${home}/NOTICE ${arch}/tmp`);
-  await expectRefused(`${qemu} -0 is-leader ${home}/bin/hookline-shim`, /is-leader/);
+  await expectRefused(`${qemu} -0 is-leader ${home}/bin/hookline-shim`, "cannot reach the unit's agent");
 
   const nodeVersion = await sh(`${node} --print process.versions.node`);
   const pebbleVersion = await sh(`${qemu} ${home}/bin/pebble version --client`);
@@ -266,8 +266,9 @@ test.for(architectures)("the %s image's Node runs the command and the operator",
   skip(hasStandIn(arch), 'its Node cannot be had');
   const { home, node } = inImage(arch);
   expect(await sh(`${node} ${home}/cli/hookline.mjs check -f source/examples/blog`)).toMatch(/: 0 errors/);
-  const settings = JSON.stringify({ url: 'https://hookline.invalid', image: 'none' });
-  await sh(`HOOKLINE_SETTINGS='${settings}' ${node} ${home}/operator.mjs check-uninstall default none`);
+  // It has loaded all its code by the time that it looks for its settings.
+  await expectRefused(`${node} ${home}/operator.mjs >&2`, 'HOOKLINE_SETTINGS is not set');
+  await sh(`grep --recursive --include=LICENSE --quiet 'Copyright Node.js contributors' ${home}/node`);
   // The base has no CA certificates, so downloads depend on Node's own.
   expect(await sh(`${node} --print 'tls.getCACertificates().includes(tls.rootCertificates[0])'`)).toBe('true');
 });
