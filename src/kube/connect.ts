@@ -17,6 +17,8 @@ export interface ConnectOptions {
   onRequest?: RequestObserver;
   /** The deadline of each call; 30 s by default. */
   timeoutMs?: number;
+  /** A shorter one for calls on Leases, for a process that must renew one in time. */
+  leaseTimeoutMs?: number;
 }
 
 /** Finds the cluster and the credentials as kubectl does. Sends nothing yet. */
@@ -50,8 +52,9 @@ export async function connect(options: ConnectOptions): Promise<Kube> {
     if (!cluster.proxyUrl) delete applied.agent;
     return applied;
   };
-  const { userAgent, onRequest, timeoutMs, fieldManager = 'hookline' } = options;
-  const transport = new Transport({ server: cluster.server, userAgent, credentials, onRequest, timeoutMs });
+  const { userAgent, onRequest, timeoutMs, leaseTimeoutMs, fieldManager = 'hookline' } = options;
+  const { server } = cluster;
+  const transport = new Transport({ server, userAgent, credentials, onRequest, timeoutMs, leaseTimeoutMs });
   return new Kube({ transport, config, fieldManager, namespace: context.namespace || 'default' });
 }
 

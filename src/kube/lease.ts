@@ -23,6 +23,9 @@ export interface ElectorOptions {
   durationMs?: number;
 }
 
+/** For an elector's client: short enough that a renewal lost on a dead connection leaves time for more. */
+export const leaseTimeoutMs = 4_000;
+
 const ADDRESS_ANNOTATION = 'hookline.dev/holder-address';
 
 /** The holder trusts only this share of the duration, which leaves room for clocks that run at different rates. */

@@ -23,6 +23,8 @@ export interface TransportOptions {
   onRequest?: RequestObserver;
   /** How long a call may take once it has left the queue, retries included. */
   timeoutMs?: number;
+  /** In its place for calls on Leases. */
+  leaseTimeoutMs?: number;
 }
 
 export interface ApiRequest {
@@ -61,8 +63,6 @@ const METHODS = {
 } as const;
 
 const TIMEOUT_MS = 30_000;
-/** Short enough that a renewal lost on a dead connection leaves time for more. */
-const LEASE_TIMEOUT_MS = 4_000;
 /** Well under the idle limits of API servers and load balancers, so that a write rarely meets a dead socket. */
 const IDLE_SOCKET_MS = 20_000;
 const CREDENTIALS_MS = 10_000;
@@ -83,10 +83,11 @@ export class Transport {
     this.#server = new URL(options.server);
     this.#protocol = this.#server.protocol === 'http:' ? http : https;
     const newPool = () => new this.#protocol.Agent({ keepAlive: true, timeout: IDLE_SOCKET_MS });
-    this.#mainLane = { slots: new Semaphore(32), pool: newPool(), timeoutMs: options.timeoutMs ?? TIMEOUT_MS };
+    const { timeoutMs = TIMEOUT_MS, leaseTimeoutMs = timeoutMs } = options;
+    this.#mainLane = { slots: new Semaphore(32), pool: newPool(), timeoutMs };
     this.#lanes = new Map([
       // A late renewal loses the Lease, so it waits neither behind other calls nor for a new TLS handshake.
-      ['leases', { slots: new Semaphore(8), pool: newPool(), timeoutMs: LEASE_TIMEOUT_MS }],
+      ['leases', { slots: new Semaphore(8), pool: newPool(), timeoutMs: leaseTimeoutMs }],
       // Anyone who can reach the operator causes these. After a restart, every agent needs one before it times out.
       ['tokenreviews', { ...this.#mainLane, slots: new Semaphore(32) }],
     ]);

@@ -11,7 +11,7 @@ import { CharmCache } from '../../charm/sources/cache.ts';
 import { Cache } from '../../kube/cache.ts';
 import { connect } from '../../kube/connect.ts';
 import { Recorder } from '../../kube/events.ts';
-import { Elector } from '../../kube/lease.ts';
+import { Elector, leaseTimeoutMs } from '../../kube/lease.ts';
 import { Semaphore } from '../../kube/mutex.ts';
 import { mutatingWebhooks } from '../../kube/resources.ts';
 import { newBytecodeIndex } from '../agent-api/bytecode.ts';
@@ -73,6 +73,7 @@ export async function runOperator(settings: Settings, replica: Replica, log: Log
 
   const kube = await connect({
     userAgent: 'hookline-operator',
+    leaseTimeoutMs,
     onRequest: (verb, resource, code) => metrics.apiCalled(verb, resource, code),
   });
   const epoch = randomUUID();

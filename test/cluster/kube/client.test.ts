@@ -159,6 +159,17 @@ test('a call that gets no answer ends at its deadline', async ({ proxy }) => {
   await expect(kube.version()).rejects.toThrow('no answer within 0.2 s');
 });
 
+test('a call on a Lease has a deadline of its own only where one is asked for', async ({ proxy, namespace }) => {
+  const options = { kubeconfig: proxy.kubeconfig, userAgent: 'test', timeoutMs: 200 };
+  const [reader, holder] = [await connect(options), await connect({ ...options, leaseTimeoutMs: 100 })];
+  onTestFinished(() => reader.close());
+  onTestFinished(() => holder.close());
+  proxy.holdReply({}, Infinity);
+  await expect(reader.get(leases, { namespace, name: 'a' })).rejects.toThrow('no answer within 0.2 s');
+  await expect(holder.get(leases, { namespace, name: 'a' })).rejects.toThrow('no answer within 0.1 s');
+  await expect(holder.version()).rejects.toThrow('no answer within 0.2 s');
+});
+
 test('a backlog delays no lease, and the guard is asked when a write leaves it', async ({ kube, proxy, namespace }) => {
   const release = proxy.holdReply({ verb: 'get' }, Infinity);
   const reads = Array.from({ length: 40 }, () => kube.version());
