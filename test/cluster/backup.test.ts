@@ -56,10 +56,16 @@ test.concurrent('a model comes back in a new cluster with its files, relations a
   const file = join(folder, `${model.name}.yaml`);
   const state = ['--state-namespace', shard.stateNamespace];
   const admin = { ...web, options: { admin: { type: 'secret' } } };
+  const metadata = { namespace: model.name, name: 'company-ca', labels: { [labels.readable]: 'true' } };
+  await kube.create(resources.configMaps, { metadata, data: { 'ca.crt': 'ours' } });
+  const pod = {
+    volumes: [{ name: 'ca', configMap: { name: 'company-ca' } }],
+    containers: { charm: { volumeMounts: [{ name: 'ca', mountPath: '/etc/company-ca' }] } },
+  };
   await model.apply(
     model.readableSecret('admin', { password: 'earlier' }),
     model.application('sql', database),
-    model.application('web', admin, { configFrom: { admin: { secretName: 'admin' } } }),
+    model.application('web', admin, { configFrom: { admin: { secretName: 'admin' } }, pod }),
     model.relation('web-db', ['web', 'sql']),
   );
   await succeed('hookline', ['update-secret', '-n', model.name, 'admin', 'password=from-the-user', ...state]);
@@ -106,6 +112,7 @@ test.concurrent('a model comes back in a new cluster with its files, relations a
 
   await model.ready();
   expect(await look()).toEqual(before);
+  expect(await model.exec('web/0', 'cat /etc/company-ca/ca.crt')).toBe('ours');
   const newUids = await uidsIn(model);
   expect(newUids).toHaveLength(oldUids.length);
   const [revision] = await kube.list(secrets, { namespace: model.name, labelSelector: labels.revisionOf });

@@ -1,7 +1,7 @@
 /** What a backup holds: plain Kubernetes objects, without the fields that have meaning in only one cluster. */
 import type { Action } from '../../api/action.ts';
 import type { Application } from '../../api/application.ts';
-import type { Claim, KubeObject, Namespace, Secret, Volume } from '../../api/kubernetes.ts';
+import type { Claim, ConfigMap, KubeObject, Namespace, Secret, Volume } from '../../api/kubernetes.ts';
 import type { Model } from '../../api/model.ts';
 import { annotations, labels } from '../../api/names.ts';
 import { keepOnly } from '../../api/records.ts';
@@ -22,6 +22,8 @@ export interface Backup {
   claims: Claim[];
   /** The Secrets in the model's namespace that its specs need. */
   secrets: Secret[];
+  /** Those that are labelled readable. */
+  configMaps: ConfigMap[];
   /** Ledgers and stored values. */
   state: Secret[];
 }
@@ -81,14 +83,16 @@ export function backupOf(found: Backup): Backup {
     volumes: found.volumes.filter(isOurs).map(portableVolume),
     claims: found.claims.filter(isStaying).map(portable),
     secrets: found.secrets.filter(isNeeded).map(portable),
+    configMaps: found.configMaps.filter(({ metadata }) => metadata.labels?.[labels.readable]).map(portable),
     state: found.state.map(portable),
   };
 }
 
 /** The Model is last, so that a file which was cut short is never taken for a whole one. */
 export function objectsOf(backup: Backup): KubeObject[] {
-  const { namespace, applications, relations, actions, volumes, claims, secrets, state, model } = backup;
-  return [namespace, ...volumes, ...claims, ...applications, ...relations, ...actions, ...secrets, ...state, model];
+  const { namespace, applications, relations, actions, volumes, claims, secrets, configMaps, state, model } = backup;
+  const specs = [...applications, ...relations, ...actions];
+  return [namespace, ...volumes, ...claims, ...specs, ...secrets, ...configMaps, ...state, model];
 }
 
 /** The first thing that a ledger points to and the backup lacks. */
@@ -140,6 +144,7 @@ export function readBackup(path: string, documents: unknown[]): Backup {
     volumes: all('PersistentVolume'),
     claims: all('PersistentVolumeClaim'),
     secrets: all<Secret>('Secret').filter((secret) => !isState(secret)),
+    configMaps: all('ConfigMap'),
     state: all<Secret>('Secret').filter(isState),
   };
   const known = new Set<unknown>(objectsOf(backup));

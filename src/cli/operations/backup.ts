@@ -13,7 +13,7 @@ export async function collectBackup({ kube, namespace: name }: Session, options:
     labelSelector: `${labels.state},${labels.model}=${name}`,
   });
   const here = { namespace: name };
-  const [namespace, model, applications, relations, actions, volumes, claims, secrets] = await Promise.all([
+  const [namespace, model, applications, relations, actions, volumes, claims, secrets, configMaps] = await Promise.all([
     kube.get(resources.namespaces, { name }),
     kube.get(resources.models, { name }),
     kube.list(resources.applications, here),
@@ -22,10 +22,11 @@ export async function collectBackup({ kube, namespace: name }: Session, options:
     kube.list(resources.volumes, { labelSelector: `${labels.managedBy}=${manager}` }),
     kube.list(resources.claims, { ...here, labelSelector: labels.modelUuid }),
     kube.list(resources.secrets, here),
+    kube.list(resources.configMaps, here),
   ]);
   if (!model || !namespace) throw noSuchModel(name);
   const ledger = indexOfLedgers(state).model(name);
   if (!ledger) throw noLedgers(name, options);
   if (ledger.dying) throw new Error(`cannot back up model ${name}: it is being removed`);
-  return backupOf({ namespace, model, applications, relations, actions, volumes, claims, secrets, state });
+  return backupOf({ namespace, model, applications, relations, actions, volumes, claims, secrets, configMaps, state });
 }

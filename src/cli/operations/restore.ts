@@ -11,7 +11,16 @@ import { someOf } from '../../api/text.ts';
 import { about, ready, type Verdict, verdictOf, waiting, worst } from '../../api/verdict.ts';
 import type { Kube } from '../../kube/client.ts';
 import { isConflict } from '../../kube/errors.ts';
-import { actions, applications, models, namespaces, type Resource, relations, secrets } from '../../kube/resources.ts';
+import {
+  actions,
+  applications,
+  configMaps,
+  models,
+  namespaces,
+  type Resource,
+  relations,
+  secrets,
+} from '../../kube/resources.ts';
 import { ledgerSecret } from '../../lifecycle/ledger/format.ts';
 import { applicationKey, ledgerName, type ModelLedger } from '../../lifecycle/ledger/ledger.ts';
 import {
@@ -144,6 +153,7 @@ async function restoreWhole(
   await restoreStorage(kube, storage);
   await createMissing(kube, secrets, backup.secrets);
   await adoptRevisions(kube, name);
+  await createMissing(kube, configMaps, backup.configMaps);
   await createMissing(kube, applications, backup.applications);
   await createMissing(kube, relations, backup.relations);
   await until(session, `model/${name}`, () => isAllSeen(kube, name, uuid), options);
