@@ -42,6 +42,16 @@ test.concurrent.for<[string, object | undefined, object[], object?]>([
   await until(async () => expect(await refusalIn(model)).toBe(''));
 });
 
+test.concurrent('a LimitRange that is added for a refused pod takes the place of the limits that were filled in', async ({
+  model,
+}) => {
+  await enforceQuota(model.name, everything);
+  await model.apply(web(model, { scale: 0 }));
+  await until(async () => expect(await refusalIn(model)).toContain('must specify'));
+  await enforceLimits(model.name, { type: 'Container', max: { cpu: '200m', memory: '256Mi' } });
+  await until(async () => expect(await refusalIn(model)).toBe(''));
+});
+
 test.concurrent('a quota restarts no pod, and a later one is fitted to it or says what it lacks', async ({ model }) => {
   await model.apply(web(model, {}));
   await model.ready();

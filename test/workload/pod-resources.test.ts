@@ -46,3 +46,30 @@ test('a template is fitted to a later quota once, and only while the application
   expect(fitted.template).toEqual({ ...accept({ ...proposal({}), admission: under(cpu) }).template, refits: 1 });
   expect(accept({ ...proposal({}), before: fitted, admission: under(cpu) })).toBe(fitted);
 });
+
+const podMax = (cpu: string) => under({}, [{ type: 'Pod', max: { cpu } }]);
+
+test.for<[string, Proposal['admission'], Proposal['admission']]>([
+  [
+    'defaults are added',
+    under(cpu),
+    under(cpu, [{ type: 'Container', default: { cpu: '100m' }, max: { cpu: '200m' } }]),
+  ],
+  ["a pod's maximum is corrected", podMax('4m'), podMax('400m')],
+  ['the quota is removed', under(cpu), under({})],
+])("what was filled in gives way when %s, and the spec's own stays", ([, earlier, admission]) => {
+  const given = proposal({ pod: { containers: { app: { resources: { requests: { cpu: '1m' } } } } } });
+  const before = accept({ ...given, admission: earlier });
+  const { template } = accept({ ...given, before, admission });
+  expect(template).toEqual({ ...accept({ ...given, admission }).template, refits: 1 });
+  expect(template.pod.spec?.containers[1]?.resources).toEqual({ requests: { cpu: '1m' } });
+});
+
+test.for([undefined, {}, { limits: { cpu: 2, memory: '1024Mi' } }])(
+  'a stored template with the resources %j stays as it is where there are no rules',
+  (resources) => {
+    const given = proposal({ pod: { containers: { 'charm-init': { resources }, app: { resources } } } });
+    const before = JSON.parse(JSON.stringify(accept(given)));
+    expect(accept({ ...given, before, admission: { quotas: [], limitRanges: [], hasPods: false } })).toBe(before);
+  },
+);

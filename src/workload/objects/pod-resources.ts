@@ -116,6 +116,18 @@ function fittedFor(resource: Resource, { metadata, spec }: PodTemplate, rules: R
   return { metadata, spec: { ...spec, initContainers, containers } };
 }
 
+/** The template, with each container's requests and limits replaced by those given for its name. */
+export function withContainerResources(
+  template: PodTemplate,
+  resourcesOf: (container: string) => Container['resources'],
+): PodTemplate {
+  const { spec } = template;
+  if (!spec) return template;
+  const replaced = (container: Container): Container => ({ ...container, resources: resourcesOf(container.name) });
+  const [initContainers, containers] = [spec.initContainers?.map(replaced), spec.containers.map(replaced)];
+  return { ...template, spec: { ...spec, initContainers, containers } };
+}
+
 /** The template, whose first container is the charm's, with what its namespace would refuse it without. */
 export const withinRules = (template: PodTemplate, rules: ResourceRules): PodTemplate =>
   resources.reduce((so, resource) => fittedFor(resource, so, rules), template);

@@ -67,7 +67,8 @@ const untilPebbleReady = (container: string) => ({
   timeoutSeconds: 5,
 });
 
-const resourcesOf = ({ pod }: PodInputs, name: string) =>
+/** The requests and limits that the spec gives a container. */
+export const resourcesOf = ({ pod }: { pod?: PodInputs['pod'] }, name: string): Container['resources'] =>
   own(pod?.containers ?? {}, name)?.resources as Container['resources'];
 
 const workloadsOf = ({ revision }: PodInputs) =>

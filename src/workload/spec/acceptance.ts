@@ -29,8 +29,8 @@ import { podSources } from '../objects/copies.ts';
 import type { ImageSettings } from '../objects/images.ts';
 import { claimTemplateName, type Identity } from '../objects/names.ts';
 import { withExtras } from '../objects/pod-extras.ts';
-import { type ResourceRules, withinRules } from '../objects/pod-resources.ts';
-import { podTemplate } from '../objects/pod-template.ts';
+import { type ResourceRules, withContainerResources, withinRules } from '../objects/pod-resources.ts';
+import { podTemplate, resourcesOf } from '../objects/pod-template.ts';
 import { allowedOnAccount, checkAnnotations } from './annotations.ts';
 import { checkExpose, exposeForbidden } from './expose.ts';
 import { checkExtras, checkPrivilegesAllowed, checkVolumesAllowed } from './pod.ts';
@@ -176,8 +176,11 @@ function rebasedTo({ revision, before, related }: Proposal): string | undefined 
 }
 
 /** Fits a template to rules that came after it, but only while that restarts nothing. */
-function refitted(template: Accepted['template'], { admission }: Proposal): Accepted['template'] {
-  const pod = admission?.hasPods === false ? withinRules(template.pod, admission) : template.pod;
+function refitted(template: Accepted['template'], { application, admission }: Proposal): Accepted['template'] {
+  if (!admission || admission.hasPods) return template;
+  // Start again from the spec, or what was filled in for earlier rules would pass for the user's choice.
+  const asSpecified = withContainerResources(template.pod, (name) => resourcesOf(application.spec, name));
+  const pod = withinRules(asSpecified, admission);
   return sameJson(pod, template.pod) ? template : { ...template, pod, refits: (template.refits ?? 0) + 1 };
 }
 
