@@ -7,13 +7,16 @@ import { annotations, labels } from '../../src/api/names.ts';
 import { type Live, planRepair, type Saved } from '../../src/cli/backup/repair-plan.ts';
 import { storedValuesIn } from '../../src/cli/backup/stored-values.ts';
 import { valueName, valueSecrets } from '../../src/lifecycle/ledger/format.ts';
-import { type Ledger, ledgerName } from '../../src/lifecycle/ledger/ledger.ts';
+import { type Accepted, type Ledger, ledgerName } from '../../src/lifecycle/ledger/ledger.ts';
 import { LedgerIndex } from '../../src/lifecycle/ledger/ledger-index.ts';
 import { emptyValue, inline } from '../../src/lifecycle/ledger/values.ts';
 import { readSecret } from '../../src/lifecycle/secrets/access.ts';
 import type { Effects } from '../../src/protocol/requests.ts';
+import { statefulSet } from '../../src/workload/objects/statefulset.ts';
+import { accept, type Proposal } from '../../src/workload/spec/acceptance.ts';
 import { charms, events, Play } from '../lifecycle/play.ts';
 import type { World } from '../lifecycle/world.ts';
+import { proposal } from '../workload/proposal.ts';
 
 const names = Object.keys(charms);
 const ledgersOf = ({ ledgers }: World): Ledger[] => [
@@ -279,4 +282,44 @@ test('a unit that was added past a slow leaver stays', () => {
   ).ledgers;
   expect(Object.values(app.roster).map(({ dying }) => dying !== undefined)).toEqual([false, true, false]);
   expect(app.accepted.scale).toBe(3);
+});
+
+/** Puts back a ledger with the template `saved`, beside the StatefulSet of the template `running`. */
+function repairTemplate(saved: Accepted, running: Accepted) {
+  const { world } = related();
+  const app = world.app('web');
+  const withTemplate = ({ template }: Pick<Accepted, 'template'>) => ({
+    ...app,
+    accepted: { ...app.accepted, template },
+  });
+  world.ledgers.put(withTemplate(saved));
+  const set = statefulSet(withTemplate(running), [], 1, undefined);
+  const live = without(world, (name) => name === ledgerName(app));
+  const [ledger] = plan(backUp(world), { ...live, statefulSets: [set] }).ledgers;
+  if (ledger?.kind !== 'application') throw new Error('the ledger was not put back');
+  return { template: ledger.accepted.template, set, applied: statefulSet(ledger, [], 1, set) };
+}
+
+function fittedTo(hard: Record<string, string>, before?: Accepted, given: Proposal = proposal({})): Accepted {
+  const quotas = [{ metadata: { name: 'compute' }, spec: { hard } }];
+  return accept({ ...given, before, admission: { quotas, limitRanges: [], hasPods: false } });
+}
+
+const unfitted = fittedTo({});
+const fitted = fittedTo({ 'requests.cpu': '4' }, unfitted);
+
+test.for<[string, Accepted, Accepted]>([
+  ['fitted to a quota', unfitted, fitted],
+  ['fitted a second time', fitted, fittedTo({ 'limits.memory': '4Gi' }, fitted)],
+  ['rendered again with no quota', fitted, unfitted],
+])('a StatefulSet that was %s since the backup stays as it is', ([, saved, running]) => {
+  const { template, set, applied } = repairTemplate(saved, running);
+  expect(template).toEqual(running.template);
+  expect(applied).toEqual(set);
+});
+
+test('a refit of other inputs is not taken over', () => {
+  const other = proposal({ pod: { labels: { tier: 'front' } } });
+  const running = fittedTo({ 'requests.cpu': '4' }, accept(other), other);
+  expect(repairTemplate(unfitted, running).template).toEqual(unfitted.template);
 });

@@ -79,6 +79,12 @@ const inputsOf = ({ accepted: { template } }: ApplicationLedger): string =>
 export const hasAcceptedTemplate = (app: ApplicationLedger, live: StatefulSet): boolean =>
   live.metadata.annotations?.[inputsAnnotation] === inputsOf(app);
 
+/** How often the live template was refitted, if it was rendered from these inputs. */
+export function refitsOf({ metadata }: StatefulSet, inputs: string): number | undefined {
+  const [, rendered, refits = 0] = /^([^.]*)(?:\.(\d+))?$/.exec(metadata.annotations?.[inputsAnnotation] ?? '') ?? [];
+  return rendered === inputs ? Number(refits) : undefined;
+}
+
 const patchedByCharms = {
   pod: ['securityContext', 'terminationGracePeriodSeconds'],
   container: ['resources', 'securityContext', 'startupProbe', 'livenessProbe', 'readinessProbe'],

@@ -1,8 +1,9 @@
 /** Brings a backup's application ledger up to date, from the live ledgers of its units and of related units. */
 import type { Application } from '../../../api/application.ts';
 import type { StatefulSet } from '../../../api/kubernetes.ts';
-import { keepOnly, mapValues } from '../../../api/records.ts';
+import { keepOnly, mapValues, unlessEmpty } from '../../../api/records.ts';
 import {
+  type Accepted,
   type ApplicationLedger,
   applicationKey,
   type Member,
@@ -12,6 +13,8 @@ import type { LedgerIndex } from '../../../lifecycle/ledger/ledger-index.ts';
 import { emptyValue } from '../../../lifecycle/ledger/values.ts';
 import { unitNumbers, withStorageIds } from '../../../lifecycle/scaling/roster.ts';
 import type { Value } from '../../../protocol/job.ts';
+import { withContainerResources } from '../../../workload/objects/pod-resources.ts';
+import { refitsOf } from '../../../workload/objects/statefulset.ts';
 import { caughtUpSecret, withStoredRevisions } from './secrets.ts';
 import { memberSeenBy, pastVersions, witnessesOf } from './witnesses.ts';
 
@@ -105,6 +108,16 @@ function leadershipOf(app: ApplicationLedger, units: UnitLedger[]): Pick<Applica
   return { term, leader: stands ? leader : undefined };
 }
 
+/** Takes over a refit that the backup has missed. Undoing it would roll the pods, and the namespace would refuse them. */
+function withLiveRefit(template: Accepted['template'], live: StatefulSet | undefined): Accepted['template'] {
+  const refits = live && refitsOf(live, template.inputs);
+  if (refits === undefined || refits === (template.refits ?? 0)) return template;
+  const { initContainers = [], containers = [] } = live?.spec?.template.spec ?? {};
+  const resourcesOf = (name: string) =>
+    unlessEmpty({ ...[...initContainers, ...containers].find((one) => one.name === name)?.resources });
+  return { ...template, pod: withContainerResources(template.pod, resourcesOf), refits: refits || undefined };
+}
+
 export function caughtUpApplication(before: ApplicationLedger, around: Surroundings): ApplicationLedger {
   const { ledgers, object, statefulSet, finishedActions } = around;
   const key = applicationKey(before);
@@ -121,6 +134,7 @@ export function caughtUpApplication(before: ApplicationLedger, around: Surroundi
       ...app.accepted,
       scale: (unitNumbers(app).findLast((number) => !app.roster[number]?.dying) ?? -1) + 1,
       offers: object ? mapValues(object.spec.offers ?? {}, ({ models }) => models) : app.accepted.offers,
+      template: withLiveRefit(app.accepted.template, statefulSet),
     },
     cleared: units.some(({ told }) => told.installedAt !== undefined) || app.cleared,
     leaderSettings: settings.version > 0 ? settings : undefined,
