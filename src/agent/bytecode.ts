@@ -3,10 +3,10 @@
  * first hook compiled, and later pods begin with that.
  */
 import { createHash } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
 import { messageOf } from '../api/text.ts';
-import { writeZip, type ZipItem } from '../charm/zip-writer.ts';
+import { writeZip } from '../charm/zip-writer.ts';
 import type { Job } from '../protocol/job.ts';
 import { limits, requestMs } from '../protocol/limits.ts';
 import type { Downloads } from './downloads.ts';
@@ -15,6 +15,11 @@ import type { OperatorClient } from './operator-client.ts';
 import type { Pod } from './pod.ts';
 
 const isBytecode = (path: string): boolean => /(^|\/)__pycache__\/[^/]+\.pyc$/.test(path);
+
+const bytecodeIn = (dir: string): string[] =>
+  readdirSync(dir, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile() && isBytecode(`${entry.parentPath}/${entry.name}`))
+    .map(({ parentPath, name }) => relative(dir, join(parentPath, name)));
 
 export class Bytecode {
   readonly #pod: Pod;
@@ -36,16 +41,36 @@ export class Bytecode {
       writeFileSync(marker, '');
       if (!bytecode) return { [Symbol.dispose]: () => void this.#give().catch(warn) };
       using archive = await this.#downloads.bytecode(bytecode);
-      await (await import('../charm/unpack.ts')).unpackCharm(archive.path, this.#pod.charmDir, isBytecode);
+      await this.#install(archive.path);
     } catch (error) {
       warn(error);
     }
     return undefined;
   }
 
+  /** Each file appears whole, since Python fails for good on one that was cut short. */
+  async #install(archive: string): Promise<void> {
+    const { charmDir, stateDir } = this.#pod;
+    const unpacked = join(stateDir, 'bytecode');
+    try {
+      await (await import('../charm/unpack.ts')).unpackCharm(archive, unpacked, isBytecode);
+      for (const path of bytecodeIn(unpacked)) {
+        mkdirSync(dirname(join(charmDir, path)), { recursive: true });
+        renameSync(join(unpacked, path), join(charmDir, path));
+      }
+    } finally {
+      rmSync(unpacked, { recursive: true, force: true });
+    }
+  }
+
   /** The files are read at once, before another hook can change them. */
   async #give(): Promise<void> {
-    const compiled = this.#compiled();
+    const { charmDir } = this.#pod;
+    const compiled = bytecodeIn(charmDir).map((path) => ({
+      path,
+      mode: 0o100644,
+      data: readFileSync(join(charmDir, path)),
+    }));
     const zip = writeZip(compiled);
     if (compiled.length === 0 || zip.length > limits.bytecode) return;
     const path = join(this.#pod.stateDir, 'bytecode.zip');
@@ -53,13 +78,5 @@ export class Bytecode {
     const url = `/v1/bytecode/${createHash('sha256').update(zip).digest('hex')}`;
     const options = { silenceMs: requestMs, signal: AbortSignal.timeout(requestMs), final: [404] };
     await this.#operator.put(url, { path, bytes: zip.length }, options).finally(() => rmSync(path, { force: true }));
-  }
-
-  #compiled(): ZipItem[] {
-    const { charmDir } = this.#pod;
-    return readdirSync(charmDir, { recursive: true, withFileTypes: true })
-      .filter((entry) => entry.isFile() && isBytecode(`${entry.parentPath}/${entry.name}`))
-      .map(({ parentPath, name }) => join(parentPath, name))
-      .map((file) => ({ path: relative(charmDir, file), mode: 0o100644, data: readFileSync(file) }));
   }
 }

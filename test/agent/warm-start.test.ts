@@ -100,18 +100,20 @@ if ${hookName} == "hang": child.wait()`;
     expect([hung.shared, left.shared, isRunning(left.value[1])]).toEqual([['calm'], ['calm'], true]);
   });
 
-  test('flushes a file that a library left open, and runs its exit handler once', async () => {
+  test('flushes the files that it or a library left open, and runs its exit handler once', async () => {
     const journal = `import atexit
 files = []
 atexit.register(lambda: open("../../../../exits", "a").write("x"))`;
     const charm = `import journal
+log = open("../../../../log", "w")
+log.write(${hookName})
 journal.files.append(open("../../../../journal", "w"))
 journal.files[0].write(${hookName})
 report(None)`;
     const python = await PythonPod.start(charm, { journal });
     await python.warmUp();
     expect((await python.run('fourth')).shared).toEqual(['journal']);
-    expect([python.pod.read('journal'), python.pod.read('exits')]).toEqual(['fourth', 'xxxx']);
+    expect(['log', 'journal', 'exits'].map((name) => python.pod.read(name))).toEqual(['fourth', 'fourth', 'xxxx']);
   });
 });
 
@@ -121,7 +123,7 @@ describe('a library', () => {
   const hazards: Record<string, [source: string, reason: string]> = {
     variable: ['import os\nvalue = os.getenv("JUJU_HOOK_NAME")', 'reads JUJU_HOOK_NAME'],
     variables: ['import os\nvalue = dict(os.environ)["JUJU_HOOK_NAME"]', 'reads all the variables'],
-    charm_set: ['import os\nvalue = os.environ["SET_BY_CHARM"]', 'reads SET_BY_CHARM'],
+    charm_set: ['import os\nvalue = os.getenv("SET_BY_CHARM")', 'reads SET_BY_CHARM'],
     tool: [
       'import os\nos.system("config-get name >../../../../told; echo >>../../../../calls")\nvalue = "four"',
       'runs a command',
@@ -144,6 +146,9 @@ describe('a library', () => {
       'import random\nrandom.seed(4)\nvalue = lambda: random.random() == random.Random(4).random() and "four"',
       'seeds',
     ],
+    trusting: ['import ssl\ncontext = ssl.create_default_context()\nvalue = "four"', "reads the system's certificates"],
+    rebound: ['import os\nvalue = os.urandom(4)\nvalue = "four"', 'takes random numbers'],
+    appended: ['import os\nvalue = "four"\nvalue += str(os.getpid())[:0]', 'reads its process id'],
     native: [
       'import ctypes\nget = ctypes.CDLL(None).getenv\nget.restype = ctypes.c_char_p\nvalue = get(b"JUJU_HOOK_NAME").decode()',
       'gives value another value each time',
@@ -154,16 +159,15 @@ describe('a library', () => {
 
   test('is left out if its import has a hazard, and so is all that imports it', async () => {
     const names = [...Object.keys(hazards), ...Object.keys(bystanders)];
-    const charm = `import calm, ctypes, queue, random, socket
-os.environ["SET_BY_CHARM"] = ${hookName}
-calm.seen.append(${hookName})
+    const charm = `import calm, ctypes, queue, random, socket, own
 ${names.map((name) => `import ${name}`).join('\n')}
 values = {name: sys.modules[name].value for name in ${JSON.stringify(names)}}
 report({name: value() if callable(value) else value for name, value in values.items()})`;
     const sources = Object.fromEntries(Object.entries(hazards).map(([name, [source]]) => [name, source]));
     const python = await PythonPod.start(charm, { ...calm, ...sources, ...bystanders });
     const prepare = 'printf $JUJU_HOOK_NAME >$DIR/outside; touch $DIR/outside-$JUJU_HOOK_NAME';
-    const own = `[ -e lib/own.py ] || { mkdir lib; echo 'value = "four"' >lib/own.py; }`;
+    const setUp = `import calm, os\nvalue = os.environ["JUJU_HOOK_NAME"]\ncalm.seen.append(value)\nif value == "four": os.environ["SET_BY_CHARM"] = value`;
+    const own = `[ -e lib/own.py ] || { mkdir lib; echo '${setUp}' >lib/own.py; }`;
     const before = `${prepare}; ${own}`;
     for (const name of ['one', 'two', 'three']) await python.run(name, { before });
 
@@ -183,23 +187,45 @@ report({name: value() if callable(value) else value for name, value in values.it
     }
   });
 
-  test('is left out if only some hooks import it, as it may change others', async () => {
+  test('is left out if only some hooks import it, or only after the charm has changed something', async () => {
     const patch = (mark: string) => `import calm\ncalm.seen.append("${mark}")`;
     const charm = `import calm
 def install():
     import in_function
 try:
-    import tried
-    if ${hookName} == "first":
-        install()
-        import in_branch
+    import tried, chooser
 except ImportError:
     pass
+if ${hookName} == "first":
+    import in_branch
+    install()
+sys.path.append("elsewhere")
+import after_call
 report(calm.seen)`;
-    const libraries = { ...calm, tried: '', in_function: patch('function'), in_branch: patch('branch') };
+    const libraries = {
+      ...calm,
+      tried: '',
+      after_call: '',
+      chooser: `import os\nif ${hookName} == "first": import chosen`,
+      chosen: patch('chosen'),
+      in_function: patch('function'),
+      in_branch: patch('branch'),
+    };
     const python = await PythonPod.start(charm, libraries);
-    expect((await python.run('first')).value).toEqual(['function', 'branch']);
+    expect((await python.run('first')).value).toEqual(['chosen', 'branch', 'function']);
     expect(await python.run('second')).toMatchObject({ shared: ['calm', 'tried'], value: [] });
+  });
+
+  test('may hold objects that fail when they are looked into', async () => {
+    const odd = `class Keys(dict):
+    def __init__(self, items): super().__init__(items); self.__dict__ = self
+class Proxy:
+    @property
+    def __dict__(self): raise RuntimeError("not bound")
+keys, proxy = Keys({1: 2}), Proxy()`;
+    const python = await PythonPod.start('import odd\nreport(None)', { odd });
+    await python.warmUp();
+    expect((await python.run('last')).shared).toEqual(['odd']);
   });
 
   test('is imported again once it, its data, or what would shadow it has changed', async () => {
@@ -259,6 +285,17 @@ describe('a hook runs the plain way', () => {
       await python.warmUp();
     }
     expect((await python.run('last')).shared).toEqual(['calm']);
+  });
+
+  test('and once, when its fork dies before it begins, or the warm process cannot load', async () => {
+    const fragile = 'import os\nos.register_at_fork(after_in_child=lambda: os._exit(1))';
+    const counted = 'import fragile\nopen("../../../../runs", "a").write("x")\nreport(None)';
+    const python = await PythonPod.start(counted, { fragile });
+    await python.warmUp();
+    rmSync(join(python.pod.charmDir, '../state/warm/hookline_warm/server.py'));
+    python.write('venv/fragile.py', '');
+    await python.warmUp();
+    expect(python.pod.read('runs')).toBe('xxxxxx');
   });
 
   test('when the warm process crashes, and no other is started', async () => {

@@ -38,9 +38,13 @@ def hand_over(plan: Plan) -> None:
     listener.listen(1)
     pid = os.fork()
     if pid == 0:
-        from .server import serve
+        try:
+            from .server import serve
 
-        serve(listener, plan)
+            serve(listener, plan)
+        except BaseException:
+            # This process must never go on to run the script, nor the libraries' exit handlers.
+            os._exit(1)
         return
     listener.close()
     server = _connect()
@@ -85,8 +89,9 @@ def _run_on(server: _socket.socket, plan: Plan, patience: float) -> None:
     try:
         server.settimeout(patience)
         channel.send(server, (plan.name, dict(os.environb), fds), [*fds, lifeline])
-        hook, _ = channel.receive(server)
-    except (OSError, EOFError):
+        # A fork that dies at once sends nothing, and the answer is then how it ended.
+        hook = channel.receive(server)[0]['pid']
+    except (OSError, EOFError, KeyError):
         server.close()
         os.close(held_end)
         store.remove('socket')
@@ -102,7 +107,7 @@ def _stand_in(server: _socket.socket, hook: int) -> NoReturn:
             signal.signal(number, lambda received, _: _pass_on(hook, received))
         server.settimeout(None)
         channel.send(server, 'go')
-        status, _ = channel.receive(server)
+        status = channel.receive(server)[0]['status']
         if os.WIFEXITED(status):
             os._exit(os.WEXITSTATUS(status))
         if os.WTERMSIG(status) != signal.SIGKILL:

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 #: The modules whose objects are plain values, with a `repr` that says all of one.
 _VALUE_MODULES = ('datetime', 'decimal', 'uuid', 'pathlib', 'pathlib._local')
 _FUNCTION = type(lambda: None)
+#: The type of a `__dict__` that Python provides, where a class has not put a property.
+_SLOT = type(vars(type)['__dict__'])
 #: How far to look into lists, dicts, classes and objects, and the most items of one to look at.
 _DEPTH = 2
 _WIDTH = 30
@@ -19,7 +21,7 @@ _WIDTH = 30
 def fingerprint(module: Any) -> dict[str, str]:
     names = dict(vars(module)) if type(module) is type(sys) else {}
     home = names.get('__name__')
-    return {name: _describe(value, home, _DEPTH) for name, value in names.items() if not name.startswith('__')}
+    return {name: _describe(value, home, _DEPTH) for name, value in names.items() if str(name)[:2] != '__'}
 
 
 def differences(expected: dict[str, str], found: dict[str, str]) -> list[str]:
@@ -31,6 +33,8 @@ def _describe(value: Any, home: object, depth: int) -> str:
     kind = type(value)
     if kind is str:
         return ''.join(sorted(value[:200])) if len(value) <= 200 else str(len(value))
+    if _module_of(kind) == 're' and kind.__name__ == 'Pattern':
+        return _describe(value.pattern, home, 0)
     if kind is int:
         return hex(value)
     if value is None or kind in (bytes, float, bool) or _module_of(kind) in _VALUE_MODULES:
@@ -51,11 +55,9 @@ def _parts(value: Any, home: object) -> Any:
         return (value.__defaults__ or ()) if value.__module__ == home else ()
     if _module_of(value if issubclass(kind, type) else kind) != home:
         return ()
-    try:
-        attributes = object.__getattribute__(value, '__dict__')
-    except AttributeError:
-        return ()
-    return [each for name, each in list(attributes.items()) if name[:2] != '__']
+    slot: Any = next((vars(base)['__dict__'] for base in type.mro(kind) if '__dict__' in vars(base)), None)
+    attributes = slot.__get__(value) if type(slot) is _SLOT else {}
+    return [each for name, each in list(attributes.items()) if not (type(name) is str and name.startswith('__'))]
 
 
 def _module_of(kind: type) -> object:

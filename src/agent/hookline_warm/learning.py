@@ -11,6 +11,7 @@ from .fingerprint import fingerprint
 from .graph import ImportGraph
 from .importlib_bootstrap import follow_imports
 from .plan import Plan, signature
+from .source import Source
 from .watch import Loading, Watch
 
 TYPE_CHECKING = False
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
 _OWN = "is the charm's own"
 #: The flag that the code of a function has, and that of a module or a class has not.
 _CO_OPTIMIZED = 1
-_BRANCHES = (b'if ', b'if(', b'elif', b'else', b'for ', b'while ', b'match ', b'case ')
 
 
 class Learning(Watch):
@@ -29,26 +29,28 @@ class Learning(Watch):
         self._traits = traits
         self._graph = ImportGraph({'__main__': set()}, {}, {'__main__': _OWN})
         self._files: dict[str, object] = {}
-        self._own_lines: dict[str, list[bytes]] = {}
+        #: By importer: the names, and the file and line that imported them unless that was in a function.
+        self._sites: dict[str, list[tuple[list[str], tuple[str, int] | None]]] = {}
+        self._own_text = b''
         self._pid = os.getpid()
 
     def begin(self) -> None:
         store.remove('plan')
         for path in [os.path.abspath(sys.argv[0]), *sys.path]:
             self.read(path)
+        self._add_own_text(sys.argv[0])
         follow_imports(self.patches, self._imported)
         atexit.register(self.left_imports)
         super().begin()
 
     def began(self, module: Loading) -> None:
         self._record_imports(self.loading[:-1], [module.name])
-        parent = module.name.rpartition('.')[0]
-        self._graph.imports.setdefault(module.name, set()).update([parent] if parent else [])
-        for path in [module.file, *module.folders]:
-            if path:
-                self.read(path)
+        self._graph.imports.setdefault(module.name, set()).add(module.name.rpartition('.')[0])
+        for path in filter(None, [module.file, *module.folders]):
+            self.read(path)
         if not module.is_library:
             self._graph.hazards[module.name] = _OWN
+            self._add_own_text(module.file)
 
     def ended(self, module: Loading, value: Any) -> None:
         if module.is_library and value is not None:
@@ -61,6 +63,14 @@ class Learning(Watch):
         if path not in self._files:
             self._files[path] = signature(path)
 
+    def may_be_set(self, variable: bytes) -> bool:
+        return any(quote + variable + quote in self._own_text for quote in (b'"', b"'"))
+
+    def failed(self, error: Exception) -> None:
+        store.note(f'no library is shared: {error!r}')
+        self._graph = ImportGraph({}, {}, {})
+        self.left_imports()
+
     def left_imports(self) -> None:
         atexit.unregister(self.left_imports)
         self.end()
@@ -68,54 +78,40 @@ class Learning(Watch):
             return
         try:
             for name, reason in self._graph.hazards.items():
+                self._graph.imports[name] = self._steady_imports(name)
                 if reason != _OWN:
                     store.note(f'{name} is not shared: it {reason}')
             Plan(os.urandom(8), self._traits, self._files, self._graph.pack()).save()
         except Exception as error:
             store.note(f'cannot store what this hook imported: {error!r}')
 
+    def _add_own_text(self, file: str | None) -> None:
+        if file and os.path.isfile(file):
+            with open(file, 'rb') as source:
+                self._own_text += source.read()
+
     def _imported(self, names: list[str]) -> None:
         if self.is_watching():
             self.unwatched(self._record_imports, self.loading, names)
 
     def _record_imports(self, loading: list[Loading], names: list[str]) -> None:
-        importer = loading[-1] if loading else None
-        if (importer and importer.is_library) or self._is_unconditional():
-            self._graph.imports[importer.name if importer else '__main__'].update(names)
+        importer = loading[-1].name if loading else '__main__'
+        self._graph.imports[importer].update(names)
+        self._sites.setdefault(importer, []).append((names, _site_in(importer)))
 
-    def _is_unconditional(self) -> bool:
-        """Whether every hook makes this import of the charm's own: it is in no function, and under no `if`.
+    def _steady_imports(self, importer: str) -> set[str]:
+        """Of a module that runs in each hook, the imports that it makes in all of them, before it changes anything.
 
-        Importing a library may change others, which a hook that would not import it must not see.
+        Importing a library may change others, which a hook that would not import it, or not yet, must not see.
         """
-        frame = sys._getframe()
-        while frame.f_back and not self._is_own(frame.f_code.co_filename):
-            frame = frame.f_back
-        file = frame.f_code.co_filename
-        if frame.f_code.co_flags & _CO_OPTIMIZED or not self._is_own(file):
-            return False
-        try:
-            if file not in self._own_lines:
-                with open(file, 'rb') as source:
-                    self._own_lines[file] = source.read().splitlines()
-        except OSError:
-            return False
-        return not is_under_branch(self._own_lines[file][: frame.f_lineno])
-
-    def _is_own(self, file: str) -> bool:
-        return not file.startswith(('<', store.folder)) and not self.origins.is_library(file)
+        sites = [(names, site) for names, site in self._sites.get(importer, []) if site and os.path.isfile(site[0])]
+        sources = {file: Source(file) for file in {file for _, (file, _) in sites}}
+        return {name for names, (file, line) in sites if sources[file].always_reaches(line) for name in names}
 
 
-def is_under_branch(lines: list[bytes]) -> bool:
-    """Whether the last line is inside an `if` or a loop, by its indentation. Parsing would cost more than it saves."""
-    limit = sys.maxsize
-    for line in reversed(lines):
-        text = line.lstrip()
-        indent = len(line) - len(text)
-        if indent < limit and (text[:1].isalpha() or text[:1] in (b'_', b'@')):
-            if text.startswith(_BRANCHES):
-                return True
-            if indent == 0:
-                break
-            limit = indent
-    return False
+def _site_in(module: str) -> tuple[str, int] | None:
+    """The file and line that a module has reached. None if it is in one of its functions, or has no source."""
+    frame: Any = sys._getframe()
+    while frame and frame.f_globals.get('__name__') != module:
+        frame = frame.f_back
+    return None if not frame or frame.f_code.co_flags & _CO_OPTIMIZED else (frame.f_code.co_filename, frame.f_lineno)

@@ -33,10 +33,12 @@ class QuickExit:
         gc.freeze()
 
     def _leave_modules(self) -> None:
-        # A library may hold a file that only the end of its module would flush.
-        if not _has_finalizers():
-            for name in self._shared:
-                sys.modules.pop(name, None)
+        # The script or a library may hold a file that only the end of its module would flush.
+        if not self._shared or _has_finalizers():
+            gc.unfreeze()
+            return
+        for name in self._shared:
+            sys.modules.pop(name, None)
 
 
 def _has_finalizers() -> bool:

@@ -8,9 +8,7 @@ from __future__ import annotations
 import _ast
 import sys
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from .source import Source
 
 #: Values that hold no others, so that all that a statement did is gone with its value.
 _PLAIN = ('builtins.str', 'builtins.bytes', 'builtins.int', 'builtins.float', 'uuid.UUID', 'random.Random')
@@ -21,10 +19,11 @@ class Redraw:
         """Raises unless the line is an assignment at the module's top level, of a value that only modules hold."""
         self._names = vars(sys.modules[module])
         file = self._names['__file__']
-        with open(file, 'rb') as source:
-            tree: Any = compile(source.read(), file, 'exec', _ast.PyCF_ONLY_AST, dont_inherit=True)
-        statement = next(each for each in tree.body if each.lineno <= line <= each.end_lineno)
-        (target,) = statement.targets if isinstance(statement, _ast.Assign) else [statement.target]
+        source = Source(file)
+        statement = next(each for each in source.statements if each.lineno <= line <= each.end_lineno)
+        (target,) = [statement.target] if isinstance(statement, _ast.AnnAssign) else statement.targets
+        if source.uses(target.id) > 1:
+            raise ValueError('other statements build on the value')
         self._code = compile(_ast.Expression(statement.value), file, 'eval', dont_inherit=True)
 
         value = self._names[target.id]

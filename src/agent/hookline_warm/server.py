@@ -17,21 +17,17 @@ _IDLE_SECONDS = 20
 
 
 def serve(listener: _socket.socket, plan: Plan) -> None:
-    """Returns only in a fork that has become a hook's process."""
-    try:
-        os.setsid()
-        _close([fd for fd in open_descriptors() if fd != listener.fileno()])
-        for _ in range(3):
-            os.open(os.devnull, os.O_RDWR)
-        quick_exit = QuickExit()
-        redraws = warm_up(plan)
-        quick_exit.freeze()
-        listener.settimeout(_IDLE_SECONDS)
-        while not _serve_one(listener, plan, redraws):
-            pass
-    except BaseException:
-        # The libraries' exit handlers are for hooks, so this process skips them.
-        os._exit(1)
+    """Returns only in a fork that has become a hook's process. It ends by raising, as when no hook comes."""
+    os.setsid()
+    _close([fd for fd in open_descriptors() if fd != listener.fileno()])
+    for _ in range(3):
+        os.open(os.devnull, os.O_RDWR)
+    quick_exit = QuickExit()
+    redraws = warm_up(plan)
+    quick_exit.freeze()
+    listener.settimeout(_IDLE_SECONDS)
+    while not _serve_one(listener, plan, redraws):
+        pass
 
 
 def _serve_one(listener: _socket.socket, plan: Plan, redraws: list[Redraw]) -> bool:
@@ -56,7 +52,7 @@ def _serve_one(listener: _socket.socket, plan: Plan, redraws: list[Redraw]) -> b
     _, status = os.waitpid(pid, 0)
     # The lifeline goes before the client does, so that what the hook left running stays.
     os.close(lifeline)
-    channel.send(client, status)
+    channel.send(client, {'status': status})
     client.close()
     return False
 
@@ -65,7 +61,7 @@ def _await_go(client: _socket.socket, lifeline: int) -> None:
     os.setsid()
     _die_with(lifeline)
     os.close(lifeline)
-    channel.send(client, os.getpid())
+    channel.send(client, {'pid': os.getpid()})
     channel.receive(client)
     client.close()
 

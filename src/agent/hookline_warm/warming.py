@@ -60,6 +60,9 @@ class Warming(Watch):
         if expected:
             self._differences += [(module.name, name) for name in differences(expected, fingerprint(value))]
 
+    def failed(self, error: Exception) -> None:
+        self._revise_plan()
+
     def drew(self, module: Loading, line: int, reason: str) -> None:
         self._draws[module.name, line] = reason
 

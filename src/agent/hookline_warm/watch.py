@@ -78,6 +78,13 @@ class Watch:
     def read(self, path: str) -> None:
         """A library has read one of the libraries' files, or looked along the path."""
 
+    def may_be_set(self, variable: bytes) -> bool:
+        """Whether the charm might set it in another hook."""
+        return False
+
+    def failed(self, error: Exception) -> None:
+        """The watch's own work has raised, which the charm must not notice."""
+
     def left_imports(self) -> None:
         """The script has run a command outside any import."""
 
@@ -99,6 +106,8 @@ class Watch:
         self._thread = None
         try:
             work(*args)
+        except Exception as error:
+            self.failed(error)
         finally:
             if audit.listener:
                 self._thread = _thread.get_ident()
@@ -131,6 +140,8 @@ class Watch:
         self.ended(module, value)
         if module.name == 'random' and module.is_standard and value:
             self._observe_random(value)
+        if module.name == 'ssl' and module.is_standard and value:
+            self._observe_ssl(value)
 
     def _library(self) -> Loading | None:
         """The library's module whose import is the cause of what happens now."""
@@ -163,6 +174,24 @@ class Watch:
         self._observe(random, 'seed setstate', self._flag, 'seeds the random numbers')
         self._observe(random, _RANDOM_FUNCTIONS, self._draw, 'takes random numbers')
 
+    def _observe_ssl(self, ssl: Any) -> None:
+        """OpenSSL reads these files itself, and charms do change the system's certificates."""
+
+        def observe(name: str) -> None:
+            original = getattr(ssl.SSLContext, name)
+
+            def method(context: Any, *args: Any, **keywords: Any) -> Any:
+                if name == 'set_default_verify_paths':
+                    self._flag("reads the system's certificates")
+                for path in [*args[:2], *(keywords.get(key) for key in ('cafile', 'capath', 'certfile'))]:
+                    self._on_path(path, is_lookup=False)
+                return original(context, *args, **keywords)
+
+            self.patches.replace(ssl.SSLContext, name, method)
+
+        for name in ('set_default_verify_paths', 'load_verify_locations', 'load_cert_chain'):
+            observe(name)
+
     def _observe_calls(self) -> None:
         self._observe(os, 'urandom', self._draw, 'takes random numbers')
         self._observe(os, 'getpid getppid', self._draw, 'reads its process id')
@@ -173,8 +202,10 @@ class Watch:
             self._observe(owner, 'write', self._flag, 'prints')
         if 'random' in sys.modules:
             self._observe_random(sys.modules['random'])
+        if 'ssl' in sys.modules:
+            self._observe_ssl(sys.modules['ssl'])
         for name in ('stat', 'lstat', 'access', 'readlink'):
-            self.patches.observe(os, name, lambda path, *_, **__: self._on_path(path, is_lookup=True))
+            self.patches.observe(os, name, lambda path=None, *_, **__: self._on_path(path, is_lookup=True))
 
     def _observe_variables(self) -> None:
         mapping: Any = type(os.environ)
@@ -183,7 +214,7 @@ class Watch:
         def observed_get(environ: Any, key: Any) -> Any:
             if self._library() and isinstance(key, (str, bytes)):
                 name, raw = os.fsdecode(key), os.fsencode(key)
-                if is_hook_variable(name) or environ._data.get(raw) != self._variables.get(raw):
+                if is_hook_variable(name) or environ._data.get(raw) != self._variables.get(raw) or self.may_be_set(raw):
                     self._flag(f'reads {name}')
             return get(environ, key)
 
@@ -212,13 +243,15 @@ class Watch:
 
     def _on_path(self, target: Any, *, is_lookup: bool) -> None:
         module = self._library()
-        if not module or not (isinstance(target, (str, bytes)) or hasattr(target, '__fspath__')):
-            return
+        if module and (isinstance(target, (str, bytes)) or hasattr(type(target), '__fspath__')):
+            self.unwatched(self._judge_path, module, target, is_lookup)
+
+    def _judge_path(self, module: Loading, target: Any, is_lookup: bool) -> None:
         path = os.path.abspath(os.fsdecode(target))
         if self.origins.is_library(path) or path in self.origins.path:
-            self.unwatched(self.read, path)
+            self.read(path)
         elif not (is_lookup and (module.is_standard or self.origins.is_above_library(path))):
-            self._flag(f'reads {path}')
+            self.hazard(module, f'reads {path}')
 
 
 def _held() -> tuple[int, int]:
