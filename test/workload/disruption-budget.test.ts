@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import type { DisruptionBudget, Pod } from '../../src/api/kubernetes.ts';
-import { disruptionBudget, needsBudget } from '../../src/workload/objects/disruption-budget.ts';
+import { disruptionBudget, needsBudget, stuckLeavers } from '../../src/workload/objects/disruption-budget.ts';
 import { affinityFor } from '../../src/workload/objects/spread.ts';
 import { statefulSet } from '../../src/workload/objects/statefulset.ts';
 import { application } from '../lifecycle/ledgers.ts';
@@ -84,4 +84,14 @@ test("a charm's patch replaces our anti-affinity, and not the user's", () => {
   };
   expect(afterPatch({})).toEqual(preferring(1));
   expect(afterPatch({ affinity: preferring(2) })).toEqual(preferring(2));
+});
+
+test.for<[string, number, string, number]>([
+  ['has only begun to leave', 1000, 'False', 1],
+  ['is stuck leaving, and still serves', 120_000, 'True', 1],
+  ['is stuck leaving, and has stopped', 120_000, 'False', 2],
+])('the budget, with a unit that %s', ([, now, status, maxUnavailable]) => {
+  const app = db({ scale: 2 }, { roster: { 0: {}, 1: {}, 2: { dying: { since: 0 } } } });
+  const leaver = { metadata: { name: 'db-2' }, status: { conditions: [{ type: 'Ready', status }] } } as Pod;
+  expect(disruptionBudget(app, [], stuckLeavers(app, [...pods, leaver], now)).spec).toMatchObject({ maxUnavailable });
 });

@@ -165,3 +165,12 @@ test('annotations roll no pod', () => {
   const spec = { ...account('a'), service: { annotations: { note: 'b' } } };
   expect(accepted(spec, { allowServiceAccountAnnotations: [role] }).template).toEqual(accepted({}).template);
 });
+
+test("a Model that allows no exposure allows only Kubernetes' own annotations on a Service, and takes others back", () => {
+  const own = { 'service.kubernetes.io/topology-mode': 'Auto' };
+  const spec = { service: { annotations: { ...own, 'tailscale.com/expose': 'true' } } };
+  const { application, model } = proposal(spec, { model: { allowExpose: [] } });
+  expect(() => accepted(spec, model)).toThrow("has tailscale.com/expose, but the Model's allowExpose is empty");
+  expect(accepted({ service: { annotations: own } }, model).serviceAnnotations).toEqual(own);
+  expect(withinRights(accepted(spec), application.spec, model).serviceAnnotations).toEqual(own);
+});

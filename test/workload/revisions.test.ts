@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import type { ApplicationLedger, Revision } from '../../src/lifecycle/ledger/ledger.ts';
 import { sourceOf } from '../../src/workload/spec/resources.ts';
-import { keptUpload, withRevisionsInUse } from '../../src/workload/spec/revisions.ts';
+import { keptUpload, revisionAtHand, withRevisionsInUse } from '../../src/workload/spec/revisions.ts';
 
 /** Each name is an upload's digest, apart from `inline`. */
 function accepting(app: ApplicationLedger, name: string): ApplicationLedger {
@@ -32,4 +32,17 @@ test('an application keeps the files of its last two revisions, with their charm
   }
   const kept = names.flatMap((name) => [name, `${name}.html`]).filter((digest) => keptUpload(app, digest));
   expect(kept).toEqual(['b', 'b.html', 'c', 'c.html', 'd', 'd.html']);
+});
+
+test.for<[object, boolean]>([
+  [{ url: 'https://example.org/a.charm', sha256: 'a' }, true],
+  [{ oci: 'example.org/a@sha256:a' }, true],
+  [{ charmhub: { name: 'a', revision: 0 } }, true],
+  [{ oci: 'example.org/a:1' }, false],
+  [{ charmhub: { name: 'a', channel: 'stable' } }, false],
+])('a refresh that is reverted to %j needs no source: %s', ([charm, isAtHand]) => {
+  const spec = { charm } as never;
+  const revisions = { good: { source: sourceOf(spec) }, bad: { source: 'another' } };
+  const reverted = (revision: string) => revisionAtHand({ accepted: { revision }, revisions } as never, spec);
+  expect([reverted('good'), reverted('bad')]).toEqual([revisions.good, isAtHand ? revisions.good : undefined]);
 });

@@ -81,3 +81,8 @@ test.for([
 ])('a rollout goes %s', ([, storage, partition, order]) => {
   expect(rolloutOrder(application('db', { accepted: { storage } }), setAt(partition), [1, 0, 2]).order).toEqual(order);
 });
+
+test("a leaver's unready pod says nothing of the new revision", () => {
+  const pods = [pod(0, 'old', patienceMs + 1), pod(1, 'new', 1)];
+  expect(podToReplace(setAt(0), pods, { now, hasFailedHook: () => false, leavers: [1] })?.pod).toBe(pods[0]);
+});

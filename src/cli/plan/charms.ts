@@ -13,11 +13,10 @@ import {
   downloadedCharm,
   type Fetched,
   requestFor,
-  sourceOf,
   storedCharm,
   uploadedFiles,
 } from '../../workload/spec/resources.ts';
-import { keptUpload } from '../../workload/spec/revisions.ts';
+import { keptUpload, revisionAtHand } from '../../workload/spec/revisions.ts';
 import { credentialsFor } from '../cluster/sources.ts';
 import { joinUpload, readPacked } from '../cluster/upload.ts';
 import type { World } from './world.ts';
@@ -96,10 +95,7 @@ export async function loadCharms(world: World, ledgers: LedgerIndex, changed: Se
   const charms: Charms = new Map();
   const load = async (object: Application) => {
     const app = ledgers.named(object.metadata.namespace ?? '', object.metadata.name);
-    const accepted = app?.revisions[app.accepted.revision];
-    // Look for an upload in older revisions too: its Secrets go once no spec names it, but pods may still run it.
-    const atHand = object.spec.charm.upload ? Object.values(app?.revisions ?? {}) : [accepted];
-    const known = atHand.find((revision) => revision?.source === sourceOf(object.spec));
+    const known = revisionAtHand(app, object.spec);
     if (!known && !changed.has(object)) return;
     try {
       const fetched = known ?? (await fetchCharm(world, object, suppliers));

@@ -5,6 +5,8 @@
 import type { DisruptionBudget, OwnerReference, Pod } from '../../api/kubernetes.ts';
 import { labels } from '../../api/names.ts';
 import type { ApplicationLedger } from '../../lifecycle/ledger/ledger.ts';
+import { slowLeavers } from '../../lifecycle/scaling/plan.ts';
+import { isPodReady, ordinalOf } from '../readiness/pods.ts';
 import { metadataFor } from './children.ts';
 import { selects } from './label-selector.ts';
 import { anchorName, type Identity, isLabelledFor, selectorOf } from './names.ts';
@@ -39,14 +41,22 @@ export const needsBudget = (app: ApplicationLedger, facts: BudgetFacts): boolean
   app.accepted.scale > maxUnavailable(app) &&
   budgetsOver(app, facts).every((budget) => isOwnBudget(app, budget));
 
-export const disruptionBudget = (app: ApplicationLedger, owners: OwnerReference[]): DisruptionBudget => ({
+/** How many pods are unready for good, because their units are stuck leaving. The service no longer counts on them. */
+export function stuckLeavers(app: ApplicationLedger, pods: Pod[], now: number): number {
+  const slow = slowLeavers(app, now);
+  return pods.filter((pod) => slow.includes(ordinalOf(pod)) && !isPodReady(pod) && !pod.metadata.deletionTimestamp)
+    .length;
+}
+
+/** `spare` pods may be unavailable beyond those that the spec allows. */
+export const disruptionBudget = (app: ApplicationLedger, owners: OwnerReference[], spare = 0): DisruptionBudget => ({
   apiVersion: 'policy/v1',
   kind: 'PodDisruptionBudget',
   metadata: metadataFor(app, budgetName(app.name), owners),
   spec: {
     // A charm's own Jobs often have the first label. One such pod would stop all evictions, as a Job has no scale.
     selector: { matchLabels: { ...selectorOf(app), [labels.application]: app.name } },
-    maxUnavailable: maxUnavailable(app),
+    maxUnavailable: maxUnavailable(app) + spare,
     // By default, pods that are all broken would keep their nodes from being drained.
     unhealthyPodEvictionPolicy: 'AlwaysAllow',
   },

@@ -10,6 +10,8 @@ import { stranding } from './silence.ts';
 export interface RolloutFacts {
   now: number;
   hasFailedHook(pod: Pod): boolean;
+  /** The numbers of the units that are leaving. Their pods turn unready whatever revision they run. */
+  leavers?: number[];
   /** The `creationTimestamp` of the pods' ServiceAccount. */
   accountCreatedAt?: string;
 }
@@ -85,7 +87,8 @@ export function podToReplace(set: StatefulSet, unordered: Pod[], facts: RolloutF
   );
   const pods = all.filter((pod) => !stranding(pod, facts.now));
   if (!isObserved(set) || pods.some(({ metadata }) => metadata.deletionTimestamp)) return undefined;
-  const isOnTrial = pods.some((pod) => isUpdated(set, pod) && !lacksStore(set, pod) && !isPodReady(pod));
+  const staying = pods.filter((pod) => !facts.leavers?.includes(ordinalOf(pod)));
+  const isOnTrial = staying.some((pod) => isUpdated(set, pod) && !lacksStore(set, pod) && !isPodReady(pod));
   if (!all.some((pod) => lacksStore(set, pod)))
     return (isOnTrial ? undefined : lastStuck(set, pods, facts)) ?? lastWithDeadToken(set, pods, facts);
   if (isOnTrial) return undefined;

@@ -31,7 +31,7 @@ import { claimTemplateName, type Identity } from '../objects/names.ts';
 import { withExtras } from '../objects/pod-extras.ts';
 import { type ResourceRules, withContainerResources, withinRules } from '../objects/pod-resources.ts';
 import { podTemplate, resourcesOf } from '../objects/pod-template.ts';
-import { allowedOnAccount, checkAnnotations } from './annotations.ts';
+import { allowedOnAccount, allowedOnService, checkAnnotations } from './annotations.ts';
 import { checkExpose, exposeForbidden } from './expose.ts';
 import { checkExtras, checkPrivilegesAllowed, checkVolumesAllowed } from './pod.ts';
 
@@ -260,6 +260,7 @@ export function withinRights(before: Accepted, asked: Rights, model: Model['spec
   const stillAsked = (_: string, key: string) => Object.hasOwn(asked.serviceAccount?.annotations ?? {}, key);
   const accountAnnotations =
     before.accountAnnotations && keepOnly(allowedOnAccount(before.accountAnnotations, model), stillAsked);
-  const after = { ...before, trust, clusterRoles, expose, accountAnnotations };
+  const serviceAnnotations = before.serviceAnnotations && allowedOnService(before.serviceAnnotations, model);
+  const after = { ...before, trust, clusterRoles, expose, accountAnnotations, serviceAnnotations };
   return sameJson(after, before) ? before : { ...after, formerTrust: formerTrust(before, trust) };
 }

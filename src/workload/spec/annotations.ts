@@ -31,6 +31,10 @@ const admits = (entry: string, key: string, value: string): boolean =>
 export const allowedOnAccount = (given: Annotations, model: Model['spec']): Annotations =>
   keepOnly(given, (value, key) => (model.allowServiceAccountAnnotations ?? []).some((one) => admits(one, key, value)));
 
+/** Those that the Model allows on a Service, where one can have a controller such as external-dns expose it. */
+export const allowedOnService = (given: Annotations, { allowExpose }: Model['spec']): Annotations =>
+  keepOnly(given, (_, key) => allowExpose?.length !== 0 || key.startsWith('service.kubernetes.io/'));
+
 /** Throws a Refusal with the cause and the fix. */
 export function checkAnnotations(spec: ApplicationSpec, model: Model['spec']): void {
   for (const [field, reason] of [
@@ -41,6 +45,14 @@ export function checkAnnotations(spec: ApplicationSpec, model: Model['spec']): v
     const taken = [annotations.modelId, annotations.jujuVersion].find((key) => Object.hasOwn(given, key));
     const fault = taken ? `annotations has ${taken}, which Hookline sets: remove it` : annotationsFault(given);
     if (fault) throw new Refusal(reason, `spec.${field}.${fault}`);
+  }
+  const onService = spec.service?.annotations ?? {};
+  const exposing = Object.keys(onService).find((key) => !Object.hasOwn(allowedOnService(onService, model), key));
+  if (exposing !== undefined) {
+    throw new Refusal(
+      'InvalidService',
+      `spec.service.annotations has ${exposing}, but the Model's allowExpose is empty: keep to service.kubernetes.io/, or have an administrator allow a type`,
+    );
   }
   const asked = spec.serviceAccount?.annotations ?? {};
   const allowed = allowedOnAccount(asked, model);

@@ -1,5 +1,6 @@
 /** The charms that an application keeps: those that its pods run, and uploads that it may go back to. */
 
+import type { ApplicationSpec } from '../../api/application.ts';
 import { keepOnly } from '../../api/records.ts';
 import { type ApplicationLedger, type Revision, storedFiles } from '../../lifecycle/ledger/ledger.ts';
 import type { Value } from '../../protocol/job.ts';
@@ -22,6 +23,18 @@ export const keptUpload = (app: ApplicationLedger, digest: string): Value | unde
   [...Object.values(app.revisions).flatMap(uploadsOf), ...(app.formerUploads ?? [])].find(
     (upload) => upload.digest === digest,
   );
+
+/**
+ * The revision that a spec names, if the ledger has it. A spec that is pinned may go back to any that pods still run,
+ * so that a bad refresh can be reverted with its source gone. A channel or a tag is resolved afresh instead.
+ */
+export function revisionAtHand(app: ApplicationLedger | undefined, spec: ApplicationSpec): Revision | undefined {
+  if (!app) return undefined;
+  const { url, upload, oci, charmhub } = spec.charm;
+  const isPinned = Boolean(url ?? upload) || oci?.includes('@') || charmhub?.revision !== undefined;
+  const candidates = [app.revisions[app.accepted.revision], ...(isPinned ? Object.values(app.revisions) : [])];
+  return candidates.find((revision) => revision?.source === sourceOf(spec));
+}
 
 /** Drops the revisions that are neither accepted nor `inUse`. The same ledger when there are none. */
 export function withRevisionsInUse(app: ApplicationLedger, inUse: (string | undefined)[]): ApplicationLedger {

@@ -17,6 +17,7 @@ import {
   sourceOf,
   storedCharm,
 } from '../../../workload/spec/resources.ts';
+import { revisionAtHand } from '../../../workload/spec/revisions.ts';
 import { basePreference } from '../../../workload/spec/succession.ts';
 import type { Operator } from '../../context.ts';
 import { keyOf } from '../../state/cluster.ts';
@@ -72,9 +73,8 @@ export async function loadCharm(op: Operator, object: Application): Promise<Load
   const { namespace = '', name } = object.metadata;
   const key = keyOf(namespace, name);
   const source = sourceOf(object.spec);
-  const app = op.ledgers.named(namespace, name);
-  const known = app?.revisions[app.accepted.revision];
-  if (known?.source === source) {
+  const known = revisionAtHand(op.ledgers.named(namespace, name), object.spec);
+  if (known) {
     op.downloads.forget(key);
     return { revision: known };
   }

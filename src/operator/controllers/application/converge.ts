@@ -46,9 +46,10 @@ export async function converge(op: Operator, target: Target): Promise<Converged>
     await unlessRefused(() => attachVolumes(op, target, current(op, key))),
     await unlessRefused(async () => {
       const owners = await ensureChildren(op, current(op, key));
-      // Before the pods, so that none starts unguarded.
-      await ensureNetworkPolicy(op, target, current(op, key), owners);
-      return ensureWorkload(op, target, current(op, key), owners);
+      const unguarded = await unlessRefused(() => ensureNetworkPolicy(op, target, current(op, key), owners));
+      // No application starts unguarded, but one that runs is still scaled and repaired.
+      if (unguarded && !op.cluster.statefulSets.get(target)) return unguarded;
+      return allOf([unguarded, await ensureWorkload(op, target, current(op, key), owners)]);
     }),
     await unlessRefused(() => ensureBudget(op, current(op, key))),
     await unlessRefused(() => ensureExposure(op, current(op, key))),

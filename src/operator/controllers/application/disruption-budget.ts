@@ -7,6 +7,7 @@ import {
   disruptionBudget,
   isOwnBudget,
   needsBudget,
+  stuckLeavers,
 } from '../../../workload/objects/disruption-budget.ts';
 import type { Operator, View } from '../../context.ts';
 import { ensureChild, refusable } from './child.ts';
@@ -37,6 +38,8 @@ async function removeSurplusBudget(op: Operator, app: ApplicationLedger): Promis
 export async function ensureBudget(op: Operator, app: ApplicationLedger): Promise<void> {
   await removeSurplusBudget(op, app);
   const owners = ownersFor(op, app);
-  if (owners && needsBudget(app, factsOf(op, app)))
-    await ensureChild(op, app, [disruptionBudgets, op.cluster.disruptionBudgets], () => disruptionBudget(app, owners));
+  const facts = factsOf(op, app);
+  if (!owners || !needsBudget(app, facts)) return;
+  const wanted = disruptionBudget(app, owners, stuckLeavers(app, facts.pods, op.now()));
+  await ensureChild(op, app, [disruptionBudgets, op.cluster.disruptionBudgets], () => wanted);
 }

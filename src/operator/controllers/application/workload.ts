@@ -5,6 +5,7 @@ import { allOf, unlessRefused, type Verdict } from '../../../api/verdict.ts';
 import { pods, statefulSets } from '../../../kube/resources.ts';
 import { type ApplicationLedger, applicationKey } from '../../../lifecycle/ledger/ledger.ts';
 import { wantedReplicas } from '../../../lifecycle/scaling/plan.ts';
+import { dyingNumbers } from '../../../lifecycle/scaling/roster.ts';
 import { isLabelledFor } from '../../../workload/objects/names.ts';
 import {
   hasAcceptedStores,
@@ -29,6 +30,7 @@ async function replaceStuckPod(op: Operator, target: Target, app: ApplicationLed
   const stuck = podToReplace(set, childrenIn(op.cluster.pods, app), {
     now: op.now(),
     hasFailedHook,
+    leavers: dyingNumbers(app),
     accountCreatedAt,
   });
   if (!stuck) return;
