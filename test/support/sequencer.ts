@@ -8,6 +8,7 @@ const slowest = [
   'cluster/leadership',
   'cluster/volumes',
   'cluster/stuck-hooks',
+  'cluster/outage',
   'cluster/gitops/upgrade',
   'cluster/gitops/helm',
   'cluster/cli/commands',
@@ -35,6 +36,7 @@ const slowest = [
   'disruptive/chaos',
   'disruptive/removal',
   'agent/agent',
+  'agent/warm-start',
 ];
 
 function rank({ moduleId }: TestSpecification): number {
