@@ -80,3 +80,7 @@ test('manifests that never mention Argo CD are checked for it only on request', 
   expect(await warnings([namespace(), web()])).toEqual([]);
   expect(await warnings([namespace(), web()], '--argocd')).toEqual([expect.stringContaining('teardown hooks')]);
 });
+
+test.for([{}, { automated: { enabled: false } }])('a sync by hand, as with %j, needs no retries', async (policy) => {
+  expect(await warnings([web(), argo(policy)])).toEqual([]);
+});

@@ -194,6 +194,10 @@ describe.concurrent('with Hookline installed', () => {
     await argo.synced();
     await model.exec('db/0', 'echo rows >/data/table; secret-add --label root password=first');
     const [volume] = await volumesOf(model, 'db');
+    const expectData = async () => {
+      expect(await volumesOf(model, 'db')).toEqual([volume]);
+      expect(await model.exec('db/0', 'cat /data/table; secret-get --label root')).toBe('rows\npassword: first');
+    };
 
     argo.git.remove('model/db.yaml');
     await argo.push();
@@ -207,8 +211,20 @@ describe.concurrent('with Hookline installed', () => {
     argo.git.write('model/db.yaml', db);
     await argo.push();
     await argo.synced();
-    expect(await volumesOf(model, 'db')).toEqual([volume]);
-    expect(await model.exec('db/0', 'cat /data/table; secret-get --label root')).toBe('rows\npassword: first');
+    await expectData();
+
+    // This revert is applied to an object that is still going.
+    const { uid } = (await model.get(applications, 'db')).metadata;
+    const stop = model.hold('db', 'stop');
+    argo.git.remove('model/db.yaml');
+    await argo.push();
+    await stop.reached;
+    await argo.revert();
+    await argo.reaches({ operationState: { phase: 'Succeeded', syncResult: { revision: argo.git.head } } });
+    stop.release();
+    await argo.until(async () => expect((await model.get(applications, 'db')).metadata.uid).not.toBe(uid));
+    await model.ready();
+    await expectData();
 
     argo.git.replace('model/model.yaml', 'Release', 'Destroy');
     await argo.push();

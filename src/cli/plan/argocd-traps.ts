@@ -14,7 +14,11 @@ type Trap = [message: string, field?: FieldPath];
 type Find = (kind: string, name: string, namespace?: string) => Manifest | undefined;
 
 interface ArgoApplication {
-  syncPolicy?: { automated?: { selfHeal?: boolean }; retry?: { refresh?: boolean }; syncOptions?: unknown };
+  syncPolicy?: {
+    automated?: { enabled?: boolean; selfHeal?: boolean };
+    retry?: { refresh?: boolean };
+    syncOptions?: unknown;
+  };
 }
 
 const isArgoApplication = ({ apiVersion = '', kind }: Manifest): boolean =>
@@ -119,10 +123,11 @@ function namespaceTraps(namespace: Manifest, applications: Manifest[]): Trap[] {
 
 function syncPolicyTraps({ spec }: Manifest): Trap[] {
   const { automated, retry, syncOptions } = (spec as ArgoApplication | undefined)?.syncPolicy ?? {};
+  const isAutomated = automated !== undefined && automated.enabled !== false;
   const messages = [
     Array.isArray(syncOptions) && syncOptions.includes('PruneLast=true') && prunesLast,
-    automated && !retry?.refresh && 'a fix waits until the bad commit has had all its retries: set retry.refresh',
-    automated &&
+    isAutomated && !retry?.refresh && 'a fix waits until the bad commit has had all its retries: set retry.refresh',
+    isAutomated &&
       !automated.selfHeal &&
       'an object whose prune is reverted before it has gone is not made again: set automated.selfHeal',
   ];

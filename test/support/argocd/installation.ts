@@ -79,6 +79,8 @@ const environment = () => ({
   GOGC: '400',
   // Makes https://kubernetes.default.svc mean the kubeconfig's cluster.
   ARGOCD_FAKE_IN_CLUSTER: 'true',
+  // Half of the usual pause between two waves, which is much of the suite's time.
+  ARGOCD_SYNC_WAVE_DELAY: '1',
   ARGOCD_GPG_ENABLED: 'false',
   ARGOCD_GNUPGHOME: folder('gpg'),
   ARGOCD_TLS_DATA_PATH: folder('tls'),
