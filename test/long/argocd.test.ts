@@ -219,7 +219,10 @@ describe.concurrent('with Hookline installed', () => {
     argo.git.remove('model/db.yaml');
     await argo.push();
     await stop.reached;
-    await argo.revert();
+    argo.git.revert();
+    // That object matches Git again, so it takes another change to start a sync.
+    argo.git.replace('model/model.yaml', 'spec:\n', '$&  updateStatusInterval: 10m\n');
+    await argo.push();
     await argo.reaches({ operationState: { phase: 'Succeeded', syncResult: { revision: argo.git.head } } });
     stop.release();
     await argo.until(async () => expect((await model.get(applications, 'db')).metadata.uid).not.toBe(uid));

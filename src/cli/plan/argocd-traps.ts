@@ -129,7 +129,7 @@ function syncPolicyTraps({ spec }: Manifest): Trap[] {
     isAutomated && !retry?.refresh && 'a fix waits until the bad commit has had all its retries: set retry.refresh',
     isAutomated &&
       !automated.selfHeal &&
-      'an object whose prune is reverted before it has gone is not made again: set automated.selfHeal',
+      'an object whose prune is reverted before it has gone may not be made again: set automated.selfHeal',
   ];
   return messages.filter((message) => typeof message === 'string').map((message) => [message, ['spec', 'syncPolicy']]);
 }
