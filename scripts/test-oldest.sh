@@ -7,6 +7,7 @@ export HOOKLINE_CLUSTER_NAME=oldest
 scenarios=(
   test/cluster/{hook-order,actions,secrets,redis-example}.test.ts # Charms
   test/cluster/{storage,removal,pods,expose}.test.ts              # Kubernetes' objects
+  test/cluster/{pod-controls,quotas,disruptions}.test.ts          # Fields that are newer
   test/cluster/{trust,isolation}.test.ts                          # Tokens, RBAC and admission policies
   test/cluster/{uninstall,gitops/chart,gitops/upgrade}.test.ts    # Hookline's chart
   test/long/oldest.test.ts

@@ -35,7 +35,7 @@ function attempt(script: string): Promise<{ code: unknown; stdout: string; stder
   return new Promise((resolve) => {
     execFile(
       'bash',
-      ['-euo', 'pipefail', '-c', script],
+      ['--norc', '-euo', 'pipefail', '-c', script],
       { cwd: scratch.path, env, maxBuffer: 2 ** 26 },
       (error, stdout, stderr) => resolve({ code: error?.code ?? 0, stdout: stdout.trim(), stderr }),
     ).stdin?.end();
