@@ -1,6 +1,6 @@
 import type { Readable } from 'node:stream';
 import type { KubeConfig, V1ResourceAttributes, V1SubjectAccessReview, V1TokenReview } from '@kubernetes/client-node';
-import type { KubeObject } from '../api/kubernetes.ts';
+import type { KubeObject, PodTemplate } from '../api/kubernetes.ts';
 import { deletableKinds } from './discovery.ts';
 import { ApiError, hasCode, isConflict, isFateUnknown, isNotFound } from './errors.ts';
 import { type ExecStreams, execInPod } from './exec.ts';
@@ -252,6 +252,18 @@ export class Kube {
       harmless: true,
     });
     return status?.allowed === true;
+  }
+
+  /** Throws what the server finds wrong with a pod template. It is a dry run, which stores nothing. */
+  async checkPodTemplate({ namespace, name }: Ref, template: PodTemplate): Promise<void> {
+    await this.#transport.json({
+      verb: 'create',
+      resource: 'podtemplates',
+      path: `/api/v1/namespaces/${namespace}/podtemplates`,
+      query: { dryRun: 'All' },
+      body: { apiVersion: 'v1', kind: 'PodTemplate', metadata: { generateName: `${name}-` }, template },
+      harmless: true,
+    });
   }
 
   async logs(pod: Ref, { signal, ...query }: LogOptions): Promise<Readable> {

@@ -50,6 +50,10 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [get, list, watch, delete]
+  # Only as a dry run: before 1.34, Kubernetes does not check a StatefulSet's pod template.
+  - apiGroups: [""]
+    resources: [podtemplates]
+    verbs: [create]
   # What a namespace demands of a pod's requests and limits.
   - apiGroups: [""]
     resources: [limitranges, resourcequotas]

@@ -130,6 +130,16 @@ function selectedLabels(live: StatefulSet | undefined): Record<string, string> {
   return { ...keepOnly(current, (_, label) => matchExpressions.some(({ key }) => key === label)), ...matchLabels };
 }
 
+/** Before 1.34, Kubernetes stores a StatefulSet whose pod template is invalid, deletes a pod, and cannot make it again. */
+export const checksPodTemplates = (kubernetes: string): boolean => Number(/^v?1\.(\d+)/.exec(kubernetes)?.[1]) >= 34;
+
+/** The accepted template as it can be checked on its own, with a volume in place of each claim template. */
+export function standaloneTemplate(app: ApplicationLedger): PodTemplate {
+  const { metadata, spec } = app.accepted.template.pod;
+  const stores = namesOf(claimTemplates(app, undefined)).map((name = '') => ({ name, emptyDir: {} }));
+  return { metadata, spec: spec && { ...spec, volumes: [...(spec.volumes ?? []), ...stores] } };
+}
+
 /** The StatefulSet to apply. It never sets `partition`, which is left to the charm. */
 export function statefulSet(
   app: ApplicationLedger,

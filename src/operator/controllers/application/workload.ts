@@ -8,9 +8,11 @@ import { wantedReplicas } from '../../../lifecycle/scaling/plan.ts';
 import { dyingNumbers } from '../../../lifecycle/scaling/roster.ts';
 import { isLabelledFor } from '../../../workload/objects/names.ts';
 import {
+  checksPodTemplates,
   hasAcceptedStores,
   hasAcceptedTemplate,
   needsRecreation,
+  standaloneTemplate,
   statefulSet,
 } from '../../../workload/objects/statefulset.ts';
 import { isRolledOut, ordinalOf } from '../../../workload/readiness/pods.ts';
@@ -51,8 +53,8 @@ async function pruneRevisions(op: Operator, app: ApplicationLedger, set: Statefu
 }
 
 /**
- * Sets only the replica count, while the accepted template cannot be applied because its stores differ from the
- * StatefulSet's.
+ * Sets only the replica count, while the accepted template cannot be applied: it is invalid, or its stores differ from
+ * the StatefulSet's.
  */
 async function scaleOnly(op: Operator, app: ApplicationLedger, live: StatefulSet): Promise<void> {
   const replicas = wantedReplicas(op.ledgers, app, op.now());
@@ -82,6 +84,14 @@ async function checkNothingToAdopt(op: Operator, app: ApplicationLedger): Promis
   if (foreign) throw conflict(op, pods.kind, foreign.metadata.name);
 }
 
+/** Has the API server check a new template, where it would not check the StatefulSet's. */
+async function checkTemplate(op: Operator, app: ApplicationLedger, live: StatefulSet): Promise<void> {
+  if (hasAcceptedTemplate(app, live) || checksPodTemplates(op.kubernetesVersion)) return;
+  await refusable(op, `update StatefulSet ${app.name}`, () =>
+    op.kube.checkPodTemplate(live.metadata, standaloneTemplate(app)),
+  );
+}
+
 export async function ensureWorkload(
   op: Operator,
   target: Target,
@@ -92,8 +102,10 @@ export async function ensureWorkload(
   const [live] = childrenIn(op.cluster.statefulSets, app).filter(
     ({ metadata }) => metadata.name === app.name && !metadata.deletionTimestamp,
   );
-  const held = live && !app.recreation && !hasAcceptedStores(app, live) && (refusal ?? storeChangeHold(live));
-  if (held) {
+  const invalid = live && !app.recreation ? await unlessRefused(() => checkTemplate(op, app, live)) : undefined;
+  const held =
+    invalid ?? (live && !app.recreation && !hasAcceptedStores(app, live) && (refusal ?? storeChangeHold(live)));
+  if (live && held) {
     await scaleOnly(op, app, live);
     return held;
   }
