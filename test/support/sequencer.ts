@@ -16,7 +16,7 @@ const slowest = [
   'cluster/lost-state',
   'cluster/cli/status',
   'cluster/storage',
-  'cluster/backup',
+  'cluster/cli/backup',
   'cluster/gitops/rollout',
   'cluster/pods',
   'cluster/actions',

@@ -2,13 +2,13 @@ import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect } from 'vitest';
-import { annotations, labels } from '../../src/api/names.ts';
-import { verdictOf } from '../../src/api/verdict.ts';
-import * as resources from '../../src/kube/resources.ts';
-import { kube, run, succeed, until } from '../support/cluster.ts';
-import { sql, type TestModel, test, web, withStore } from '../support/model.ts';
-import { Shard } from '../support/operator.ts';
-import { volumesOf } from '../support/storage.ts';
+import { annotations, labels } from '../../../src/api/names.ts';
+import { verdictOf } from '../../../src/api/verdict.ts';
+import * as resources from '../../../src/kube/resources.ts';
+import { kube, run, succeed, until } from '../../support/cluster.ts';
+import { sql, type TestModel, test, web, withStore } from '../../support/model.ts';
+import { Shard } from '../../support/operator.ts';
+import { volumesOf } from '../../support/storage.ts';
 
 const { actions, applications, claims, models, namespaces, pods, relations, secrets, volumes } = resources;
 const folder = mkdtempSync(join(tmpdir(), 'hookline-backup-'));
