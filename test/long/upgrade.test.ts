@@ -9,7 +9,6 @@ import { applications, models, pods, statefulSets } from '../../src/kube/resourc
 import { kubectl, run, succeed, until } from '../support/cluster.ts';
 import { sql, type TestModel, test, web, withStore } from '../support/model.ts';
 import { volumesOf } from '../support/storage.ts';
-import { hasPebble } from '../support/workloads.ts';
 
 const release = await lastRelease();
 const installation = ['hookline', '--namespace', 'hookline-system'];
@@ -39,9 +38,9 @@ const workload = { containers: { app: { resource: 'image' } }, resources: { imag
 const front = {
   ...web,
   options: { ...web.options, admin: { type: 'secret' } },
-  metadata: { ...web.metadata, ...(hasPebble && workload) },
+  metadata: { ...web.metadata, ...workload },
 };
-const frontSpec = hasPebble ? { resources: { image: { image: 'localhost/busybox:1' } } } : {};
+const frontSpec = { resources: { image: { image: 'localhost/busybox:1' } } };
 
 const fillDatabase = `echo rows >/data/table
   secret-add --label root password=of-the-application; secret-add --owner unit --label disk key=of-the-unit`;

@@ -18,7 +18,7 @@ import {
 } from '../../../src/kube/resources.ts';
 import { kubectl, until } from '../../support/cluster.ts';
 import { sql, TestModel, test, web } from '../../support/model.ts';
-import { inTurn, reachesHealth, remakeAsOlderVersion, replacedSince } from './fixtures.ts';
+import { inTurn, remakeAsOlderVersion, replacedSince } from './fixtures.ts';
 
 async function deleteAndAwaitReturn<T extends KubeObject>(model: TestModel, resource: Resource<T>, name: string) {
   const { uid } = (await model.get(resource, name)).metadata;
@@ -122,16 +122,16 @@ describe.concurrent('one running application', () => {
       await model.apply(model.application('web', charm, { config: { port: index } }));
       await model.apply(model.action(`backup-${index}`, { unit: 'web/0', name: 'backup' }));
 
-      await reachesHealth(model, applications, 'web', 'Suspended');
-      await reachesHealth(model, relations, 'web-db', 'Suspended');
-      await reachesHealth(model, actions, `backup-${index}`, 'Suspended');
-      await reachesHealth(model, models, model.name, 'Suspended');
+      await model.reaches(applications, 'web', { kind: 'waiting', reason: 'Paused' });
+      await model.reaches(relations, 'web-db', { kind: 'waiting', reason: 'Paused' });
+      await model.reaches(actions, `backup-${index}`, { kind: 'waiting', reason: 'Paused' });
+      await model.reaches(models, model.name, { kind: 'waiting', reason: 'Paused' });
       expect((await model.get(applications, 'web')).status?.paused).toBe(true);
       expect(await model.find(roles, 'web')).toBeUndefined();
       expect(model.hooks('web/0')).toEqual([]);
 
       await pause(false);
-      await reachesHealth(model, actions, `backup-${index}`, 'Healthy');
+      await model.reaches(actions, `backup-${index}`, { kind: 'ready' });
       await model.ready();
       expect(model.hooks('web/0').sort()).toEqual(['backup', 'config-changed']);
       await model.get(roles, 'web');
@@ -145,8 +145,10 @@ describe.concurrent('one running application', () => {
     await model.reaches(applications, 'web', { reason: 'Paused' });
     model.forget();
     await model.exec('sql/0', 'relation-set -r "$(relation-ids db)" host=new');
-    expect((await reachesHealth(model, units, 'web-0', 'Suspended')).message).toBe('paused, with hooks to run');
-    await reachesHealth(model, units, 'sql-0', 'Healthy');
+    expect((await model.reaches(units, 'web-0', { kind: 'waiting', reason: 'Paused' })).message).toBe(
+      'paused, with hooks to run',
+    );
+    await model.reaches(units, 'sql-0', { kind: 'ready' });
     expect(model.hooks('web/0')).toEqual([]);
     await model.change('web', { paused: null });
     await model.ready();

@@ -2,7 +2,7 @@ import { expect } from 'vitest';
 import { applications, models, pods, statefulSets } from '../../../src/kube/resources.ts';
 import { operatorWrites, until } from '../../support/cluster.ts';
 import { type TestModel, test } from '../../support/model.ts';
-import { patchAsCharm, reachesHealth, remakeAsOlderVersion, replacedSince, setPartition } from './fixtures.ts';
+import { patchAsCharm, remakeAsOlderVersion, replacedSince, setPartition } from './fixtures.ts';
 
 const revisionOf = (model: TestModel, unit: string) => model.callsOf(unit).at(-1)?.env.REVISION;
 
@@ -25,8 +25,8 @@ test.concurrent('a new charm rolls from the highest unit down, one at a time, as
     reason: 'RolloutPaused',
     message: 'paused at 1 by its partition: 2 of 3',
   });
-  await reachesHealth(model, applications, 'web', 'Suspended');
-  await reachesHealth(model, models, model.name, 'Suspended');
+  await model.reaches(applications, 'web', { kind: 'waiting', reason: 'RolloutPaused' });
+  await model.reaches(models, model.name, { kind: 'waiting', reason: 'RolloutPaused' });
   expect(await replacedSince(model, before)).toEqual(['web-1', 'web-2']);
   const steps = model.calls
     .filter(({ hook }) => /^(stop|start)$/.test(hook))
