@@ -178,7 +178,9 @@ describe.concurrent('with Hookline installed', () => {
     argo.git.replace(`${chart}/templates/migrate.yaml`, 'db/leader', 'db/7');
     argo.git.replace(`${chart}/templates/migrate.yaml`, 'annotations:\n', `$&    ${stringify(shortDeadline)}`);
     await argo.push();
-    await model.reaches(actions, 'migrate', { reason: 'UnitNotFound' });
+    await argo.until(async () =>
+      expect(await model.verdict(actions, 'migrate')).toHaveProperty('reason', 'UnitNotFound'),
+    );
     await argo.revert();
     await argo.synced();
     expect(model.callsOf('db/0', 'migrate')).toHaveLength(3);

@@ -222,7 +222,7 @@ test("the command's bill of materials lists what was bundled, and none of what b
   const listed = packageUrls('sbom-command.cdx.json');
   expect(new Set(listed)).toEqual(new Set(licensed('installed/lib/node_modules/hookline/dist/THIRD-PARTY-LICENSES')));
   expect(listed).toContain(`pkg:npm/commander@${manifest.devDependencies.commander}`);
-  expect(listed.join()).not.toMatch(/vitest|esbuild|pino/);
+  expect(listed.join()).not.toMatch(/vitest|esbuild|prom-client/);
 });
 
 /** QEMU refuses a program of another architecture, and takes libraries from the image first. */

@@ -91,11 +91,17 @@ export class ArgoApplication {
 
   async push(): Promise<void> {
     this.git.commit();
-    await this.refresh();
+    await this.#announceCommit();
   }
 
   async revert(): Promise<void> {
     this.git.revert();
+    await this.#announceCommit();
+  }
+
+  /** A refresh that is under way has read the old commit, and its end would take a new request's annotation off too. */
+  async #announceCommit(): Promise<void> {
+    await until(async () => expect((await this.find())?.metadata.annotations?.[refreshAnnotation]).toBeUndefined());
     await this.refresh();
   }
 
