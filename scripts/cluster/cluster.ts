@@ -108,6 +108,8 @@ export async function up({ bare = false, nodes = 1 } = {}): Promise<void> {
   writeEnvironment({ ...facts, HOOKLINE_IMAGE: `${image.repository}:${image.tag}` });
   console.error(`Installing ${image.repository}:${image.tag} with Helm`);
   installChart(image, holdingNode);
+  // kubectl would not know Hookline's short names and category until its list of kinds had expired.
+  rmSync(join(clusterDir, 'kubectl-cache/discovery'), { recursive: true, force: true });
 }
 
 export async function down(): Promise<void> {
