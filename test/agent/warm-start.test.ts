@@ -115,6 +115,39 @@ report(None)`;
     expect((await python.run('fourth')).shared).toEqual(['journal']);
     expect(['log', 'journal', 'exits'].map((name) => python.pod.read(name))).toEqual(['fourth', 'fourth', 'xxxx']);
   });
+
+  test('ends with the output and the exit code of a plain one, whatever it leaves undone', async () => {
+    const charm = `import calm, ctypes
+libc = ctypes.CDLL(None)
+libc.fdopen.restype = ctypes.c_void_p
+libc.fputs(b"buffered in C", ctypes.c_void_p(libc.fdopen(2, b"w")))
+print("buffered", end="")
+def pending():
+    try: yield
+    finally: print(", then finished", end="")
+report(None)
+hook = ${hookName}
+if hook == "suspend": next(suspended := pending())
+if hook == "exit": sys.exit(3)
+if hook == "close": os.close(1)`;
+    const python = await PythonPod.start(charm, calm);
+    await python.warmUp();
+    const endings = {
+      end: { stdout: 'buffered', 'return-code': 0 },
+      suspend: { stdout: 'buffered, then finished', 'return-code': 0 },
+      exit: { stdout: 'buffered', 'return-code': 3 },
+      close: { 'return-code': 120 },
+    };
+    for (const [name, ending] of Object.entries(endings)) {
+      const [warm, plain] = [
+        await python.run(name, { action: {} }),
+        await python.run(name, { action: {}, warm: false }),
+      ];
+      expect([warm.shared, warm.action]).toEqual([['calm'], plain.action]);
+      const stderr = expect.stringMatching(/buffered in C$/);
+      expect(JSON.parse(warm.action?.results ?? '')).toEqual({ ...ending, stderr });
+    }
+  });
 });
 
 describe('a library', () => {

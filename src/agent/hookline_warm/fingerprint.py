@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import marshal
 import sys
 
 TYPE_CHECKING = False
@@ -18,14 +19,21 @@ _DEPTH = 2
 _WIDTH = 30
 
 
-def fingerprint(module: Any) -> dict[str, str]:
+def fingerprint(module: Any) -> bytes:
+    """Packed, since as objects those of all modules would leave megabytes of holes in the warm process."""
+    return marshal.dumps(_values(module))
+
+
+def differences(expected: bytes, module: Any) -> list[str]:
+    """The names that have another value than in that fingerprint."""
+    found = _values(module)
+    return [name for name, value in marshal.loads(expected).items() if found.get(name, value) != value]
+
+
+def _values(module: Any) -> dict[str, str]:
     names = dict(vars(module)) if type(module) is type(sys) else {}
     home = names.get('__name__')
     return {name: _describe(value, home, _DEPTH) for name, value in names.items() if str(name)[:2] != '__'}
-
-
-def differences(expected: dict[str, str], found: dict[str, str]) -> list[str]:
-    return [name for name in expected if found.get(name, expected[name]) != expected[name]]
 
 
 def _describe(value: Any, home: object, depth: int) -> str:

@@ -9,7 +9,7 @@ class ImportGraph:
     def __init__(
         self,
         imports: dict[str, set[str]],
-        fingerprints: dict[str, dict[str, str]],
+        fingerprints: dict[str, bytes],
         hazards: dict[str, str],
     ) -> None:
         #: What each module imported, in the order in which they began. Of the charm's own, only what every hook does.

@@ -54,7 +54,7 @@ class Learning(Watch):
 
     def ended(self, module: Loading, value: Any) -> None:
         if module.is_library and value is not None:
-            self._graph.fingerprints[module.name] = {} if module.is_standard else fingerprint(value)
+            self._graph.fingerprints[module.name] = b'' if module.is_standard else fingerprint(value)
 
     def hazard(self, module: Loading, reason: str) -> None:
         self._graph.hazards.setdefault(module.name, reason)

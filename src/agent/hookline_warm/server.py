@@ -24,7 +24,7 @@ def serve(listener: _socket.socket, plan: Plan) -> None:
         os.open(os.devnull, os.O_RDWR)
     quick_exit = QuickExit()
     redraws = warm_up(plan)
-    quick_exit.freeze()
+    quick_exit.freeze(listener)
     listener.settimeout(_IDLE_SECONDS)
     while not _serve_one(listener, plan, redraws):
         pass

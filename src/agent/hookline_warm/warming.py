@@ -6,7 +6,7 @@ import os
 import sys
 
 from . import store
-from .fingerprint import differences, fingerprint
+from .fingerprint import differences
 from .graph import ImportGraph
 from .plan import Plan
 from .redraw import Redraw
@@ -58,7 +58,7 @@ class Warming(Watch):
     def ended(self, module: Loading, value: Any) -> None:
         expected = self._graph.fingerprints.get(module.name)
         if expected:
-            self._differences += [(module.name, name) for name in differences(expected, fingerprint(value))]
+            self._differences += [(module.name, name) for name in differences(expected, value)]
 
     def failed(self, error: Exception) -> None:
         self._revise_plan()
