@@ -3,10 +3,20 @@
  * first hook compiled, and later pods begin with that.
  */
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { messageOf } from '../api/text.ts';
-import { writeZip } from '../charm/zip-writer.ts';
+import { type ZipItem, zipChunks } from '../charm/zip-writer.ts';
 import type { Job } from '../protocol/job.ts';
 import { limits, requestMs } from '../protocol/limits.ts';
 import type { Downloads } from './downloads.ts';
@@ -40,8 +50,8 @@ export class Bytecode {
     try {
       writeFileSync(marker, '');
       if (!bytecode) return { [Symbol.dispose]: () => void this.#give().catch(warn) };
-      using archive = await this.#downloads.bytecode(bytecode);
-      await this.#install(archive.path);
+      using download = await this.#downloads.bytecode(bytecode);
+      await this.#install(download.path);
     } catch (error) {
       warn(error);
     }
@@ -65,18 +75,31 @@ export class Bytecode {
 
   /** The files are read at once, before another hook can change them. */
   async #give(): Promise<void> {
-    const { charmDir } = this.#pod;
-    const compiled = bytecodeIn(charmDir).map((path) => ({
-      path,
-      mode: 0o100644,
-      data: readFileSync(join(charmDir, path)),
-    }));
-    const zip = writeZip(compiled);
-    if (compiled.length === 0 || zip.length > limits.bytecode) return;
-    const path = join(this.#pod.stateDir, 'bytecode.zip');
-    writeFileSync(path, zip);
-    const url = `/v1/bytecode/${createHash('sha256').update(zip).digest('hex')}`;
-    const options = { silenceMs: requestMs, signal: AbortSignal.timeout(requestMs), final: [404] };
-    await this.#operator.put(url, { path, bytes: zip.length }, options).finally(() => rmSync(path, { force: true }));
+    const { charmDir, stateDir } = this.#pod;
+    const compiled = bytecodeIn(charmDir);
+    if (compiled.length === 0) return;
+    const path = join(stateDir, 'bytecode.zip');
+    try {
+      const { bytes, sha256 } = writeArchive(charmDir, compiled, path);
+      if (bytes > limits.bytecode) return;
+      const options = { silenceMs: requestMs, signal: AbortSignal.timeout(requestMs), final: [404] };
+      await this.#operator.put(`/v1/bytecode/${sha256}`, { path, bytes }, options);
+    } finally {
+      rmSync(path, { force: true });
+    }
   }
+}
+
+/** Zips the files one at a time, since the agent would never get back the memory for all of them. */
+function writeArchive(dir: string, files: string[], to: string): { bytes: number; sha256: string } {
+  function* items(): Generator<ZipItem> {
+    for (const path of files) yield { path, mode: 0o100644, data: readFileSync(join(dir, path)) };
+  }
+  const hash = createHash('sha256');
+  writeFileSync(to, '');
+  for (const chunk of zipChunks(items())) {
+    hash.update(chunk);
+    appendFileSync(to, chunk);
+  }
+  return { bytes: statSync(to).size, sha256: hash.digest('hex') };
 }

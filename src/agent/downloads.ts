@@ -76,7 +76,7 @@ export class Downloads {
       ]);
       mkdirSync(unpacked);
       await unpackCharm(archive, unpacked);
-      dateSources(unpacked);
+      if (existsSync(join(unpacked, 'venv'))) dateSources(unpacked);
       replaceFile(join(unpacked, 'revision'), String(revision));
       if (url) replaceFile(join(unpacked, '.juju-charm'), `${url}\n`);
       this.#copies.keep(archive, sha256);

@@ -123,7 +123,9 @@ class ZipFile extends yauzl.RandomAccessReader {
     if (Math.max(compressedSize, uncompressedSize) <= smallFile) {
       const raw = Buffer.alloc(compressedSize);
       readSync(this.#fd, raw, 0, compressedSize, start);
-      return [deflated ? inflateRawSync(raw, { maxOutputLength: uncompressedSize + 1 }) : raw];
+      // Into one chunk, since thousands of the default size leave holes in the agent's heap. zlib wants 64 bytes or more.
+      const sizes = { maxOutputLength: uncompressedSize + 1, chunkSize: uncompressedSize + 64 };
+      return [deflated ? inflateRawSync(raw, sizes) : raw];
     }
     const raw = createReadStream(this.#path, { start, end: start + compressedSize - 1 });
     // A failure reaches whoever iterates the last stream, which leaves the callback nothing to do.

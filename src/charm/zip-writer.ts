@@ -18,8 +18,10 @@ const madeOnUnix = (3 << 8) | version;
 const utf8Names = 1 << 11;
 const firstOfJanuary1980 = (1 << 5) | 1;
 
-export function writeZip(items: readonly ZipItem[]): Buffer {
-  const body: Uint8Array[] = [];
+export const writeZip = (items: Iterable<ZipItem>): Buffer => Buffer.concat([...zipChunks(items)]);
+
+/** The same bytes in pieces, holding one item at a time. */
+export function* zipChunks(items: Iterable<ZipItem>): Generator<Uint8Array> {
   const directory: Uint8Array[] = [];
   let offset = 0;
   for (const { path, mode, data, deflated } of items) {
@@ -31,13 +33,14 @@ export function writeZip(items: readonly ZipItem[]): Buffer {
       u16(name.length, 0),
     ]);
     const header = Buffer.concat([u32(0x04034b50), shared, name]);
-    body.push(header, stored);
-    directory.push(u32(0x02014b50), u16(madeOnUnix), shared, u16(0, 0, 0), u32(mode * 0x10000, offset), name);
+    yield* [header, stored];
+    const place = [u16(0, 0, 0), u32(mode * 0x10000, offset)];
+    directory.push(Buffer.concat([u32(0x02014b50), u16(madeOnUnix), shared, ...place, name]));
     offset += header.length + stored.length;
   }
   const listing = Buffer.concat(directory);
-  const end = [u32(0x06054b50), u16(0, 0, items.length, items.length), u32(listing.length, offset), u16(0)];
-  return Buffer.concat([...body, listing, ...end]);
+  const count = directory.length;
+  yield* [listing, u32(0x06054b50), u16(0, 0, count, count), u32(listing.length, offset), u16(0)];
 }
 
 const u16 = (...values: number[]): Buffer => littleEndian(2, values);
