@@ -7,17 +7,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { pino } from 'pino';
 import { stringify } from 'yaml';
 import type { Application } from '../src/api/application.ts';
-import { sha256 } from '../src/api/digest.ts';
 import type { KubeObject } from '../src/api/kubernetes.ts';
 import type { Model } from '../src/api/model.ts';
 import { apiVersion, labels } from '../src/api/names.ts';
 import type { Relation } from '../src/api/relation.ts';
 import { verdictOf } from '../src/api/verdict.ts';
-import { uploadParts } from '../src/cli/cluster/upload.ts';
 import { Cache, type CacheOptions } from '../src/kube/cache.ts';
 import type { Ref } from '../src/kube/client.ts';
 import { connect } from '../src/kube/connect.ts';
-import { applications, models, namespaces, type Resource, relations, secrets } from '../src/kube/resources.ts';
+import { applications, models, namespaces, type Resource, relations } from '../src/kube/resources.ts';
 
 export const kube = await connect({ userAgent: 'hookline-bench', fieldManager: 'hookline-bench', timeoutMs: 120_000 });
 
@@ -105,13 +103,6 @@ export class BenchModel implements AsyncDisposable {
     };
     const object = { apiVersion, kind: 'Application', metadata: { name, namespace: this.name } };
     return { ...object, spec: { charm: { files }, scale: 1, trust: 'None', ...spec } };
-  }
-
-  /** Stores a charm as `hookline deploy` does, and gives its digest. */
-  async upload(bytes: Buffer): Promise<string> {
-    const digest = sha256(bytes);
-    await inParallel(uploadParts({ name: 'bench', bytes, digest }, this.name), (part) => kube.create(secrets, part));
-    return digest;
   }
 
   relation(...endpoints: string[]): Relation {

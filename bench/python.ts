@@ -1,9 +1,13 @@
 /** An `ops` charm with the usual libraries, beside the same charm with `warmStart: false`. */
+import { once } from 'node:events';
 import { cpSync } from 'node:fs';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { basename, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { scratchDir } from '../scripts/image/layer.ts';
 import type { Application } from '../src/api/application.ts';
+import { sha256 } from '../src/api/digest.ts';
 import { packFolder } from '../src/charm/archive.ts';
 import { applications } from '../src/kube/resources.ts';
 import { BenchModel, inPod, kube, range } from './cluster.ts';
@@ -22,13 +26,14 @@ async function packed(): Promise<Buffer> {
   return await packFolder(folder.path);
 }
 
-const application = (model: BenchModel, name: string, upload: string, warmStart: boolean): Application =>
-  model.application(name, {}, { charm: { upload, warmStart } });
+type Source = { url: string; sha256: string };
 
-async function deployPair(charm: Buffer, warmStart: boolean): Promise<number> {
+const application = (model: BenchModel, name: string, source: Source, warmStart: boolean): Application =>
+  model.application(name, {}, { charm: { ...source, warmStart } });
+
+async function deployPair(charm: Source, warmStart: boolean): Promise<number> {
   await using model = await BenchModel.create();
-  const upload = await model.upload(charm);
-  const pair = ['web', 'ca'].map((name) => application(model, name, upload, warmStart));
+  const pair = ['web', 'ca'].map((name) => application(model, name, charm, warmStart));
   return await model.deploy(pair, [model.relation('web:issuer', 'ca:signer')]);
 }
 
@@ -90,10 +95,9 @@ async function inTurns(count: number, sample: (warm: boolean) => Promise<number>
   return [median(warm), median(plain)];
 }
 
-async function* oneUnit(charm: Buffer): AsyncGenerator<Figure> {
+async function* oneUnit(charm: Source): AsyncGenerator<Figure> {
   await using model = await BenchModel.create();
-  const upload = await model.upload(charm);
-  await model.deploy([application(model, 'warm', upload, true), application(model, 'plain', upload, false)]);
+  await model.deploy([application(model, 'warm', charm, true), application(model, 'plain', charm, false)]);
   const [warm, plain] = [new Unit(model, 'warm'), new Unit(model, 'plain')];
   const times = await inTurns(hooks, (isWarm) => (isWarm ? warm : plain).hook());
   yield { measure: 'A Python hook, median', target: 0.2, ...beside(...times, 'ms') };
@@ -102,7 +106,11 @@ async function* oneUnit(charm: Buffer): AsyncGenerator<Figure> {
 }
 
 export async function* measure(): AsyncGenerator<Figure> {
-  const charm = await packed();
+  const bytes = await packed();
+  await using server = createServer((_, response) => response.end(bytes));
+  await once(server.listen(0, process.env.HOOKLINE_NODE_IP), 'listening');
+  const { address, port } = server.address() as AddressInfo;
+  const charm = { url: `http://${address}:${port}/bench.charm`, sha256: sha256(bytes) };
   yield* oneUnit(charm);
   const times = await inTurns(deploys, (warm) => deployPair(charm, warm));
   yield { measure: 'Apply to Ready, two related Python charms', target: 0.4, ...beside(...times, 's') };
