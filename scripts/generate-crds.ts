@@ -3,19 +3,23 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { stringify } from 'yaml';
 import { customResourceDefinition } from '../src/api/crd.ts';
+import { inspectionDefinition } from '../src/api/inspection.ts';
 import { kinds } from '../src/api/kinds.ts';
 
 const root = join(import.meta.dirname, '..');
 const check = process.argv.includes('--check');
 
-for (const kind of kinds) {
-  const yaml = stringify(customResourceDefinition(kind), {
+const definitions = new Map(kinds.map((kind) => [kind.plural, customResourceDefinition(kind)]));
+definitions.set(inspectionDefinition.spec.names.plural, inspectionDefinition);
+
+for (const [plural, definition] of definitions) {
+  const yaml = stringify(definition, {
     lineWidth: 0,
     version: '1.1',
     aliasDuplicateObjects: false,
   });
   const text = `# Generated from src/api by \`npm run generate\`. Do not edit.\n${yaml}`;
-  for (const path of [`crds/${kind.plural}.yaml`, `charts/hookline/files/crds/${kind.plural}.yaml`]) {
+  for (const path of [`crds/${plural}.yaml`, `charts/hookline/files/crds/${plural}.yaml`]) {
     const file = join(root, path);
     if (!check) {
       mkdirSync(dirname(file), { recursive: true });

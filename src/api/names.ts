@@ -71,11 +71,16 @@ export const leftBehindEvent = 'LeftBehind';
 
 export const manager = 'hookline';
 
+export const defaultStateNamespace = 'hookline-state';
+
 /** In the state namespace. Its holder is the active replica. */
 export const leaseName = 'hookline';
 
 /** In the state namespace: the CA that agents trust. */
 export const authoritySecret = 'hookline-ca';
+
+/** Of the token that an Inspection of values carries. The Kubernetes API does not accept it. */
+export const inspectionAudience = `${group}/inspection`;
 
 /** No segment is all digits, so `APP-N` splits one way only. */
 export const applicationName = '[a-z][a-z0-9]*(-[a-z0-9]*[a-z][a-z0-9]*)*';

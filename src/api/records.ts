@@ -16,6 +16,10 @@ export const without = <T>(record: Record<string, T>, key: string | number): Rec
 export const mapValues = <T, U>(record: Record<string, T>, map: (value: T, key: string) => U): Record<string, U> =>
   Object.fromEntries(Object.entries(record).map(([key, value]) => [key, map(value, key)]));
 
+/** Leaves out those of the fields that the object lacks. */
+export const pick = <T extends object, Key extends keyof T>(object: T, ...keys: Key[]): Pick<T, Key> =>
+  Object.fromEntries(keys.filter((key) => key in object).map((key) => [key, object[key]])) as Pick<T, Key>;
+
 /** For a field that is left out when it is empty. */
 export const unlessEmpty = <T extends object>(value: T): T | undefined =>
   Object.keys(value).length > 0 ? value : undefined;

@@ -1,11 +1,17 @@
 import type { Readable } from 'node:stream';
-import type { KubeConfig, V1ResourceAttributes, V1SubjectAccessReview, V1TokenReview } from '@kubernetes/client-node';
+import type {
+  KubeConfig,
+  V1ResourceAttributes,
+  V1SubjectAccessReview,
+  V1SubjectAccessReviewSpec,
+  V1TokenReview,
+} from '@kubernetes/client-node';
 import type { KubeObject, PodTemplate } from '../api/kubernetes.ts';
 import { deletableKinds } from './discovery.ts';
 import { ApiError, hasCode, isConflict, isFateUnknown, isNotFound } from './errors.ts';
 import { type ExecStreams, execInPod } from './exec.ts';
 import { collectionPath, objectPath, type Ref } from './paths.ts';
-import { leases, pods, type Resource } from './resources.ts';
+import { leases, pods, type Resource, serviceAccounts } from './resources.ts';
 import type { ApiRequest, Transport } from './transport.ts';
 import { readEvents, type WatchEvent } from './watch.ts';
 import { afterDelete, afterWrite, type DeletionStatus, type Sighting, WriteThrough } from './write-through.ts';
@@ -81,6 +87,12 @@ export class Kube {
     return this.#config.getCurrentContext();
   }
 
+  /** The namespaces of the kubeconfig's contexts for this cluster. */
+  get contextNamespaces(): string[] {
+    const here = this.#config.getContexts().filter(({ cluster }) => cluster === this.#config.getCurrentCluster()?.name);
+    return here.flatMap(({ namespace }) => namespace || []);
+  }
+
   async get<T extends KubeObject>(resource: Resource<T>, ref: Ref, signal?: AbortSignal): Promise<T | undefined> {
     const path = objectPath(resource, ref);
     const report = this.writeThrough.expect(resource, ref);
@@ -127,6 +139,18 @@ export class Kube {
   async create<T extends KubeObject>(resource: Resource<T>, object: NoInfer<T>): Promise<T> {
     const path = collectionPath(resource, object.metadata.namespace);
     return this.#write(resource, object.metadata, { verb: 'create', path, body: withKind(resource, object) });
+  }
+
+  /** The object as admission would leave it. It is a dry run, which stores nothing. */
+  tryCreating<T extends KubeObject>(resource: Resource<T>, object: NoInfer<T>): Promise<T> {
+    return this.#transport.json<T>({
+      verb: 'create',
+      resource: resource.plural,
+      path: collectionPath(resource, object.metadata.namespace),
+      query: { dryRun: 'All' },
+      body: withKind(resource, object),
+      harmless: true,
+    });
   }
 
   /** Fails with a 409 unless the object's `resourceVersion` is the current one. */
@@ -224,6 +248,25 @@ export class Kube {
     return info.gitVersion;
   }
 
+  /** Whether the server has this kind of a named group. Throws a 404 if it lacks the whole group. */
+  async hasKind({ apiVersion, plural }: Resource<KubeObject>): Promise<boolean> {
+    const request = { verb: 'get', resource: 'discovery', path: `/apis/${apiVersion}` } as const;
+    const { resources } = await this.#transport.json<{ resources: { name: string }[] }>(request);
+    return resources.some(({ name }) => name === plural);
+  }
+
+  /** A ServiceAccount's token, for the shortest time that the server allows. */
+  async requestToken(account: Ref, audience: string): Promise<string> {
+    const { status } = await this.#transport.json<{ status: { token: string } }>({
+      verb: 'create',
+      resource: 'serviceaccounts/token',
+      path: `${objectPath(serviceAccounts, account)}/token`,
+      body: { spec: { audiences: [audience], expirationSeconds: 600 } },
+      harmless: true,
+    });
+    return status.token;
+  }
+
   /** Whose token this is, or undefined unless it is valid for the audience. */
   async reviewToken(token: string, audience: string): Promise<TokenOwner | undefined> {
     if (token === '') return undefined;
@@ -239,7 +282,7 @@ export class Kube {
   }
 
   /** Whether the server would let this user do that. */
-  async isAllowed(who: { user: string; groups: string[] }, resourceAttributes: V1ResourceAttributes): Promise<boolean> {
+  async isAllowed(who: V1SubjectAccessReviewSpec, resourceAttributes: V1ResourceAttributes): Promise<boolean> {
     const { status } = await this.#transport.json<V1SubjectAccessReview>({
       verb: 'create',
       resource: 'subjectaccessreviews',

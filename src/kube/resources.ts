@@ -1,5 +1,6 @@
 import type { Action } from '../api/action.ts';
 import type { Application } from '../api/application.ts';
+import type { Inspection } from '../api/inspection.ts';
 import type {
   Claim,
   ClusterRoleBinding,
@@ -46,6 +47,7 @@ export const applications = namespaced<Application>(HOOKLINE, 'Application');
 export const relations = namespaced<Relation>(HOOKLINE, 'Relation');
 export const actions = namespaced<Action>(HOOKLINE, 'Action');
 export const units = namespaced<Unit>(HOOKLINE, 'Unit');
+export const inspections = namespaced<Inspection>(HOOKLINE, 'Inspection');
 
 export const pods = namespaced<Pod>('v1', 'Pod');
 export const secrets = namespaced<Secret>('v1', 'Secret');

@@ -68,7 +68,7 @@ export interface Operator extends View {
   caBundle(): string;
   /** What a standby shows, to be given copies. It is known once this replica is the active one. */
   replicaToken?: string;
-  /** The webhook that labels what charms create. It has no configuration if the chart has turned it off. */
+  /** The webhooks that answer Inspections, and that label what charms create. */
   webhook: { configuration?: Cache<WebhookConfiguration>; path: string; lock: Semaphore };
   /** The names of volumes that were lately seen to go under the reclaim policy `Delete`, and so on purpose. */
   destroyedVolumes: LRUCache<string, true>;

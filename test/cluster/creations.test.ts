@@ -216,5 +216,5 @@ test('with its operator gone no write fails, and a removal goes on afterwards, b
   await model.patch(services, 'held', { metadata: { finalizers: null } });
   expect(await model.list(services)).toEqual([]);
   expect(await model.find(configMaps, 'unseen')).toBeDefined();
-  await until(async () => expect((await live()).webhooks).toBeUndefined());
+  await until(async () => expect((await live()).webhooks).toMatchObject([{ name: 'inspections.hookline.dev' }]));
 });

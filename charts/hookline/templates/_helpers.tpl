@@ -55,6 +55,7 @@ kustomize.toolkit.fluxcd.io/prune: disabled
   "url" (printf "https://%s.%s.svc:443" $name .Release.Namespace)
   "image" (include "hookline.unmirroredImage" .)
   "trustedRole" (printf "%s-trusted" $name)
+  "webhook" $name
   "charmBases" .Values.charmBases
   "charmPullSecrets" (.Values.charmPullSecrets | default list)
   "registryMirrors" (.Values.registryMirrors | default dict)
@@ -62,7 +63,7 @@ kustomize.toolkit.fluxcd.io/prune: disabled
   "proxy" $proxy
   "logLevel" .Values.logLevel
 -}}
-{{- if .Values.labelCreatedObjects }}{{ $_ := set $settings "webhook" $name }}{{ end -}}
+{{- if not .Values.labelCreatedObjects }}{{ $_ := set $settings "labelCreatedObjects" false }}{{ end -}}
 {{- if .Values.acceptUnenforcedRbac }}{{ $_ := set $settings "acceptUnenforcedRbac" true }}{{ end -}}
 {{- with .Values.caBundle }}{{ $_ := set $settings "caBundle" . }}{{ end -}}
 {{/* Kubernetes would expand $(NAME) in a variable's value. */}}

@@ -12,6 +12,9 @@ spec:
     resourceRules:
       - {apiGroups: [hookline.dev], apiVersions: ["*"], operations: ["*"], resources: ["*/*"], scope: Namespaced}
       - {apiGroups: [""], apiVersions: [v1], operations: [UPDATE, DELETE], resources: [namespaces, namespaces/*]}
+    # It changes nothing, and tells no more than such a charm can find out.
+    excludeResourceRules:
+      - {apiGroups: [hookline.dev], apiVersions: ["*"], operations: [CREATE], resources: [inspections]}
   matchConditions:
     - name: from-a-charm
       expression: >-

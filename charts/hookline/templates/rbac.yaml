@@ -69,7 +69,7 @@ rules:
   - apiGroups: [authentication.k8s.io]
     resources: [tokenreviews]
     verbs: [create]
-  # Whether the cluster keeps charms from the ledgers.
+  # Whether the cluster keeps charms from the ledgers, and whether a tenant may see databags.
   - apiGroups: [authorization.k8s.io]
     resources: [subjectaccessreviews]
     verbs: [create]
@@ -85,12 +85,10 @@ rules:
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
     verbs: [list, delete]
-  {{- if .Values.labelCreatedObjects }}
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations]
     resourceNames: [{{ $name }}]
     verbs: [get, watch, patch]
-  {{- end }}
   # An application's own Role. Without these, the server reads all of a namespace's RoleBindings at each such write.
   # They add nothing to the next rule.
   - apiGroups: [rbac.authorization.k8s.io]

@@ -111,7 +111,7 @@ function declaresJujuInfo(ledgers: Ledgers, { application }: Link): boolean {
 // Caches config digests. One is needed whenever a unit asks for work, and its inputs seldom change.
 const configDigests = new WeakMap<Accepted, WeakMap<Charm, string>>();
 
-function configDigest(accepted: Accepted, around: UnitSurroundings): string {
+export function configDigest(accepted: Accepted, around: Pick<Revision, 'charm' | 'keptConfig'>): string {
   const { charm } = around;
   const byCharm = configDigests.get(accepted) ?? new WeakMap();
   const digest =

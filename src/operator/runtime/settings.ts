@@ -18,8 +18,9 @@ const schema = z.strictObject({
   listen: z.string().optional(),
   image: z.string(),
   trustedRole: z.string().default('hookline-trusted'),
-  /** The MutatingWebhookConfiguration to fill in. Without one, what charms create is not labelled. */
+  /** The MutatingWebhookConfiguration to fill in. Without one, no Inspection is answered and nothing is labelled. */
   webhook: z.string().optional(),
+  labelCreatedObjects: z.boolean().default(true),
   /** Start charms even where any of them can read the ledgers. */
   acceptUnenforcedRbac: z.boolean().default(false),
   charmBases: z

@@ -27,7 +27,7 @@ export interface Endpoint {
 }
 
 /** The API server does not use the cluster's DNS, so a Service must be named as one. */
-function clientConfig({ url, caBundle }: Endpoint): MutatingWebhook['clientConfig'] {
+export function clientConfig({ url, caBundle }: Endpoint): MutatingWebhook['clientConfig'] {
   const { hostname, port, pathname: path } = new URL(url);
   const [, name, namespace] = /^([^.]+)\.([^.]+)\.svc$/.exec(hostname) ?? [];
   const target = name && namespace ? { service: { name, namespace, path, port: Number(port || 443) } } : { url };

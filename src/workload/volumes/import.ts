@@ -56,12 +56,9 @@ export function withVolumeSources(
   return sameJson(volumeSources, ledger.volumeSources) ? ledger : { ...ledger, volumeSources };
 }
 
-function whyNotAllowed(
-  ledgers: Ledgers,
-  app: ApplicationLedger,
-  allowed: string[],
-  origin: Origin,
-): string | undefined {
+type Importer = Pick<ApplicationLedger, 'model' | 'modelUuid'>;
+
+function whyNotAllowed(ledgers: Ledgers, app: Importer, allowed: string[], origin: Origin): string | undefined {
   const { name, uuid, isOffered } = origin;
   if (uuid === app.modelUuid || (isOffered && name === app.model)) return undefined;
   if (!isListed(allowed, name, uuid)) {
@@ -76,7 +73,7 @@ function whyNotAllowed(
 /** Why an application cannot import a volume now, if it cannot. `allowed` is the Model's `allowVolumesFrom`. */
 export function importObstacle(
   ledgers: Ledgers,
-  app: ApplicationLedger,
+  app: Importer,
   allowed: string[],
   volume: Volume,
 ): Verdict | undefined {

@@ -89,7 +89,9 @@ test.concurrent("the installed release holds every kind's CRD", async () => {
   const crds = parseAllDocuments(manifest)
     .map((document) => document.toJS())
     .filter((object) => object?.kind === 'CustomResourceDefinition');
-  expect(crds.map(({ spec }) => spec.names.kind).sort()).toEqual(kinds.map(({ kind }) => kind).sort());
+  expect(crds.map(({ spec }) => spec.names.kind).sort()).toEqual(
+    [...kinds.map(({ kind }) => kind), 'Inspection'].sort(),
+  );
 });
 
 // The real CRDs are shared by every test, so the chart's own templates carry one of another group here.

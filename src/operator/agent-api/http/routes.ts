@@ -12,6 +12,7 @@ import { isConflict } from '../../../kube/errors.ts';
 import { counts, limits, requestRate } from '../../../protocol/limits.ts';
 import * as requests from '../../../protocol/requests.ts';
 import type { Operator } from '../../context.ts';
+import { inspectionPath } from '../../inspections/webhook.ts';
 import { ValueMissing } from '../../state/value-store.ts';
 import { bytecodeFor, takeBytecode } from '../bytecode.ts';
 import { type Caller, whyFrozen } from '../caller.ts';
@@ -20,7 +21,7 @@ import { RateLimiter } from '../cpu-quota.ts';
 import { type Content, charmFor, isPermanent, resourceFor, SourceUnavailable, valueFor } from '../downloads.ts';
 import { answerHeartbeat, answerLeaderSet, answerSecretRead } from '../mid-hook.ts';
 import { answerPoll, type PollConnection } from '../poll.ts';
-import { answerAdmission } from './admission.ts';
+import { admitInspection, answerAdmission } from './admission.ts';
 import { Authenticator } from './authenticator.ts';
 import { declaredSize, parseBody, readBody, replyText } from './bodies.ts';
 import { HttpError } from './http-error.ts';
@@ -78,6 +79,8 @@ export class Routes {
     try {
       const path = request.url?.split('?')[0];
       if (path === this.#op.webhook.path) return await answerAdmission(request, response, signal);
+      if (path === inspectionPath(this.#op.webhook.path))
+        return await admitInspection(this.#op, request, response, signal);
       if (path === replicaPath) return await answerStandby(this.#op, request, response);
       const caller = await this.#authenticator.callerOf(request.headers.authorization);
       known = caller;

@@ -9,6 +9,7 @@ import { accountName, webhooksFor } from '../../../workload/creations/labelling.
 import { covers } from '../../../workload/objects/drift.ts';
 import { isLabelledFor } from '../../../workload/objects/names.ts';
 import type { Operator, RecheckAt, View } from '../../context.ts';
+import { inspectionPath, inspectionWebhook } from '../../inspections/webhook.ts';
 
 /** The one key of its queue. */
 export const webhookKey = 'webhook';
@@ -25,8 +26,11 @@ export function reconcileWebhook(op: Operator): Promise<RecheckAt> {
   return webhook.lock.run(async () => {
     const [live] = webhook.configuration?.list() ?? [];
     if (!live) return undefined;
-    const endpoint = { url: new URL(webhook.path, settings.url).href, caBundle: op.caBundle() };
-    const webhooks = webhooksFor(trustedAccounts(op), endpoint);
+    const at = (path: string) => ({ url: new URL(path, settings.url).href, caBundle: op.caBundle() });
+    const webhooks = [
+      inspectionWebhook(at(inspectionPath(webhook.path))),
+      ...webhooksFor(settings.labelCreatedObjects ? trustedAccounts(op) : [], at(webhook.path)),
+    ];
     if (!covers(live.webhooks, webhooks)) await op.kube.patch(mutatingWebhooks, live.metadata, { webhooks });
     return undefined;
   });

@@ -1,4 +1,4 @@
-/** What wakes the reconciler of the labelling webhook. */
+/** What wakes the reconciler of the webhooks. */
 import { labels } from '../../../api/names.ts';
 import type { Operator } from '../../context.ts';
 import { webhookKey } from './reconcile.ts';
