@@ -44,7 +44,7 @@ export function isFateUnknown(error: unknown): boolean {
   return error instanceof ConnectionError ? error.sent : error instanceof ApiError && error.code >= 500;
 }
 
-/** Gives undefined when RBAC forbids the request. For what only adds detail: a tenant may not read Models, for example. */
+/** Gives undefined when RBAC forbids the request. For what only adds detail: a tenant may not read volumes, for example. */
 export function ifAllowed<T>(answer: Promise<T>): Promise<T | undefined> {
   return answer.catch((error: unknown) => {
     if (hasCode(error, 403)) return undefined;

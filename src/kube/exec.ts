@@ -5,6 +5,7 @@
 import type { Readable, Writable } from 'node:stream';
 import type { KubeConfig, V1Status } from '@kubernetes/client-node';
 import { messageOf } from '../api/text.ts';
+import { ApiError } from './errors.ts';
 import { objectPath, type Ref } from './paths.ts';
 import { pods } from './resources.ts';
 
@@ -124,7 +125,11 @@ export async function execInPod(
     .connect(pathFor(pod, container, command, streams), null, receive)
     .catch((error: { message?: string }) => {
       // A refused WebSocket is reported as an event, not as an Error.
-      throw failure(error.message ?? messageOf(error));
+      const why = error.message ?? messageOf(error);
+      if (!why.endsWith(': 403')) throw failure(why);
+      // The answer's body is not to be had, so this says what the server would.
+      const lacking = `you cannot create resource "pods/exec" in API group "" in the namespace "${pod.namespace}"`;
+      throw new ApiError(403, 'Forbidden', failure(lacking).message);
     });
   socket = open;
   open.once('close', () => fail('the connection closed before the command ended'));

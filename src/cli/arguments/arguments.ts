@@ -1,5 +1,6 @@
 /** The options that several commands share, and the checks that need no cluster. Loaded by `--help`, so kept light. */
 import { InvalidArgumentError, Option } from 'commander';
+import { defaultStateNamespace } from '../../api/names.ts';
 import { durationPattern } from '../../api/quantities.ts';
 
 export function duration(text: string): string {
@@ -35,7 +36,7 @@ export const output = (): Option => oneOf('-o, --output <format>', 'print data',
 export const stateNamespace = (): Option =>
   new Option('--state-namespace <name>', "where the operator's ledgers are")
     .env('HOOKLINE_STATE_NAMESPACE')
-    .default('hookline-state');
+    .default(defaultStateNamespace);
 
 export const charmhubUrl = (): Option =>
   new Option('--charmhub-url <url>', "another service with Charmhub's API").env('CHARMHUB_URL');

@@ -6,8 +6,9 @@ import { suggest } from '../../charm/suggest.ts';
 import type { Kube } from '../../kube/client.ts';
 import { connect } from '../../kube/connect.ts';
 import { ifAllowed } from '../../kube/errors.ts';
-import { applications, models, type Resource, units } from '../../kube/resources.ts';
+import { applications, type Resource, units } from '../../kube/resources.ts';
 import { jujuName } from '../../views/names.ts';
+import { findModel } from './models.ts';
 import { Obstacle } from './obstacles.ts';
 
 export interface Progress {
@@ -58,8 +59,8 @@ export function stepReporter({ onProgress }: FrontEnd): (message: string) => voi
 export const noSuchModel = (model: string): Error => new Obstacle('noModel', `there is no model ${model}`, { model });
 
 export async function requireModel({ kube, namespace }: Session): Promise<void> {
-  const exists = await ifAllowed(kube.get(models, { name: namespace }).then(Boolean));
-  if (exists === false) throw noSuchModel(namespace);
+  const found = await findModel(kube, namespace);
+  if (found && !found.model) throw noSuchModel(namespace);
 }
 
 /** Any other name cannot be put in a request's path. */

@@ -1,6 +1,7 @@
 /** Works out what may come next on a command line, from the commands' own declarations and from the model. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Argument, Command, Option } from 'commander';
+import { defaultStateNamespace } from '../../api/names.ts';
 import type { NameKind } from '../operations/live-names.ts';
 
 /** By the name of an operand, or else by a command's name and that, or by a flag. */
@@ -66,7 +67,7 @@ async function lookUp(kinds: NameKind[] | undefined, { values, operands }: Place
     import('../operations/live-names.ts'),
     import('../terminal/session.ts'),
   ]);
-  const stateNamespace = values.stateNamespace ?? process.env.HOOKLINE_STATE_NAMESPACE ?? 'hookline-state';
+  const stateNamespace = values.stateNamespace ?? process.env.HOOKLINE_STATE_NAMESPACE ?? defaultStateNamespace;
   const context = { session: await openSession(values), subject: operands[0], stateNamespace };
   const found = Promise.all(kinds.map((kind) => lookups[kind](context).catch(() => [])));
   return (await Promise.race([found, sleep(patienceMs, [], { ref: false })])).flat();

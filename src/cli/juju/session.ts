@@ -1,8 +1,9 @@
 /** Opens a session on the model that Juju's flags and variables name. */
 import type { Model } from '../../api/model.ts';
-import { models } from '../../kube/resources.ts';
+import { defaultStateNamespace } from '../../api/names.ts';
 import type { ApplyOptions } from '../cluster/change.ts';
 import type { StateOptions } from '../cluster/ledgers.ts';
+import { getModel } from '../cluster/models.ts';
 import { connectSession, type FrontEnd, noSuchModel, type Session } from '../cluster/session.ts';
 import { interruptible } from '../terminal/session.ts';
 import { note } from '../terminal/terminal.ts';
@@ -19,7 +20,7 @@ export interface Options {
   verbose?: boolean;
 }
 
-export const state: StateOptions = { stateNamespace: process.env.HOOKLINE_STATE_NAMESPACE || 'hookline-state' };
+export const state: StateOptions = { stateNamespace: process.env.HOOKLINE_STATE_NAMESPACE || defaultStateNamespace };
 
 /** For a change that needs no download. The operator accepts one at once, unless it is away. */
 export const promptly: ApplyOptions = { timeout: '2m' };
@@ -52,7 +53,7 @@ export async function openModel(options: Options, named = options.model): Promis
 }
 
 export async function modelOf({ kube, namespace }: Session): Promise<Model> {
-  const model = await kube.get(models, { name: namespace });
+  const model = await getModel(kube, namespace);
   if (!model) throw noSuchModel(namespace);
   return model;
 }

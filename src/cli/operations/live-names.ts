@@ -2,10 +2,11 @@
 import type { Application } from '../../api/application.ts';
 import type { KubeObject } from '../../api/kubernetes.ts';
 import type { Charm } from '../../charm/charm.ts';
-import { applications, models, type Resource, relations, units } from '../../kube/resources.ts';
+import { applications, type Resource, relations, units } from '../../kube/resources.ts';
 import { hookNamesOf } from '../../lifecycle/hooks/hook-names.ts';
 import { jujuName } from '../../views/names.ts';
 import type { StateOptions } from '../cluster/ledgers.ts';
+import { visibleModels } from '../cluster/models.ts';
 import type { Session } from '../cluster/session.ts';
 
 export interface NameContext extends StateOptions {
@@ -40,7 +41,7 @@ async function unitNames(context: NameContext): Promise<string[]> {
 }
 
 export const lookups = {
-  models: named(models),
+  models: async ({ session }) => (await visibleModels(session)).map(({ metadata }) => metadata.name),
   applications: named(applications),
   units: unitNames,
   relations: named(relations),

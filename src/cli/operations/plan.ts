@@ -8,6 +8,7 @@ import { isRecord } from '../../charm/yaml.ts';
 import type { Kube } from '../../kube/client.ts';
 import { ifAllowed } from '../../kube/errors.ts';
 import { actions, configMaps, secrets } from '../../kube/resources.ts';
+import { isWithheld } from '../../views/disclosure/withheld.ts';
 import type { StateOptions } from '../cluster/ledgers.ts';
 import { openSources, type SourceOptions } from '../cluster/sources.ts';
 import {
@@ -97,17 +98,23 @@ function pauseWarnings(world: World, entries: Entry[]): Problem[] {
     .map((entry) => problemAt(entry, [], 'it is paused, so its hooks and restarts wait, and are not shown', 'warning'));
 }
 
+const takenAsChanged = "a tenant's plan does not read a Secret's values, so they are taken to have changed";
+
 /** `namespace` is for the objects that name none. */
 export async function planManifests(kube: Kube, namespace: string, options: PlanRequest): Promise<Plan> {
   const all = inNamespace(await readManifests(options.filename), namespace);
   const written = all.filter(({ object }) => isOurs(object) || (isReferable(object) && !isBystander(object)));
   if (written.length === 0) throw new Error(`found no Hookline object in ${options.filename.join(', ')}`);
-  const { world, ledgers, sets, claims, ...found } = await survey(
+  const { world, ledgers, sets, claims, unseen, ...found } = await survey(
     kube,
     written.map(({ object }) => object),
     options,
   );
-  for (const { object } of written) {
+  // The ledgers that a tenant is given go with the withheld Secrets, so even one who may read the real ones does not.
+  const uncompared = written.filter(
+    ({ object }) => object.kind === 'Secret' && isWithheld(world.get('Secret', object.metadata)),
+  );
+  for (const { object } of written.filter((entry) => !uncompared.includes(entry))) {
     const unsurveyed = [actions, secrets, configMaps].find(({ kind }) => kind === object.kind);
     const live = unsurveyed && (await ifAllowed(kube.get<KubeObject>(unsurveyed, object.metadata)));
     if (live) world.put(live);
@@ -123,14 +130,15 @@ export async function planManifests(kube: Kube, namespace: string, options: Plan
   const changed = entries.flatMap(
     ({ object }) => (object.kind === 'Application' && world.get('Application', object.metadata)) || [],
   );
-  const storedSecret = (ref: { name: string }) => kube.get(secrets, ref);
+  const storedSecret = (ref: { name: string }) => ifAllowed(kube.get(secrets, ref));
   await using sources = openSources(options);
   const charms = await loadCharms(world, ledgers, new Set(changed), { sources, storedSecret });
   const input = { ...found, world, ledgers, charms, architecture: options.arch, offline: false, now };
   const { obstacles, units, volumes } = forecast(input, sets, claims);
   problems.push(...obstacleProblems(entries, obstacles), ...pauseWarnings(world, entries));
   problems.push(...misreadings(entries, ledgers));
-  return { objects, units, volumes, problems };
+  problems.push(...uncompared.map((entry) => problemAt(entry, [], takenAsChanged, 'warning')));
+  return { objects, units: units.filter(({ model }) => !unseen.includes(model)), volumes, problems };
 }
 
 /** Whether some part of the change would be refused. */

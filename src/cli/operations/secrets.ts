@@ -9,7 +9,7 @@ import { type ApplicationLedger, applicationKey, type SecretRecord } from '../..
 import type { Ledgers } from '../../lifecycle/ledger/ledger-index.ts';
 import { liveGrants } from '../../lifecycle/secrets/access.ts';
 import { userSecretId } from '../../lifecycle/secrets/user-secrets.ts';
-import { type StateOptions, textOf } from '../cluster/ledgers.ts';
+import { loadLedgers, type StateOptions, textOf } from '../cluster/ledgers.ts';
 import { requireModel, type Session } from '../cluster/session.ts';
 import { applicationsIn, idIn, ledgersIfAny, matching, noSuchSecret, userSecrets } from '../secrets/finding.ts';
 import { revisionsOf } from '../secrets/revisions.ts';
@@ -90,6 +90,9 @@ function charmSecrets(ledgers: Ledgers, app: ApplicationLedger, objects: Applica
   });
 }
 
+const charmSecretsIn = (ledgers: Ledgers, model: string, objects: Application[]): CharmSecret[] =>
+  applicationsIn(ledgers, model).flatMap((app) => charmSecrets(ledgers, app, objects));
+
 async function survey(session: Session, options: StateOptions) {
   const { kube, namespace } = session;
   const [users, objects, ledgers] = await Promise.all([
@@ -99,12 +102,12 @@ async function survey(session: Session, options: StateOptions) {
   ]);
   if (!ledgers) await requireModel(session);
   const apps = applicationsIn(ledgers, namespace);
-  const charms = ledgers && apps.flatMap((app) => charmSecrets(ledgers, app, objects));
+  const charms = ledgers && charmSecretsIn(ledgers, namespace, objects);
   return { users, objects, apps, charms };
 }
 
 function warnOfHidden({ onProgress }: Session, { stateNamespace }: StateOptions): void {
-  const message = `charms' own secrets are left out: you cannot read the model's ledgers in namespace ${stateNamespace}`;
+  const message = `charms' own secrets are left out: you cannot read the model's ledgers in namespace ${stateNamespace}, nor get them from its operator`;
   onProgress({ kind: 'warning', message });
 }
 
@@ -129,7 +132,7 @@ async function userDetails(
 }
 
 async function charmDetails(
-  { kube }: Session,
+  session: Session,
   { app, record, summary }: CharmSecret,
   query: SecretQuery & StateOptions,
 ): Promise<SecretView> {
@@ -143,7 +146,7 @@ async function charmDetails(
     expires: time(expiresAt),
   }));
   if (!reveal || !chosen) return { ...summary, revisions };
-  const content = JSON.parse(await textOf(kube, applicationKey(app), chosen.content, query));
+  const content = JSON.parse(await textOf(session, applicationKey(app), chosen.content, query));
   return { ...summary, revisions, content, checksum: record.revisions[record.latest]?.content.digest };
 }
 
@@ -171,10 +174,14 @@ export async function showSecrets(
   reference: string,
   query: SecretQuery & StateOptions,
 ): Promise<SecretView[]> {
+  const { kube, namespace } = session;
   const { users, objects, apps, charms } = await survey(session, query);
   const secret = matching(users, reference, apps);
   if (secret) return [await userDetails(session, secret, userSummary(secret, objects), query)];
-  const found = (charms ?? []).filter(({ summary }) => summary.id === idIn(reference) || summary.label === reference);
+  const isMeant = ({ summary }: CharmSecret) => summary.id === idIn(reference) || summary.label === reference;
+  const withValues = async () =>
+    charmSecretsIn(await loadLedgers(kube, [namespace], { ...query, values: true }), namespace, objects);
+  const found = (query.reveal && charms?.some(isMeant) ? await withValues() : (charms ?? [])).filter(isMeant);
   if (found.length > 0) return Promise.all(found.map((one) => charmDetails(session, one, query)));
   if (!charms) warnOfHidden(session, query);
   throw await noSuchSecret(session, reference, users);

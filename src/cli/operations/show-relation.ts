@@ -52,7 +52,7 @@ async function sideOf(ledgers: LedgerIndex, key: ApplicationKey, id: number | un
 export async function readRelation(session: Session, name: string, options: StateOptions): Promise<RelationData> {
   const { kube, namespace } = session;
   await requireModel(session);
-  const ledgers = await loadLedgers(kube, [namespace], options);
+  const ledgers = await loadLedgers(kube, [namespace], { ...options, values: true });
   const records = ledgers.model(namespace)?.relations;
   if (!records) throw noLedgers(namespace, options);
   const record = records.find((one) => nameOf(one) === name) ?? records.find(({ id }) => String(id) === name);
@@ -61,7 +61,7 @@ export async function readRelation(session: Session, name: string, options: Stat
     throw new Error(`model ${namespace} has no established relation ${JSON.stringify(name)}; ${hint}`);
   }
 
-  const read: Read = async (owner, bag) => (bag ? JSON.parse(await textOf(kube, owner, bag.value, options)) : {});
+  const read: Read = async (owner, bag) => (bag ? JSON.parse(await textOf(session, owner, bag.value, options)) : {});
   const { id, ends, foreign, external } = record;
   const sides = await Promise.all([
     ...ends.map(({ application }) => sideOf(ledgers, application, id, namespace, read)),

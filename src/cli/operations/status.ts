@@ -1,14 +1,14 @@
 /** Reads a model's objects, for the views to work on. */
-import { ifAllowed } from '../../kube/errors.ts';
-import { applications, models, relations, units } from '../../kube/resources.ts';
+import { applications, relations, units } from '../../kube/resources.ts';
 import type { ModelContents } from '../../views/status.ts';
+import { findModel } from '../cluster/models.ts';
 import { outageOf } from '../cluster/outage.ts';
 import { noSuchModel, type Session } from '../cluster/session.ts';
 
 export async function readModel(session: Session): Promise<ModelContents> {
   const { kube, namespace } = session;
   const [found, ...lists] = await Promise.all([
-    ifAllowed(kube.get(models, { name: namespace }).then((model) => ({ model }))),
+    findModel(kube, namespace),
     kube.list(applications, { namespace }),
     kube.list(units, { namespace }),
     kube.list(relations, { namespace }),

@@ -2,10 +2,11 @@
 import type { KubeObject } from '../../api/kubernetes.ts';
 import { type Observed, worstAmong } from '../../api/verdict.ts';
 import { ifAllowed } from '../../kube/errors.ts';
-import { applications, models, relations, statefulSets } from '../../kube/resources.ts';
+import { applications, relations, statefulSets } from '../../kube/resources.ts';
 import { surroundingsOf } from '../../kube/surroundings.ts';
 import { lastStanding, notFound, type Standing } from '../../views/standing.ts';
 import { statefulSetReadiness } from '../../workload/readiness/pods.ts';
+import { getModel } from '../cluster/models.ts';
 import { outageOf, standingOf } from '../cluster/outage.ts';
 import type { Session } from '../cluster/session.ts';
 import { until, type WaitOptions } from '../cluster/waiting.ts';
@@ -27,7 +28,7 @@ export const readinessOf = {
   async model(session: Session, name: string): Promise<Standing> {
     const { kube } = session;
     const [model, ...contents] = await Promise.all([
-      kube.get(models, { name }),
+      getModel(kube, name),
       ifAllowed(kube.list(applications, { namespace: name })),
       ifAllowed(kube.list(relations, { namespace: name })),
     ]);

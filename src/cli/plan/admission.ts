@@ -14,6 +14,7 @@ import { inlineValues } from '../../lifecycle/ledger/values.ts';
 import { withPinnedOffers } from '../../lifecycle/relations/consent.ts';
 import { planRelations } from '../../lifecycle/relations/plan.ts';
 import type { ReadableSecrets } from '../../lifecycle/secrets/user-secrets.ts';
+import { isWithheld, isWithheldText, withheldOption } from '../../views/disclosure/withheld.ts';
 import { podSources } from '../../workload/objects/copies.ts';
 import { identify, planRefused, planSpec, type SpecInputs } from '../../workload/spec/plan.ts';
 import { awaitSources } from '../../workload/spec/pod.ts';
@@ -82,7 +83,10 @@ function sourcesFor(input: PlanInput, { metadata: { namespace }, spec }: Applica
   const sampled = keepOnly(configFrom, (_, option) => !own(known, option));
   const sources = configSources(secretsIn(input, namespace), { ...spec, configFrom: known });
   const standIns = mapValues(sampled, (_, option) => samples[own(charm.options, option)?.type ?? 'string']);
-  return { ...sources, values: { ...sources.values, ...standIns } };
+  const values = mapValues(sources.values, (text, option) =>
+    isWithheldText(text) ? String(withheldOption(own(charm.options, option)?.type, own(configFrom, option))) : text,
+  );
+  return { ...sources, values: { ...values, ...standIns } };
 }
 
 function specInputs(
@@ -128,7 +132,8 @@ function checkAction(input: PlanInput, { metadata: { namespace = '' }, spec }: A
   const app = input.ledgers.named(namespace, name);
   if (!app) throw new Refusal('ApplicationNotFound', `there is no Application ${name} to run it`, 'waiting');
   const unknown = Object.values(spec.paramsFrom ?? {}).find(
-    ({ secretName, uri }) => !uri && isUnknown(input, namespace, secretName),
+    ({ secretName: name, uri }) =>
+      !uri && (isUnknown(input, namespace, name) || isWithheld(input.world.get('Secret', { namespace, name }))),
   );
   if (unknown) {
     const message = `Secret ${unknown.secretName} is not at hand, so its parameters were not checked`;

@@ -8,6 +8,7 @@ import type { CharmCache } from '../../charm/sources/cache.ts';
 import type { ApplicationLedger } from '../../lifecycle/ledger/ledger.ts';
 import type { LedgerIndex } from '../../lifecycle/ledger/ledger-index.ts';
 import type { Value } from '../../protocol/job.ts';
+import { isWithheld } from '../../views/disclosure/withheld.ts';
 import {
   charmRefusal,
   downloadedCharm,
@@ -31,7 +32,7 @@ export type Charms = Map<Application, CharmAndFiles | Refusal>;
 
 export interface Suppliers {
   sources: CharmCache;
-  /** Reads a Secret from the cluster, for the parts of an upload that are not among the manifests. */
+  /** Reads a Secret from the cluster, for a login or the parts of an upload that are not among the manifests. */
   storedSecret?(ref: { namespace?: string; name: string }): Promise<Secret | undefined>;
 }
 
@@ -59,7 +60,9 @@ async function fetchCharm(
   const { namespace } = metadata;
   const request = requestFor(spec, { running: status?.charm?.base });
   if (request) {
-    const credentials = credentialsFor(request, world.get('Secret', { namespace, name: secretName ?? '' }));
+    const login = world.get('Secret', { namespace, name: secretName ?? '' });
+    const readable = login && isWithheld(login) ? await suppliers.storedSecret?.(login.metadata) : login;
+    const credentials = credentialsFor(request, readable);
     const resolved = await suppliers.sources.resolve(request, credentials);
     const charm = await readCharm(await suppliers.sources.fetch(resolved.pin, credentials));
     return downloadedCharm(spec, charm, resolved);

@@ -2,12 +2,12 @@
 import type { Secret } from '../../api/kubernetes.ts';
 import { labels } from '../../api/names.ts';
 import { suggest } from '../../charm/suggest.ts';
-import { hasCode } from '../../kube/errors.ts';
 import { secrets } from '../../kube/resources.ts';
 import type { ApplicationLedger } from '../../lifecycle/ledger/ledger.ts';
 import type { Ledgers } from '../../lifecycle/ledger/ledger-index.ts';
 import { userSecretId } from '../../lifecycle/secrets/user-secrets.ts';
 import { loadLedgers, type StateOptions } from '../cluster/ledgers.ts';
+import { ifAnswered } from '../cluster/models.ts';
 import { requireModel, type Session } from '../cluster/session.ts';
 import { nameOf, readableSelector } from './stored.ts';
 
@@ -17,11 +17,9 @@ export const idIn = (text: string): string | undefined =>
 export const userSecrets = ({ kube, namespace }: Session): Promise<Secret[]> =>
   kube.list(secrets, { namespace, labelSelector: readableSelector });
 
-/** Undefined if the caller may not read them, or the state namespace is another. */
+/** Undefined if the caller cannot read them, or the state namespace is another. A tenant's have no values. */
 export async function ledgersIfAny({ kube, namespace }: Session, options: StateOptions): Promise<Ledgers | undefined> {
-  const ledgers = await loadLedgers(kube, [namespace], options).catch((error: Error) => {
-    if (!hasCode(error.cause, 403)) throw error;
-  });
+  const ledgers = await ifAnswered(loadLedgers(kube, [namespace], options));
   return ledgers?.model(namespace) ? ledgers : undefined;
 }
 

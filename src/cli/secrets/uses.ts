@@ -7,6 +7,7 @@ import { ifAllowed } from '../../kube/errors.ts';
 import { applications, secrets } from '../../kube/resources.ts';
 import type { ApplicationLedger } from '../../lifecycle/ledger/ledger.ts';
 import { isGranted, userSecretId } from '../../lifecycle/secrets/user-secrets.ts';
+import { withheldSecret } from '../../views/disclosure/withheld.ts';
 import type { ApplyOptions } from '../cluster/change.ts';
 import type { StateOptions } from '../cluster/ledgers.ts';
 import { standingOf } from '../cluster/outage.ts';
@@ -34,10 +35,12 @@ export function fieldsNeeding(
   return [...among('spec.configFrom', configFrom), ...among('spec.resources', resources), ...among('spec', { charm })];
 }
 
+/** A tenant's outline of the ledger has the checksum of the withheld Secret. */
 function holds(app: ApplicationLedger, secret: Secret): boolean {
   const id = userSecretId(secret.metadata);
   const record = app.secrets[id];
-  return isGranted(app, id) && record?.revisions[record.latest]?.content.digest === checksumOf(secret);
+  const digest = record?.revisions[record.latest]?.content.digest;
+  return isGranted(app, id) && [secret, withheldSecret(secret)].some((one) => checksumOf(one) === digest);
 }
 
 /** How long a status that reports a missing Secret may be from before this command wrote that Secret. */
@@ -45,7 +48,7 @@ const statusLagMs = 3000;
 
 /**
  * Waits until the applications that are granted the Secret can read its present content, so that the next command
- * finds it there. Warns of those that cannot follow it now. Without the right to read ledgers, it cannot tell, and returns.
+ * finds it there. Warns of those that cannot follow it now. If it cannot read the ledgers, it cannot tell, and returns.
  */
 export async function untilFollowed(
   session: Session,

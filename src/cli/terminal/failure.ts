@@ -2,6 +2,7 @@
 import { messageOf } from '../../api/text.ts';
 import { ApiError, ConnectionError } from '../../kube/errors.ts';
 import { Obstacle, type Wording } from '../cluster/obstacles.ts';
+import { whoHasTheRight } from '../cluster/rights.ts';
 import { Interrupted } from '../cluster/waiting.ts';
 import { note } from './terminal.ts';
 
@@ -22,7 +23,7 @@ export function fixFor(error: unknown): string | undefined {
   if (error instanceof ConnectionError) return 'check that the cluster is up, or choose another with --context';
   if (!(error instanceof ApiError)) return undefined;
   if (error.code === 401) return 'the cluster does not accept your credentials, so log in again';
-  if (error.code === 403 && / cannot \w+ resource /.test(error.message)) return 'ask an administrator for that right';
+  if (error.code === 403) return whoHasTheRight(error.message);
   const isUnknownKind = error.code === 404 && /page not found|could not find the requested/.test(error.message);
   return isUnknownKind ? 'Hookline is not installed in this cluster, so install its Helm chart first' : undefined;
 }

@@ -106,7 +106,7 @@ test('a tenant needs no right to Models or ledgers, except for databags', async 
   const asTenant = ['--kubeconfig', folderOf({ config: JSON.stringify(config) })('config')];
   expect(await ok('status', ...asTenant)).toContain('web/0*');
   expect(await ok('config web port', ...asTenant)).toBe('80\n');
-  expect(await refused('show-relation web-sql', ...asTenant)).toMatch(/cannot read the ledgers .* administrator/);
+  expect(await refused('show-relation web-sql', ...asTenant)).toMatch(/cannot read the databags .* administrator/);
   expect(await refused('scale web 2', ...asTenant)).toMatch(/ask an administrator/);
 });
 

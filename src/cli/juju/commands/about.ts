@@ -1,6 +1,6 @@
 import manifest from '../../../../package.json' with { type: 'json' };
 import { jujuVersion } from '../../../charm/version.ts';
-import { models } from '../../../kube/resources.ts';
+import { visibleModels } from '../../cluster/models.ts';
 import { table } from '../../terminal/terminal.ts';
 import { controllerUuid } from '../controller.ts';
 import { checkController, cloud, controllerName, user } from '../names.ts';
@@ -21,7 +21,7 @@ export async function whoami(options: Options): Promise<void> {
 
 async function describeController(options: Options) {
   const session = await openModel(options);
-  const [uuid, all] = await Promise.all([controllerUuid(session), session.kube.list(models)]);
+  const [uuid, all] = await Promise.all([controllerUuid(session), visibleModels(session)]);
   return { details: { uuid, cloud, 'agent-version': jujuVersion }, all, current: `${user}/${session.namespace}` };
 }
 

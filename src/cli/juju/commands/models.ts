@@ -4,6 +4,7 @@ import { ready, waiting } from '../../../api/verdict.ts';
 import { jujuVersion } from '../../../charm/version.ts';
 import { models, namespaces } from '../../../kube/resources.ts';
 import { byName } from '../../../views/names.ts';
+import { visibleModels } from '../../cluster/models.ts';
 import type { Session } from '../../cluster/session.ts';
 import { until } from '../../cluster/waiting.ts';
 import { createModel } from '../../operations/add-model.ts';
@@ -96,7 +97,7 @@ export async function showModel(options: Options, name: string | undefined): Pro
 
 export async function listModels(options: Options): Promise<void> {
   const session = await openModel(options);
-  const [found, controller] = await Promise.all([session.kube.list(models), controllerUuid(session)]);
+  const [found, controller] = await Promise.all([visibleModels(session), controllerUuid(session)]);
   const all = found.sort(byName).map((model) => describe(model, controller));
   const current = all.find((model) => model['short-name'] === session.namespace)?.['short-name'];
   const rows = all.map(({ 'short-name': name, type, status }) => [

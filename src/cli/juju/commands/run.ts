@@ -5,6 +5,7 @@ import { allowsOnly } from '../../../charm/action-schemas.ts';
 import { actions, applications } from '../../../kube/resources.ts';
 import { overlaid, paramsFrom } from '../../arguments/action-params.ts';
 import { loadLedgers } from '../../cluster/ledgers.ts';
+import { ifAnswered } from '../../cluster/models.ts';
 import { isObstacle } from '../../cluster/obstacles.ts';
 import { find, type Session } from '../../cluster/session.ts';
 import { withText } from '../../manifests/reading.ts';
@@ -56,7 +57,7 @@ async function start(
 /** An Action's status has the charm's message on one line and cut short, so it is read from the ledger. */
 async function messageOf({ kube, namespace }: Session, { action, failure }: ActionResult): Promise<string | undefined> {
   if (failure === undefined) return undefined;
-  const app = (await loadLedgers(kube, [namespace], state)).named(
+  const app = (await ifAnswered(loadLedgers(kube, [namespace], state)))?.named(
     namespace,
     parseActionUnit(action.spec.unit).application,
   );

@@ -37,7 +37,7 @@ function findMember(snapshot: Snapshot, name: string): Member {
 
 /** As in Juju, these are the far side's databags. The unit's own shows only in a peer relation. */
 async function relationInfo(
-  { kube }: Session,
+  session: Session,
   snapshot: Snapshot,
   { unit }: Member,
   link: Link,
@@ -46,7 +46,7 @@ async function relationInfo(
   const { ledgers } = snapshot;
   const { record, remote } = link;
   const owner: ApplicationKey = remote.application ?? '';
-  const read = async (bag: Bag | undefined) => (bag ? JSON.parse(await textOf(kube, owner, bag.value, state)) : {});
+  const read = async (bag: Bag | undefined) => (bag ? JSON.parse(await textOf(session, owner, bag.value, state)) : {});
   const far = remoteName(snapshot, link);
   const shown = (options.app ? [] : ledgers.liveUnits(owner))
     .filter(({ number }) => unitName(far, number) === (options.relatedUnit ?? unitName(far, number)))
@@ -73,7 +73,7 @@ async function relationInfo(
 
 export async function showUnit(options: ShowUnitOptions, names: string[]): Promise<void> {
   const session = await openModel(options);
-  const snapshot = await readSnapshot(session);
+  const snapshot = await readSnapshot(session, { values: true });
   const describe = async (member: Member) => {
     const { app, unit } = member;
     const links = snapshot.ledgers

@@ -55,9 +55,11 @@ export function saasReports(snapshot: Snapshot) {
   const links = ledgers.applicationsIn(model).flatMap((app) => ledgers.links(applicationKey(app)));
   return mapValues(consumedBy(snapshot.model), (address) => {
     const offer = findOffer(snapshot.remoteApplications, address);
-    const { state = 'unknown', message } = offer
-      ? (offer.app.status?.workload ?? {})
-      : { state: 'terminated', message: 'offer has been removed' };
+    const isUnseen = snapshot.unseenModels?.includes(address.model);
+    const { state = 'unknown', message } =
+      offer || isUnseen
+        ? (offer?.app.status?.workload ?? {})
+        : { state: 'terminated', message: 'offer has been removed' };
     const byEndpoint = Object.groupBy(
       links.filter((link) => leadsTo(link, offer)),
       ({ remote }) => remote.endpoint,

@@ -1,0 +1,23 @@
+/** Which of Kubernetes' three roles, with what the chart adds to them, has a right that a request lacked. */
+import { defaultStateNamespace } from '../../api/names.ts';
+
+/** As the API server words a refusal by RBAC. */
+const refusal = / cannot (\w+) resource "([^"]+)" in API group "[^"]*" (?:in the namespace "([^"]+)"|at the cluster)/;
+
+function roleWith(verb: string, resource: string): string | undefined {
+  const isRead = ['get', 'list', 'watch'].includes(verb);
+  if (['inspections/values', 'roles', 'rolebindings'].includes(resource)) return 'admin';
+  if (resource === 'namespaces' && !isRead) return undefined;
+  if (resource === 'secrets' || resource === 'pods/exec') return 'edit';
+  return isRead || resource === 'inspections' ? 'view' : 'edit';
+}
+
+/** Undefined unless the message is of a missing right. */
+export function whoHasTheRight(message: string): string | undefined {
+  const [found, verb = '', resource = '', namespace] = refusal.exec(message) ?? [];
+  if (!found) return / cannot \w+ resource /.test(message) ? 'ask an administrator for that right' : undefined;
+  const role = namespace && namespace !== defaultStateNamespace && roleWith(verb, resource);
+  return role
+    ? `ask an administrator for the role ${role} in namespace ${namespace}, which has that right`
+    : "no role in a model's namespace has that right, so ask an administrator of the cluster";
+}
