@@ -53,8 +53,8 @@ command(
 ).option('-w, --watch', 'show each change, until Ctrl-C');
 
 command(
-  'why <application>',
-  'explain why an application is not Ready',
+  'why [application-or-kind/name]',
+  'explain why an application, a relation or the model is not Ready',
   async () => (await import('./commands/why.ts')).why,
   [output()],
 );

@@ -1,17 +1,18 @@
 /**
- * The chain of causes from an application that is not Ready down to what a person can act on.
+ * The chain of causes from an application, a relation or a model that is not Ready down to what a person can act on.
  *
  * Some causes need more than the model's objects, such as a pod's log. `detailsNeeded` says which, the caller reads
  * them, and `explain` builds the chain.
  */
 import type { Application } from '../api/application.ts';
-import { parseEndpoint } from '../api/endpoint.ts';
+import { hasEnd, parseEndpoint } from '../api/endpoint.ts';
 import type { KubeEvent } from '../api/kubernetes.ts';
 import { splitUnit } from '../api/names.ts';
 import { hasTrait } from '../api/reasons.ts';
 import { byText } from '../api/records.ts';
+import type { Relation } from '../api/relation.ts';
 import type { Unit } from '../api/unit.ts';
-import { isCharmsWord, isFault, type Verdict, verdictOf } from '../api/verdict.ts';
+import { isCharmsWord, isFault, type Verdict, verdictOf, worstAmong } from '../api/verdict.ts';
 import { isHookName } from '../lifecycle/status/activity.ts';
 import { lastFailureOutput } from './hook-log.ts';
 import { byName, jujuName } from './names.ts';
@@ -77,8 +78,20 @@ function suspectsOf(contents: ModelContents, app: Application) {
   return { units: unready.slice(0, mostUnits), dependencies: hasStarted ? [] : (app.spec.waitFor ?? []) };
 }
 
-export function detailsNeeded(contents: ModelContents, app: Application): DetailsNeeded {
-  const reached = new Map([[app.metadata.name, app]]);
+/** The applications at a relation's ends, of those in this model. */
+export const endsOf = (contents: ModelContents, { spec }: Relation): Application[] =>
+  spec.endpoints
+    .map((endpoint) => parseEndpoint(endpoint, contents.name))
+    .flatMap(({ model, application }) => (model === contents.name && applicationNamed(contents, application)) || []);
+
+/** Those that stall first, since others often only wait for them. */
+const worstFirst = <T extends Application | Relation>(objects: T[]): T[] =>
+  objects
+    .filter((object) => isUnready(verdictOf(object)))
+    .sort((a, b) => Number(verdictOf(b).kind === 'stalled') - Number(verdictOf(a).kind === 'stalled') || byName(a, b));
+
+export function detailsNeeded(contents: ModelContents, ...apps: Application[]): DetailsNeeded {
+  const reached = new Map(apps.map((app) => [app.metadata.name, app]));
   const units: Unit[] = [];
   const statefulSets = new Set<string>();
   // A Map's iterator also visits the entries that are added during the loop.
@@ -124,15 +137,13 @@ function evidenceFor(unit: Unit, details: Details): string[] {
   return [...events, ...crashLog.split('\n').filter(Boolean)];
 }
 
-function relationFindings(contents: ModelContents, name: string): Finding[] {
-  const isEnd = (endpoint: string) => {
-    const { model, application } = parseEndpoint(endpoint, contents.name);
-    return model === contents.name && application === name;
-  };
-  return contents.relations
-    .filter(({ spec }) => spec.endpoints.some(isEnd))
-    .map((relation) => ({ subject: `relation ${relation.metadata.name}`, ...lastStanding(relation) }));
-}
+const relationFinding = (relation: Relation): Finding => ({
+  subject: `relation ${relation.metadata.name}`,
+  ...lastStanding(relation),
+});
+
+const relationFindings = (contents: ModelContents, name: string): Finding[] =>
+  contents.relations.filter(({ spec }) => hasEnd(spec.endpoints, contents.name, name)).map(relationFinding);
 
 /** `waiters` are the applications that led here through `waitFor`, which may form a cycle. */
 function explainApplication(contents: ModelContents, app: Application, details: Details, waiters: string[]): Finding {
@@ -157,10 +168,40 @@ function explainApplication(contents: ModelContents, app: Application, details: 
   return { ...finding, causes: causes.filter(isUnready), next: nextStep(contents.name, name, finding) };
 }
 
-export function explain(contents: ModelContents, app: Application, details: Details): Finding {
-  const last = explainApplication(contents, app, details, []);
-  if (!contents.outage) return last;
-  // With no operator, a Ready status cannot be trusted, but the last known fault is still worth showing.
-  const causes = isUnready(last) ? [{ ...last, subject: `when last heard of, ${last.subject}` }] : [];
-  return { subject: last.subject, ...contents.outage, causes };
+const asLastHeard = (last: Finding): Finding => ({ ...last, subject: `when last heard of, ${last.subject}` });
+
+/** With no operator, a Ready status cannot be trusted, but the last known fault is still worth showing. */
+function withOutage({ outage }: ModelContents, last: Finding): Finding {
+  if (!outage) return last;
+  const causes = isUnready(last) ? [asLastHeard(last)] : [];
+  return { subject: last.subject, ...outage, causes };
+}
+
+export const explain = (contents: ModelContents, app: Application, details: Details): Finding =>
+  withOutage(contents, explainApplication(contents, app, details, []));
+
+/** Each application's chain, without the relations, which the caller shows once. */
+const causesAmong = (contents: ModelContents, apps: Application[], details: Details): Finding[] =>
+  worstFirst(apps).map((app) => explainApplication({ ...contents, relations: [] }, app, details, []));
+
+/** `details` must be those for `endsOf` it. */
+export function explainRelation(contents: ModelContents, relation: Relation, details: Details): Finding {
+  const finding = relationFinding(relation);
+  const causes = isUnready(finding) ? causesAmong(contents, endsOf(contents, relation), details) : undefined;
+  return withOutage(contents, { ...finding, causes });
+}
+
+/** `details` must be those for all its applications. A Model's status lags theirs, so it is ready only if they are. */
+export function explainModel(contents: ModelContents, details: Details): Finding {
+  const causes = [
+    ...causesAmong({ ...contents, model: undefined }, contents.applications, details),
+    ...worstFirst(contents.relations).map(relationFinding),
+  ];
+  const { model, outage } = contents;
+  const subject = `model ${contents.name}`;
+  if (!model) return { subject, ...(outage ?? notFound), causes: causes.map(asLastHeard) };
+  const own = lastStanding(model);
+  const standing = isUnready(own) ? own : (worstAmong(causes.map((cause) => [cause.subject, cause])) ?? own);
+  const { kind, reason, message } = standing;
+  return withOutage(contents, { subject, kind, reason, message, since: own.since, causes });
 }

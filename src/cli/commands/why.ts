@@ -1,6 +1,7 @@
 import { withAge } from '../../views/standing.ts';
 import type { Finding } from '../../views/why.ts';
-import { explainApplication } from '../operations/why.ts';
+import { parseTarget } from '../arguments/target.ts';
+import { findingFor } from '../operations/why.ts';
 import { printData } from '../terminal/output.ts';
 import { type Options, openSession } from '../terminal/session.ts';
 import { say } from '../terminal/terminal.ts';
@@ -17,8 +18,13 @@ function lines(finding: Finding): string[] {
   return [`${subject} ${standing}: ${withAge(finding, Date.now())}`, ...below.map((line) => `  ${line}`)];
 }
 
-export async function why(options: Options, name: string): Promise<void> {
-  const finding = await explainApplication(await openSession(options), name.replace(/\/(\d+|leader)$/, ''));
+export async function why(options: Options, subject: string | undefined): Promise<void> {
+  const session = await openSession(options);
+  const { kind, name } =
+    subject === undefined
+      ? { kind: 'model' as const, name: session.namespace }
+      : parseTarget(subject.replace(/\/(\d+|leader)$/, ''), ['application', 'relation', 'model']);
+  const finding = await findingFor[kind](session, name);
   if (options.output) printData(finding, options.output);
   else say(lines(finding).join('\n'));
 }

@@ -166,6 +166,7 @@ test.concurrent('with no active operator nothing reads as ready, for a tenant ei
   expect(await hookline(model, `wait model/${model.name} --timeout 0s`)).toMatchObject(gaveUp);
   expect(await hookline(model, 'scale db 0 --wait --timeout 0s')).toMatchObject(gaveUp);
   expect(await printed(model, `why db ${asTenant}`)).toMatch(/^application db is not ready: no operator is active/);
+  expect(await printed(model, `why ${asTenant}`)).toMatch(/^model \S+ is not ready: no operator is active/);
   expect(await printed(model, `status ${asTenant}`)).toMatch(absent);
   expect(JSON.parse(await printed(model, 'status -o json'))).toMatchObject({
     model: { ready: false, reason: 'NoOperator' },
