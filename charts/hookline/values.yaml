@@ -56,6 +56,9 @@ proxy:
 # The ClusterRoles that the operator may bind for spec.clusterRoles. Empty allows any that a Model allows.
 bindableClusterRoles: []
 
+# Adds Hookline's kinds to Kubernetes' roles view, edit and admin. Without it, bind hookline-view and the rest yourself.
+aggregateRoles: true
+
 # Start charms even on a cluster that does not enforce RBAC, where each can read every model's secrets.
 acceptUnenforcedRbac: false
 

@@ -56,6 +56,7 @@ export const chartValues = section({
   caBundle: z.string().describe('PEM certificates to trust for downloads, besides the usual ones.'),
   proxy: section({ http: proxyUrl, https: proxyUrl, noProxy: z.string() }).describe('For downloads, and for charms.'),
   bindableClusterRoles: strings.describe('What spec.clusterRoles may name. Empty allows any that a Model allows.'),
+  aggregateRoles: z.boolean(),
   acceptUnenforcedRbac: z.boolean(),
   labelCreatedObjects: z.boolean(),
   crds: section({ install: z.boolean() }),

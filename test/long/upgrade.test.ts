@@ -1,5 +1,5 @@
 // From the last release to this checkout: its real chart, operator, agent and command, and the manual's own steps.
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { scratchDir } from '../../scripts/image/layer.ts';
@@ -88,6 +88,22 @@ async function deployDatabase(model: TestModel, name: string): Promise<string[]>
   return volumesOf(model, name);
 }
 
+/** Runs this checkout's command as somebody with the role `view`, and what a tenant had to be given before the chart had roles. */
+async function viewerOf(model: TestModel, kubeconfig: string) {
+  const create = (...args: string[]) => kubectl('create', '-n', model.name, ...args);
+  const kinds = ['applications', 'relations', 'units'].map((kind) => `${kind}.hookline.dev`);
+  const subject = `--serviceaccount=${model.name}:viewer`;
+  await create('serviceaccount', 'viewer');
+  await create('role', 'own', '--verb=get,list', `--resource=${kinds.join()}`);
+  await create('rolebinding', 'own', '--role=own', subject);
+  await create('rolebinding', 'view', '--clusterrole=view', subject);
+  const config = JSON.parse(await kubectl('config', 'view', '--flatten', '--minify', '-o=json'));
+  config.users[0].user = { token: (await create('token', 'viewer')).trim() };
+  writeFileSync(kubeconfig, JSON.stringify(config));
+  return (line: string, input?: object) =>
+    run('hookline', ['--kubeconfig', kubeconfig, '-n', model.name, ...line.split(' ')], JSON.stringify(input));
+}
+
 /** All that a restart or a roll would change. */
 const workloadsOf = async (model: TestModel) => ({
   pods: await model.podUids(),
@@ -116,6 +132,11 @@ test('an upgrade from the last release disturbs no charm, and keeps its volumes 
   const workloads = await workloadsOf(live);
   const units = ['sql/0', 'sql/1', 'web/0'];
 
+  const viewer = await viewerOf(live, join(folder.path, 'viewer'));
+  const plan = () => viewer('plan -f -', live.application('sql', database, { scale: 3 }));
+  expect(await viewer('status')).toMatchObject({ code: 0, stdout: expect.stringContaining('sql/1') });
+  expect(await plan()).toMatchObject({ code: 1, stderr: expect.stringContaining('is older than this command') });
+
   live.forget();
   await upgradeByTheManual();
   await until(async () => {
@@ -129,6 +150,8 @@ test('an upgrade from the last release disturbs no charm, and keeps its volumes 
   await live.ready();
   expect(units.flatMap((unit) => live.hooks(unit))).toEqual([]);
   expect(await look(live)).toEqual(seen);
+
+  expect(await plan()).toMatchObject({ code: 0, stdout: expect.stringContaining('sql/2') });
 
   // The old agents go on working.
   live.on('web', 'config-changed', 'relation-set -r "$(relation-ids db)" title="$(config-get title)"');
