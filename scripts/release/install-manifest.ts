@@ -23,7 +23,7 @@ function isApplied({ kind, metadata }: KubeObject): boolean {
 }
 
 function secretIn(object: KubeObject): string | undefined {
-  if (object.kind === 'Secret') return 'its data';
+  if (object.kind === 'Secret' && ('data' in object || 'stringData' in object)) return 'its data';
   const text = JSON.stringify(object);
   if (/-----BEGIN [A-Z ]*PRIVATE KEY/.test(text)) return 'a private key';
   if (/\w:\/\/[^\s/"]+@/.test(text)) return 'the login in a URL';

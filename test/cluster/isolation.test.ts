@@ -7,7 +7,7 @@ import { applications, secrets } from '../../src/kube/resources.ts';
 import type { Job } from '../../src/protocol/job.ts';
 import { credentialsDir } from '../../src/protocol/layout.ts';
 import { counts, limits } from '../../src/protocol/limits.ts';
-import { kube, kubectl, succeed, until } from '../support/cluster.ts';
+import { kube, kubectl, nodeIp, succeed, until } from '../support/cluster.ts';
 import { scrape } from '../support/metrics.ts';
 import { sql, type TestModel, web } from '../support/model.ts';
 import { freePort, type OperatorProcess, Shard } from '../support/operator.ts';
@@ -268,7 +268,7 @@ describe('limits', () => {
   });
 
   test('requests past a limit are refused with the reason, and leave the operator’s memory flat', async () => {
-    const memory = async () => (await scrape(healthPort)).process_resident_memory_bytes;
+    const memory = async () => (await scrape(healthPort, nodeIp, shard.name)).process_resident_memory_bytes;
     const before = await memory();
     const answers = await probeWith<Answer[]>(
       model,
@@ -314,7 +314,8 @@ print(json.dumps([at_once, refusal('a second', burst)]))`,
   });
 
   test('a pod that takes all it can is held to its share, and the others are served meanwhile', async () => {
-    const refusals = async () => (await scrape(healthPort))['hookline_agent_refusals_total{code="429"}'];
+    const refusals = async () =>
+      (await scrape(healthPort, nodeIp, shard.name))['hookline_agent_refusals_total{code="429"}'];
     const refusedBefore = await refusals();
     const flood = probeWith<string[]>(
       model,
@@ -369,7 +370,7 @@ test('no secret or databag value, and no control character, reaches status, Even
   const shown = [
     ...strings(listed.map(({ spec: _, ...rest }: { spec: unknown }) => rest)),
     ...strings(operator.log),
-    ...Object.keys(await scrape(healthPort)),
+    ...Object.keys(await scrape(healthPort, nodeIp, shard.name)),
     await model.logs('sql/0'),
     await succeed('hookline', ['status', '-n', model.name]),
   ].join('\n');
@@ -400,7 +401,7 @@ test('the alerts ask only for series and labels that the operator has', async ()
   expect(service.metadata.labels).toMatchObject(monitor.spec.selector.matchLabels);
   expect(service.spec.ports).toContainEqual(expect.objectContaining({ name: monitor.spec.endpoints[0].port }));
 
-  const metrics = await scrape(healthPort);
+  const metrics = await scrape(healthPort, nodeIp, shard.name);
   const selectors = rules.spec.groups[0].rules.flatMap(({ expr }: { expr: string }) => [
     ...expr.matchAll(/(\w+)\{(.*?)\}/g),
   ]);

@@ -9,6 +9,7 @@ import { commitAnnotation, imageAnnotation, planRelease } from '../../scripts/re
 import { repositoriesIn, type Tagged } from '../../scripts/release/registry.ts';
 import { checkout } from '../../scripts/tools.ts';
 import { kinds } from '../../src/api/kinds.ts';
+import { inspections } from '../../src/kube/resources.ts';
 
 const chart = join(checkout, 'charts/hookline');
 
@@ -94,13 +95,14 @@ test('install.yaml has no hook, makes each namespace before its contents, and gu
     expect.objectContaining({
       apiGroups: ['apiextensions.k8s.io'],
       resources: ['customresourcedefinitions'],
-      resourceNames: kinds.map(({ plural }) => `${plural}.hookline.dev`).sort(),
+      resourceNames: [...kinds, inspections].map(({ plural }) => `${plural}.hookline.dev`).sort(),
     }),
   );
 });
 
 test.for([
-  [{ kind: 'Secret', metadata: { name: 'key' } }, 'Secret key would publish its data'],
+  [{ kind: 'Secret', metadata: { name: 'key' }, data: { a: 'Yg==' } }, 'Secret key would publish its data'],
+  [{ kind: 'Secret', metadata: { name: 'key' }, stringData: { a: 'b' } }, 'Secret key would publish its data'],
   [{ kind: 'Job', metadata: { name: 'move', annotations: { 'helm.sh/hook': 'pre-upgrade' } } }, 'needs Helm'],
 ] as const)('install.yaml is not written from a chart with %j', ([object, why]) => {
   expect(() => installManifest([object], '1.0.0')).toThrow(why);

@@ -114,7 +114,7 @@ export class OperatorProcess {
   }
 }
 
-/** A state namespace and the settings that its operators share. It serves the Models of its `newModel`. */
+/** A state namespace and the settings that its operators share. It serves the Models of its `newModel`. Its name is its metrics' token. */
 export class Shard implements AsyncDisposable {
   readonly name = `s${randomBytes(4).toString('hex')}`;
   readonly stateNamespace = `${this.name}-state`;
@@ -189,6 +189,8 @@ export class Shard implements AsyncDisposable {
     const [[chart, token], agentPort] = await Promise.all([installation, freePort()]);
     const url = `https://${nodeIp}:${agentPort}`;
     this.token = token.trim();
+    const metricsTokenFile = join(this.#dir, 'metrics-token');
+    writeFileSync(metricsTokenFile, name);
     this.settings = {
       ...JSON.parse(chart),
       name,
@@ -196,6 +198,7 @@ export class Shard implements AsyncDisposable {
       url,
       agentPort,
       healthPort: 0,
+      metricsTokenFile,
       listen: nodeIp,
       // That is the installed operator's to fill in.
       webhook: undefined,

@@ -64,6 +64,9 @@ spec:
             {{- include "hookline.containerSecurity" . | nindent 12 }}
           volumeMounts:
             - {name: cache, mountPath: /var/cache/hookline}
+            - {name: metrics-token, mountPath: /var/run/secrets/hookline.dev/metrics, readOnly: true}
       volumes:
         - name: cache
           emptyDir: {}
+        - name: metrics-token
+          secret: {secretName: {{ include "hookline.name" . }}-metrics, optional: true}

@@ -15,6 +15,7 @@ import { settleScope } from '../../lifecycle/relations/scope.ts';
 import { describeFailure } from '../../lifecycle/status/assessment.ts';
 import type { Value } from '../../protocol/job.ts';
 import type { Operator } from '../context.ts';
+import { keyOf } from '../state/cluster.ts';
 import type { Transaction } from '../state/ledger-store.ts';
 import { unitContextOf } from '../state/unit-context.ts';
 import { ValueMissing } from '../state/value-store.ts';
@@ -68,6 +69,8 @@ function report(
   const name = taskName(app, task);
   const outcome = refused ? 'failed' : outcomeOf(ending);
   op.metrics.jobRan(task.kind === 'hook' ? task.hook.kind : task.kind, outcome, ending.durationMs);
+  if (task.kind === 'hook' && (outcome === 'succeeded' || outcome === 'failed'))
+    op.metrics.hookRan(keyOf(app.model, app.name), outcome, ending.durationMs);
   const fields = {
     model: app.model,
     unit: unitName(app.name, before.number),

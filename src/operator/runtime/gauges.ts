@@ -4,9 +4,10 @@
  */
 import { verdictOf } from '../../api/verdict.ts';
 import type { Elector } from '../../kube/lease.ts';
-import { isHookName } from '../../lifecycle/status/activity.ts';
 import { type Operator, serves } from '../context.ts';
+import { objectKey } from '../controllers/handlers.ts';
 import type { Sample } from './metrics.ts';
+import { addTenantMetrics, longestRunning } from './tenant-metrics.ts';
 
 export function addGauges(op: Operator, elector: Elector): void {
   const { metrics, cluster, queues } = op;
@@ -17,7 +18,7 @@ export function addGauges(op: Operator, elector: Elector): void {
     Object.entries(queues).map(([queue, { depth }]) => [{ queue }, elector.held ? depth : 0]),
   );
   metrics.gauge('hookline_units', 'Units by their workload and agent states.', ['workload', 'agent'], () => [
-    // The series that alerts use must exist even when they are zero.
+    // The series that a user's alerts may use must exist even when they are zero.
     ...['error', 'lost'].map((agent): Sample => [{ workload: 'unknown', agent }, 0]),
     ...served(cluster.units.list()).map(
       ({ status }): Sample => [
@@ -26,15 +27,9 @@ export function addGauges(op: Operator, elector: Elector): void {
       ],
     ),
   ]);
-  metrics.gauge('hookline_longest_running_seconds', 'The age of the oldest job that still runs.', ['kind'], () => {
-    const oldest = { hook: 0, request: 0 };
-    for (const { status } of served(cluster.units.list())) {
-      if (!status?.running) continue;
-      const kind = isHookName(status.running.hook) ? 'hook' : 'request';
-      oldest[kind] = Math.max(oldest[kind], (op.now() - Date.parse(status.running.startedAt)) / 1000);
-    }
-    return Object.entries(oldest).map(([kind, seconds]) => [{ kind }, seconds]);
-  });
+  metrics.gauge('hookline_longest_running_seconds', 'The age of the oldest job that still runs.', ['kind'], () =>
+    longestRunning(served(cluster.units.list()), op.now()).map(([kind, seconds]) => [{ kind }, seconds]),
+  );
   metrics.gauge('hookline_applications', 'Applications by their verdict.', ['state'], () => [
     ...['ready', 'waiting', 'stalled'].map((state): Sample => [{ state }, 0]),
     ...served(cluster.applications.list()).map((object): Sample => [{ state: verdictOf(object).kind }, 1]),
@@ -42,4 +37,16 @@ export function addGauges(op: Operator, elector: Elector): void {
   metrics.gauge('hookline_watches_broken', 'Watches that are being re-established.', [], () => [
     [{}, Object.values(cluster).filter(({ started, healthy }) => started && !healthy).length],
   ]);
+
+  const tenants = () => ({
+    models: cluster.models.list().filter(({ metadata }) => elector.held && serves(op, metadata.name)),
+    applications: cluster.applications.list(),
+    relations: cluster.relations.list(),
+    units: served(cluster.units.list()),
+    now: op.now(),
+  });
+  addTenantMetrics(metrics, tenants, op.settings.namedApplications);
+  cluster.applications.onChange((now, before) => {
+    if (before && !now) metrics.forget(objectKey(before));
+  });
 }

@@ -2,9 +2,21 @@ import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom
 
 export type Sample = [labels: Record<string, string>, value: number];
 
-/** The Prometheus metrics. No label holds a name that a user chose, so that the number of series is bounded. */
+export interface HookCounts {
+  succeeded: number;
+  failed: number;
+  seconds: number;
+}
+
+/** The Prometheus metrics. Those with the label `model` hold tenants' names, so only an authenticated scrape gets them. */
 export class Metrics {
   readonly registry = new Registry();
+  readonly #byModel = new Registry();
+  readonly #authenticated = new Gauge({
+    name: 'hookline_scrape_authenticated',
+    help: 'Whether this scrape had the token, without which it lacks the metrics by model.',
+    registers: [this.registry],
+  });
   readonly #jobSeconds = new Histogram({
     name: 'hookline_hook_duration_seconds',
     help: 'How long hooks, actions and juju-exec commands ran.',
@@ -24,6 +36,10 @@ export class Metrics {
   readonly #refusals = this.#counter('hookline_agent_refusals_total', 'Requests of agents that were not served.', [
     'code',
   ]);
+  /** By `NAMESPACE/NAME` of their Application. */
+  readonly #hooks = new Map<string, HookCounts>();
+  /** The metrics that are read at each scrape. */
+  readonly #collected: (Gauge | Counter)[] = [];
   /** Infinite on a standby, which has no certificate. */
   #certifiedUntil = Infinity;
 
@@ -37,6 +53,23 @@ export class Metrics {
   jobRan(hook: string, outcome: string, durationMs: number): void {
     this.#jobSeconds.observe({ hook }, durationMs / 1000);
     this.#jobs.inc({ hook, outcome });
+  }
+
+  hookRan(application: string, outcome: 'succeeded' | 'failed', durationMs: number): void {
+    const counts = this.hooksOf(application);
+    this.#hooks.set(application, {
+      ...counts,
+      [outcome]: counts[outcome] + 1,
+      seconds: counts.seconds + durationMs / 1000,
+    });
+  }
+
+  hooksOf(application: string): HookCounts {
+    return this.#hooks.get(application) ?? { succeeded: 0, failed: 0, seconds: 0 };
+  }
+
+  forget(application: string): void {
+    this.#hooks.delete(application);
   }
 
   /** Starts the failure counters at zero. `rate` would miss the first failure of a series that appeared only with it. */
@@ -63,16 +96,34 @@ export class Metrics {
 
   /** Read at each scrape. */
   gauge(name: string, help: string, labelNames: string[], read: () => Sample[]): void {
-    const gauge: Gauge = new Gauge({
-      name,
-      help,
-      labelNames,
-      registers: [this.registry],
-      collect: () => {
-        gauge.reset();
-        for (const [labels, value] of read()) gauge.inc(labels, value);
-      },
-    });
+    this.#collect(Gauge, { name, help, labelNames }, read);
+  }
+
+  /** A counter that is read at each scrape. */
+  total(name: string, help: string, labelNames: string[], read: () => Sample[]): void {
+    this.#collect(Counter, { name, help, labelNames }, read);
+  }
+
+  /** The text of a scrape. What was read for it is then dropped, as it may be thousands of series. */
+  async scrape(isAuthenticated: boolean): Promise<string> {
+    this.#authenticated.set(Number(isAuthenticated));
+    const texts = await Promise.all([this.registry.metrics(), isAuthenticated ? this.#byModel.metrics() : '']);
+    for (const metric of this.#collected) metric.reset();
+    return texts.join('');
+  }
+
+  #collect(
+    Type: typeof Gauge | typeof Counter,
+    about: { name: string; help: string; labelNames: string[] },
+    read: () => Sample[],
+  ): void {
+    const collect = () => {
+      metric.reset();
+      for (const [labels, value] of read()) metric.inc(labels, value);
+    };
+    const registry = about.labelNames.includes('model') ? this.#byModel : this.registry;
+    const metric: Gauge | Counter = new Type({ ...about, registers: [registry], collect });
+    this.#collected.push(metric);
   }
 
   #counter(name: string, help: string, labelNames: string[]): Counter {

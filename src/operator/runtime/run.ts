@@ -67,7 +67,7 @@ export async function runOperator(settings: Settings, replica: Replica, log: Log
   const { stateNamespace: namespace, sources, listen } = settings;
   const metrics = new Metrics();
   let isReady = false;
-  await serveHealth(settings.healthPort, listen, metrics, () => isReady && !stopping.aborted);
+  await serveHealth(settings, metrics, () => isReady && !stopping.aborted);
   const server = new AgentServer();
   const address = `${isIPv6(replica.ip) ? `[${replica.ip}]` : replica.ip}:${await server.listen(settings.agentPort, listen)}`;
 

@@ -65,6 +65,10 @@ const schema = z.strictObject({
   agentLostSeconds: z.int().min(5).default(30),
   /** The wait before a failed hook's first retry. It doubles with each failure, up to 5 min. */
   hookRetrySeconds: z.number().positive().max(300).default(5),
+  /** How many applications get metrics under their own names. */
+  namedApplications: z.int().min(0).default(1000),
+  /** Holds the bearer token that a scrape needs for the metrics by model. */
+  metricsTokenFile: z.string().default('/var/run/secrets/hookline.dev/metrics/token'),
   cacheDir: z.string().default('/var/cache/hookline'),
   logLevel: z.enum(['trace', 'debug', 'info', 'warn', 'error']).default('info'),
 });
