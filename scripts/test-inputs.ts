@@ -38,6 +38,7 @@ export async function fetchTestInputs(): Promise<undefined> {
   for (const version of opsVersions) await opsLibrary(version);
   await redisCharms();
   toolBin('registry');
+  toolBin('prometheus');
 }
 
 if (import.meta.main) await main(fetchTestInputs);

@@ -142,6 +142,13 @@ unpack_qemu() {
   rm -r root
 }
 
+# conda-forge's lacks promtool, which newer distributions have in a package of its own.
+unpack_prometheus() {
+  unpack_packages "$1" prometheus
+  [ -e root/usr/bin/promtool ] || unpack_packages "$1" promtool
+  ln -s ../root/usr/bin/{prometheus,promtool} bin/
+}
+
 unpack_runtime() {
   unpack_packages "$1" containerd crun containernetworking-plugins busybox-static
   for name in containerd containerd-shim-runc-v2 ctr crun busybox; do
@@ -183,6 +190,7 @@ case $1 in
   pebble) provide "${foreign}pebble-$pebble" install_pebble ;;
   oras) provide "oras-$oras" install_oras ;;
   syft) provide "syft-$syft" install_syft ;;
+  prometheus) provide prometheus unpack_prometheus ;;
   qemu) provide qemu unpack_qemu ;;
   kubernetes-version) echo "$kubernetes" ;;
   system) install_system_packages "${@:2}" ;;

@@ -14,7 +14,7 @@ type Tool = 'node' | 'clients' | 'servers' | 'runtime' | 'registry' | 'kind' | '
 type ReleaseTool = 'oras' | 'syft' | 'qemu';
 
 /** The folder of a tool's programs, installed first if need be. */
-export function toolBin(tool: Tool | ReleaseTool, architecture: Architecture = ownArchitecture): string {
+export function toolBin(tool: Tool | ReleaseTool | 'prometheus', architecture: Architecture = ownArchitecture): string {
   return join(output([installer, tool, architecture]), 'bin');
 }
 

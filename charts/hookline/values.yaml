@@ -83,12 +83,18 @@ networkPolicy:
   metricsFrom: []
 
 metrics:
+  # How many applications get series of their own, 13 each. Each model's others are counted together.
+  namedApplications: 1000
   # A ServiceMonitor for the Prometheus operator, and further labels for it.
   serviceMonitor:
     enabled: false
     labels: {}
   # A PrometheusRule, and further labels for it.
   alerts:
+    enabled: false
+    labels: {}
+  # A ConfigMap with a Grafana dashboard, labelled grafana_dashboard for Grafana's sidecar, and further labels for it.
+  dashboard:
     enabled: false
     labels: {}
 

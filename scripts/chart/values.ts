@@ -62,7 +62,12 @@ export const chartValues = section({
   crds: section({ install: z.boolean() }),
   admissionPolicies: section({ storageDecision: z.boolean(), confineCharms: z.boolean() }),
   networkPolicy: section({ enabled: z.boolean(), apiServerFrom: z.array(peer), metricsFrom: z.array(peer) }),
-  metrics: section({ serviceMonitor: optionalObject, alerts: optionalObject }),
+  metrics: section({
+    namedApplications: z.int().min(0),
+    serviceMonitor: optionalObject,
+    alerts: optionalObject,
+    dashboard: optionalObject,
+  }),
   resources: asInPod,
   podLabels: stringMap,
   podAnnotations: stringMap,

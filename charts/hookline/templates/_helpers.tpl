@@ -64,6 +64,7 @@ kustomize.toolkit.fluxcd.io/prune: disabled
   "logLevel" .Values.logLevel
 -}}
 {{- if not .Values.labelCreatedObjects }}{{ $_ := set $settings "labelCreatedObjects" false }}{{ end -}}
+{{- range $key, $value := pick (.Values.metrics | default dict) "namedApplications" }}{{ $_ := set $settings $key $value }}{{ end -}}
 {{- if .Values.acceptUnenforcedRbac }}{{ $_ := set $settings "acceptUnenforcedRbac" true }}{{ end -}}
 {{- with .Values.caBundle }}{{ $_ := set $settings "caBundle" . }}{{ end -}}
 {{/* Kubernetes would expand $(NAME) in a variable's value. */}}

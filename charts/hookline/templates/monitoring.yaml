@@ -14,9 +14,18 @@ spec:
       app.kubernetes.io/name: {{ $name }}
   endpoints:
     - port: metrics
+      authorization:
+        credentials: {name: {{ $name }}-metrics, key: token}
 {{- end }}
 {{- if .Values.metrics.alerts.enabled }}
 {{- $job := printf "job=%q" $name }}
+{{- $model := "{{ $labels.model }}" }}
+{{- $application := "{{ $labels.application }}" }}
+{{- $subject := printf "%s/%s" $model $application }}
+{{- /* An AlertmanagerConfig gets the alerts that are labelled with its namespace, so a tenant can route their own. */}}
+{{- $tenants := dict "severity" "warning" "namespace" $model | toJson }}
+{{- /* For the applications that are counted together, the whole model is to be explained. */}}
+{{- $why := printf "see hookline why -n %s{{ if ne $labels.application `_other` }} %s{{ end }}" $model $application }}
 ---
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
@@ -34,31 +43,46 @@ spec:
           for: 2m
           labels: {severity: critical}
           annotations: {summary: No Hookline replica holds the lease; no hook runs.}
+        - alert: HooklineScrapeUnauthenticated
+          expr: max(hookline_scrape_authenticated{ {{- $job -}} }) == 0
+          for: 10m
+          labels: {severity: warning}
+          annotations: {summary: "No alert about an application can fire; scrape with the token in Secret {{ $name }}-metrics."}
         - alert: HooklineUnitsInError
-          expr: sum(hookline_units{ {{- $job -}} ,agent="error"}) > 0
+          expr: max by (model, application) (hookline_application_units{ {{- $job -}} ,state="error"}) > 0
           for: 10m
-          labels: {severity: warning}
-          annotations: {summary: Hooks keep failing; see kubectl get cunit -A.}
+          labels: {{ $tenants }}
+          annotations: {summary: "A hook of {{ $subject }} keeps failing; {{ $why }}."}
         - alert: HooklineHookHung
-          expr: max(hookline_longest_running_seconds{ {{- $job -}} ,kind="hook"}) > 600
+          expr: max by (model, application) (hookline_application_longest_running_seconds{ {{- $job -}} ,kind="hook"}) > 600
           for: 1m
-          labels: {severity: warning}
-          annotations: {summary: "A hook has run for over ten minutes; see kubectl get cunit -A, then hookline interrupt."}
+          labels: {{ $tenants }}
+          annotations: {summary: "A hook of {{ $subject }} has run for over ten minutes; {{ $why }}, then hookline interrupt."}
         - alert: HooklineRequestHung
-          expr: max(hookline_longest_running_seconds{ {{- $job -}} ,kind="request"}) > 7200
+          expr: max by (model, application) (hookline_application_longest_running_seconds{ {{- $job -}} ,kind="request"}) > 7200
           for: 1m
-          labels: {severity: warning}
-          annotations: {summary: An action or a command has held up its unit's hooks for two hours; see kubectl get cunit -A.}
+          labels: {{ $tenants }}
+          annotations: {summary: "An action or a command has held up a unit of {{ $subject }} for two hours; {{ $why }}."}
         - alert: HooklineAgentsLost
-          expr: sum(hookline_units{ {{- $job -}} ,agent="lost"}) > 0
+          expr: max by (model, application) (hookline_application_units{ {{- $job -}} ,state="lost"}) > 0
           for: 5m
-          labels: {severity: warning}
-          annotations: {summary: Agents or their nodes have gone silent; see kubectl get cunit -A.}
+          labels: {{ $tenants }}
+          annotations: {summary: "An agent of {{ $subject }}, or its node, has gone silent; {{ $why }}."}
         - alert: HooklineApplicationsStalled
-          expr: sum(hookline_applications{ {{- $job -}} ,state="stalled"}) > 0
+          expr: max by (model, application) (hookline_application_state{ {{- $job -}} ,state="stalled"}) > 0
           for: 10m
-          labels: {severity: warning}
-          annotations: {summary: Applications need a person; see kubectl get capp -A.}
+          labels: {{ $tenants }}
+          annotations: {summary: "{{ $subject }} needs a person; {{ $why }}."}
+        - alert: HooklineApplicationNotReady
+          expr: max by (model, application) (hookline_application_state{ {{- $job -}} ,state="waiting"}) > 0
+          for: 1h
+          labels: {{ $tenants }}
+          annotations: {summary: "{{ $subject }} has been waiting for an hour; {{ $why }}."}
+        - alert: HooklineRelationsStalled
+          expr: max by (model) (hookline_model_relations{ {{- $job -}} ,state="stalled"}) > 0
+          for: 10m
+          labels: {{ $tenants }}
+          annotations: {summary: "A Relation in {{ $model }} needs a person; see hookline why -n {{ $model }}."}
         - alert: HooklineReconcileErrors
           expr: sum by (queue) (rate(hookline_reconcile_errors_total{ {{- $job -}} }[10m])) > 0
           for: 20m
@@ -84,4 +108,16 @@ spec:
           for: 5m
           labels: {severity: warning}
           annotations: {summary: The operator cannot watch the Kubernetes API.}
+{{- end }}
+{{- if dig "dashboard" "enabled" false .Values.metrics }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ $name }}-dashboard
+  namespace: {{ quote .Release.Namespace }}
+  labels:
+    {{- merge (include "hookline.labels" . | fromYaml) (.Values.metrics.dashboard.labels | default dict) (dict "grafana_dashboard" "1") | toYaml | nindent 4 }}
+data:
+  hookline.json: {{ .Files.Get "files/dashboard.yaml" | fromYaml | toJson | quote }}
 {{- end }}
