@@ -53,7 +53,13 @@ async function bundle(options: esbuild.BuildOptions, edit = (source: string) => 
 // Names and lines are kept, so that a stack trace in a log can be read with no source map.
 const bundleOperator = (dist: string): Promise<Bundle> =>
   bundle(
-    { entryPoints: ['src/operator/main.ts'], outfile: join(dist, 'operator.mjs'), format: 'esm', banner: requireInEsm },
+    {
+      entryPoints: ['src/operator/main.ts'],
+      outfile: join(dist, 'operator.mjs'),
+      format: 'esm',
+      plugins: [withoutGeneratedClient],
+      banner: requireInEsm,
+    },
     escapeNonAscii,
   );
 

@@ -1,5 +1,5 @@
 // The Kubernetes client's kubeconfig reader imports all of its generated API, and a second HTTP library for that.
-// src/kube makes its own requests, so the commands are built without either, and start a good deal sooner.
+// src/kube makes its own requests, so the commands and the operator are built without either, and start sooner.
 import type { Plugin } from 'esbuild';
 
 const stub = `
