@@ -198,7 +198,7 @@ export class Cache<T extends KubeObject> {
     const tags = Object.entries(indexes).flatMap(
       ([index, keysOf]) => this.#contain('index', () => keysOf(object).map((key) => tagOf(index, key))) ?? [],
     );
-    return { ...identity, object, tags };
+    return { ...identity, object, tags: shared(tags) };
   }
 
   #keptMetadata({ metadata }: T): T['metadata'] {
@@ -234,19 +234,22 @@ export class Cache<T extends KubeObject> {
   }
 }
 
-const recentFields = new LRUCache<string, object>({ max: 500 });
+const recentValues = new LRUCache<string, object>({ max: 1000 });
 
-/** Lets objects with equal labels or owner references share one copy, which saves memory with thousands of pods. */
+/** Gives an equal value that was seen lately, or else this one. The pods of an application then share one copy. */
+function shared<Value extends object>(value: Value): Value {
+  const text = JSON.stringify(value);
+  if (!recentValues.has(text)) recentValues.set(text, value);
+  return recentValues.get(text) as Value;
+}
+
 function withSharedFields(metadata: ObjectMeta): ObjectMeta {
-  const shared = { ...metadata };
-  for (const field of ['labels', 'ownerReferences'] as const) {
-    const value = metadata[field];
-    if (!value) continue;
-    const text = JSON.stringify(value);
-    if (!recentFields.has(text)) recentFields.set(text, value);
-    Object.assign(shared, { [field]: recentFields.get(text) });
-  }
-  return shared;
+  const { labels, ownerReferences } = metadata;
+  return {
+    ...metadata,
+    ...(labels && { labels: shared(labels) }),
+    ...(ownerReferences && { ownerReferences: shared(ownerReferences) }),
+  };
 }
 
 export function versionOf(object: KubeObject): bigint {

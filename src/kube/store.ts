@@ -91,6 +91,7 @@ export class Store<T> {
 
   advance(version: bigint): void {
     if (version > this.#cursor) this.#cursor = version;
+    this.#forgetDepartures();
   }
 
   /** To be taken just before a list is asked for, and given to `replace`. */
@@ -149,18 +150,26 @@ export class Store<T> {
   }
 
   #remember(key: string, version: bigint, uids: string[]): void {
-    const now = performance.now();
     const earlier = this.#departures.get(key);
     // Inserted afresh, so that the map stays in order of age.
     this.#departures.delete(key);
     this.#departures.set(key, {
       version: earlier && earlier.version > version ? earlier.version : version,
       deadUids: [...new Set([...(earlier?.deadUids ?? []), ...uids])],
-      forgetAt: now + DEPARTURE_MS,
+      forgetAt: performance.now() + DEPARTURE_MS,
     });
-    for (const [oldKey, { forgetAt }] of this.#departures) {
-      if (forgetAt > now) break;
-      this.#departures.delete(oldKey);
+    this.#forgetDepartures();
+  }
+
+  /**
+   * Drops the oldest tombstones, if they have expired or the cursor now keeps out all that they did. Each write leaves
+   * one in every cache of its kind that does not select it, so there would be thousands.
+   */
+  #forgetDepartures(): void {
+    for (const [key, { version, deadUids, forgetAt }] of this.#departures) {
+      const isNeeded = version > this.#cursor || deadUids.length > 0;
+      if (isNeeded && forgetAt > performance.now()) break;
+      this.#departures.delete(key);
     }
   }
 }

@@ -32,6 +32,17 @@ test('what is learnt while a list is on its way outlasts that list', () => {
   expect(store.list()).toEqual([5, 7]);
 });
 
+test('a tombstone is kept until the watch has passed it, and one that names a UID for longer', () => {
+  const store = new Store<number>();
+  store.dropEarly('a', 5n);
+  store.bury('b', ['v']);
+  store.advance(4n);
+  expect(store.knowledge().size).toBe(2);
+  store.advance(5n);
+  expect(store.knowledge().size).toBe(1);
+  expect([store.put(entry('a', 'u', 5)), store.put(entry('b', 'v', 6))]).toEqual([[], []]);
+});
+
 test('however answers and the watch interleave, it never goes back and ends at the truth', async () => {
   const steps = fc.array(fc.constantFrom('write', 'unlabel', 'delete'), { maxLength: 12 });
   await fc.assert(
