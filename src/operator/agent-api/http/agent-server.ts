@@ -8,7 +8,7 @@ import { type AddressInfo, connect, createServer, type Server, type Socket } fro
 import { handshakeMs, requestMs } from '../../../protocol/limits.ts';
 import type { KeyPair } from './certificates.ts';
 import type { Routes } from './routes.ts';
-import { backlog, keyExchanges, listenerCount, startTlsWhenReadable } from './tuning.ts';
+import { backlog, keyExchanges, listenerCount, SlicedSocket } from './tuning.ts';
 
 const tls = { minVersion: 'TLSv1.3', ecdhCurve: keyExchanges } as const;
 
@@ -90,7 +90,7 @@ export class AgentServer {
   #accept(socket: Socket): void {
     socket.on('error', () => socket.destroy());
     if (this.#https) {
-      startTlsWhenReadable(socket, this.#https);
+      this.#https.emit('connection', new SlicedSocket(socket));
     } else if (this.#activeAddress) {
       this.#forward(socket, this.#activeAddress);
     } else {

@@ -27,7 +27,7 @@ import { declaredSize, parseBody, readBody, replyText } from './bodies.ts';
 import { HttpError } from './http-error.ts';
 import { answerStandby, replicaPath } from './standby-copies.ts';
 import { Connections, InFlightLimit } from './throttle.ts';
-import { isLargeBody, noteAnswer, sendKeepAlive, shouldReconnect, slices } from './tuning.ts';
+import { isLargeBody, noteAnswer, sendKeepAlive, shouldReconnect, slices, takeAuthorization } from './tuning.ts';
 
 const stalledReaderMs = 30_000;
 
@@ -82,7 +82,7 @@ export class Routes {
       if (path === inspectionPath(this.#op.webhook.path))
         return await admitInspection(this.#op, request, response, signal);
       if (path === replicaPath) return await answerStandby(this.#op, request, response);
-      const caller = await this.#authenticator.callerOf(request.headers.authorization);
+      const caller = await this.#authenticator.callerOf(takeAuthorization(request));
       known = caller;
       this.#connections.note(caller.uid, request.socket);
       this.#admit(caller);

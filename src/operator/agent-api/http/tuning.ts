@@ -2,10 +2,10 @@
  * What makes thousands of idle TLS connections cheap. Each agent keeps one open, so 1 KiB for each is 5 MiB at 5,000
  * units. None of this decides what an agent is told. `npm run bench -- fleet` measures the whole.
  */
-import type { ServerResponse } from 'node:http';
-import type { Server as HttpsServer } from 'node:https';
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
-import { handshakeMs, pollHoldMs } from '../../../protocol/limits.ts';
+import { Duplex } from 'node:stream';
+import { pollHoldMs } from '../../../protocol/limits.ts';
 
 /** Saves 9 KiB a connection: the keys that Node's default, a post-quantum key exchange, would leave with it. */
 export const keyExchanges = 'X25519:P-256';
@@ -19,24 +19,53 @@ export const listenerCount = 8;
 /** Saves handshakes with agents that have given up waiting. Past this many waiting connections, agents back off. */
 export const backlog = 512;
 
-/**
- * Starts TLS only once the client's first bytes have been read. Saves 48 KiB a connection: Node then allocates a read
- * buffer of 16 KiB, where it would otherwise allocate 64 KiB.
- */
-export function startTlsWhenReadable(socket: Socket, https: HttpsServer): void {
-  const timer = setTimeout(() => socket.destroy(), handshakeMs);
-  socket.once('readable', () => {
-    clearTimeout(timer);
-    if (socket.readableLength > 0) https.emit('connection', socket);
-    else socket.destroy();
-  });
+/** Saves up to the size of a download, since a TLS connection keeps a buffer as large as its largest write. */
+export function* slices(bytes: Buffer, sliceBytes = 64 * 1024): Generator<Buffer> {
+  for (let at = 0; at < bytes.length; at += sliceBytes) yield bytes.subarray(at, at + sliceBytes);
 }
 
-const sliceBytes = 64 * 1024;
+/**
+ * A socket that is read 1,000 bytes at a time, for TLS to run over. Saves some 50 KiB a connection: Node's TLS
+ * gives a plain socket a read buffer of 64 KiB. This one gets 1 KiB, which grows only if a read fills it.
+ */
+export class SlicedSocket extends Duplex {
+  readonly #socket: Socket;
 
-/** Saves up to the size of a download, since a TLS connection keeps a buffer as large as its largest write. */
-export function* slices(bytes: Buffer): Generator<Buffer> {
-  for (let at = 0; at < bytes.length; at += sliceBytes) yield bytes.subarray(at, at + sliceBytes);
+  constructor(socket: Socket) {
+    super({ allowHalfOpen: false });
+    this.#socket = socket;
+    socket.on('data', (bytes: Buffer) => {
+      for (const slice of slices(bytes, 1000)) if (!this.push(slice)) socket.pause();
+    });
+    socket.on('end', () => this.push(null));
+    // After an orderly end there may be slices left to read. This closes by itself once they have been.
+    socket.on('close', () => socket.readableEnded || this.destroy());
+  }
+
+  override _read(): void {
+    this.#socket.resume();
+  }
+
+  override _write(bytes: Buffer, _: BufferEncoding, done: (error?: Error | null) => void): void {
+    this.#socket.write(bytes, done);
+  }
+
+  override _final(done: () => void): void {
+    this.#socket.end(() => done());
+  }
+
+  override _destroy(error: Error | null, done: (error: Error | null) => void): void {
+    this.#socket.destroy();
+    done(error);
+  }
+}
+
+/** Gives the request's `Authorization` header and forgets it. Saves 1 KiB for as long as a poll is held. */
+export function takeAuthorization(request: IncomingMessage): string | undefined {
+  const { authorization } = request.headers;
+  request.headers.authorization = undefined;
+  request.rawHeaders.length = 0;
+  return authorization;
 }
 
 /** A poll with a large body is answered at once. Saves a copy of its result on each side for the length of a hold. */
