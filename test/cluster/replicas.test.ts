@@ -8,8 +8,8 @@ import { LedgerStore } from '../../src/operator/state/ledger-store.ts';
 import { kube, kubectl, until } from '../support/cluster.ts';
 import { scrape } from '../support/metrics.ts';
 import { type TestModel, web } from '../support/model.ts';
-import { Shard } from '../support/operator.ts';
-import { hasServed, Replicas } from '../support/replicas.ts';
+import { freePort, Shard } from '../support/operator.ts';
+import { hasServed, passesProbe, Replicas } from '../support/replicas.ts';
 
 /** Starts a hook that adds its title to the unit's state, and holds it until the returned function is called. */
 async function startHook(model: TestModel, title: string): Promise<() => void> {
@@ -61,6 +61,20 @@ test.concurrent('a standby passes agents on, and takes over in mid-hook after a 
   expect(await model.podUids()).toEqual(uids);
   const lease = await kube.get(leases, { namespace: replicas.shard.stateNamespace, name: 'hookline' });
   expect(lease?.spec?.leaseTransitions).toBe(2);
+});
+
+test.concurrent('a standby is not Ready at once while the active replica is silent, but a rollout can replace that one', async () => {
+  await using replicas = await Replicas.create({ leaseSeconds: 30 });
+  const active = await replicas.add();
+  active.process.child.kill('SIGSTOP');
+  const proxy = await replicas.shard.newProxy();
+  const standby = replicas.start({ agentPort: await freePort(), healthPort: await freePort() }, proxy.kubeconfig);
+
+  // It reads the Lease only once its caches are full.
+  await until(() => expect(proxy.count({ resource: 'leases' })).toBeGreaterThan(0));
+  expect(await passesProbe(standby)).toBe(false);
+  await until(async () => expect(await passesProbe(standby)).toBe(true));
+  expect(hasServed(standby)).toBe(false);
 });
 
 test.concurrent('an operator that wakes after a takeover with a result in hand writes nothing, and exits', async () => {

@@ -14,6 +14,9 @@ export interface Replica {
 
 export const hasServed = ({ process }: Replica): boolean => process.log.some(({ msg }) => msg === 'serving');
 
+export const passesProbe = async ({ healthPort }: Replica): Promise<boolean> =>
+  (await fetch(`http://${nodeIp}:${healthPort}/readyz`)).ok;
+
 export class Replicas implements AsyncDisposable {
   readonly shard: Shard;
   /** Where the next connection goes. By default any replica that runs. */
@@ -51,10 +54,7 @@ export class Replicas implements AsyncDisposable {
   /** Resolves once it passes its readiness probe. */
   async add({ kubeconfig }: { kubeconfig?: string } = {}): Promise<Replica> {
     const replica = this.start({ agentPort: await freePort(), healthPort: await freePort() }, kubeconfig);
-    await until(async () => {
-      if (!(await fetch(`http://${nodeIp}:${replica.healthPort}/readyz`)).ok)
-        throw new Error('the replica is not ready');
-    });
+    await until(async () => expect(await passesProbe(replica)).toBe(true));
     return replica;
   }
 

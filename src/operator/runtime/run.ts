@@ -50,6 +50,9 @@ export interface Replica {
 
 const dayMs = 24 * 3_600_000;
 
+/** How long a replica with warm caches waits for one to serve. A rollout must be able to replace one that never does. */
+const longestUnreadyMs = 10_000;
+
 /** Retries a read until the API server answers. Exiting instead would only add the kubelet's back-off. */
 async function patiently<T>(log: Logger, signal: AbortSignal, read: () => Promise<T>): Promise<T> {
   for (let waitMs = 100; ; waitMs = Math.min(2 * waitMs, 5000)) {
@@ -67,6 +70,9 @@ export async function runOperator(settings: Settings, replica: Replica, log: Log
   const { stateNamespace: namespace, sources, listen } = settings;
   const metrics = new Metrics();
   let isReady = false;
+  const becomeReady = () => {
+    isReady = true;
+  };
   await serveHealth(settings, metrics, () => isReady && !stopping.aborted);
   const server = new AgentServer();
   const address = `${isIPv6(replica.ip) ? `[${replica.ip}]` : replica.ip}:${await server.listen(settings.agentPort, listen)}`;
@@ -157,8 +163,9 @@ export async function runOperator(settings: Settings, replica: Replica, log: Log
     // Not waited for: charms run without it.
     op.webhook.configuration?.start().catch(() => {});
     await Promise.all(Object.values(others).map((cache) => cache.start()));
-    isReady = true;
-    void copyFromActive(op, elector, stopping);
+    // Ready once an agent would be answered, here or by the active replica: thousands that call sooner only slow that one.
+    void copyFromActive(op, elector, stopping, becomeReady);
+    setTimeout(becomeReady, longestUnreadyMs).unref();
     await elector.acquire(stopping);
     // Wait for any relist. After an outage, the Lease can be acquired while the caches still hold the old state.
     while (Object.values(others).some((cache) => cache.awaitsList)) await sleep(50, undefined, { signal: stopping });
@@ -167,6 +174,7 @@ export async function runOperator(settings: Settings, replica: Replica, log: Log
     stopping.throwIfAborted();
     op.agents.startListening();
     server.serve(new Routes(op, () => elector.held), pair);
+    becomeReady();
     // Units are listed after agents are served, since theirs is the longest list and most hooks do not need it.
     await units.start();
     await patiently(log, stopping, () => checkRbac(op));

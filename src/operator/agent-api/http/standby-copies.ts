@@ -76,8 +76,13 @@ async function copyListed(
   return new Set(listed.map(holdingKey));
 }
 
-/** Runs until this replica is the active one, or stops. Never rejects. */
-export async function copyFromActive(op: Operator, elector: Elector, stopping: AbortSignal): Promise<void> {
+/** Runs until this replica is the active one, or stops. Calls `onCaughtUp` after each whole round. Never rejects. */
+export async function copyFromActive(
+  op: Operator,
+  elector: Elector,
+  stopping: AbortSignal,
+  onCaughtUp: () => void,
+): Promise<void> {
   let authority: KeyPair | undefined;
   let copied = new Set<string>();
   let failures = 0;
@@ -85,7 +90,10 @@ export async function copyFromActive(op: Operator, elector: Elector, stopping: A
     const address = elector.holderAddress;
     try {
       authority ??= address === undefined ? undefined : await readAuthority(op.kube, op.settings.stateNamespace);
-      if (address && authority) copied = await copyListed(op, address, authority, copied);
+      if (address && authority) {
+        copied = await copyListed(op, address, authority, copied);
+        onCaughtUp();
+      }
       failures = 0;
     } catch (error) {
       // The CA may have been replaced.
