@@ -249,6 +249,25 @@ report(calm.seen)`;
     expect(await python.run('second')).toMatchObject({ shared: ['calm', 'tried'], value: [] });
   });
 
+  test('is left out if it is found only through a finder or a folder that the hook has added', async () => {
+    // As `setuptools` replaces `distutils`, and adds the folder of what it vendors.
+    const redirector = `import os, sys, importlib.util
+hook = ${hookName}
+class Finder:
+    def find_spec(self, name, *_): return importlib.util.spec_from_loader(name, self) if name == "replaced" else None
+    def create_module(self, spec): pass
+    def exec_module(self, module): module.value = lambda: "replacement"
+sys.meta_path.insert(0, Finder())
+sys.path.append(os.path.dirname(__file__) + "/_vendor")`;
+    const libraries = { ...calm, redirector, replaced: 'value = lambda: "original"', '_vendor/vendored': '' };
+    const charm = 'import calm, redirector, replaced, vendored\nreport(replaced.value())';
+    const python = await PythonPod.start(charm, libraries);
+    await python.run('first');
+    for (const name of ['second', 'third']) {
+      expect(await python.run(name)).toMatchObject({ shared: ['calm'], value: 'replacement' });
+    }
+  });
+
   test('may hold objects that fail when they are looked into', async () => {
     const odd = `class Keys(dict):
     def __init__(self, items): super().__init__(items); self.__dict__ = self

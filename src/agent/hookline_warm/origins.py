@@ -5,6 +5,10 @@ from __future__ import annotations
 import os
 import sys
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from importlib.machinery import ModuleSpec
+
 _STANDARD = os.path.dirname(os.__file__) + '/'
 
 
@@ -27,6 +31,13 @@ class Origins:
         if any(path.startswith(f'{charm}/') and not path.startswith(f'{charm}/venv/') for charm in self._charm):
             return False
         return any(path.startswith(root) for root in self._roots)
+
+    def is_on_path(self, spec: ModuleSpec) -> bool:
+        """False if it took an added finder or folder to find it. Without those, its name may mean another module."""
+        if '.' in spec.name or spec.origin in ('built-in', 'frozen'):
+            return True
+        places = spec.submodule_search_locations or ([spec.origin] if spec.has_location and spec.origin else [])
+        return any(os.path.dirname(place) in self.path for place in places)
 
     def is_above_library(self, path: str) -> bool:
         """Whether it is a folder on the way to a library, as any library meets when it resolves its own path."""

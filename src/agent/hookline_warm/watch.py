@@ -49,6 +49,7 @@ class Loading:
         self.name = spec.name
         self.file = spec.origin if spec.has_location else None
         self.folders = list(spec.submodule_search_locations or ())
+        self.is_on_path = origins.is_on_path(spec)
         self.is_library = all(map(origins.is_library, [self.file] if self.file else self.folders))
         self.is_standard = self.is_library and is_standard(self.file)
         self.held = _held()
@@ -128,6 +129,8 @@ class Watch:
             return
         if sys.path[: len(self.origins.path)] != self.origins.path and not module.is_standard:
             self.hazard(module, 'is imported after the path was changed')
+        if not module.is_on_path:
+            self.hazard(module, 'is not from the path that Python began with')
         if module.file and module.file.endswith('.so') and dict(os.environb) != self._variables:
             self.hazard(module, 'is compiled code, which may read a variable that the charm has set')
 
