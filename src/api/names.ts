@@ -37,6 +37,10 @@ export const annotations = {
   resolve: `${group}/resolve`,
   /** On a Model: the UUID of an earlier model of its name, which it is to continue. */
   continues: `${group}/continues`,
+  /** On a Model: its own UID, to start it empty although it has volumes or backups from before. */
+  startAfresh: `${group}/start-afresh`,
+  /** On a Model whose restore has not finished: the UUID of the backup's model. */
+  restoring: `${group}/restoring`,
   /** On a Unit: ends the job that it is running. */
   interrupt: `${group}/interrupt`,
   /** On an Application: a new value rolls its pods onto the current agent. */

@@ -35,6 +35,21 @@ function opened(secret: Secret, model: string): Ledger | undefined {
   }
 }
 
+/** Whether nothing of a model is here but its manifests, and what an earlier removal has left. */
+export async function isVacant(
+  kube: Kube,
+  model: string,
+  { stateNamespace: namespace }: StateOptions,
+): Promise<boolean> {
+  if (await kube.get(secrets, { namespace, name: `model.${model}` })) return false;
+  const [ledgers, running] = await Promise.all([
+    kube.list(secrets, { namespace, labelSelector: `${labels.state}=ledger,${labels.model}=${model}` }),
+    kube.list(resources.statefulSets, { namespace: model, labelSelector: labels.modelUuid, metadataOnly: true }),
+  ]);
+  const isLeftOver = (ledger?: Ledger) => ledger?.kind === 'unit' || (ledger?.kind === 'application' && ledger.gone);
+  return running.length === 0 && ledgers.every((secret) => isLeftOver(opened(secret, model)));
+}
+
 async function survey(kube: Kube, model: string, state: Secret[]): Promise<Live> {
   const here = { namespace: model };
   const ours = { ...here, labelSelector: labels.modelUuid };

@@ -1,11 +1,12 @@
 /** Reads ledgers: an administrator from the state namespace, and a tenant as the operator discloses them. */
 import { gunzipSync } from 'node:zlib';
 import type { Application } from '../../api/application.ts';
+import type { Namespace } from '../../api/kubernetes.ts';
 import { labels } from '../../api/names.ts';
 import type { Charm } from '../../charm/charm.ts';
 import type { Kube } from '../../kube/client.ts';
 import { ifAllowed } from '../../kube/errors.ts';
-import { secrets } from '../../kube/resources.ts';
+import { namespaces, secrets } from '../../kube/resources.ts';
 import { joinValue, readLedger } from '../../lifecycle/ledger/format.ts';
 import { type ApplicationKey, type Ledger, splitKey } from '../../lifecycle/ledger/ledger.ts';
 import { LedgerIndex } from '../../lifecycle/ledger/ledger-index.ts';
@@ -16,6 +17,12 @@ import type { Session } from './session.ts';
 
 export interface StateOptions {
   stateNamespace: string;
+}
+
+export async function requireStateNamespace(kube: Kube, { stateNamespace: name }: StateOptions): Promise<Namespace> {
+  const namespace = await kube.get(namespaces, { name });
+  if (namespace) return namespace;
+  throw new Error(`there is no namespace ${name}: install Hookline, or name its own with --state-namespace`);
 }
 
 async function ledgersOf(kube: Kube, namespace: string, model: string): Promise<Ledger[]> {

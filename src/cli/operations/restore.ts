@@ -1,11 +1,11 @@
 /**
- * Restores a model from a backup. If the Model exists, only its lost ledgers and values are put back.
+ * Restores a model from a backup. If the model runs here, only its lost ledgers and values are put back.
  *
- * Otherwise the Model is created first, paused and annotated, and unpaused last. Until then the operator acts on nothing
- * in it, so a restore that is cut short can be run again.
+ * Otherwise the Model is first paused and annotated, and is unpaused last. Until then the operator acts on nothing in it,
+ * so a restore that is cut short can be run again. Objects that a sync has already made are kept as they are.
  */
 import type { KubeObject } from '../../api/kubernetes.ts';
-import { annotations, authoritySecret, group, labels } from '../../api/names.ts';
+import { annotations, authoritySecret, labels } from '../../api/names.ts';
 import { hasTrait } from '../../api/reasons.ts';
 import { someOf } from '../../api/text.ts';
 import { about, ready, type Verdict, verdictOf, waiting, worst } from '../../api/verdict.ts';
@@ -31,9 +31,9 @@ import {
   restorationOf,
   valuesAmong,
 } from '../backup/contents.ts';
-import { prepareRepair } from '../backup/repair.ts';
+import { isVacant, prepareRepair } from '../backup/repair.ts';
 import { planStorage, restoreStorage, withLiveClaims } from '../backup/storage.ts';
-import type { StateOptions } from '../cluster/ledgers.ts';
+import { loadLedgers, requireStateNamespace, type StateOptions } from '../cluster/ledgers.ts';
 import type { Session } from '../cluster/session.ts';
 import { until } from '../cluster/waiting.ts';
 import { adoptRevisions } from '../secrets/revisions.ts';
@@ -56,9 +56,6 @@ export type RestoreResult =
 /** How long a stall that lost state may have caused in another object is given to clear. */
 const knockOnMs = 15_000;
 
-/** An annotation on a Model whose restore has not finished. Its value is the UUID of the backup's model. */
-const restoring = `${group}/restoring`;
-
 async function createMissing<T extends KubeObject>(kube: Kube, resource: Resource<T>, objects: T[]): Promise<void> {
   for (const object of objects) {
     await kube.create(resource, object).catch((error: unknown) => {
@@ -67,11 +64,8 @@ async function createMissing<T extends KubeObject>(kube: Kube, resource: Resourc
   }
 }
 
-async function checkNamespaces(kube: Kube, name: string, { stateNamespace }: StateOptions): Promise<void> {
-  if (!(await kube.get(namespaces, { name: stateNamespace })))
-    throw new Error(
-      `there is no namespace ${stateNamespace}: install Hookline, or name its own with --state-namespace`,
-    );
+async function checkNamespaces(kube: Kube, name: string, options: StateOptions): Promise<void> {
+  await requireStateNamespace(kube, options);
   if ((await kube.get(namespaces, { name }))?.metadata.deletionTimestamp)
     throw new Error(`namespace ${name} is being deleted: wait until it is gone`);
 }
@@ -91,6 +85,31 @@ function untilPaused(session: Session, name: string, options: RestoreOptions): P
       ? ready('Paused', 'paused')
       : waiting('NotObserved', 'it has not been seen yet');
   return until(session, `model/${name}`, isPaused, options);
+}
+
+/** Makes the Model, or takes the one that a sync has made, and waits until the operator leaves it alone. */
+async function hold(session: Session, backup: Backup, uuid: string, options: RestoreOptions): Promise<void> {
+  const { kube } = session;
+  const { metadata } = backup.model;
+  const { name } = metadata;
+  const held = { [annotations.paused]: 'true', [annotations.restoring]: uuid };
+  const model = { ...backup.model, metadata: { ...metadata, annotations: { ...metadata.annotations, ...held } } };
+  await createMissing(kube, namespaces, [backup.namespace]);
+  await createMissing(kube, models, [model]);
+  await kube.patch(models, { name }, { metadata: { annotations: held } });
+  await untilPaused(session, name, options);
+  const started = (await loadLedgers(kube, [name], options)).model(name);
+  if (!started || started.uuid === uuid) return;
+  await release(session, name, {});
+  throw new Error(
+    `model ${name} has just started afresh: remove it with \`hookline destroy-model\`, and restore again`,
+  );
+}
+
+/** Ends a restore that `putBack` has left held. */
+export async function release({ kube }: Session, name: string, { paused }: { paused?: boolean }): Promise<void> {
+  const released = { [annotations.restoring]: null, ...(!paused && { [annotations.paused]: null }) };
+  await kube.patch(models, { name }, { metadata: { annotations: released } });
 }
 
 async function restoreState(kube: Kube, backup: Backup, plan: Restoration, namespace: string): Promise<void> {
@@ -142,12 +161,7 @@ async function restoreWhole(
       message: `the backup lacks ${missing}; whatever needs it will say so in its status`,
     });
 
-  const { metadata } = backup.model;
-  const held = { ...metadata.annotations, [annotations.paused]: 'true', [restoring]: uuid };
-  await createMissing(kube, namespaces, [backup.namespace]);
-  await createMissing(kube, models, [{ ...backup.model, metadata: { ...metadata, annotations: held } }]);
-  await untilPaused(session, name, options);
-
+  await hold(session, backup, uuid, options);
   const ledgers = plan.ledgers.map((ledger) => withLiveClaims(ledger, storage));
   await restoreState(kube, backup, { ...plan, ledgers }, options.stateNamespace);
   await restoreStorage(kube, storage);
@@ -163,9 +177,6 @@ async function restoreWhole(
       kind: 'notice',
       message: `left out Actions that had not started, and may have run since: ${someOf(plan.dropped, 20)}`,
     });
-
-  const released = { [restoring]: null, ...(!options.paused && { [annotations.paused]: null }) };
-  await kube.patch(models, { name }, { metadata: { annotations: released } });
 }
 
 /** False if nothing was lost. */
@@ -205,7 +216,7 @@ function untilSettled(session: Session, name: string, { timeout }: RestoreOption
   return until(session, `model/${name}`, look, { timeout });
 }
 
-async function outcomeOf(session: Session, name: string, options: RestoreOptions): Promise<RestoreResult> {
+export async function outcomeOf(session: Session, name: string, options: RestoreOptions): Promise<RestoreResult> {
   const model = await session.kube.get(models, { name });
   if (model?.spec.paused) return { outcome: 'paused', by: 'spec' };
   if (model?.metadata.annotations?.[annotations.paused] === 'true') return { outcome: 'paused', by: 'annotation' };
@@ -213,8 +224,12 @@ async function outcomeOf(session: Session, name: string, options: RestoreOptions
   return { outcome: 'restored', verdict: await untilSettled(session, name, options) };
 }
 
-/** The model is the backup's, whichever the session names. */
-export async function restoreModel(session: Session, backup: Backup, options: RestoreOptions): Promise<RestoreResult> {
+/** Writes what is missing. A whole model is left `held`, to be started by `release`. */
+export async function putBack(
+  session: Session,
+  backup: Backup,
+  options: RestoreOptions,
+): Promise<'held' | 'repaired' | 'nothing'> {
   const plan = restorationOf(backup);
   const { name, uuid } = plan.modelLedger;
   const { stateNamespace } = options;
@@ -226,7 +241,18 @@ export async function restoreModel(session: Session, backup: Backup, options: Re
       `model ${name} still has its ledgers in ${stateNamespace}: apply its manifests instead of restoring`,
     );
 
-  if (!model || model.metadata.annotations?.[restoring] === uuid) await restoreWhole(session, backup, plan, options);
-  else if (!(await restoreInPlace(session, backup, plan.modelLedger, options))) return { outcome: 'unchanged' };
+  const isResumed = model?.metadata.annotations?.[annotations.restoring] === uuid;
+  if (model && !isResumed && !(await isVacant(kube, name, options)))
+    return (await restoreInPlace(session, backup, plan.modelLedger, options)) ? 'repaired' : 'nothing';
+  await restoreWhole(session, backup, plan, options);
+  return 'held';
+}
+
+/** The model is the backup's, whichever the session names. */
+export async function restoreModel(session: Session, backup: Backup, options: RestoreOptions): Promise<RestoreResult> {
+  const { name } = backup.model.metadata;
+  const done = await putBack(session, backup, options);
+  if (done === 'nothing') return { outcome: 'unchanged' };
+  if (done === 'held') await release(session, name, options);
   return outcomeOf(session, name, options);
 }
