@@ -39,6 +39,7 @@ export async function fetchTestInputs(): Promise<undefined> {
   await redisCharms();
   toolBin('registry');
   toolBin('prometheus');
+  toolBin('age');
 }
 
 if (import.meta.main) await main(fetchTestInputs);

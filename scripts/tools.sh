@@ -7,6 +7,7 @@ source "$(dirname "$0")/download.sh"
 argocd=3.4.3
 node=24.16.0 kubernetes=1.34.3 helm=4.2.0 etcd=3.4.16 coredns=1.8.4 buildah=1.43.0 kind=0.31.0 pebble=1.28.0
 oras=1.2.3 syft=1.44.0
+seaweedfs=4.18
 # The cluster of that name runs the oldest versions that the manual allows.
 if [ "${HOOKLINE_CLUSTER_NAME-}" = oldest ]; then kubernetes=1.30.3 helm=3.19.0; fi
 
@@ -113,6 +114,11 @@ install_syft() {
   download_archive "${release}_linux_$arch.tar.gz" "${release}_checksums.txt" "$1/bin" syft
 }
 
+install_seaweedfs() {
+  [ -n "$conda" ] || fail "cannot install SeaweedFS: its makers publish no SHA-256; install a conda client"
+  from_conda "$1" "seaweedfs=$seaweedfs"
+}
+
 # Go refuses GOBIN for another architecture, and installs that in a folder of GOPATH's bin.
 install_pebble() {
   command -v go >/dev/null || fail "cannot build Pebble: Go is not on PATH"
@@ -133,6 +139,11 @@ unpack_packages() {
 unpack_registry() {
   unpack_packages "$1" docker-registry
   ln -s ../root/usr/bin/docker-registry bin/
+}
+
+unpack_age() {
+  unpack_packages "$1" age
+  ln -s ../root/usr/bin/age ../root/usr/bin/age-keygen bin/
 }
 
 # Installing it would register it with the kernel, for every program on the machine.
@@ -192,6 +203,8 @@ case $1 in
   syft) provide "syft-$syft" install_syft ;;
   prometheus) provide prometheus unpack_prometheus ;;
   qemu) provide qemu unpack_qemu ;;
+  seaweedfs) provide "seaweedfs-$seaweedfs" install_seaweedfs ;;
+  age) provide age unpack_age ;;
   kubernetes-version) echo "$kubernetes" ;;
   system) install_system_packages "${@:2}" ;;
   *) fail "cannot install $1: no such tool" ;;

@@ -12,9 +12,10 @@ export const ownArchitecture: Architecture = process.arch === 'arm64' ? 'arm64' 
 
 type Tool = 'node' | 'clients' | 'servers' | 'runtime' | 'registry' | 'kind' | 'buildah' | 'pebble' | 'argocd';
 type ReleaseTool = 'oras' | 'syft' | 'qemu';
+type TestTool = 'prometheus' | 'age' | 'seaweedfs';
 
 /** The folder of a tool's programs, installed first if need be. */
-export function toolBin(tool: Tool | ReleaseTool | 'prometheus', architecture: Architecture = ownArchitecture): string {
+export function toolBin(tool: Tool | ReleaseTool | TestTool, architecture: Architecture = ownArchitecture): string {
   return join(output([installer, tool, architecture]), 'bin');
 }
 

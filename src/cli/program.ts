@@ -17,6 +17,7 @@ import {
   output,
   removing,
   repeated,
+  saving,
   stateNamespace,
   writing,
 } from './arguments/arguments.ts';
@@ -32,7 +33,7 @@ export const program: Command = new Command('hookline')
 type Handler = (options: never, ...operands: never[]) => Promise<void>;
 
 function command(usage: string, description: string, load: () => Promise<Handler>, shared: Option[] = []): Command {
-  const declared = program.command(usage).description(description);
+  const declared = program.command(usage, { hidden: usage.startsWith('__') }).description(description);
   for (const option of shared) declared.addOption(option);
   return declared.action(async () => {
     const handler = await load();
@@ -252,18 +253,34 @@ command(
 ).argument('<name>', '', nonEmpty);
 
 command(
-  'backup <file>',
-  "save the model's objects and ledgers, passwords included; - is stdout",
+  'backup <file-or-location>',
+  "save the model's objects and ledgers to a file, a folder or s3://BUCKET/PREFIX; - is stdout",
   async () => (await import('./commands/backup.ts')).backup,
-  [stateNamespace()],
+  saving(),
+).option('-A, --all-models', 'save every model, to a folder or a bucket');
+
+command(
+  'backups <location>',
+  'list the backups in a folder or a bucket',
+  async () => (await import('./commands/backups.ts')).backups,
+  [output()],
 );
 
 command(
-  'restore <file>',
+  '__scheduled-backup <location> [models...]',
+  "what the chart's backup jobs run",
+  async () => (await import('./commands/backup.ts')).scheduledBackup,
+  saving(),
+).option('--survey', 'save nothing, and only record what other clusters have left there');
+
+command(
+  'restore <file-or-location>',
   "bring back a model, or a live one's lost ledgers, from a backup; - is stdin",
   async () => (await import('./commands/restore.ts')).restore,
   [stateNamespace()],
 )
+  .option('-i, --identity <path>', 'decrypt with the age private key in this file; repeatable', repeated)
+  .option('-A, --all-models', 'bring back every model in the folder or bucket')
   .option('--paused', 'leave it paused, to look before any hook runs')
   .option('--allow-missing-volumes', "go on although this cluster lacks some of the backup's PersistentVolumes")
   .option('--no-wait', 'do not wait until it is Ready')

@@ -62,6 +62,19 @@ export const writing = (): Option[] => [
   new Option('--timeout <duration>', 'give up waiting after this long').argParser(duration),
 ];
 
+function atLeastOne(text: string): number {
+  if (count(text) > 0) return count(text);
+  throw new InvalidArgumentError('Write 1 or more.');
+}
+
+/** A key is checked later, as an error here would quote it. */
+export const saving = (): Option[] => [
+  new Option('-r, --recipient <key>', 'encrypt to this age public key; repeatable').argParser(repeated),
+  new Option('-R, --recipients-file <path>', 'encrypt to the keys in this file; repeatable').argParser(repeated),
+  new Option('--keep <count>', "in a folder or a bucket, delete all but each model's latest").argParser(atLeastOne),
+  stateNamespace(),
+];
+
 export const removing = (): Option[] => [
   new Option('--destroy-storage', 'delete the volumes, with their data').conflicts('releaseStorage'),
   new Option('--release-storage', 'keep the volumes, to import later'),

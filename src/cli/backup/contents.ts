@@ -11,6 +11,7 @@ import { readLedger, valueName } from '../../lifecycle/ledger/format.ts';
 import { applicationKey, type Ledger, ledgerName, type ModelLedger, splitKey } from '../../lifecycle/ledger/ledger.ts';
 import { LedgerIndex } from '../../lifecycle/ledger/ledger-index.ts';
 import { valuesIn } from '../../lifecycle/ledger/values.ts';
+import { isRetained, ledgerOfVolume } from '../../workload/volumes/ownership.ts';
 
 export interface Backup {
   namespace: Namespace;
@@ -95,23 +96,29 @@ export function objectsOf(backup: Backup): KubeObject[] {
   return [namespace, ...volumes, ...claims, ...specs, ...secrets, ...configMaps, ...state, model];
 }
 
-/** The first thing that a ledger points to and the backup lacks. */
-export function missingFrom({ model, state }: Backup): string | undefined {
+/** The first thing that a ledger or a volume points to, and the backup lacks. */
+export function missingFrom({ model, state, volumes }: Backup): string | undefined {
   const stored = new Map(state.map((secret) => [secret.metadata.name, secret]));
   const partsOf = (name: string) => Number(Buffer.from(stored.get(name)?.data?.parts ?? '', 'base64').toString()) || 1;
-  const needed = ledgersIn(state).flatMap((ledger) => {
+  const ledgers = ledgersIn(state);
+  const needed = ledgers.flatMap((ledger) => {
     if (ledger.kind === 'model') return [];
     const key = ledger.kind === 'unit' ? ledger.application : applicationKey(ledger);
     const values = valuesIn(ledger).filter(({ text }) => text === undefined);
     const units = ledger.kind === 'application' && !ledger.gone ? Object.keys(ledger.roster) : [];
     return [
+      `application.${key}`,
       ...units.map((number) => `unit.${key}.${number}`),
       ...values.flatMap((value) =>
         Array.from({ length: partsOf(valueName(key, value, 0)) }, (_, part) => valueName(key, value, part)),
       ),
     ];
   });
-  return [`model.${model.metadata.name}`, ...needed].find((name) => !stored.has(name));
+  const uuid = ledgers.find((ledger) => ledger.kind === 'model')?.uuid;
+  const owners = volumes
+    .filter((volume) => isRetained(volume) && volume.metadata.labels?.[labels.modelUuid] === uuid)
+    .map((volume) => `application.${ledgerOfVolume(volume)}`);
+  return [`model.${model.metadata.name}`, ...needed, ...owners].find((name) => !stored.has(name));
 }
 
 /** When the backup's latest hook started. The backup was made after that. */

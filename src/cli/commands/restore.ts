@@ -1,33 +1,68 @@
 import { annotations } from '../../api/names.ts';
-import { type Backup, readBackup } from '../backup/contents.ts';
-import { readYamlFile } from '../manifests/yaml-file.ts';
+import { plural, someOf } from '../../api/text.ts';
+import type { Backup } from '../backup/contents.ts';
+import { decrypterFor } from '../backup/encryption.ts';
+import { openBackup } from '../backup/file.ts';
+import { entriesAmong, latestOfEach } from '../backup/location/catalog.ts';
+import { locationAt, readFileAt, requireLocation } from '../backup/location/location.ts';
+import type { Session } from '../cluster/session.ts';
 import { type RestoreOptions, restoreModel } from '../operations/restore.ts';
+import { latestBackup, type Outcome, restoreAll } from '../operations/restore-models.ts';
 import { type Options, openSession } from '../terminal/session.ts';
-import { say } from '../terminal/terminal.ts';
+import { note, say } from '../terminal/terminal.ts';
 
-async function load(path: string, options: Options): Promise<Backup> {
-  const file = await readYamlFile(path);
-  const backup = readBackup(
-    file.path,
-    file.documents.map(({ value }) => value),
-  );
-  const { name } = backup.model.metadata;
-  if (options.namespace && options.namespace !== name)
-    throw new Error(`${file.path} is of model ${name}, and charms store that name, so it cannot change: leave out -n`);
-  return backup;
+type Flags = Options & RestoreOptions & { identity?: string[]; allModels?: boolean };
+
+/** Prints a good result, and returns a bad one. */
+function report(name: string, result: Outcome): string | undefined {
+  const subject = `model/${name}`;
+  if (result.outcome === 'failed') return `${subject}: ${result.message}`;
+  if (result.outcome === 'unchanged') say(`${subject} has lost no ledger or value, so nothing was changed`);
+  else if (result.outcome === 'restored') {
+    const { verdict } = result;
+    if (verdict?.kind === 'stalled') return `${subject} is restored, but stalled: ${verdict.message}`;
+    say(`${subject} is restored${verdict ? `: ${verdict.message}` : ''}`);
+  } else if (result.by === 'spec') say(`${subject} is restored; unset its spec.paused to start it`);
+  else say(`${subject} is restored; start it with \`kubectl annotate model ${name} ${annotations.paused}-\``);
+  return undefined;
 }
 
-export async function restore(options: Options & RestoreOptions, path: string): Promise<void> {
-  const backup = await load(path, options);
-  const { name } = backup.model.metadata;
-  const subject = `model/${name}`;
-  const result = await restoreModel(await openSession(options), backup, options);
-  if (result.outcome === 'unchanged') return say(`${subject} has lost no ledger or value, so nothing was changed`);
-  if (result.outcome === 'paused') {
-    if (result.by === 'spec') return say(`${subject} is restored; unset its spec.paused to start it`);
-    return say(`${subject} is restored; start it with \`kubectl annotate model ${name} ${annotations.paused}-\``);
+async function restoreOne(session: Session, backup: Backup, options: Flags): Promise<void> {
+  const fault = report(backup.model.metadata.name, await restoreModel(session, backup, options));
+  if (fault) throw new Error(fault);
+}
+
+function reportAll(outcomes: Map<string, Outcome>): void {
+  const failed: string[] = [];
+  for (const [name, outcome] of outcomes) {
+    const fault = report(name, outcome);
+    if (!fault) continue;
+    note(fault);
+    failed.push(name);
   }
-  const { verdict } = result;
-  if (verdict?.kind === 'stalled') throw new Error(`${subject} is restored, but stalled: ${verdict.message}`);
-  say(`${subject} is restored${verdict ? `: ${verdict.message}` : ''}`);
+  if (failed.length > 0)
+    throw new Error(`${failed.length} of ${plural(outcomes.size, 'model')} failed: ${someOf(failed, 10)}`);
+}
+
+export async function restore(options: Flags, path: string): Promise<void> {
+  if (options.allModels && options.namespace) throw new Error('give either -n or --all-models');
+  if (path === '-' && options.identity?.includes('-'))
+    throw new Error('the backup and its key cannot both be on stdin');
+  const decrypter = await decrypterFor(options.identity);
+  const location = await (options.allModels ? requireLocation(path) : locationAt(path));
+  if (!location) {
+    const file = path === '-' ? 'stdin' : path;
+    const backup = await openBackup(file, await readFileAt(path), decrypter);
+    const { name } = backup.model.metadata;
+    if (options.namespace && options.namespace !== name)
+      throw new Error(`${file} is of model ${name}, and charms store that name, so it cannot change: leave out -n`);
+    return restoreOne(await openSession(options), backup, options);
+  }
+  const source = { location, entries: entriesAmong(await location.list()), decrypter };
+  if (latestOfEach(source.entries).length === 0)
+    throw new Error(`${location.name} has no backups: name a file, or the place that has a folder for each model`);
+  if (!decrypter) throw new Error('these backups are encrypted: name the file with their private key in --identity');
+  const session = await openSession(options);
+  if (options.allModels) return reportAll(await restoreAll(session, source, options));
+  await restoreOne(session, await latestBackup(session, source, session.namespace), options);
 }

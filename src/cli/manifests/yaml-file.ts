@@ -8,7 +8,7 @@ import { formatBytes } from '../../charm/limits.ts';
 import { isRecord, pastingFault, scalarValue } from '../../charm/yaml.ts';
 import type { Reading } from './reading.ts';
 
-const sizeLimit = 256 * 1024 ** 2;
+export const sizeLimit = 256 * 1024 ** 2;
 
 export interface YamlDocument extends Reading {
   /** Its nodes know where in the file's text they are. */
@@ -28,7 +28,7 @@ export interface YamlFile {
 /** Windows PowerShell writes UTF-16 when it redirects. */
 type Encoding = 'utf-8' | 'utf-16le' | 'utf-16be';
 
-function decode(path: string, bytes: Buffer): { text: string; encoding: Encoding } {
+export function decode(path: string, bytes: Buffer): { text: string; encoding: Encoding } {
   const encoding = ({ fffe: 'utf-16le', feff: 'utf-16be' } as const)[bytes.toString('hex', 0, 2)] ?? 'utf-8';
   if (encoding === 'utf-8' && (!isUtf8(bytes) || bytes.includes(0))) {
     throw new Error(`${path} is not UTF-8 text: save it as UTF-8`);
@@ -85,14 +85,15 @@ export const readBytes = (path: string): Promise<Buffer> =>
     throw new Error(`cannot read ${path}: ${reasons[cause.code ?? ''] ?? cause.message}`, { cause });
   });
 
-/** `-` is stdin. */
-export async function readYamlFile(path: string): Promise<YamlFile> {
-  const bytes = await readBytes(path);
-  const name = path === '-' ? 'stdin' : path;
+export function yamlFileOf(name: string, bytes: Buffer): YamlFile {
   if (bytes.length > sizeLimit) throw new Error(`${name} is over the limit of ${formatBytes(sizeLimit)}`);
   const { text, encoding } = decode(name, bytes);
   return parseYamlFile(name, text, encoding);
 }
+
+/** `-` is stdin. */
+export const readYamlFile = async (path: string): Promise<YamlFile> =>
+  yamlFileOf(path === '-' ? 'stdin' : path, await readBytes(path));
 
 /** A file of `NAME: VALUE` lines. */
 export async function readMapping(path: string): Promise<Reading> {
