@@ -224,6 +224,18 @@ const advised = {
     advice:
       'A Model of this name was deleted without its finalizer. [Continue it, or remove it](security.md#a-name-is-not-an-identity).',
   },
+  AwaitingRestore: {
+    aboutModel: true,
+    noteworthy: true,
+    advice:
+      'The Model is new here, but has volumes or backups from before. [Restore it, or start it afresh](backup.md#when-the-sync-comes-first).',
+  },
+  BackupsNotRead: {
+    aboutModel: true,
+    noteworthy: true,
+    advice:
+      "A new Model waits until the [scheduled backups](backup.md#on-a-schedule) have been listed once. Look at the pod of the chart's `backup-survey` Job, or run the backup CronJob now.",
+  },
   LedgerMissing: { lostState: true, advice: advice.restore },
   ValueMissing: { lostState: true, advice: advice.restore },
   Retrying: {

@@ -1,6 +1,6 @@
 import type { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
-import type { WebhookConfiguration } from '../api/kubernetes.ts';
+import type { ConfigMap, WebhookConfiguration } from '../api/kubernetes.ts';
 import { labels } from '../api/names.ts';
 import type { CharmCache } from '../charm/sources/cache.ts';
 import type { Cache, CacheReader } from '../kube/cache.ts';
@@ -70,6 +70,8 @@ export interface Operator extends View {
   replicaToken?: string;
   /** The webhooks that answer Inspections, and that label what charms create. */
   webhook: { configuration?: Cache<WebhookConfiguration>; path: string; lock: Semaphore };
+  /** Follows the record of the chart's backup jobs, if there is a schedule. */
+  backupRecord?: Cache<ConfigMap>;
   /** The names of volumes that were lately seen to go under the reclaim policy `Delete`, and so on purpose. */
   destroyedVolumes: LRUCache<string, true>;
   unmet: Map<string, Map<string, Unmet>>;

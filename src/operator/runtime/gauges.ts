@@ -6,6 +6,7 @@ import { verdictOf } from '../../api/verdict.ts';
 import type { Elector } from '../../kube/lease.ts';
 import { type Operator, serves } from '../context.ts';
 import { objectKey } from '../controllers/handlers.ts';
+import { backupAges } from './backup-ages.ts';
 import type { Sample } from './metrics.ts';
 import { addTenantMetrics, longestRunning } from './tenant-metrics.ts';
 
@@ -46,6 +47,11 @@ export function addGauges(op: Operator, elector: Elector): void {
     now: op.now(),
   });
   addTenantMetrics(metrics, tenants, op.settings.namedApplications);
+  metrics.gauge('hookline_backup_age_seconds', "The time since a model's last good backup.", ['model'], () =>
+    elector.held && op.backupRecord
+      ? backupAges(tenants().models, op.settings.backup?.models ?? [], op.backupRecord.list()[0], op.now())
+      : [],
+  );
   cluster.applications.onChange((now, before) => {
     if (before && !now) metrics.forget(objectKey(before));
   });

@@ -5,6 +5,7 @@ import { isIPv6 } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
+import { backupRecordName } from '../../api/backup-record.ts';
 import { leaseName } from '../../api/names.ts';
 import { messageOf } from '../../api/text.ts';
 import { CharmCache } from '../../charm/sources/cache.ts';
@@ -13,7 +14,7 @@ import { connect } from '../../kube/connect.ts';
 import { Recorder } from '../../kube/events.ts';
 import { Elector, leaseTimeoutMs } from '../../kube/lease.ts';
 import { Semaphore } from '../../kube/mutex.ts';
-import { mutatingWebhooks } from '../../kube/resources.ts';
+import { configMaps, mutatingWebhooks } from '../../kube/resources.ts';
 import { newBytecodeIndex } from '../agent-api/bytecode.ts';
 import { CopyRequests } from '../agent-api/copies.ts';
 import { CpuQuota } from '../agent-api/cpu-quota.ts';
@@ -133,6 +134,7 @@ export async function runOperator(settings: Settings, replica: Replica, log: Log
       path: '',
       lock: new Semaphore(1),
     },
+    backupRecord: settings.backup && new Cache(kube, configMaps, { log, namespace, name: backupRecordName }),
     destroyedVolumes: new LRUCache({ max: 1000 }),
     unmet: new Map(),
     triedSpecs: new TriedSpecs(),
@@ -162,6 +164,7 @@ export async function runOperator(settings: Settings, replica: Replica, log: Log
     const { units, ...others } = op.cluster;
     // Not waited for: charms run without it.
     op.webhook.configuration?.start().catch(() => {});
+    op.backupRecord?.start().catch(() => {});
     await Promise.all(Object.values(others).map((cache) => cache.start()));
     // Ready once an agent would be answered, here or by the active replica: thousands that call sooner only slow that one.
     void copyFromActive(op, elector, stopping, becomeReady);

@@ -41,6 +41,8 @@ export const pullSecretName = (application: string, container: string): string =
 export const claimTemplateName = (app: Identity, store: string): string => `${app.name}-${store}-${app.instance}`;
 export const claimName = (app: Identity, store: string, unit: number): string =>
   `${claimTemplateName(app, store)}-${app.name}-${unit}`;
+/** Whether `claimName` could have made it. */
+export const isClaimName = (name: string): boolean => /^(.+)-.+-[0-9a-f]{8}-\1-\d+$/.test(name);
 
 export const claimLabels = (app: Identity, store: string): Record<string, string> => ({
   ...labelsOf(app),

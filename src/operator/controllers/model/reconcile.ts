@@ -35,6 +35,7 @@ import { decisionRequired } from '../application/teardown-status.ts';
 import { volumeCount } from '../application/volumes.ts';
 import { allowDeletion, hasFinalizer, holdDeletion } from '../finalizers.ts';
 import { sweep } from '../sweeper/reconcile.ts';
+import { firstStartObstacle } from './first-start.ts';
 import { annotateNamespace } from './namespace.ts';
 
 const liveApplications = (view: View, model: string) => view.ledgers.applicationsIn(model).filter(({ gone }) => !gone);
@@ -105,7 +106,8 @@ async function removeEarlierLedger(op: Operator, ledger: ModelLedger): Promise<v
   await op.ledgerStore.removeModel(ledger);
 }
 
-async function ensureLedger(op: Operator, { metadata: { name }, status }: Model): Promise<Verdict | undefined> {
+async function ensureLedger(op: Operator, model: Model): Promise<Verdict | undefined> {
+  const { name } = model.metadata;
   const found = op.ledgers.model(name);
   if (found && !isEarlierModels(op, found)) return undefined;
   if (found && liveApplications(op, name).length > 0) return earlierModel(found);
@@ -113,10 +115,12 @@ async function ensureLedger(op: Operator, { metadata: { name }, status }: Model)
   // If the model has run, its ledger is lost. A new one would have a new UUID, which none of its objects and volumes
   // carry.
   const hasRun =
-    op.ledgers.applicationsIn(name).some(({ gone, modelUuid }) => !gone || modelUuid === status?.uuid) ||
+    op.ledgers.applicationsIn(name).some(({ gone, modelUuid }) => !gone || modelUuid === model.status?.uuid) ||
     op.cluster.statefulSets.by('namespace', name).length > 0;
   if (hasRun || op.ledgerStore.problemWith(name))
     return { ...ledgerMissing(op, `model.${name}`), recheckAt: op.now() + 5000 };
+  const obstacle = await firstStartObstacle(op, model);
+  if (obstacle) return obstacle;
   await op.ledgerStore.writeModel(undefined, {
     kind: 'model',
     name,

@@ -29,6 +29,10 @@ export function watchForModels(op: Operator, changes: Changes): void {
     const uuid = ledgers.model(name)?.uuid;
     if (uuid && present?.[annotations.modelId] !== uuid) queue.add(name);
   });
+  // A new Model waits to hear whether it has a backup.
+  op.backupRecord?.onChange(() => {
+    for (const name of modelKeys(op)) if (!ledgers.model(name)) queue.add(name);
+  });
   // A model that is being removed waits for its Actions to go.
   onChange(cluster.actions, ({ metadata: { namespace = '' } }) => {
     if (ledgers.model(namespace)?.dying) queue.add(namespace);
