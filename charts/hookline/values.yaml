@@ -98,7 +98,36 @@ metrics:
     enabled: false
     labels: {}
 
-# This and the rest are for the operator's own pods. The uninstall check has these resources too.
+backup:
+  # A CronJob that saves each model, encrypted, to a bucket or a volume.
+  enabled: false
+  # In cron's format.
+  schedule: "17 3 * * *"
+  timeZone: Etc/UTC
+  # The models to save. Empty means all.
+  models: []
+  # The age public keys to encrypt to. Any one of their private keys opens a backup.
+  recipients: []
+  # How many backups of each model to keep. With null, none is ever deleted.
+  keep: 14
+  # The alert fires for a model whose last good backup is older. Keep it above the schedule's longest gap.
+  maxAgeHours: 26
+  s3:
+    # s3://BUCKET/PREFIX.
+    url: ""
+    # By default, Amazon's for the region.
+    endpoint: ""
+    region: us-east-1
+    # A Secret in the release's namespace, with the keys `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`.
+    secretName: ""
+  # In place of a bucket: a PersistentVolumeClaim in the release's namespace.
+  claimName: ""
+  # Makes that volume writable. Set it to null where the cluster assigns one, as OpenShift does.
+  fsGroup: 65532
+  # Further labels for the jobs' pods.
+  podLabels: {}
+
+# This and the rest are for the operator's own pods. The uninstall check and the backup jobs have these resources too.
 resources:
   requests: {cpu: 100m, memory: 256Mi}
   limits: {cpu: 1, memory: 1Gi}

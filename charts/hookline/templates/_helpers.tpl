@@ -66,6 +66,7 @@ kustomize.toolkit.fluxcd.io/prune: disabled
 {{- if not .Values.labelCreatedObjects }}{{ $_ := set $settings "labelCreatedObjects" false }}{{ end -}}
 {{- range $key, $value := pick (.Values.metrics | default dict) "namedApplications" }}{{ $_ := set $settings $key $value }}{{ end -}}
 {{- if .Values.acceptUnenforcedRbac }}{{ $_ := set $settings "acceptUnenforcedRbac" true }}{{ end -}}
+{{- with .Values.backup }}{{ if .enabled }}{{ $_ := set $settings "backup" (dict "models" (.models | default list)) }}{{ end }}{{ end -}}
 {{- with .Values.caBundle }}{{ $_ := set $settings "caBundle" . }}{{ end -}}
 {{/* Kubernetes would expand $(NAME) in a variable's value. */}}
 {{- toJson $settings | replace "$" "$$" -}}

@@ -103,6 +103,13 @@ spec:
           for: 1h
           labels: {severity: warning}
           annotations: {summary: The certificate that agents check is not being renewed; see the operator's log.}
+        {{- if dig "enabled" false (.Values.backup | default dict) }}
+        - alert: HooklineBackupTooOld
+          expr: max by (model) (hookline_backup_age_seconds{ {{- $job -}} }) > {{ required "the alerts need a backup.maxAgeHours" .Values.backup.maxAgeHours }} * 3600
+          for: 10m
+          labels: {severity: warning}
+          annotations: {summary: "Model {{ $model }} has no recent backup; see the log of the last {{ $name }}-backup Job."}
+        {{- end }}
         - alert: HooklineWatchesBroken
           expr: max(hookline_watches_broken{ {{- $job -}} }) > 0
           for: 5m

@@ -149,3 +149,20 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning}
             exp_annotations: {summary: The certificate that agents check is not being renewed; see the operator's log.}
+
+  - name: a backup that is over 26 hours old names its model, as does one that can never be made
+    interval: 1m
+    input_series:
+      # 26 hours are 93600 s, which it passes at the sixth minute.
+      - {series: 'hookline_backup_age_seconds{job="hookline",model="shop"}', values: 93300+60x20}
+      - {series: 'hookline_backup_age_seconds{job="hookline",model="blog"}', values: 93300+60x10 0+60x9}
+      - {series: 'hookline_backup_age_seconds{job="hookline",model="bolg"}', values: _x5 _ Inf Inf Inf Inf Inf Inf Inf Inf Inf Inf Inf}
+    alert_rule_test:
+      - {alertname: HooklineBackupTooOld, eval_time: 15m}
+      - alertname: HooklineBackupTooOld
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: warning, model: shop}
+            exp_annotations: {summary: Model shop has no recent backup; see the log of the last hookline-backup Job.}
+          - exp_labels: {severity: warning, model: bolg}
+            exp_annotations: {summary: Model bolg has no recent backup; see the log of the last hookline-backup Job.}

@@ -77,3 +77,36 @@ test("the operator's NetworkPolicy opens each port to those who need it, or is r
   ]);
   await expect(ingressWith({}, { metrics: { serviceMonitor: { enabled: true } } })).rejects.toThrow('metricsFrom');
 });
+
+const backup = { enabled: true, recipients: [`age1${'q'.repeat(58)}`], claimName: 'backups' };
+const privateKey = `AGE-SECRET-KEY-1${'Q'.repeat(58)}`;
+
+test.for<[object, string]>([
+  [{ recipients: [`# created: today\n${privateKey}`], enabled: false }, 'backup.recipients[0] is a private key'],
+  [{ recipients: privateKey }, 'want array'],
+  [{ recipients: [] }, 'needs an age public key'],
+  [{ s3: { url: 's3://backups' } }, 'one of backup.s3.url and backup.claimName'],
+])('a slip in the values for backups is refused, and no key is printed: %#', async ([slip, fault]) => {
+  const values = JSON.stringify({ backup: { ...backup, ...slip } });
+  const { code, stderr } = await run('helm', [...template, '--values', '-'], values);
+  expect({ code, stderr }).toEqual({ code: 1, stderr: expect.stringContaining(fault) });
+  expect(stderr).not.toContain('QQQQ');
+});
+
+test("the backup jobs get a closed site's proxy and CA, and the API server accepts them", async () => {
+  const s3 = { url: 's3://backups', endpoint: 'https://s3.example', secretName: 'bucket' };
+  const site = { caBundle: 'PEM', proxy: { https: 'http://proxy.example:3128' } };
+  const values = JSON.stringify({ ...site, backup: { ...backup, claimName: '', s3, keep: null } });
+  const rendered = await succeed('helm', [...template, '--show-only=templates/backup.yaml', '--values', '-'], values);
+  const accepted = await succeed('kubectl', ['apply', '--dry-run=server', '-o=json', '-f', '-'], rendered);
+  const cronJob = JSON.parse(accepted).items.find(({ kind }: { kind: string }) => kind === 'CronJob');
+  const { containers, volumes } = cronJob.spec.jobTemplate.spec.template.spec;
+  expect(containers[0].args.join(' ')).not.toContain('--keep');
+  expect(containers[0].env).toEqual(
+    expect.arrayContaining([
+      { name: 'HTTPS_PROXY', value: site.proxy.https },
+      { name: 'NODE_EXTRA_CA_CERTS', value: `${containers[0].volumeMounts[0].mountPath}/ca.crt` },
+    ]),
+  );
+  expect(volumes).toMatchObject([{ configMap: { name: 'hookline-backup-ca' } }]);
+});

@@ -16,7 +16,8 @@ import { checkout, helm } from './fixtures.ts';
 const bin = toolBin('prometheus');
 const chart = ['template', 'hookline', join(checkout, 'charts/hookline'), '--show-only=templates/monitoring.yaml'];
 const enabled = ['serviceMonitor', 'alerts', 'dashboard'].map((part) => `--set=metrics.${part}.enabled=true`);
-const rendered = await helm(...chart, ...enabled);
+const backup = `--set=backup.enabled=true,backup.claimName=backups,backup.recipients={age1${'q'.repeat(58)}}`;
+const rendered = await helm(...chart, ...enabled, backup);
 const objects = parseAllDocuments(rendered).map((document) => document.toJS());
 const [{ spec: monitor }, { spec: rules }, configMap] = ['ServiceMonitor', 'PrometheusRule', 'ConfigMap'].map((kind) =>
   objects.find((object) => object?.kind === kind),
