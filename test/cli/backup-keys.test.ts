@@ -32,7 +32,9 @@ test.for<[string, string | Buffer]>([
   ['from PowerShell', Buffer.from(`\ufeff${keyFile}`, 'utf16le')],
 ])('what age encrypts is opened with a key file %s', async ([, key]) => {
   const decrypter = await decrypterFor([folderOf({ key })('key')]);
-  for (const bytes of [sealed, age('age', ['--armor', '-r', recipient], text)])
+  const armored = age('age', ['--armor', '-r', recipient], text);
+  const pasted = Buffer.from(String(armored).replaceAll('\n', ' \r\n'));
+  for (const bytes of [sealed, armored, pasted])
     expect(String(await decrypted('blog.age', bytes, decrypter))).toBe(text);
 });
 

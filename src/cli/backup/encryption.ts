@@ -21,15 +21,16 @@ const isArmored = (bytes: Buffer): boolean =>
 export const isEncrypted = (bytes: Buffer): boolean =>
   bytes.toString('utf8', 0, 19) === 'age-encryption.org/' || isArmored(bytes);
 
+const linesOf = (text: string): string[] => text.split(/\r\n?|\n/).map((line) => line.trim());
+
 /** One key on each line, as `age-keygen` writes them. */
 async function keysIn(path: string, flag: string): Promise<Key[]> {
   if (holdsPrivateKey(path)) throw new Error(`${flag} takes the path of a file, and was given a private key`);
   const bytes = await readBytes(path);
   if (isEncrypted(bytes))
     throw new Error(`${path} is itself encrypted: open it with \`age --decrypt\`, and pipe that to \`${flag} -\``);
-  const keys = decode(path, bytes)
-    .text.split(/\r\n?|\n/)
-    .map((line, index) => ({ text: line.trim(), place: `line ${index + 1} of ${path}` }))
+  const keys = linesOf(decode(path, bytes).text)
+    .map((text, index) => ({ text, place: `line ${index + 1} of ${path}` }))
     .filter(({ text }) => text !== '' && !text.startsWith('#'));
   if (keys.length === 0) throw new Error(`${path} holds no key`);
   return keys;
@@ -73,7 +74,9 @@ export async function decrypted(name: string, bytes: Buffer, decrypter: Decrypte
   if (!isEncrypted(bytes)) return bytes;
   if (!decrypter) throw new Error(`${name} is encrypted: name the file with its private key in --identity`);
   try {
-    return Buffer.from(await decrypter.decrypt(isArmored(bytes) ? armor.decode(bytes.toString()) : bytes));
+    return Buffer.from(
+      await decrypter.decrypt(isArmored(bytes) ? armor.decode(linesOf(String(bytes)).join('\n')) : bytes),
+    );
   } catch (cause) {
     const isOtherKey = cause instanceof Error && cause.message.startsWith('no identity matched');
     const why = isOtherKey ? 'it was encrypted to another key' : 'it is damaged or cut short, so use an earlier backup';
