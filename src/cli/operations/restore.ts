@@ -244,6 +244,9 @@ export async function putBack(
   const isResumed = model?.metadata.annotations?.[annotations.restoring] === uuid;
   if (model && !isResumed && !(await isVacant(kube, name, options)))
     return (await restoreInPlace(session, backup, plan.modelLedger, options)) ? 'repaired' : 'nothing';
+  // Its removal would take all that is restored, and perhaps the volumes.
+  if (model?.metadata.deletionTimestamp && !isResumed)
+    throw new Error(`model ${name} is being deleted: restore it once it is gone; its status says what that waits for`);
   await restoreWhole(session, backup, plan, options);
   return 'held';
 }

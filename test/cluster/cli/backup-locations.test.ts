@@ -55,6 +55,21 @@ test.concurrent('a new Model does not start beside its old claims or volumes, un
   await kube.remove(volumes, volume.metadata);
 });
 
+test.concurrent('nothing is restored into a Model that a sync has made and a prune is deleting', async ({ model }) => {
+  const file = join(folder, 'pruned.yaml');
+  await model.ready();
+  await succeed('hookline', ['backup', '-n', model.name, file]);
+  await model.remove(models, model.name);
+  await model.gone(models, model.name);
+  await model.apply({ apiVersion, kind: 'Model', metadata: { name: model.name }, spec: { paused: true } });
+  await model.reaches(models, model.name, { reason: 'Paused' });
+  await model.remove(models, model.name);
+  const refusal = { code: 1, stderr: expect.stringContaining('is being deleted') };
+  expect(await run('hookline', ['restore', file])).toMatchObject(refusal);
+  expect(await model.state()).toEqual([]);
+  await model.patch(models, model.name, { spec: { paused: false } });
+});
+
 test.concurrent('all models are saved and restored, and one that fails holds up only those that are related to it', async () => {
   await using shard = await Shard.create();
   const operator = shard.start();
