@@ -4,6 +4,7 @@ import { spawn } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { generateIdentity, identityToRecipient } from 'age-encryption';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { apiVersion } from '../../../src/api/names.ts';
 import type { Plan } from '../../../src/cli/plan/view.ts';
@@ -278,6 +279,11 @@ test.for<[Person, string, string]>([
   expect(said).toContain(fix);
 });
 
+test("admin cannot do the work of the chart's backup jobs", async () => {
+  const recipient = await identityToRecipient(await generateIdentity());
+  expect(await refused('admin', '__scheduled-backup', configs, '-r', recipient)).toContain(forAdministrators);
+});
+
 test('admin cannot restore a backup', async () => {
   const file = folderOf({})('backup');
   await printed('backup', '-n', home.name, file);
@@ -383,5 +389,5 @@ test('completion offers a tenant their own model alone', async () => {
 
 test('every command that uses a cluster has been run with a role', () => {
   const untried = program.commands.map((command) => command.name()).filter((name) => !tried.has(name));
-  expect(untried).toEqual(['check', 'pin', 'import-bundle', 'completion']);
+  expect(untried).toEqual(['backups', 'check', 'pin', 'import-bundle', 'completion']);
 });
