@@ -16,6 +16,12 @@ export function formatAge(ms: number): string {
   return `${Math.max(0, Math.floor(ms / size))}${unit}`;
 }
 
+/** How long a job took, such as `85ms`, `4.2s` or `12m`. */
+export function formatDuration(ms: number): string {
+  if (ms >= 2 * unitMs.m) return formatAge(ms);
+  return ms < 1000 ? `${ms}ms` : `${(ms / 1000).toFixed(1)}s`;
+}
+
 /** In bytes, cores or whatever it counts. */
 export function quantityOf(text: string): number {
   const [, count = '0', prefix, binary] = /^([\d.]+(?:e\d+)?)([mkKMGTPE])?(i)?$/.exec(text) ?? [];

@@ -12,6 +12,16 @@ export function historyOf(unit: Unit, now: number): HistoryEntry[] {
   return [...history, { ...running, durationMs, outcome: 'running' }];
 }
 
+/** Such as `failed (exit code 1)`. */
+export function outcomeText({
+  outcome,
+  exitCode,
+  cause,
+}: Pick<HistoryEntry, 'outcome' | 'exitCode' | 'cause'>): string {
+  const why = cause ?? (exitCode === undefined ? undefined : `exit code ${exitCode}`);
+  return why ? `${outcome} (${why})` : outcome;
+}
+
 export const isPebbleHook = (hook: string): boolean => /-pebble-(ready|custom-notice|check-\w+)$/.test(hook);
 
 export const isInError = (unit: Unit | undefined): boolean => unit?.status?.agent?.state === 'error';

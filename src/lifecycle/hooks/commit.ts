@@ -11,7 +11,7 @@ import { lostNearby, mayExist } from '../ledger/losses.ts';
 import type { Values } from '../ledger/values.ts';
 import { readableSecret } from '../secrets/access.ts';
 import { type Author, secretsAfterHook } from '../secrets/changes.ts';
-import { isRoutine } from '../status/activity.ts';
+import { historyLength, isRoutine } from '../status/activity.ts';
 import { statusAfter, statusDuring, timed } from '../status/workload-status.ts';
 import { CommitRefused } from './commit-refused.ts';
 import { applyEffects, type Written, withAddresses } from './effects.ts';
@@ -19,8 +19,6 @@ import { type Hook, hookName, type Ticket } from './hook.ts';
 import { byHand } from './interruptions.ts';
 import { leaderTerm } from './leadership.ts';
 import { toldAfter } from './told.ts';
-
-const historyLength = 30;
 
 export type Ending = Omit<Result, 'ticket'> & { skipped?: true };
 

@@ -23,6 +23,9 @@ export interface Activity {
   attended?: boolean;
 }
 
+/** How many jobs a unit's history holds. */
+export const historyLength = 30;
+
 /** A job that has run this long is shown with its duration, and may be interrupted. */
 export const slowMs = 10_000;
 
