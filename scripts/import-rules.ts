@@ -7,6 +7,7 @@ const layers = [
   ['operator'],
   ['agent'],
   ['kube'],
+  ['dashboard'],
   ['views'],
   ['lifecycle', 'workload'],
   ['charm'],

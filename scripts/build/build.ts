@@ -69,10 +69,25 @@ const bundleAgent = (dist: string): Promise<Bundle> =>
     escapeNonAscii,
   );
 
+/** The dashboard's page, which the command serves from the folder that it runs in. */
+export const bundlePage = (outdir: string): Promise<Bundle> =>
+  bundle({
+    entryPoints: ['main.tsx', 'index.html', 'icon.svg'].map((file) => ({
+      in: `src/dashboard/${file}`,
+      out: 'dashboard',
+    })),
+    outdir,
+    platform: 'browser',
+    target: ['chrome123', 'firefox128', 'safari18'],
+    format: 'esm',
+    loader: { '.html': 'copy', '.svg': 'copy', '.woff2': 'dataurl' },
+    minify: true,
+  });
+
 /** Split at each dynamic import, so that a command loads only what it uses. */
 async function bundleCli(dist: string): Promise<Bundle> {
   const outdir = join(dist, 'cli');
-  const result = await bundle({
+  const commands = bundle({
     entryPoints: { hookline: 'scripts/build/cli-entry.ts', 'hookline-juju': 'scripts/build/juju-entry.ts' },
     outdir,
     outExtension: { '.js': '.mjs' },
@@ -83,8 +98,10 @@ async function bundleCli(dist: string): Promise<Bundle> {
     minifySyntax: true,
     banner: requireInEsm,
   });
-  for (const name of readdirSync(outdir)) if (!result.files.includes(name)) rmSync(join(outdir, name));
-  return result;
+  const parts = await Promise.all([commands, bundlePage(outdir)]);
+  const files = parts.flatMap((part) => part.files);
+  for (const name of readdirSync(outdir)) if (!files.includes(name)) rmSync(join(outdir, name));
+  return { files, inputs: parts.flatMap((part) => part.inputs) };
 }
 
 function muslGcc(): Command {

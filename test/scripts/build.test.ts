@@ -46,4 +46,7 @@ test('the shim needs no library from the image that it runs in', () => {
 
 test("bundled packages' licences go with them", () => {
   expect(read('THIRD-PARTY-LICENSES')).toMatch(/^zod \S+ \(MIT\)\n\nMIT License/m);
+  expect(read('THIRD-PARTY-LICENSES')).toMatch(
+    /^@fontsource-variable\/inter \S+ \(OFL-1.1\)\n\n.*SIL OPEN FONT LICENSE/ms,
+  );
 });
