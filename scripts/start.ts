@@ -19,6 +19,10 @@ The cluster is still running. To go on:
   kubectl logs -n blog web-0 -c charm            # what its hooks said
   kubectl port-forward -n blog pod/web-0 8080    # then open http://localhost:8080
   npm run cluster down                           # remove it all
+
+To see it in your browser, live:
+
+  . .cluster/env && hookline dashboard
 `;
 
 function show(command: Command, env: NodeJS.ProcessEnv): void {

@@ -15,6 +15,7 @@ import {
   nonEmpty,
   oneOf,
   output,
+  port,
   removing,
   repeated,
   saving,
@@ -86,6 +87,14 @@ command(
 );
 
 command('graph', 'print the model as a Mermaid flowchart', async () => (await import('./commands/graph.ts')).graph);
+
+command(
+  'dashboard',
+  'serve a live, read-only page of your models, until Ctrl-C',
+  async () => (await import('./commands/dashboard.ts')).dashboard,
+)
+  .option('--port <number>', 'the port on 127.0.0.1; 0 takes any free one', port, 8417)
+  .option('--no-open', 'do not open a browser');
 
 command(
   'wait <kind/name...>',

@@ -48,6 +48,7 @@ export interface LogOptions {
   follow?: boolean;
   tailLines?: number;
   sinceSeconds?: number;
+  sinceTime?: string;
   previous?: boolean;
   timestamps?: boolean;
   signal?: AbortSignal;

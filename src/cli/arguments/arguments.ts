@@ -13,6 +13,11 @@ export function count(text: string): number {
   throw new InvalidArgumentError('Write a whole number, such as 3.');
 }
 
+export function port(text: string): number {
+  if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
+  throw new InvalidArgumentError('Write a port, from 0 to 65535.');
+}
+
 /** An empty name is most likely a script's unset variable. It would mean the current one, or every namespace. */
 export function nonEmpty(text: string): string {
   if (text !== '') return text;

@@ -33,7 +33,8 @@ const commandsByReason: Record<string, string> = {
   'use `storage`': 'show-storage',
   "an application's are in its spec.resources, or else those of its Charmhub release": 'list-resources resources',
   'use `offers -m MODEL`': 'find-offers show-offer',
-  "Juju's API, which that needs, is not served": 'dashboard payloads',
+  "Juju's API, which that needs, is not served": 'payloads',
+  'use `hookline dashboard`': 'dashboard',
 };
 
 export const refusalOf = (command: string): string | undefined =>

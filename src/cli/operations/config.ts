@@ -28,7 +28,10 @@ export interface Setting {
 }
 
 /** Without the charm, only the options that the spec sets are known. */
-function settingsOf({ spec: { config = {}, configFrom = {} } }: Application, charm?: Charm): Map<string, Setting> {
+export function settingsOf(
+  { spec: { config = {}, configFrom = {} } }: Application,
+  charm?: Charm,
+): Map<string, Setting> {
   const setting = (name: string): Setting => {
     const { type, default: fallback } = own(charm?.options ?? {}, name) ?? {};
     const from = own(configFrom, name);

@@ -40,7 +40,7 @@ async function podTrouble(session: Session, unit: Unit): Promise<PodTrouble> {
   return { warnings, crashLog: crashed ? await logOf(session, unit, crashed.name, 10, true) : '' };
 }
 
-async function readDetails(session: Session, contents: ModelContents, apps: Application[]): Promise<Details> {
+export async function readDetails(session: Session, contents: ModelContents, apps: Application[]): Promise<Details> {
   const needed = detailsNeeded(contents, ...apps);
   const forEach = <T>(units: Unit[], read: (unit: Unit) => Promise<T>) =>
     Promise.all(units.map(async (unit) => [unit.metadata.name, await read(unit)] as const));
