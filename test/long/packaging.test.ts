@@ -15,6 +15,7 @@ import { scratchDir } from '../../scripts/image/layer.ts';
 import { asRoot, type Command, output, run } from '../../scripts/process.ts';
 import { checkout, installSystemPackages, toolBin } from '../../scripts/tools.ts';
 import { labels } from '../../src/api/names.ts';
+import { startDashboard } from '../support/dashboard.ts';
 
 const scratch = scratchDir('/var/tmp');
 const at = (...path: string[]) => join(scratch.path, ...path);
@@ -127,6 +128,19 @@ function example(root: string): string {
 
 test('the command works when installed from `npm pack`', () => {
   expectWorking(at('packed'), installPacked());
+});
+
+test('the packed command serves its dashboard', async () => {
+  installPacked();
+  const env = clusterEnvironment();
+  await using dashboard = await startDashboard(['dashboard', '--no-open'], {
+    ...env,
+    PATH: `${at('packed/bin')}:${env.PATH}`,
+  });
+  const headers = { authorization: `Bearer ${dashboard.key}` };
+  for (const path of ['', 'dashboard.js', 'dashboard.css', 'dashboard.svg', 'api/overview']) {
+    expect((await fetch(dashboard.url + path, { headers })).status, path).toBe(200);
+  }
 });
 
 test('the command works when installed from a git URL, which builds the last commit', () => {

@@ -14,7 +14,9 @@ import { readLedger } from '../../../src/lifecycle/ledger/format.ts';
 import { valuesIn } from '../../../src/lifecycle/ledger/values.ts';
 import { folderOf, hookline, printed, refusal } from '../../cli/hookline.ts';
 import { kube, kubectl, run, until } from '../../support/cluster.ts';
+import { startDashboard } from '../../support/dashboard.ts';
 import { TestModel, withStore } from '../../support/model.ts';
+import { enrol } from '../../support/people.ts';
 import { onTerminal } from '../../support/terminal.ts';
 import { fileOf, kubectlApply } from './planning.ts';
 
@@ -34,16 +36,6 @@ const people = {
   auditor: ['view', home, away],
 } satisfies Record<string, [string, ...TestModel[]]>;
 type Person = keyof typeof people;
-
-async function enrol(person: string, [role, own, ...others]: [string, ...TestModel[]]): Promise<void> {
-  await kubectl('create', 'serviceaccount', person, '-n', own.name);
-  const binding = ['create', 'rolebinding', person, `--clusterrole=${role}`, `--serviceaccount=${own.name}:${person}`];
-  for (const { name } of [own, ...others]) await kubectl(...binding, '-n', name);
-  const config = JSON.parse(await kubectl('config', 'view', '--flatten', '--minify', '-o=json'));
-  config.users[0].user = { token: (await kubectl('create', 'token', person, '-n', own.name)).trim() };
-  config.contexts[0].context.namespace = own.name;
-  writeFileSync(join(configs, person), JSON.stringify(config));
-}
 
 const tried = new Set<string>();
 
@@ -103,7 +95,9 @@ beforeAll(async () => {
       away.application('private-payroll', {}, { scale: 0 }),
       away.relation('private-name', ['books', `${home.name}/sql`]),
     ),
-    ...Object.entries(people).map(([person, rights]) => enrol(person, rights)),
+    ...Object.entries(people).map(([person, [role, own, ...others]]) =>
+      enrol(join(configs, person), role, own, ...others),
+    ),
   ]);
   await Promise.all([home.ready(), away.ready()]);
   await home.ready();
@@ -125,6 +119,12 @@ test('view looks at everything, its Model too', async () => {
   expect(await run('kubectl', as('view', 'get applications.hookline.dev,crel,cunit,caction'))).toMatchObject({
     code: 0,
   });
+});
+
+test('view serves a dashboard of its own model alone', async () => {
+  await using dashboard = await startDashboard(as('view', 'dashboard --no-open'));
+  const reply = await fetch(`${dashboard.url}api/overview`, { headers: { authorization: `Bearer ${dashboard.key}` } });
+  expect(await reply.json()).toMatchObject({ models: [{ name: home.name }], connection: { seesAll: false } });
 });
 
 test("view follows a change of its Model's own state", async () => {
