@@ -19,6 +19,43 @@ export const inline = (text: string): Value => ({ digest: sha256(text), bytes: B
 
 export const emptyValue = inline('{}');
 
+const inlineBytes = 2048;
+/**
+ * Once a ledger holds this much inline, even small values get their own Secrets, so that it stays under a Secret's 1
+ * MiB.
+ */
+const inlineBudget = 128 * 1024;
+
+/**
+ * Makes values for ledgers that hold `usedBytes` inline so far. `texts` has the large ones that are loaded, and `apart`
+ * gathers the new ones that must be stored, both by digest.
+ */
+export function draftValues(
+  usedBytes: number,
+  texts = new Map<string, string>(),
+): Values & { apart: Map<string, string> } {
+  const apart = new Map<string, string>();
+  let used = usedBytes;
+  return {
+    apart,
+    textOf(value) {
+      const text = value.text ?? texts.get(value.digest);
+      if (text === undefined) throw new Error(`value ${value.digest} was not loaded`);
+      return text;
+    },
+    keep(text, place) {
+      const { digest, bytes } = inline(text);
+      texts.set(digest, text);
+      if (!place && bytes <= inlineBytes && used + bytes <= inlineBudget) {
+        used += bytes;
+        return { digest, bytes, text };
+      }
+      apart.set(digest, text);
+      return { digest, bytes };
+    },
+  };
+}
+
 export const mapText = (entries: Iterable<[string, string]>): string =>
   JSON.stringify(Object.fromEntries([...entries].sort(([a], [b]) => byText(a, b))));
 

@@ -18,15 +18,9 @@ import {
   splitKey,
   type UnitLedger,
 } from '../../lifecycle/ledger/ledger.ts';
-import { inline, type Values, valuesIn } from '../../lifecycle/ledger/values.ts';
+import { draftValues, type Values, valuesIn } from '../../lifecycle/ledger/values.ts';
 import type { Value } from '../../protocol/job.ts';
 
-const inlineBytes = 2048;
-/**
- * Once a ledger holds this much inline, even small values get their own Secrets, so that it stays under a Secret's 1
- * MiB.
- */
-const inlineBudget = 128 * 1024;
 const heavyBytes = 1024 ** 2;
 
 export class ValueMissing extends Error {
@@ -140,24 +134,10 @@ export class ValueStore {
   ): Promise<Draft> {
     const texts = new Map<string, string>();
     for (const value of needed) texts.set(value.digest, await this.text(owner, value));
-    const apart = new Map<string, string>();
-    let used = ledgers.flatMap(valuesIn).reduce((sum, { text }) => sum + (text?.length ?? 0), 0);
+    const used = ledgers.flatMap(valuesIn).reduce((sum, { text }) => sum + (text?.length ?? 0), 0);
+    const { apart, ...values } = draftValues(used, texts);
     return {
-      textOf(value) {
-        const text = value.text ?? texts.get(value.digest);
-        if (text === undefined) throw new Error(`value ${value.digest} was not loaded`);
-        return text;
-      },
-      keep(text, place) {
-        const { digest, bytes } = inline(text);
-        texts.set(digest, text);
-        if (!place && bytes <= inlineBytes && used + bytes <= inlineBudget) {
-          used += bytes;
-          return { digest, bytes, text };
-        }
-        apart.set(digest, text);
-        return { digest, bytes };
-      },
+      ...values,
       save: async (...lists) => {
         for (const value of lists.flat()) {
           const content = value.text === undefined ? apart.get(value.digest) : undefined;
