@@ -63,6 +63,10 @@ export const annotations = {
   loadBalancerClass: `${group}/load-balancer-class`,
   /** On a readable Secret: any text, which gives it another URI than earlier Secrets of its name had. */
   uriSeed: `${group}/uri-seed`,
+  /** On a readable Secret: the id that it had as a user secret of Juju's, and keeps. */
+  secretId: `${group}/secret-id`,
+  /** On a Secret that `hookline adopt` made: the model's UUID. */
+  adopted: `${group}/adopted`,
   /** On a child: a digest of what the operator last applied. */
   applied: `${group}/applied`,
   /** Juju's, which charms read: the model's UUID, and the version of Juju that we stand in for. */

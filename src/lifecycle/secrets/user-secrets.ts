@@ -27,9 +27,11 @@ export interface Granted {
 
 /**
  * The id comes from names alone, so it is known before the Secret exists, and outlasts its deletion, its applications
- * and a restore. Hex digits are all valid in a Juju secret id.
+ * and a restore. Hex digits are all valid in a Juju secret id. A secret that was adopted keeps the id that Juju gave it.
  */
 export function userSecretId({ namespace, name, annotations: notes }: ObjectMeta): string {
+  const adopted = notes?.[annotations.secretId] ?? '';
+  if (/^[0-9a-v]{20}$/.test(adopted)) return adopted;
   return sha256(`${namespace}/${name}/${notes?.[annotations.uriSeed] ?? ''}`).slice(0, 20);
 }
 
