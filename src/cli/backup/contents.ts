@@ -44,7 +44,7 @@ export function indexOfLedgers(state: Secret[]): LedgerIndex {
 const localAnnotations =
   /^(pv\.kubernetes\.io\/(bind-completed|bound-by-controller)|volume\.kubernetes\.io\/selected-node)$/;
 
-function portable<T extends KubeObject>(object: T): T {
+export function portable<T extends KubeObject>(object: T): T {
   const { name, namespace, labels, annotations = {} } = object.metadata;
   const kept = keepOnly(annotations, (_, key) => !localAnnotations.test(key));
   const metadata = { name, namespace, labels, annotations: Object.keys(kept).length > 0 ? kept : undefined };
