@@ -295,6 +295,21 @@ command(
   .option('--no-wait', 'do not wait until it is Ready')
   .option('--timeout <duration>', 'give up waiting after this long', duration);
 
+command(
+  'adopt',
+  'take over a live Juju model in place, with one restart of each pod',
+  async () => (await import('./commands/adopt.ts')).adopt,
+  [output(), stateNamespace()],
+)
+  .option('--dump <file>', 'the output of `juju dump-model`; - is stdin', nonEmpty)
+  .option('--dry-run', 'say what would be carried over and what cannot be; with -o, print the manifests')
+  .option('--backup <file>', 'where to write the backup; by default MODEL-from-juju.yaml', nonEmpty)
+  .option('--juju-user <name>', "a further Kubernetes user that Juju's controller acts as", repeated)
+  .option('--timeout <duration>', 'give up waiting for one step after this long', duration, '10m')
+  .addOption(
+    new Option('--undo', 'give the model back to Juju, if no pod has been replaced').conflicts(['dryRun', 'output']),
+  );
+
 program.commandsGroup('Secrets:');
 
 // A grant runs no hook, so there is nothing more to wait for.

@@ -2,6 +2,7 @@ import type { Readable } from 'node:stream';
 import type {
   KubeConfig,
   V1ResourceAttributes,
+  V1SelfSubjectReview,
   V1SubjectAccessReview,
   V1SubjectAccessReviewSpec,
   V1TokenReview,
@@ -73,14 +74,14 @@ export class Kube {
   readonly writeThrough = new WriteThrough();
   readonly #transport: Transport;
   readonly #config: KubeConfig;
-  readonly #fieldManager: string;
+  readonly fieldManager: string;
   #guard?: () => void;
 
   constructor(parts: { transport: Transport; config: KubeConfig; fieldManager: string; namespace: string }) {
     this.namespace = parts.namespace;
     this.#transport = parts.transport;
     this.#config = parts.config;
-    this.#fieldManager = parts.fieldManager;
+    this.fieldManager = parts.fieldManager;
   }
 
   /** The name of the kubeconfig's context. */
@@ -282,6 +283,18 @@ export class Kube {
     return { username: status.user.username, extra: status.user.extra ?? {} };
   }
 
+  /** Whom the server takes this client for. */
+  async username(): Promise<string> {
+    const { status } = await this.#transport.json<V1SelfSubjectReview>({
+      verb: 'create',
+      resource: 'selfsubjectreviews',
+      path: '/apis/authentication.k8s.io/v1/selfsubjectreviews',
+      body: { apiVersion: 'authentication.k8s.io/v1', kind: 'SelfSubjectReview' },
+      harmless: true,
+    });
+    return status?.userInfo?.username ?? '';
+  }
+
   /** Whether the server would let this user do that. */
   async isAllowed(who: V1SubjectAccessReviewSpec, resourceAttributes: V1ResourceAttributes): Promise<boolean> {
     const { status } = await this.#transport.json<V1SubjectAccessReview>({
@@ -335,7 +348,7 @@ export class Kube {
   }
 
   #write<T extends KubeObject>(resource: Resource<T>, ref: Ref, write: Write): Promise<T> {
-    const query = { ...write.query, fieldManager: this.#fieldManager };
+    const query = { ...write.query, fieldManager: this.fieldManager };
     return this.#send<T, T>(resource, ref, { ...write, query }, afterWrite);
   }
 

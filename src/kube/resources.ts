@@ -61,6 +61,7 @@ export const resourceQuotas = namespaced<ResourceQuota>('v1', 'ResourceQuota');
 export const limitRanges = namespaced<LimitRange>('v1', 'LimitRange');
 export const events = namespaced<KubeEvent>('v1', 'Event');
 export const statefulSets = namespaced<StatefulSet>('apps/v1', 'StatefulSet');
+export const deployments = namespaced<KubeObject>('apps/v1', 'Deployment');
 export const disruptionBudgets = namespaced<DisruptionBudget>('policy/v1', 'PodDisruptionBudget');
 export const ingresses = { ...namespaced<Ingress>('networking.k8s.io/v1', 'Ingress'), plural: 'ingresses' };
 export const networkPolicies = {
@@ -69,9 +70,18 @@ export const networkPolicies = {
 };
 export const roles = namespaced<Role>(RBAC, 'Role');
 export const roleBindings = namespaced<RoleBinding>(RBAC, 'RoleBinding');
+export const clusterRoles = clusterScoped<KubeObject>(RBAC, 'ClusterRole');
 export const clusterRoleBindings = clusterScoped<ClusterRoleBinding>(RBAC, 'ClusterRoleBinding');
 export const mutatingWebhooks = clusterScoped<WebhookConfiguration>(ADMISSION, 'MutatingWebhookConfiguration');
 export const validatingWebhooks = clusterScoped<WebhookConfiguration>(ADMISSION, 'ValidatingWebhookConfiguration');
+export const admissionPolicies = {
+  ...clusterScoped<KubeObject & { spec: object }>(ADMISSION, 'ValidatingAdmissionPolicy'),
+  plural: 'validatingadmissionpolicies',
+};
+export const admissionBindings = clusterScoped<KubeObject & { spec: object }>(
+  ADMISSION,
+  'ValidatingAdmissionPolicyBinding',
+);
 export const leases = namespaced<Lease>('coordination.k8s.io/v1', 'Lease');
 
 function namespaced<T extends KubeObject>(apiVersion: string, kind: string): Resource<T> {

@@ -4,6 +4,7 @@ import { BaseSequencer, type TestSpecification } from 'vitest/node';
 /** Files that take long however idle the machine is. Started late, one would run on alone at the end. */
 const slowest = [
   'cluster/crash',
+  'cluster/adopt',
   'cluster/interruptions',
   'cluster/leadership',
   'cluster/volumes',

@@ -64,7 +64,7 @@ async function createMissing<T extends KubeObject>(kube: Kube, resource: Resourc
   }
 }
 
-async function checkNamespaces(kube: Kube, name: string, options: StateOptions): Promise<void> {
+export async function checkNamespaces(kube: Kube, name: string, options: StateOptions): Promise<void> {
   await requireStateNamespace(kube, options);
   if ((await kube.get(namespaces, { name }))?.metadata.deletionTimestamp)
     throw new Error(`namespace ${name} is being deleted: wait until it is gone`);
