@@ -65,11 +65,13 @@ const unfinished = (model: string): string =>
 
 const forgetSteps = (model: string): string => `\
 model/${model} is adopted. An admission policy keeps Juju's controller out of it.
-Have Juju forget the model, with exactly these flags. Take the policy away only once \`juju models\` no longer lists it:
+Have Juju forget the model, with exactly these flags:
 
   juju enable-command -m ${model} all
   juju destroy-model ${model} --force --no-wait --timeout 0s --release-storage --no-prompt
-  juju models
+
+Wait until \`juju models\` no longer lists it, which can be a little after Juju says that it is destroyed. Only then:
+
   kubectl delete validatingadmissionpolicybinding,validatingadmissionpolicy ${lockoutName(model)}
 
 Then delete the dumps, which hold the cluster's token.`;
