@@ -198,6 +198,10 @@ function Chart({ all, place }: { all: Lane[]; place: Place }): VNode {
     const element = scroller.current;
     element?.scrollTo({ left: middle.current * element.scrollWidth - element.clientWidth / 2 });
   }, [zoom]);
+  // An address may open a hook of a unit that is out of view.
+  useLayoutEffect(() => {
+    scroller.current?.querySelector('[aria-current]')?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
+  }, [place.unit, place.at]);
 
   return (
     <div class="timeline">

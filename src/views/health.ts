@@ -11,8 +11,8 @@ export function healthOf(readiness: { ready: boolean; stalled: boolean; reason: 
   if (reason === 'NoOperator') return 'unknown';
   if (stalled || reason === 'HookFailed' || reason === 'UnitFailed' || reason === 'CrashLoop') return 'failing';
   if (reason === 'Blocked') return 'attention';
-  const endsByItself = hasTrait(readiness, 'underWay') || hasTrait(readiness, 'charmsWord');
-  return endsByItself || reason === 'WaitingFor' || reason === 'ApplicationNotReady' ? 'working' : 'attention';
+  const isWaiting = reason === 'HookRunning' || reason === 'WaitingFor' || reason === 'ApplicationNotReady';
+  return isWaiting || hasTrait(readiness, 'underWay') || hasTrait(readiness, 'charmsWord') ? 'working' : 'attention';
 }
 
 export const worstFirst = (a: Health, b: Health): number => healths.indexOf(a) - healths.indexOf(b);

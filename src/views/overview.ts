@@ -39,7 +39,7 @@ function problemsOf(contents: ModelContents): Problem[] {
   const unready = applications.filter(({ ready }) => !ready);
   // One whose trouble is in another model has no application here to tell of it.
   const isEcho = (relation: Summary['relations'][number]) =>
-    (healthOf(relation) === 'working' || relation.reason === 'DependencyStalled' || relation.reason === 'UnitFailed') &&
+    (healthOf(relation) === 'working' || ['DependencyStalled', 'UnitFailed', 'Paused'].includes(relation.reason)) &&
     unready.some(({ name }) => hasEnd(relation.endpoints, contents.name, name));
   const suspects = [
     ...(hasOwnFault ? [['model', model] as const] : []),

@@ -13,6 +13,7 @@ test('problems come worst first', () => {
   const applications = [
     application('starting', waiting('PodStarting', '')),
     application('blocked', waiting('Blocked', '')),
+    application('slow', waiting('HookRunning', '')),
     application('well'),
     application('refused', stalled('InvalidConfig', '')),
     application('unplaced', waiting('Unschedulable', '')),
@@ -21,6 +22,7 @@ test('problems come worst first', () => {
     'failing application refused',
     'attention application blocked',
     'attention application unplaced',
+    'working application slow',
     'working application starting',
   ]);
 });
@@ -29,6 +31,7 @@ test("a model or a relation that only repeats an application's trouble is left o
   const relations = [
     relation('echo', ['web', 'db'], waiting('UnitFailed', '')),
     relation('joining', ['web', 'db'], waiting('Joining', '')),
+    relation('held', ['web', 'db'], waiting('Paused', '')),
     relation('far', ['db', 'other/web'], stalled('DependencyStalled', '')),
     relation('typo', ['web', 'bd'], waiting('ApplicationNotFound', '')),
   ];
