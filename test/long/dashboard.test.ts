@@ -202,7 +202,12 @@ test('the API server restarts, and the page says so, keeps what it had, and reco
   for (const one of pages) await node('web', one).waitFor();
   await Promise.all([
     succeed('node', [join(checkout, 'scripts/cluster/main.ts'), 'restart-api']),
-    ...pages.map((one) => shows(one.getByRole('main'), /The cluster cannot be read.*2 applications/s)),
+    ...pages.map((one) =>
+      one
+        .getByRole('main')
+        .filter({ hasText: /The cluster cannot be read.*2 applications/s })
+        .waitFor(),
+    ),
   ]);
   await until(() => home.apply(home.application('late', {}, { scale: 0 })));
   await home.reaches(applications, 'late', { kind: 'ready' });

@@ -44,6 +44,11 @@ export class ModelCaches {
     return this.#caches.every(({ healthy }) => healthy);
   }
 
+  /** Whether it was current once, and no longer is. */
+  get stale(): boolean {
+    return this.#caches.some(({ listed, healthy }) => listed && !healthy);
+  }
+
   /** The models that have an Application or a Relation. */
   names(): Set<string> {
     const [applications, , relations] = this.#caches;

@@ -17,6 +17,8 @@ import type { Session } from '../cluster/session.ts';
 const checkMs = 2000;
 /** How often a tenant's Models are asked for, since a tenant may not watch them. */
 const surveyMs = 6000;
+/** A watch that is broken for less is only being renewed. */
+const renewalMs = 500;
 const firstListMs = 10_000;
 /** An API server that has just started refuses all but administrators, until it has read the roles. */
 const refusalMs = 20_000;
@@ -45,6 +47,7 @@ export class VisibleModels {
   /** By state namespace, since a cluster may have several operators. */
   #outages = new Map<Scope, Standing | undefined>();
   #lost?: Connection['lost'];
+  #staleSince?: number;
 
   constructor(session: Session, describe: (error: unknown) => string) {
     this.#session = session;
@@ -58,6 +61,11 @@ export class VisibleModels {
 
   /** Never ends. Whatever goes wrong shows in `connection`, and is tried again. */
   async keepUp(): Promise<never> {
+    // Apart from the loop, whose requests hang while an API server starts or a network drops them.
+    setInterval(() => {
+      const isStale = this.#caches.values().some(({ stale }) => stale);
+      this.#staleSince = isStale ? (this.#staleSince ?? Date.now()) : undefined;
+    }, renewalMs / 2);
     for (let surveyAt = Date.now() + surveyMs; ; await sleep(checkMs)) {
       try {
         await this.#checkWatches();
@@ -74,7 +82,10 @@ export class VisibleModels {
   }
 
   get connection(): Connection {
-    return { context: this.#session.kube.context, seesAll: this.#caches.has(undefined), lost: this.#lost };
+    const since = this.#staleSince ?? Infinity;
+    const broken =
+      Date.now() - since > renewalMs ? { since: timestamp(since), message: 'its watches are broken' } : undefined;
+    return { context: this.#session.kube.context, seesAll: this.#caches.has(undefined), lost: this.#lost ?? broken };
   }
 
   all(): ModelContents[] {
