@@ -2,21 +2,25 @@ import { expect, test } from 'vitest';
 import type { KubeEvent } from '../../src/api/kubernetes.ts';
 import { stalled, waiting } from '../../src/api/verdict.ts';
 import type { ModelContents } from '../../src/views/status.ts';
-import { type Details, detailsNeeded, explain, type Finding } from '../../src/views/why.ts';
+import {
+  type Details,
+  detailsNeeded,
+  explain,
+  explainModel,
+  explainRelation,
+  type Finding,
+} from '../../src/views/why.ts';
 import { application, history, model, outage, relation, shop, unit, well } from './objects.ts';
 
 const failed = waiting('HookFailed', 'hook failed');
 const starting = waiting('PodStarting', 'starting');
 const held = waiting('WaitingFor', 'held');
 
+const noDetails: Details = { hookLogs: new Map(), pods: new Map(), statefulSets: new Map() };
+
 /** Explains the first application. */
 const why = (contents: ModelContents, details: Partial<Details> = {}) =>
-  explain(contents, contents.applications[0], {
-    hookLogs: new Map(),
-    pods: new Map(),
-    statefulSets: new Map(),
-    ...details,
-  });
+  explain(contents, contents.applications[0], { ...noDetails, ...details });
 
 const chain = ({ subject, causes = [] }: Finding): string[] => [
   subject,
@@ -124,4 +128,34 @@ test('with no operator, that is the answer, and a fault that was last heard of i
   const during = (verdict: typeof well) => why(shop({ applications: [application('web', verdict)], outage }));
   expect(during(well)).toEqual({ subject: 'application web', ...outage, causes: [] });
   expect(chain(during(failed))).toEqual(['application web', '  when last heard of, application web']);
+});
+
+const troubled = shop({
+  applications: [application('api', starting), application('db', stalled('InvalidConfig', 'bad')), application('web')],
+  units: [unit('api-0', starting)],
+  relations: [relation('far', ['api', 'other/db'], held), relation('fine', ['web', 'db'])],
+});
+
+test('a Model that still reads as Ready is not, and its causes come once each, a stall first', () => {
+  const finding = explainModel(troubled, noDetails);
+  expect(finding.kind).toBe('stalled');
+  expect(chain(finding)).toEqual([
+    'model shop',
+    '  application db',
+    '  application api',
+    '    unit api/0',
+    '  relation far',
+  ]);
+});
+
+test("with no operator, a tenant's model still shows its last known faults", () => {
+  const finding = explainModel({ ...troubled, model: undefined, outage }, noDetails);
+  expect(finding).toMatchObject(outage);
+  expect(finding.causes?.[0].subject).toBe('when last heard of, application db');
+});
+
+test('a Relation leads to its ends in this model, and not to a namesake of the far one', () => {
+  const [far, fine] = troubled.relations.map((one) => chain(explainRelation(troubled, one, noDetails)));
+  expect(far).toEqual(['relation far', '  application api', '    unit api/0']);
+  expect(fine).toEqual(['relation fine']);
 });
