@@ -135,7 +135,10 @@ test('an upgrade from the last release disturbs no charm, and keeps its volumes 
   const viewer = await viewerOf(live, join(folder.path, 'viewer'));
   const plan = () => viewer('plan -f -', live.application('sql', database, { scale: 3 }));
   expect(await viewer('status')).toMatchObject({ code: 0, stdout: expect.stringContaining('sql/1') });
-  expect(await plan()).toMatchObject({ code: 1, stderr: expect.stringContaining('is older than this command') });
+  // This checkout's CRDs have been kept, as after a rollback. The release itself lacks one of them.
+  expect(await plan()).toMatchObject({ code: 1, stderr: expect.stringContaining("unless Hookline's chart is older") });
+  await kubectl('delete', 'crd', 'inspections.hookline.dev');
+  await until(async () => expect((await plan()).stderr).toContain("this cluster's Hookline is older"));
 
   live.forget();
   await upgradeByTheManual();

@@ -1,8 +1,8 @@
 /** Which of Kubernetes' three roles, with what the chart adds to them, has a right that a request lacked. */
-import { defaultStateNamespace } from '../../api/names.ts';
+import { defaultStateNamespace, group } from '../../api/names.ts';
 
 /** As the API server words a refusal by RBAC. */
-const refusal = / cannot (\w+) resource "([^"]+)" in API group "[^"]*" (?:in the namespace "([^"]+)"|at the cluster)/;
+const refusal = / cannot (\w+) resource "([^"]+)" in API group "([^"]*)" (?:in the namespace "([^"]+)"|at the cluster)/;
 
 function roleWith(verb: string, resource: string): string | undefined {
   const isRead = ['get', 'list', 'watch'].includes(verb);
@@ -14,10 +14,12 @@ function roleWith(verb: string, resource: string): string | undefined {
 
 /** Undefined unless the message is of a missing right. */
 export function whoHasTheRight(message: string): string | undefined {
-  const [found, verb = '', resource = '', namespace] = refusal.exec(message) ?? [];
+  const [found, verb = '', resource = '', apiGroup, namespace] = refusal.exec(message) ?? [];
   if (!found) return / cannot \w+ resource /.test(message) ? 'ask an administrator for that right' : undefined;
   const role = namespace && namespace !== defaultStateNamespace && roleWith(verb, resource);
-  return role
-    ? `ask an administrator for the role ${role} in namespace ${namespace}, which has that right`
-    : "no role in a model's namespace has that right, so ask an administrator of the cluster";
+  if (!role) return "no role in a model's namespace has that right, so ask an administrator of the cluster";
+  const fix = `ask an administrator for the role ${role} in namespace ${namespace}, which has that right`;
+  // Every role includes view, so this is where those who have one find that the chart has added nothing to it.
+  const isOursToAdd = role === 'view' && apiGroup === group;
+  return isOursToAdd ? `${fix} unless Hookline's chart is older than this command or has aggregateRoles off` : fix;
 }
