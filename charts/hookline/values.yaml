@@ -77,7 +77,7 @@ admissionPolicies:
 networkPolicy:
   # A NetworkPolicy that limits who may connect to the operator. For charms' pods, see the Model's networkPolicy.
   enabled: false
-  # NetworkPolicy peers that the API server calls from. Until they are given, the labelling webhook needs port 8443 open to all.
+  # NetworkPolicy peers that the API server calls from. Until they are given, the webhooks need port 8443 open to all.
   apiServerFrom: []
   # NetworkPolicy peers that may read the metrics.
   metricsFrom: []

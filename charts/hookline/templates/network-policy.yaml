@@ -17,8 +17,8 @@ spec:
   policyTypes: [Ingress]
   ingress:
     - ports: [{port: 8443, protocol: TCP}]
-      {{- /* No selector matches the API server, so until its addresses are given the webhook needs the port open. */}}
-      {{- if or .apiServerFrom (not $.Values.labelCreatedObjects) }}
+      {{- /* No selector matches the API server, so until its addresses are given the webhooks need the port open. */}}
+      {{- if .apiServerFrom }}
       from:
         - {{ toJson $replicas }}
         - namespaceSelector: {}

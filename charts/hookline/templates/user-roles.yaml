@@ -5,7 +5,8 @@ metadata:
   name: hookline-{{ .role }}
   labels:
     {{- include "hookline.labels" .root | nindent 4 }}
-    {{- if .root.Values.aggregateRoles }}
+    {{- /* An upgrade with --reuse-values has no such key. */}}
+    {{- if ne (toString .root.Values.aggregateRoles) "false" }}
     rbac.authorization.k8s.io/aggregate-to-{{ .role }}: "true"
     {{- end }}
 {{- end }}

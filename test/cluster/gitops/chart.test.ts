@@ -71,6 +71,7 @@ test("the operator's NetworkPolicy opens each port to those who need it, or is r
     podSelector: { matchExpressions: [{ key: labels.application, operator: 'Exists' }] },
   };
   expect(await ingressWith({})).toEqual([port(8443)]);
+  expect(await ingressWith({}, { labelCreatedObjects: false })).toEqual([port(8443)]);
   expect(await ingressWith({ apiServerFrom: [apiServer], metricsFrom: [prometheus] })).toEqual([
     { ...port(8443), from: [replicas, charms, apiServer] },
     { ...port(8080), from: [prometheus] },
