@@ -2,12 +2,15 @@
 import type { KubeObject } from '../../api/kubernetes.ts';
 import { labels } from '../../api/names.ts';
 import { isPaused } from '../../api/paused.ts';
+import { own } from '../../api/records.ts';
 import { endpointsFixed, keepsItsEnds, type Relation } from '../../api/relation.ts';
 import { timestamp } from '../../api/verdict.ts';
 import { isRecord } from '../../charm/yaml.ts';
 import type { Kube } from '../../kube/client.ts';
 import { ifAllowed } from '../../kube/errors.ts';
 import { actions, configMaps, secrets } from '../../kube/resources.ts';
+import { acceptedRevision } from '../../lifecycle/ledger/ledger.ts';
+import type { Ledgers } from '../../lifecycle/ledger/ledger-index.ts';
 import { isWithheld } from '../../views/disclosure/withheld.ts';
 import type { StateOptions } from '../cluster/ledgers.ts';
 import { openSources, type SourceOptions } from '../cluster/sources.ts';
@@ -100,12 +103,33 @@ function pauseWarnings(world: World, entries: Entry[]): Problem[] {
 
 const takenAsChanged = "a tenant's plan does not read a Secret's values, so they are taken to have changed";
 
+const notCompared = 'you may not read it, so it is not compared';
+
+const isAbout = (change: ObjectChange, { object }: Entry): boolean =>
+  change.model === homeOf(object) && change.object === changeOf(object, change.change).object;
+
+/** A withheld boolean cannot be given a value for each source, as other types are, so its change would not show. */
+function booleanWarnings(entries: Entry[], changes: ObjectChange[], ledgers: Ledgers): Problem[] {
+  return entries.flatMap((entry) => {
+    const app = ledgers.named(homeOf(entry.object), entry.object.metadata.name);
+    const options = app ? acceptedRevision(app).charm.options : {};
+    return (changes.find((change) => isAbout(change, entry))?.fields ?? [])
+      .flatMap((field) => /^configFrom\.(.+)/.exec(field)?.[1] ?? [])
+      .filter((option) => own(options, option)?.type === 'boolean')
+      .map((option) => {
+        const message =
+          "a tenant's plan does not read a Secret's values, so config-changed may run though it is not shown";
+        return problemAt(entry, ['spec', 'configFrom', option], message, 'warning');
+      });
+  });
+}
+
 /** `namespace` is for the objects that name none. */
 export async function planManifests(kube: Kube, namespace: string, options: PlanRequest): Promise<Plan> {
   const all = inNamespace(await readManifests(options.filename), namespace);
   const written = all.filter(({ object }) => isOurs(object) || (isReferable(object) && !isBystander(object)));
   if (written.length === 0) throw new Error(`found no Hookline object in ${options.filename.join(', ')}`);
-  const { world, ledgers, sets, claims, unseen, ...found } = await survey(
+  const { world, ledgers, sets, claims, unseen, isOutline, ...found } = await survey(
     kube,
     written.map(({ object }) => object),
     options,
@@ -114,10 +138,15 @@ export async function planManifests(kube: Kube, namespace: string, options: Plan
   const uncompared = written.filter(
     ({ object }) => object.kind === 'Secret' && isWithheld(world.get('Secret', object.metadata)),
   );
-  for (const { object } of written.filter((entry) => !uncompared.includes(entry))) {
+  const forbidden: Entry[] = [];
+  for (const entry of written.filter((one) => !uncompared.includes(one))) {
+    const { object } = entry;
     const unsurveyed = [actions, secrets, configMaps].find(({ kind }) => kind === object.kind);
-    const live = unsurveyed && (await ifAllowed(kube.get<KubeObject>(unsurveyed, object.metadata)));
-    if (live) world.put(live);
+    if (!unsurveyed) continue;
+    const read = await ifAllowed(kube.get<KubeObject>(unsurveyed, object.metadata).then((live) => ({ live })));
+    if (read?.live) world.put(read.live);
+    // The survey has every readable one, so one of those that it lacks is new.
+    if (!read && !object.metadata.labels?.[labels.readable]) forbidden.push(entry);
   }
 
   const merged = written.map((entry) => ({ ...entry, object: world.merged(entry.object) }));
@@ -138,7 +167,14 @@ export async function planManifests(kube: Kube, namespace: string, options: Plan
   problems.push(...obstacleProblems(entries, obstacles), ...pauseWarnings(world, entries));
   problems.push(...misreadings(entries, ledgers));
   problems.push(...uncompared.map((entry) => problemAt(entry, [], takenAsChanged, 'warning')));
-  return { objects, units: units.filter(({ model }) => !unseen.includes(model)), volumes, problems };
+  problems.push(...forbidden.map((entry) => problemAt(entry, [], notCompared, 'warning')));
+  if (isOutline) problems.push(...booleanWarnings(entries, objects, ledgers));
+  return {
+    objects: objects.filter((change) => !forbidden.some((entry) => isAbout(change, entry))),
+    units: units.filter(({ model }) => !unseen.includes(model)),
+    volumes,
+    problems,
+  };
 }
 
 /** Whether some part of the change would be refused. */

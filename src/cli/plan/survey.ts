@@ -36,6 +36,8 @@ export interface Survey {
   kubernetes: string;
   /** The models that only have stand-ins, as the caller is not their tenant. */
   unseen: string[];
+  /** The ledgers are a tenant's outlines. */
+  isOutline: boolean;
 }
 
 export const homeOf = ({ kind, metadata }: Manifest): string =>
@@ -134,5 +136,5 @@ export async function survey(kube: Kube, manifests: Manifest[], options: StateOp
   const lost = models.find(({ metadata, status }) => status?.uuid && !guarded.ledgers.model(metadata.name));
   if (lost) throw noLedgers(lost.metadata.name, options);
   const world = new World([...models, ...objects, ...listed.flat()]);
-  return { ...guarded, world, sets, claims: theirClaims, kubernetes };
+  return { ...guarded, isOutline: !stored, world, sets, claims: theirClaims, kubernetes };
 }

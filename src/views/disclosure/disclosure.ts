@@ -8,7 +8,7 @@ import { applicationKey, type Ledger, type ModelLedger } from '../../lifecycle/l
 import { LedgerIndex, type Ledgers } from '../../lifecycle/ledger/ledger-index.ts';
 import { importObstacle } from '../../workload/volumes/import.ts';
 import { ledgerOfVolume } from '../../workload/volumes/ownership.ts';
-import { aliasKey, neighboursOf } from './neighbours.ts';
+import { aliasKey, joinStandIn, neighboursOf } from './neighbours.ts';
 import { outlineOf, type Reveal } from './outline.ts';
 import { withheldSecret } from './withheld.ts';
 
@@ -82,9 +82,7 @@ export function joinDisclosures(disclosures: Disclosure[]): LedgerIndex {
   const index = new LedgerIndex();
   for (const ledger of disclosures.flatMap(({ standIns = [] }) => standIns)) {
     const key = ledger.kind === 'unit' ? ledger.application : ledger.kind === 'model' ? '' : applicationKey(ledger);
-    const earlier = ledger.kind === 'model' ? (index.model(ledger.name)?.relations ?? []) : [];
-    if (ledger.kind === 'model') index.put({ ...ledger, relations: [...earlier, ...ledger.relations] });
-    else if (!behindAlias.has(key)) index.put(ledger);
+    if (!behindAlias.has(key)) index.put(joinStandIn(index, ledger));
   }
   const unaliased = (ledger: ModelLedger): ModelLedger => ({
     ...ledger,

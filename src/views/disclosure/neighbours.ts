@@ -2,13 +2,14 @@
  * Stand-ins for the ledgers of other models. They hold only what a model's own charms are told, or would be if they
  * took up an offer: the shared endpoints, and the units, databags and granted secrets of the relations on them.
  */
-import { keepOnly, mapValues, pick } from '../../api/records.ts';
+import { keepOnly, mapValues, own, pick } from '../../api/records.ts';
 import type { Charm } from '../../charm/charm.ts';
 import { nothingTold } from '../../lifecycle/hooks/told.ts';
 import {
   type Accepted,
   type ApplicationKey,
   type ApplicationLedger,
+  acceptedRevision,
   applicationKey,
   type Ledger,
   type ModelLedger,
@@ -146,4 +147,42 @@ export function neighboursOf(ledgers: Ledgers, home: ModelLedger, reveal: Reveal
     foreign: foreign && { ...foreign, application: shownKey(foreign.application) },
   }));
   return { relations, standIns: [...models, ...members] };
+}
+
+function joinApplications(a: ApplicationLedger, b: ApplicationLedger): ApplicationLedger {
+  const offers = mapValues({ ...a.accepted.offers, ...b.accepted.offers }, (_, endpoint) =>
+    [a, b].flatMap(({ accepted }) => own(accepted.offers, endpoint) ?? []),
+  );
+  const [was, is] = [acceptedRevision(a), acceptedRevision(b)];
+  const charm = { ...is.charm, endpoints: { ...was.charm.endpoints, ...is.charm.endpoints } };
+  return {
+    ...b,
+    accepted: { ...b.accepted, offers },
+    revisions: { shared: { ...is, charm } },
+    bags: { ...a.bags, ...b.bags },
+    secrets: mapValues({ ...a.secrets, ...b.secrets }, (record, id) => ({
+      ...record,
+      grants: [a, b].flatMap(({ secrets }) => secrets[id]?.grants ?? []),
+    })),
+  };
+}
+
+/** Two models may have one neighbour, and each is told only its own share. Adds a share to what is already known. */
+export function joinStandIn(known: Ledgers, share: Ledger): Ledger {
+  if (share.kind === 'model') {
+    const { relations = [], nextRelationId = 0 } = known.model(share.name) ?? {};
+    const next = Math.max(nextRelationId, share.nextRelationId);
+    return { ...share, relations: [...relations, ...share.relations], nextRelationId: next };
+  }
+  if (share.kind === 'application') {
+    const app = known.application(applicationKey(share));
+    return app ? joinApplications(app, share) : share;
+  }
+  const unit = known.units(share.application).find(({ number }) => number === share.number);
+  return {
+    ...share,
+    told: { ...share.told, relations: { ...unit?.told.relations, ...share.told.relations } },
+    bags: { ...unit?.bags, ...share.bags },
+    tracking: { ...unit?.tracking, ...share.tracking },
+  };
 }
