@@ -127,8 +127,8 @@ export async function execInPod(
       // A refused WebSocket is reported as an event, not as an Error.
       const why = error.message ?? messageOf(error);
       if (!why.endsWith(': 403')) throw failure(why);
-      // The answer's body is not to be had, so this says what the server would.
-      const lacking = `you cannot create resource "pods/exec" in API group "" in the namespace "${pod.namespace}"`;
+      // The answer's body is not to be had, so this gives the usual cause in the server's words.
+      const lacking = `it is forbidden, by an admission policy or because you cannot create resource "pods/exec" in API group "" in the namespace "${pod.namespace}"`;
       throw new ApiError(403, 'Forbidden', failure(lacking).message);
     });
   socket = open;

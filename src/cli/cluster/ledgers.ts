@@ -13,6 +13,7 @@ import { LedgerIndex } from '../../lifecycle/ledger/ledger-index.ts';
 import type { Value } from '../../protocol/job.ts';
 import { ifAnswered, inspect } from './models.ts';
 import { Obstacle } from './obstacles.ts';
+import { inStateNamespace } from './rights.ts';
 import type { Session } from './session.ts';
 
 export interface StateOptions {
@@ -20,7 +21,7 @@ export interface StateOptions {
 }
 
 export async function requireStateNamespace(kube: Kube, { stateNamespace: name }: StateOptions): Promise<Namespace> {
-  const namespace = await kube.get(namespaces, { name });
+  const namespace = await inStateNamespace(kube.get(namespaces, { name }));
   if (namespace) return namespace;
   throw new Error(`there is no namespace ${name}: install Hookline, or name its own with --state-namespace`);
 }

@@ -7,6 +7,7 @@ import { someOf } from '../../api/text.ts';
 import { ifAllowed } from '../../kube/errors.ts';
 import { events, namespaces, relations, volumes } from '../../kube/resources.ts';
 import { isRetained } from '../../workload/volumes/ownership.ts';
+import { ifAnswered, inspect } from './models.ts';
 import type { Session } from './session.ts';
 
 const line = (what: string, objects: KubeObject[] = []): string[] =>
@@ -37,10 +38,12 @@ async function volumesOf({ kube }: Session, model: string, apps: Application[]):
   const names = apps.filter(({ status }) => status?.volumes?.total).map(({ metadata }) => metadata.name);
   if (names.length === 0) return [];
   const labelSelector = `${labels.releasedFrom}=${model},${labels.application} in (${names.join(',')})`;
-  return line(
-    'to be imported later: PersistentVolume',
-    (await ifAllowed(kube.list(volumes, { labelSelector })))?.filter(isRetained),
-  );
+  const isTheirs = ({ metadata: { labels: all = {} } }: KubeObject) =>
+    all[labels.releasedFrom] === model && names.includes(all[labels.application] ?? '');
+  const released =
+    (await ifAllowed(kube.list(volumes, { labelSelector }))) ??
+    (await ifAnswered(inspect(kube, model, { of: 'Outline' })))?.volumes?.filter(isTheirs);
+  return line('to be imported later: PersistentVolume', released?.filter(isRetained));
 }
 
 export async function leftByApplication(session: Session, app: Application): Promise<string[]> {

@@ -3,15 +3,18 @@ import { labels, manager } from '../../api/names.ts';
 import * as resources from '../../kube/resources.ts';
 import { type Backup, backupOf, indexOfLedgers } from '../backup/contents.ts';
 import { noLedgers, type StateOptions } from '../cluster/ledgers.ts';
+import { inStateNamespace } from '../cluster/rights.ts';
 import { noSuchModel, type Session } from '../cluster/session.ts';
 
 export async function collectBackup({ kube, namespace: name }: Session, options: StateOptions): Promise<Backup> {
   // A single list is a consistent snapshot, so the model need not be paused. The ledgers are listed first, since an
   // object that is newer than them is simply treated as new after a restore.
-  const state = await kube.list(resources.secrets, {
-    namespace: options.stateNamespace,
-    labelSelector: `${labels.state},${labels.model}=${name}`,
-  });
+  const state = await inStateNamespace(
+    kube.list(resources.secrets, {
+      namespace: options.stateNamespace,
+      labelSelector: `${labels.state},${labels.model}=${name}`,
+    }),
+  );
   const here = { namespace: name };
   const [namespace, model, applications, relations, actions, volumes, claims, secrets, configMaps] = await Promise.all([
     kube.get(resources.namespaces, { name }),

@@ -9,7 +9,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { apiVersion } from '../../../src/api/names.ts';
 import type { Plan } from '../../../src/cli/plan/view.ts';
 import { program } from '../../../src/cli/program.ts';
-import { actions, applications, inspections, models, secrets } from '../../../src/kube/resources.ts';
+import { actions, applications, claims, inspections, models, secrets } from '../../../src/kube/resources.ts';
 import { readLedger } from '../../../src/lifecycle/ledger/format.ts';
 import { valuesIn } from '../../../src/lifecycle/ledger/values.ts';
 import { folderOf, hookline, printed, refusal } from '../../cli/hookline.ts';
@@ -61,7 +61,12 @@ function inspect(person: Person, spec: object, dryRun = 'server') {
 
 const webCharm = withStore({
   metadata: { peers: { cluster: 'web-peers' }, requires: { db: 'sql', cache: 'kv' } },
-  options: { title: { type: 'string', default: 'Blog' }, password: { type: 'string' }, pin: { type: 'int' } },
+  options: {
+    title: { type: 'string', default: 'Blog' },
+    password: { type: 'string' },
+    pin: { type: 'int' },
+    debug: { type: 'boolean' },
+  },
 });
 const fromSecret = (key: string) => ({ secretName: 'login', key });
 const configFrom = { password: fromSecret('password'), pin: fromSecret('pin') };
@@ -177,6 +182,29 @@ test('a viewer of both models plans both sides of a relation', async () => {
   expect(plan).toBe(await printed('plan', '-f', file));
 });
 
+test('a viewer of two models that use one offer plans both as an administrator does', async () => {
+  const third = await TestModel.create();
+  onTestFinished(() => third.destroy());
+  const offers = { kv: { models: [home.name, away.name] } };
+  await third.apply(third.application('kv', { metadata: { provides: { kv: 'kv' } } }, { scale: 0, offers }));
+  const users = [home, away].flatMap((model) => [
+    model.application('user', { metadata: { requires: { kv: 'kv' } } }, { scale: 0 }),
+    model.relation('kv', ['user', `${third.name}/kv`]),
+  ]);
+  await third.ready();
+  const file = fileOf(...users);
+  expect(await ok('auditor', 'plan -f', file)).toBe(await printed('plan', '-f', file));
+});
+
+test('a plan warns of what view cannot compare', async () => {
+  const closed = { apiVersion: 'v1', kind: 'Secret', metadata: { namespace: home.name, name: 'closed' } };
+  await kubectlApply(closed);
+  const file = fileOf(closed, web({ configFrom: { ...configFrom, debug: fromSecret('other') } }));
+  const { objects, problems }: Plan = JSON.parse(await ok('view', 'plan -o json -f', file));
+  expect(objects.map(({ object }) => object)).toEqual(['application/web']);
+  expect(JSON.stringify(problems)).toMatch(/it is not compared.*config-changed may run/);
+});
+
 test("a plan does not tell whether a guess at a Secret's values is right", async () => {
   const guess = (password: string) =>
     ok('view', 'plan -f', fileOf({ ...login, stringData: { ...login.stringData, password } }));
@@ -270,6 +298,7 @@ test.for<[Person, string, string]>([
   ['admin', `add-model ${home.name} --allow-trust Cluster`, forAdministrators],
   ['admin', `destroy-model ${home.name}`, forAdministrators],
   ['admin', `backup ${join(configs, 'backup')}`, forAdministrators],
+  ['admin', `backup ${join(configs, 'backup')} --state-namespace other-state`, forAdministrators],
   ['admin', `status -n ${away.name}`, takes('view', away)],
   ['admin', `why model/${away.name}`, takes('view', away)],
   ['admin', `show-relation private-name -n ${away.name}`, takes('view', away)],
@@ -287,7 +316,7 @@ test("admin cannot do the work of the chart's backup jobs", async () => {
 test('admin cannot restore a backup', async () => {
   const file = folderOf({})('backup');
   await printed('backup', '-n', home.name, file);
-  expect(await refused('admin', 'restore', file)).toContain(forAdministrators);
+  expect(await refused('admin', 'restore --state-namespace other-state', file)).toContain(forAdministrators);
 });
 
 test('a model that is not theirs looks the same as one that does not exist', async () => {
@@ -380,6 +409,16 @@ test('edit debugs hooks, and edits a running charm', async () => {
   await watch.exited;
   await ok('edit', 'discard-edits draft');
   expect((await home.get(applications, 'draft')).spec.charm.edits).toBeUndefined();
+});
+
+test('a removal by edit names the volume that it leaves', async () => {
+  const volumes = (await home.list(claims)).map(({ spec }) => spec?.volumeName);
+  expect(volumes).toHaveLength(1);
+  const { code, stdout, stderr } = await hookline(...as('edit', 'remove web --release-storage'));
+  expect({ code, said: stdout + stderr }).toEqual({
+    code: 0,
+    said: expect.stringContaining(`PersistentVolume ${volumes[0]}`),
+  });
 });
 
 test('completion offers a tenant their own model alone', async () => {
