@@ -299,6 +299,7 @@ test.for<[Person, string, string]>([
   ['admin', `destroy-model ${home.name}`, forAdministrators],
   ['admin', `backup ${join(configs, 'backup')}`, forAdministrators],
   ['admin', `backup ${join(configs, 'backup')} --state-namespace other-state`, forAdministrators],
+  ['admin', 'adopt --undo', forAdministrators],
   ['admin', `status -n ${away.name}`, takes('view', away)],
   ['admin', `why model/${away.name}`, takes('view', away)],
   ['admin', `show-relation private-name -n ${away.name}`, takes('view', away)],
