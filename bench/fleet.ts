@@ -26,7 +26,7 @@ async function* restart(fleet: SimulatedFleet): AsyncGenerator<Figure> {
   fleet.recovered.clear();
   await Promise.all(replicas.map(({ metadata }) => kube.remove(pods, metadata)));
   yield { measure: 'From deleting both replicas to serving again', ...(await untilServed(1)), target: 15 };
-  yield { measure: 'The same, until every agent has been served', ...(await untilServed(fleet.size)) };
+  yield { measure: 'The same, until every agent has been served', ...(await untilServed(fleet.size)), target: 45 };
   yield { measure: 'Leaders moved by that restart', value: fleet.elections - elections, unit: 'leaders', target: 0 };
 }
 
