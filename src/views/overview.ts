@@ -1,5 +1,5 @@
 /** Several models at a glance: the health of each, and what is wrong in any of them. */
-import { hasEnd } from '../api/endpoint.ts';
+import { hasEnd, parseEndpoint } from '../api/endpoint.ts';
 import type { Reason } from '../api/reasons.ts';
 import { byText } from '../api/records.ts';
 import { type Health, healthOf, worstFirst, worstHealth } from './health.ts';
@@ -35,11 +35,22 @@ export interface Overview {
 function problemsOf(contents: ModelContents): Problem[] {
   if (contents.outage) return [];
   const { model, applications, relations } = summarise({ ...contents, units: [] });
-  const hasOwnFault = contents.model?.status?.operational !== true;
+  // An operational Model repeats its members' trouble, unless no member is there to have it.
+  const hasOwnFault =
+    contents.model?.status?.operational !== true ||
+    (model.reason === 'ApplicationNotFound' && !relations.some(({ reason }) => reason === model.reason)) ||
+    (model.reason === 'Paused' && applications.length === 0);
   const unready = applications.filter(({ ready }) => !ready);
+  const isMissing = (end: string) => {
+    const { model, application } = parseEndpoint(end, contents.name);
+    return model === contents.name && !applications.some(({ name }) => name === application);
+  };
+  // A stall that is passed on from one end takes the place of the reason that says the other is misspelt.
+  const isPassedOn = ({ reason, endpoints }: Summary['relations'][number]) =>
+    reason === 'DependencyStalled' ? !endpoints.some(isMissing) : reason === 'UnitFailed' || reason === 'Paused';
   // One whose trouble is in another model has no application here to tell of it.
   const isEcho = (relation: Summary['relations'][number]) =>
-    (healthOf(relation) === 'working' || ['DependencyStalled', 'UnitFailed', 'Paused'].includes(relation.reason)) &&
+    (healthOf(relation) === 'working' || isPassedOn(relation)) &&
     unready.some(({ name }) => hasEnd(relation.endpoints, contents.name, name));
   const suspects = [
     ...(hasOwnFault ? [['model', model] as const] : []),

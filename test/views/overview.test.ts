@@ -40,6 +40,25 @@ test("a model or a relation that only repeats an application's trouble is left o
   expect(problemsIn({ model: model(waiting('NamespaceNotFound', '')) })).toEqual(['attention model shop']);
 });
 
+test("a relation's misspelt end is listed though its other end is stalled", () => {
+  const applications = [application('web', stalled('InvalidConfig', '')), application('db')];
+  const relations = [
+    relation('echo', ['web', 'db:sql'], stalled('DependencyStalled', '')),
+    relation('far', ['web', 'other/cache'], stalled('DependencyStalled', '')),
+    relation('typo', ['web', 'bd:sql'], stalled('DependencyStalled', '')),
+  ];
+  expect(problemsIn({ applications, relations })).toEqual(['failing application web', 'failing relation typo']);
+});
+
+test.for([
+  ['ApplicationNotFound', { relations: [relation('typo', ['web', 'bd'], waiting('ApplicationNotFound', ''))] }],
+  ['Paused', { applications: [application('web', waiting('Paused', ''))] }],
+] as const)('an operational model that says %s is listed, unless a member says so', ([reason, members]) => {
+  const alone = { model: operational(model(waiting(reason, ''))) };
+  expect(problemsIn(alone)).toEqual(['attention model shop']);
+  expect(problemsIn({ ...alone, ...members })).toEqual([expect.stringMatching(/relation typo|application web/)]);
+});
+
 test('models come worst first, and one with no operator is neither well nor failing', () => {
   const { models, problems } = overviewOf([
     shop({ name: 'a', applications: [application('web')] }),
