@@ -93,7 +93,7 @@ command(
   'serve a live, read-only page of your models, until Ctrl-C',
   async () => (await import('./commands/dashboard.ts')).dashboard,
 )
-  .option('--port <number>', 'the port on 127.0.0.1; 0 takes any free one', port, 8417)
+  .option('--port <number>', 'a fixed port on 127.0.0.1, if nobody else uses this machine; by default a free one', port)
   .option('--no-open', 'do not open a browser');
 
 command(

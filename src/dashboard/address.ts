@@ -30,5 +30,11 @@ export function placeOf(address: string): Place {
   return { model: model || undefined, view: views.find((one) => one === view), ...Object.fromEntries(given) };
 }
 
+/** Where a model's name leads, or the address of another dashboard, whose port differs. */
+export function placeOfPasted(text: string): Place {
+  const { key: _, ...place } = placeOf(text.trim().replace(/^[^#]*(?=#)|^https?:.*/, ''));
+  return place;
+}
+
 /** The same view, with no panel open. */
 export const withoutPanel = ({ model, view, filter, from }: Place): Place => ({ model, view, filter, from });

@@ -25,14 +25,14 @@ function Staleness({ failure, lost, outage }: { failure?: Failure; lost?: Connec
   if (failure) {
     return (
       <Banner health="failing" icon="offline" title="The dashboard has stopped.">
-        This is what it last showed. Run <code>hookline dashboard</code> again to go on.
+        This is what it last showed. If the command has ended, run <code>hookline dashboard</code> for a new page.
       </Banner>
     );
   }
   if (lost) {
     return (
       <Banner health="attention" icon="offline" title="The cluster cannot be read.">
-        This is how it was at {dayAndTime(lost.since)}; the page will catch up by itself.
+        This is how it was at {dayAndTime(lost.since)}.
         <small class="sentence">
           <Message text={lost.message} />.
         </small>

@@ -8,7 +8,7 @@ import type { Summary } from '../views/status.ts';
 import { addressOf, type Place, withoutPanel } from './address.ts';
 import { HealthIcon, Icon } from './icons.tsx';
 import { useLive } from './live.ts';
-import { Badge, Facts, Pairs, Panel, Section, Unanswered, visible } from './parts.tsx';
+import { Badge, Facts, Outdated, Pairs, Panel, Section, Unanswered, visible } from './parts.tsx';
 import type { ApplicationDetails, VolumeRow } from './questions.ts';
 import { GonePanel, type PanelProps, Why } from './why.tsx';
 
@@ -107,7 +107,7 @@ export function ApplicationPanel({ place, name, summary }: PanelProps): VNode {
   const app = summary.applications.find((one) => one.name === name);
   if (!app) return <GonePanel place={place} kind="application" name={name} />;
   const relations = summary.relations.filter(({ endpoints }) => hasEnd(endpoints, place.model, name));
-  const unanswered = <Unanswered failure={failure} small />;
+  const notice = data ? <Outdated failure={failure} /> : <Unanswered failure={failure} small />;
   const about = (
     <>
       <Badge health={healthOf(app)} />
@@ -123,8 +123,14 @@ export function ApplicationPanel({ place, name, summary }: PanelProps): VNode {
       <Section title="Units">
         <Units units={summary.units.filter((unit) => splitUnit(unit.name)?.application === name)} />
       </Section>
-      <Section title="Config">{data ? <Config config={data.config} /> : unanswered}</Section>
-      <Section title="Volumes">{data ? <Volumes volumes={data.volumes} /> : unanswered}</Section>
+      <Section title="Config">
+        {notice}
+        {data && <Config config={data.config} />}
+      </Section>
+      <Section title="Volumes">
+        {notice}
+        {data && <Volumes volumes={data.volumes} />}
+      </Section>
       {relations.length > 0 && (
         <Section title="Relations">
           <Relations place={place} relations={relations} />

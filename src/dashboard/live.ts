@@ -7,8 +7,12 @@ import type { Answer, Query, Question } from './questions.ts';
 
 const pollMs = 1000;
 const retryMs = 2000;
+/** Longer than the command waits for the cluster, whose error says more. */
+const patienceMs = 70_000;
+/** The overview never waits for the cluster, so its silence means that the command is suspended or cut off. */
+const overviewPatienceMs = 10_000;
 
-/** Local storage belongs to one port, and lets a shared address open in a new tab. */
+/** Local storage belongs to one port, and lets a link open in a new tab. */
 const keyItem = 'hookline-key';
 
 export interface Failure {
@@ -17,9 +21,10 @@ export interface Failure {
   message: string;
 }
 
-async function ask(path: string, key = localStorage.getItem(keyItem)): Promise<string | Failure> {
+async function ask(path: string, withinMs: number, key = localStorage.getItem(keyItem)): Promise<string | Failure> {
   try {
-    const response = await fetch(path, { headers: { authorization: `Bearer ${encodeURIComponent(key ?? '')}` } });
+    const headers = { authorization: `Bearer ${encodeURIComponent(key ?? '')}` };
+    const response = await fetch(path, { headers, signal: AbortSignal.timeout(withinMs) });
     const text = await response.text();
     return response.ok ? text : { code: response.status, message: text };
   } catch {
@@ -29,7 +34,7 @@ async function ask(path: string, key = localStorage.getItem(keyItem)): Promise<s
 
 /** Stores a key only if it is right, so that no link can put a wrong one in its place. */
 export async function signIn(key: string): Promise<Failure | undefined> {
-  const reply = await ask('/api/overview', key);
+  const reply = await ask('/api/overview', patienceMs, key);
   if (typeof reply !== 'string') return reply;
   localStorage.setItem(keyItem, key);
   return undefined;
@@ -53,7 +58,7 @@ export function useLive<Name extends Question>(
     let data: Answer<Name> | undefined;
     let shown: string | Failure | undefined;
     async function poll(): Promise<void> {
-      const reply = await ask(path);
+      const reply = await ask(path, question === 'overview' ? overviewPatienceMs : patienceMs);
       if (!isWanted) return;
       const failure = typeof reply === 'string' ? undefined : reply;
       if (reply !== shown) {
@@ -69,6 +74,6 @@ export function useLive<Name extends Question>(
     return () => {
       isWanted = false;
     };
-  }, [path, isFinal]);
+  }, [question, path, isFinal]);
   return state.path === path ? state : {};
 }

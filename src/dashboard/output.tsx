@@ -8,7 +8,7 @@ import { type HistoryEntry, outcomeText } from '../views/history.ts';
 import { isEnd } from '../views/hook-log.ts';
 import type { ModelPlace } from './address.ts';
 import { useLive } from './live.ts';
-import { Badge, clockTime, dayAndTime, Empty, Panel, Unanswered, visible } from './parts.tsx';
+import { Badge, clockTime, dayAndTime, Empty, Outdated, Panel, Unanswered, visible } from './parts.tsx';
 import type { Answer, RunName } from './questions.ts';
 
 const outcomeHealth: Record<HistoryEntry['outcome'], Health> = {
@@ -78,6 +78,7 @@ export function OutputPanel({ place, name }: { place: ModelPlace; name: RunName 
   );
   return (
     <Panel place={place} title={name.hook} about={about} wide>
+      {data && <Outdated failure={failure} />}
       {data ? <Log output={data} /> : <Unanswered failure={failure} />}
     </Panel>
   );

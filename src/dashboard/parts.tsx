@@ -33,7 +33,10 @@ export const Tally = ({ all }: { all: Health[] }): VNode => (
   </span>
 );
 
-/** One of Hookline's messages, with its `commands` set apart. */
+/** A status message. It may quote a charm, whose words must not pass for a command that Hookline advises. */
+export const Plain = ({ text }: { text: string }): VNode => <bdi>{printable(text, Infinity)}</bdi>;
+
+/** Hookline's own advice, with its `commands` set apart. */
 export const Message = ({ text }: { text: string }): VNode => (
   <bdi>
     {printable(text, Infinity)
@@ -83,19 +86,25 @@ export const Empty = ({ icon, title, children }: { icon: IconName; title: string
 /** In place of an answer that has not come. */
 export function Unanswered({ failure, small }: { failure?: Failure; small?: boolean }): VNode {
   if (!failure) return <div class="loading" role="status" aria-label="Loading" />;
+  const isGone = failure.code === 404;
   const sentence = (
-    <p class="sentence quiet">
-      <Message text={failure.message} />.
-    </p>
+    <p class="sentence quiet">{isGone ? <Plain text={failure.message} /> : <Message text={failure.message} />}.</p>
   );
   if (small) return sentence;
-  const isGone = failure.code === 404;
   return (
     <Empty icon={isGone ? 'search' : 'offline'} title={isGone ? 'Not found' : 'Cannot be read right now'}>
       {sentence}
     </Empty>
   );
 }
+
+/** Above an answer that is kept while newer ones fail. */
+export const Outdated = ({ failure }: { failure?: Failure }): VNode | null =>
+  failure ? (
+    <p class="outdated" data-health="attention" role="status">
+      <strong>Out of date:</strong> <Message text={failure.message} />.
+    </p>
+  ) : null;
 
 export const Tool = ({ icon, label, onClick }: { icon: IconName; label: string; onClick(): void }): VNode => (
   <button type="button" class="tool" aria-label={label} title={label} onClick={onClick}>

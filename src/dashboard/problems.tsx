@@ -3,7 +3,7 @@ import { useState } from 'preact/hooks';
 import type { Problem } from '../views/overview.ts';
 import { addressOf, type Place, withoutPanel } from './address.ts';
 import { HealthIcon, Icon } from './icons.tsx';
-import { Age, Message } from './parts.tsx';
+import { Age, Plain } from './parts.tsx';
 
 function placeFor({ model, kind, name }: Problem, here: Place): Place {
   const base = { ...withoutPanel(here), model };
@@ -29,7 +29,7 @@ export function Problems({ problems, most, place }: { problems: Problem[]; most:
                   {name}
                 </span>
                 <span class="message">
-                  <Message text={message} />
+                  <Plain text={message} />
                 </span>
                 <span class="age">{since && <Age since={since} />}</span>
                 <Icon name="next" />

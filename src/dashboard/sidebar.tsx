@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useRef } from 'preact/hooks';
 import { byText } from '../api/records.ts';
-import { addressOf } from './address.ts';
+import { addressOf, placeOfPasted } from './address.ts';
 import { HealthIcon, Icon } from './icons.tsx';
 import { go, useShortcuts } from './navigation.ts';
 import { Tool } from './parts.tsx';
@@ -48,18 +48,24 @@ function Shortcuts(): VNode {
   );
 }
 
-/** For a tenant, whose namespaces Kubernetes cannot list. */
-function OpenModel(): VNode {
+/** For a colleague's address, and for a tenant, whose namespaces Kubernetes cannot list. */
+function Open(): VNode {
   const input = useRef<HTMLInputElement>(null);
   function submit(event: Event): void {
     event.preventDefault();
-    go({ model: input.current?.value.trim() });
+    go(placeOfPasted(input.current?.value ?? ''));
     input.current?.form?.reset();
   }
   return (
     <form class="field" onSubmit={submit}>
       <Icon name="plus" />
-      <input ref={input} aria-label="Open a model by name" placeholder="Open by name" autocomplete="off" required />
+      <input
+        ref={input}
+        aria-label="Open a model or an address"
+        placeholder="Model or address"
+        autocomplete="off"
+        required
+      />
     </form>
   );
 }
@@ -97,7 +103,7 @@ export function Sidebar({ overview: { connection, models }, current, isStale }: 
               <span class="count">{applications.length}</span>
             </a>
           ))}
-        {!connection.seesAll && <OpenModel />}
+        <Open />
       </div>
       <footer>
         <div class="connection" data-health={isStale ? 'attention' : 'ready'}>

@@ -5,7 +5,7 @@ import { healthOf, worstFirst } from '../views/health.ts';
 import type { Summary } from '../views/status.ts';
 import { addressOf, type Place, withoutPanel } from './address.ts';
 import { HealthIcon } from './icons.tsx';
-import { Message } from './parts.tsx';
+import { Plain } from './parts.tsx';
 
 const Table = (props: { label: string; columns: string[]; children: ComponentChildren }): VNode => (
   <table aria-label={props.label}>
@@ -51,7 +51,7 @@ export function Tables({ place, summary, matches }: Props): VNode {
             <td>{app.charm?.name}</td>
             <td class="quiet">{app.expose ? exposureText(app.expose) : app.address}</td>
             <td class="prose">
-              {app.ready && app.workload?.message ? app.workload.message : <Message text={app.message} />}
+              <Plain text={(app.ready && app.workload?.message) || app.message} />
             </td>
           </tr>
         ))}
@@ -69,7 +69,7 @@ export function Tables({ place, summary, matches }: Props): VNode {
               <td>{[...relation.endpoints, relation.external].filter(Boolean).join(' – ')}</td>
               <td class="quiet">{relation.interface}</td>
               <td class="prose">
-                <Message text={relation.message} />
+                <Plain text={relation.message} />
               </td>
             </tr>
           ))}

@@ -7,7 +7,7 @@ import type { Finding } from '../views/why.ts';
 import { addressOf, type ModelPlace, type Place, withoutPanel } from './address.ts';
 import { HealthIcon, Icon } from './icons.tsx';
 import { useLive } from './live.ts';
-import { Age, Badge, Facts, Message, Panel, Section, Unanswered, visible } from './parts.tsx';
+import { Age, Badge, Facts, Message, Outdated, Panel, Plain, Section, Unanswered, visible } from './parts.tsx';
 import type { RunName } from './questions.ts';
 
 function Cause({ finding, failures, place }: { finding: Finding; failures: RunName[]; place: Place }): VNode {
@@ -24,7 +24,7 @@ function Cause({ finding, failures, place }: { finding: Finding; failures: RunNa
         </h4>
         {!isEcho && (
           <p>
-            <Message text={message} />
+            <Plain text={message} />
           </p>
         )}
         {charmSays && <p class="quiet">Its charm says {visible(charmSays)}</p>}
@@ -57,6 +57,7 @@ export function Why({ place, kind, name }: { place: ModelPlace; kind: Problem['k
   const { data, failure } = useLive('why', { model: place.model, kind, name });
   return (
     <Section title="Why it is not ready">
+      {data && <Outdated failure={failure} />}
       {data ? (
         <ol class="causes">
           <Cause finding={data.why} failures={data.failures} place={place} />

@@ -10,7 +10,7 @@ const assets = scratchDir();
 await bundlePage(assets.path);
 const echo = vi.fn(async (parameter: (name: string) => string) => ({ model: parameter('model') }));
 const answers = { echo, broken: () => Promise.reject(new Error('no route')) };
-const options = { port: 0, assets: assets.path, answers, describe: (error: unknown) => `${error}; try again` };
+const options = { assets: assets.path, answers, describe: (error: unknown) => `${error}; try again` };
 const served = await serve(options);
 const port = Number(new URL(served.url).port);
 afterAll(async () => {
@@ -36,7 +36,7 @@ test('the page needs no key, holds none, and may load nothing from elsewhere', a
   }
 });
 
-test.for([{}, { host: 'localhost:9000', origin: 'http://localhost:9000' }])(
+test.for([{}, { host: '127.0.0.1:9000', origin: 'http://127.0.0.1:9000' }])(
   'the key gets an answer, with %j',
   async (headers) => {
     expect(await ask('/api/echo?model=a%3Fb', { ...withKey, ...headers })).toMatchObject({
@@ -54,6 +54,7 @@ test.for<[string, number, string, Record<string, string>, string?]>([
   ['a page on another port', 403, '/api/echo', { ...withKey, origin: 'http://127.0.0.1:1' }],
   ['a sandboxed page', 403, '/api/echo', { ...withKey, origin: 'null' }],
   ['a name that points at loopback', 403, '/api/echo', { ...withKey, host: `localhost.site.example:${port}` }],
+  ['localhost, which is also ::1', 403, '/', { host: `localhost:${port}` }],
   ['a preflight', 405, '/api/echo', {}, 'OPTIONS'],
   ['a write', 405, '/api/echo', withKey, 'POST'],
   ["a name of JavaScript's", 404, '/api/constructor', withKey],
@@ -74,8 +75,9 @@ test("the cluster's error comes as plain text, with its fix", async () => {
   });
 });
 
-test('a second dashboard needs another port, and has another key', async () => {
+test('a second dashboard has another port and another key', async () => {
   await expect(serve({ ...options, port })).rejects.toThrow(`cannot listen on port ${port}: it is in use`);
   await using second = await serve(options);
+  expect(second.url).not.toBe(served.url);
   expect(second.key).not.toBe(served.key);
 });

@@ -16,7 +16,7 @@ const scratch = scratchDir();
 const at = (name: string) => join(scratch.path, name);
 const [home, away] = await Promise.all([TestModel.create({ retryHooks: false }), TestModel.create()]);
 
-const markup = '<img src=x onerror=alert(1)><b>bold</b> &amp;';
+const markup = '<img src=x onerror=alert(1)><b>bold</b> &amp; `run me`';
 const text = { type: 'string' };
 /** Each brings a hook right after `install`, and a Unit's history holds 30. */
 const peers = Object.fromEntries(Array.from({ length: 28 }, (_, index) => [`peer${index}`, 'peers']));
@@ -115,7 +115,7 @@ test('a tenant sees their own model, and cannot tell whether the other exists', 
   await shows(page.getByRole('main'), /2 applications in 1 model.*Everything is ready/s);
   expect(await page.content()).not.toContain(away.name);
   for (const name of [away.name, 'nowhere']) {
-    await page.getByLabel('Open a model by name').fill(name);
+    await page.getByLabel('Open a model or an address').fill(name);
     await press('Enter');
     await shows(page.getByRole('main'), `has no model ${name} that you may see`);
   }
@@ -161,6 +161,32 @@ test('the keyboard goes through the graph, a panel, the filter and the timeline'
   await shows(page.getByRole('log'), 'unpacking');
 });
 
+async function setStatus(state: string): Promise<void> {
+  const hook = home.hold('web', 'config-changed');
+  await home.change('web', { config: { title: state } });
+  await hook.reached;
+  hook.release(`status-set ${state} '${markup}'`);
+}
+
+test("a blocked charm's words stay text, and do not pass for Hookline's advice", async () => {
+  await setStatus('blocked');
+  await visit(`${home.name}/applications?app=web`);
+  await shows(page.getByRole('region', { name: 'Not ready', exact: true }), markup);
+  await shows(page.getByRole('table', { name: 'Applications' }), markup);
+  await shows(section('Why it is not ready'), markup);
+  expect(await page.locator('code', { hasText: 'run me' }).count()).toBe(0);
+});
+
+test('a panel whose answers begin to fail keeps what it had, and says so', async () => {
+  await shows(section('Config'), 'motto');
+  await page.route(/api\/(why|application)\?/, (route) => route.fulfill({ status: 502, body: 'no route to the node' }));
+  await shows(section('Why it is not ready'), /Out of date: no route to the node.*application web/s);
+  await shows(section('Config'), /Out of date: no route to the node.*motto/s);
+  await page.unrouteAll();
+  await section('Config').getByText('Out of date').waitFor({ state: 'detached' });
+  await setStatus('active');
+});
+
 test('a hook fails, and the page shows it and its output with no reload', async () => {
   await visit(home.name);
   await node('web').getByRole('img', { name: 'Ready' }).waitFor();
@@ -180,9 +206,21 @@ test('a hook fails, and the page shows it and its output with no reload', async 
   expect(loads).toBe(loadsBefore);
 });
 
-test("an address opens the same output on a colleague's dashboard", async () => {
-  await adminPage.goto(administrators.url + new URL(page.url()).hash);
+test("a pasted address opens the same output on a colleague's dashboard", async () => {
+  await adminPage.getByLabel('Open a model or an address').fill(page.url());
+  await adminPage.keyboard.press('Enter');
   await shows(adminPage.getByRole('log'), 'migrating');
+});
+
+test('light or dark follows the system, until it is switched', async () => {
+  const ink = () => adminPage.getByRole('main').evaluate((main) => getComputedStyle(main).color);
+  await adminPage.emulateMedia({ colorScheme: 'light' });
+  const inLight = await ink();
+  await adminPage.emulateMedia({ colorScheme: 'dark' });
+  await until(async () => expect(await ink()).not.toBe(inLight));
+  await adminPage.getByRole('button', { name: 'Switch between light and dark' }).click();
+  await adminPage.reload();
+  await until(async () => expect(await ink()).toBe(inLight));
 });
 
 test('a relation that cannot join is drawn, and says why', async () => {
@@ -232,6 +270,13 @@ test('a model appears once the viewer is given a role in it', async () => {
     `--serviceaccount=${home.name}:viewer`,
   );
   await node('payroll').waitFor();
+});
+
+test('while the command is suspended, the page does not say that it is live', async () => {
+  const status = page.getByRole('navigation').getByRole('status');
+  tenants.signal('SIGSTOP');
+  await shows(status, 'Disconnected').finally(() => tenants.signal('SIGCONT'));
+  await shows(status, 'Live');
 });
 
 test('once the command ends, the page says so, and no file with the key is left', async () => {

@@ -7,11 +7,12 @@ export interface Dashboard extends AsyncDisposable {
   /** The page's own address, with nothing after `#`. */
   url: string;
   key: string;
+  signal(name: NodeJS.Signals): void;
 }
 
-/** `args` must name the command. It gets a free port. */
+/** `args` must name the command. */
 export async function startDashboard(args: string[], env: NodeJS.ProcessEnv = {}): Promise<Dashboard> {
-  const child = spawn('hookline', [...args, '--port=0'], { env: { ...process.env, ...env } });
+  const child = spawn('hookline', args, { env: { ...process.env, ...env } });
   const ended = once(child, 'close');
   let errors = '';
   child.stderr.on('data', (chunk) => {
@@ -23,7 +24,8 @@ export async function startDashboard(args: string[], env: NodeJS.ProcessEnv = {}
     printed[name] = value;
     if (name !== 'Key') continue;
     const stop = async () => void (await Promise.all([ended, child.kill()]));
-    return { url: printed.Address.replace(/#.*/, ''), key: value, [Symbol.asyncDispose]: stop };
+    const signal = (name: NodeJS.Signals) => void child.kill(name);
+    return { url: printed.Address.replace(/#.*/, ''), key: value, signal, [Symbol.asyncDispose]: stop };
   }
   await ended;
   throw new Error(`hookline dashboard ended: ${errors}`);

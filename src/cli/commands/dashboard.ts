@@ -1,5 +1,6 @@
 import { messageOf } from '../../api/text.ts';
 import { addressOf } from '../../dashboard/address.ts';
+import { hasCode } from '../../kube/errors.ts';
 import { answersFrom } from '../dashboard/answers.ts';
 import { openInBrowser } from '../dashboard/browser.ts';
 import { serve } from '../dashboard/server.ts';
@@ -8,9 +9,14 @@ import { fixFor } from '../terminal/failure.ts';
 import { type Options, openSession } from '../terminal/session.ts';
 import { note, say } from '../terminal/terminal.ts';
 
-const describe = (error: unknown): string => [messageOf(error), fixFor(error)].filter(Boolean).join('; ');
+/** Words an error of the cluster's for the page, with its fix. */
+export function describe(error: unknown): string {
+  const said = [messageOf(error), fixFor(error)].filter(Boolean).join('; ');
+  // The kubeconfig is read once, so a new login alone changes nothing.
+  return hasCode(error, 401) ? `${said}, then restart \`hookline dashboard\`` : said;
+}
 
-export async function dashboard(options: Options & { port: number; open: boolean }): Promise<void> {
+export async function dashboard(options: Options & { port?: number; open: boolean }): Promise<void> {
   const session = await openSession(options);
   const models = new VisibleModels(session, describe);
   await models.start();

@@ -29,12 +29,15 @@ export const protectiveHeaders = {
   'cache-control': 'no-store',
 };
 
-/** With any port, since `ssh -L` may forward another. */
-const loopback = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/;
+/**
+ * With any port, since `ssh -L` may forward another. Not `localhost`: browsers try that at ::1 first, where another user
+ * could listen and be sent the key.
+ */
+const loopback = /^127\.0\.0\.1(:\d+)?$/;
 
 /** A site whose name has been pointed at 127.0.0.1 still sends that name as Host. */
 export function requireOwnPage(method: string | undefined, { host = '', origin }: IncomingHttpHeaders): void {
-  if (!loopback.test(host)) throw new HttpError(403, 'the dashboard answers only as 127.0.0.1 or localhost');
+  if (!loopback.test(host)) throw new HttpError(403, 'the dashboard answers only as 127.0.0.1');
   if (origin !== undefined && origin !== `http://${host}`)
     throw new HttpError(403, 'the dashboard answers no other site');
   if (method !== 'GET' && method !== 'HEAD') throw new HttpError(405, 'the dashboard is read-only');

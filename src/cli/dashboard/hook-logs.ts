@@ -14,6 +14,8 @@ import { endOf, isHistoryFull, startOf } from '../../views/timeline.ts';
 const clockSlackMs = 60_000;
 const mostRunsOfUnit = 300;
 const retryMs = 10_000;
+/** A log that stalls would otherwise keep its slot for ever. */
+const readMs = 30_000;
 
 interface Earlier {
   runs: HistoryEntry[];
@@ -79,13 +81,19 @@ export class HookLogs {
     take: (lines: AsyncIterable<string> | string[]) => Promise<T>,
   ): Promise<T> {
     const sinceTime = since === undefined ? undefined : timestamp(since);
-    const input = await this.#kube.logs(metadata, { container: 'charm', sinceTime, previous }).catch((error) => {
-      if (!hasCode(error, 400, 404)) throw error;
-    });
+    const signal = AbortSignal.timeout(readMs);
+    const input = await this.#kube
+      .logs(metadata, { container: 'charm', sinceTime, previous, signal })
+      .catch((error) => {
+        if (!hasCode(error, 400, 404)) throw error;
+      });
     if (!input) return take([]);
     const lines = createInterface({ input, crlfDelay: Infinity });
     try {
       return await take(lines);
+    } catch (cause) {
+      if (!signal.aborted) throw cause;
+      throw new Error(`the log of pod ${metadata.name} did not arrive within ${readMs / 1000} s`, { cause });
     } finally {
       // Leaving a log unfinished aborts its request, which is no error.
       for (const emitter of [lines, input]) emitter.on('error', () => {});

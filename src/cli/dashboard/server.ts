@@ -10,7 +10,11 @@ import { messageOf } from '../../api/text.ts';
 import { HttpError, protectiveHeaders, requireKey, requireOwnPage } from './guards.ts';
 
 export interface ServerOptions {
-  port: number;
+  /**
+   * By default a free one, which gives the page a new origin. Whoever held a known port before could have left a script
+   * in its origin, to read the key.
+   */
+  port?: number;
   /** The folder of the built page. */
   assets: string;
   /** By the name of the question. A parameter that is missing is empty. */
@@ -42,7 +46,7 @@ const readAssets = (folder: string): Map<string, Reply> =>
     ]),
   );
 
-export async function serve({ port, assets, answers, describe }: ServerOptions): Promise<Served> {
+export async function serve({ port = 0, assets, answers, describe }: ServerOptions): Promise<Served> {
   const key = randomBytes(16).toString('hex');
   const files = readAssets(assets);
 

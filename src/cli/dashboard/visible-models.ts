@@ -19,6 +19,8 @@ const checkMs = 2000;
 const surveyMs = 6000;
 /** A watch that is broken for less is only being renewed. */
 const renewalMs = 500;
+/** A network that drops packets takes far longer than this to fail a check. */
+const silenceMs = 15_000;
 const firstListMs = 10_000;
 /** An API server that has just started refuses all but administrators, until it has read the roles. */
 const refusalMs = 20_000;
@@ -46,7 +48,10 @@ export class VisibleModels {
   #polledModels = new Map<string, Model>();
   /** By state namespace, since a cluster may have several operators. */
   #outages = new Map<Scope, Standing | undefined>();
-  #lost?: Connection['lost'];
+  /** When a check last passed. */
+  #checkedAt = 0;
+  /** Why the latest check failed. */
+  #failure?: string;
   #staleSince?: number;
 
   constructor(session: Session, describe: (error: unknown) => string) {
@@ -57,13 +62,14 @@ export class VisibleModels {
   /** Throws if the cluster cannot be read at all. */
   async start(): Promise<void> {
     await this.#survey();
+    this.#checkedAt = Date.now();
   }
 
   /** Never ends. Whatever goes wrong shows in `connection`, and is tried again. */
   async keepUp(): Promise<never> {
     // Apart from the loop, whose requests hang while an API server starts or a network drops them.
     setInterval(() => {
-      const isStale = this.#caches.values().some(({ stale }) => stale);
+      const isStale = this.#caches.values().some(({ stale }) => stale) || this.#areModelsStale;
       this.#staleSince = isStale ? (this.#staleSince ?? Date.now()) : undefined;
     }, renewalMs / 2);
     for (let surveyAt = Date.now() + surveyMs; ; await sleep(checkMs)) {
@@ -74,18 +80,25 @@ export class VisibleModels {
           surveyAt = Date.now() + surveyMs;
         }
         await this.#checkOperators();
-        this.#lost = undefined;
+        this.#checkedAt = Date.now();
+        this.#failure = undefined;
       } catch (error) {
-        this.#lost = { since: this.#lost?.since ?? timestamp(Date.now()), message: this.#describe(error) };
+        this.#failure = this.#describe(error);
       }
     }
   }
 
   get connection(): Connection {
-    const since = this.#staleSince ?? Infinity;
-    const broken =
-      Date.now() - since > renewalMs ? { since: timestamp(since), message: 'its watches are broken' } : undefined;
-    return { context: this.#session.kube.context, seesAll: this.#caches.has(undefined), lost: this.#lost ?? broken };
+    const staleSince = this.#staleSince ?? Infinity;
+    const broken = Date.now() - staleSince > renewalMs ? 'its watches are broken' : undefined;
+    const silent = Date.now() - this.#checkedAt > silenceMs ? 'it does not answer' : undefined;
+    const message = this.#failure ?? broken ?? silent;
+    const lost = message ? { since: timestamp(Math.min(this.#checkedAt, staleSince)), message } : undefined;
+    return { context: this.#session.kube.context, seesAll: this.#caches.has(undefined), lost };
+  }
+
+  get #areModelsStale(): boolean {
+    return this.#watchedModels?.healthy === false;
   }
 
   all(): ModelContents[] {
@@ -166,6 +179,7 @@ export class VisibleModels {
     for (const [scope, caches] of this.#caches) {
       try {
         if (!caches.healthy) await this.#probe(scope);
+        if (scope === undefined && this.#areModelsStale) await this.#session.kube.list(models, nothing);
         this.#refusedSince.delete(scope);
       } catch (error) {
         if (!hasCode(error, 403)) throw error;
@@ -175,7 +189,8 @@ export class VisibleModels {
         this.#forget(scope);
         continue;
       }
-      if (!caches.healthy) throw new Error('the cluster answers, but its watches have yet to resume');
+      if (!caches.healthy || this.#areModelsStale)
+        throw new Error('the cluster answers, but its watches have yet to resume');
     }
   }
 
