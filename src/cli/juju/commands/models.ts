@@ -1,5 +1,6 @@
 import type { Model } from '../../../api/model.ts';
 import { formatAge } from '../../../api/quantities.ts';
+import { hasTrait } from '../../../api/reasons.ts';
 import { ready, waiting } from '../../../api/verdict.ts';
 import { jujuVersion } from '../../../charm/version.ts';
 import { models, namespaces } from '../../../kube/resources.ts';
@@ -15,7 +16,7 @@ import { chooseModel, currentModel } from '../current-model.ts';
 import { editSettings } from '../model-settings.ts';
 import { checkUser, cloud, controllerName, user } from '../names.ts';
 import { print } from '../output.ts';
-import { inform, modelOf, type Options, openModel, promptly } from '../session.ts';
+import { inform, modelOf, type Options, openModel, promptly, warn } from '../session.ts';
 import { modelSettingsIn } from '../settings-arguments.ts';
 import { lifeOf, modelState } from '../status/report.ts';
 import { warnOfUnknown } from './model-config.ts';
@@ -53,10 +54,12 @@ export async function addModel(options: AddModelOptions, given: string, cloudNam
   await awaitFormerNamespace(session);
   // In Juju, whoever may deploy may also trust.
   const settings = { ...spec, allowTrust: 'Cluster', namespaceAnnotations: { [madeForModel]: 'true' } } as const;
-  await createModel(session, name, { ...settings, annotations: annotations as Record<string, string> }, promptly);
+  const annotated = { ...settings, annotations: annotations as Record<string, string> };
+  const { subject, verdict } = await createModel(session, name, annotated, promptly);
   warnOfUnknown(unknown);
   if (options.switch) chooseModel(session.kube, name);
   inform(options, `Added '${name}' model on ${cloud} for user '${user}'`);
+  if (hasTrait(verdict, 'noteworthy')) warn(`${subject}: ${verdict.message}`);
 }
 
 function describe(model: Model, controller: string) {
