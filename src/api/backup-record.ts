@@ -14,7 +14,15 @@ export const recordKeys = {
   saved: (model: string): string => `saved.${model}`,
   /** The time of the model's latest backup, if another cluster made it. */
   found: (model: string): string => `found.${model}`,
+  /** When a backup of the model began that has not ended, as when its job was killed. */
+  unfinished: (model: string): string => `unfinished.${model}`,
 };
+
+/** Whether the record is of this location. The chart's values may have more slashes than the name that a job writes. */
+export function isRecordOf(record: ConfigMap | undefined, location: string): boolean {
+  const plain = (name?: string) => name?.split('/').filter(Boolean).join('/');
+  return plain(record?.data?.[recordKeys.location]) === plain(location);
+}
 
 export const savedValue = (uuid: string, time: string): string => `${uuid} ${time}`;
 

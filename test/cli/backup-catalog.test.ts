@@ -1,6 +1,7 @@
 // Which files in a location expire, and which is restored.
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { isRecordOf } from '../../src/api/backup-record.ts';
 import {
   choose,
   entriesAmong,
@@ -8,7 +9,9 @@ import {
   keyOf,
   latestOfEach,
   leftByOthers,
+  staysRemoved,
 } from '../../src/cli/backup/location/catalog.ts';
+import { inTurn } from '../../src/cli/operations/back-up-models.ts';
 
 const uuidOf = (letter: string) => `${letter.repeat(8)}-0000-4000-8000-000000000000`;
 const source = (uuid = 'a', cluster = '1', model = 'blog') => ({
@@ -96,6 +99,49 @@ test.for<[string, string[], string | undefined, string, string[]]>([
     [file(2)],
   ],
 ])('the backup to restore is %s', ([, stored, live, latest, rivals]) => {
-  const choice = choose(entriesAmong(stored), 'blog', live && uuidOf(live));
+  const choice = choose(entriesAmong(stored), 'blog', { uuid: live && uuidOf(live) });
   expect([choice?.latest.key, keys(choice?.rivals ?? [])]).toEqual([latest, rivals]);
+});
+
+const rehearsed = keyOf(restored, '2030-01-01T03:17:05Z', 'backup');
+
+test("a rehearsal's backup of the same night is not taken for production's", () => {
+  const entries = entriesAmong([file(1), rehearsed]);
+  expect(choose(entries, 'blog', source())).toMatchObject({ latest: { key: file(1) }, rivals: [] });
+  expect(choose(entries, 'blog')).toMatchObject({ latest: { key: rehearsed }, rivals: [{ key: file(1) }] });
+});
+
+test('a model that has moved here, and has no backup from here yet, is repaired from the one that it came from', () => {
+  const entries = entriesAmong([file(1), file(2, afresh)]);
+  expect(choose(entries, 'blog', restored)).toMatchObject({ latest: { key: file(1) }, rivals: [] });
+});
+
+const removal = [file(1), file(2, source(), 'removed')];
+const goneThere = file(3, restored, 'removed');
+
+test.for<[string, string[], { uuid?: string } | undefined, boolean]>([
+  ['passes over a removed model', removal, undefined, true],
+  ['passes over one whose name a new model has', removal, remade, true],
+  ['passes over one that was removed after a move', [file(1), file(2, restored), goneThere], undefined, true],
+  ['passes over one whose backups have been deleted', [goneThere], {}, true],
+  ['takes a removed model whose Model waits here', removal, {}, false],
+  ['takes one that an earlier run has begun', removal, source(), false],
+  ['takes one that only a rehearsal has removed', [file(1), rehearsed, goneThere], undefined, false],
+  ['takes one that was saved since the rehearsal', [rehearsed, file(2), goneThere], undefined, false],
+])('a restore of all models %s', ([, stored, live, expected]) => {
+  const entries = entriesAmong(stored);
+  expect(staysRemoved(entries, latestOfEach(entries)[0], live)).toBe(expected);
+});
+
+test('models at which a run was killed go last, the most recent at the very end', () => {
+  const killed: Record<string, string> = { big: on(2), evicted: on(1) };
+  const order = inTurn(['big', 'blog', 'evicted', 'shop'], { since: (model) => killed[model] });
+  expect(order).toEqual(['blog', 'shop', 'evicted', 'big']);
+});
+
+test('a record counts only for the location that was listed, however its slashes are written', () => {
+  const record = { metadata: { name: 'hookline-backups' }, data: { location: 's3://acme/prod' } };
+  const locations = ['s3://acme/prod', 's3://acme//prod/', 's3://acme/production', 's3://acme'];
+  expect(locations.map((location) => isRecordOf(record, location))).toEqual([true, true, false, false]);
+  expect(isRecordOf(undefined, 's3://acme/prod')).toBe(false);
 });

@@ -66,10 +66,15 @@ kustomize.toolkit.fluxcd.io/prune: disabled
 {{- if not .Values.labelCreatedObjects }}{{ $_ := set $settings "labelCreatedObjects" false }}{{ end -}}
 {{- range $key, $value := pick (.Values.metrics | default dict) "namedApplications" }}{{ $_ := set $settings $key $value }}{{ end -}}
 {{- if .Values.acceptUnenforcedRbac }}{{ $_ := set $settings "acceptUnenforcedRbac" true }}{{ end -}}
-{{- with .Values.backup }}{{ if .enabled }}{{ $_ := set $settings "backup" (dict "models" (.models | default list)) }}{{ end }}{{ end -}}
+{{- with .Values.backup }}{{ if .enabled }}{{ $_ := set $settings "backup" (dict "location" (include "hookline.backupLocation" .) "models" (.models | default list)) }}{{ end }}{{ end -}}
 {{- with .Values.caBundle }}{{ $_ := set $settings "caBundle" . }}{{ end -}}
 {{/* Kubernetes would expand $(NAME) in a variable's value. */}}
 {{- toJson $settings | replace "$" "$$" -}}
+{{- end }}
+
+{{/* Given the values under `backup`: the bucket's address, or where the jobs mount the volume. */}}
+{{- define "hookline.backupLocation" -}}
+{{- (.s3 | default dict).url | default (printf "/backups/%s" .claimName) -}}
 {{- end }}
 
 {{- define "hookline.podSecurity" -}}

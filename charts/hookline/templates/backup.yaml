@@ -13,11 +13,11 @@
 {{- $backup := $root.Values.backup }}
 {{- $s3 := $backup.s3 | default dict }}
 {{- $name := printf "%s-backup" (include "hookline.name" $root) }}
-{{- $folder := printf "/backups/%s" $backup.claimName }}
+{{- $location := include "hookline.backupLocation" $backup }}
 {{- $args := list "__scheduled-backup" (printf "--state-namespace=%s" $root.Values.stateNamespace) }}
 {{- range $backup.recipients }}{{ $args = append $args (printf "--recipient=%s" (trim .)) }}{{ end }}
 {{- with $backup.keep }}{{ $args = append $args (printf "--keep=%d" (int .)) }}{{ end }}
-{{- $args = concat $args .flags (list ($s3.url | default $folder)) ($backup.models | default list) }}
+{{- $args = concat $args .flags (list $location) ($backup.models | default list) }}
 {{- $proxy := $root.Values.proxy | default dict }}
 {{- $env := dict "AWS_ENDPOINT_URL" $s3.endpoint "AWS_REGION" $s3.region "HTTP_PROXY" $proxy.http "HTTPS_PROXY" $proxy.https "NO_PROXY" $proxy.noProxy -}}
 metadata:
@@ -43,7 +43,7 @@ spec:
       securityContext:
         {{- include "hookline.containerSecurity" $root | nindent 8 }}
       {{- if $backup.claimName }}
-      volumeMounts: [{name: backups, mountPath: {{ quote $folder }}}]
+      volumeMounts: [{name: backups, mountPath: {{ quote $location }}}]
   volumes: [{name: backups, persistentVolumeClaim: {claimName: {{ quote $backup.claimName }}}}]
       {{- else }}
       env:
@@ -78,7 +78,7 @@ metadata:
   labels:
     {{- include "hookline.labels" . | nindent 4 }}
 spec:
-  schedule: {{ required "backup needs a backup.schedule" $backup.schedule | quote }}
+  schedule: {{ required "backup needs a backup.schedule: if this is an upgrade with --reuse-values, which leaves out the new defaults, use --reset-then-reuse-values" $backup.schedule | quote }}
   timeZone: {{ $backup.timeZone | default "Etc/UTC" | quote }}
   concurrencyPolicy: Forbid
   successfulJobsHistoryLimit: 1

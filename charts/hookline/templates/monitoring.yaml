@@ -105,7 +105,7 @@ spec:
           annotations: {summary: The certificate that agents check is not being renewed; see the operator's log.}
         {{- if dig "enabled" false (.Values.backup | default dict) }}
         - alert: HooklineBackupTooOld
-          expr: max by (model) (hookline_backup_age_seconds{ {{- $job -}} }) > {{ required "the alerts need a backup.maxAgeHours" .Values.backup.maxAgeHours }} * 3600
+          expr: max by (model) (hookline_backup_age_seconds{ {{- $job -}} }) > {{ required "the alerts need a backup.maxAgeHours: if this is an upgrade with --reuse-values, which leaves out the new defaults, use --reset-then-reuse-values" .Values.backup.maxAgeHours }} * 3600
           for: 10m
           labels: {severity: warning}
           annotations: {summary: "Model {{ $model }} has no recent backup; see the log of the last {{ $name }}-backup Job."}

@@ -6,6 +6,7 @@ import { openBackup } from '../backup/file.ts';
 import { entriesAmong, latestOfEach } from '../backup/location/catalog.ts';
 import { locationAt, readFileAt, requireLocation } from '../backup/location/location.ts';
 import type { Session } from '../cluster/session.ts';
+import { clusterOf } from '../operations/back-up-models.ts';
 import { type RestoreOptions, restoreModel } from '../operations/restore.ts';
 import { latestBackup, type Outcome, restoreAll } from '../operations/restore-models.ts';
 import { type Options, openSession } from '../terminal/session.ts';
@@ -33,6 +34,7 @@ async function restoreOne(session: Session, backup: Backup, options: Flags): Pro
 }
 
 function reportAll(outcomes: Map<string, Outcome>): void {
+  if (outcomes.size === 0) throw new Error('nothing was restored, as every model had been removed: name one with -n');
   const failed: string[] = [];
   for (const [name, outcome] of outcomes) {
     const fault = report(name, outcome);
@@ -58,11 +60,12 @@ export async function restore(options: Flags, path: string): Promise<void> {
       throw new Error(`${file} is of model ${name}, and charms store that name, so it cannot change: leave out -n`);
     return restoreOne(await openSession(options), backup, options);
   }
-  const source = { location, entries: entriesAmong(await location.list()), decrypter };
-  if (latestOfEach(source.entries).length === 0)
+  const entries = entriesAmong(await location.list());
+  if (latestOfEach(entries).length === 0)
     throw new Error(`${location.name} has no backups: name a file, or the place that has a folder for each model`);
   if (!decrypter) throw new Error('these backups are encrypted: name the file with their private key in --identity');
   const session = await openSession(options);
+  const source = { location, entries, cluster: await clusterOf(session.kube, options), decrypter };
   if (options.allModels) return reportAll(await restoreAll(session, source, options));
   await restoreOne(session, await latestBackup(session, source, session.namespace), options);
 }

@@ -3,12 +3,13 @@ import type { Encrypter } from 'age-encryption';
 import type { Model } from '../../api/model.ts';
 import { annotations } from '../../api/names.ts';
 import { hasTrait } from '../../api/reasons.ts';
+import { byText } from '../../api/records.ts';
 import { messageOf, plural, someOf } from '../../api/text.ts';
 import { timestamp, verdictOf } from '../../api/verdict.ts';
 import { formatBytes } from '../../charm/limits.ts';
 import type { Kube } from '../../kube/client.ts';
 import { applications, models } from '../../kube/resources.ts';
-import { missingFrom, restorationOf } from '../backup/contents.ts';
+import { type Backup, missingFrom, restorationOf } from '../backup/contents.ts';
 import { yamlOf } from '../backup/file.ts';
 import { type Entry, entriesAmong, expired, keyOf, latestOfEach } from '../backup/location/catalog.ts';
 import type { Location } from '../backup/location/location.ts';
@@ -24,10 +25,28 @@ export interface Catalog {
   cluster: string;
 }
 
-export async function readCatalog(kube: Kube, location: Location, options: StateOptions): Promise<Catalog> {
+export async function clusterOf(kube: Kube, options: StateOptions): Promise<string> {
   const { uid = '' } = (await requireStateNamespace(kube, options)).metadata;
-  return { location, entries: entriesAmong(await location.list()), cluster: uid.slice(0, 8) };
+  return uid.slice(0, 8);
 }
+
+export async function readCatalog(kube: Kube, location: Location, options: StateOptions): Promise<Catalog> {
+  const cluster = await clusterOf(kube, options);
+  return { location, entries: entriesAmong(await location.list()), cluster };
+}
+
+/** Remembers, from one run to the next, when each backup began that never ended. */
+export interface Unfinished {
+  since(model: string): string | undefined;
+  set(model: string, time: string | null): Promise<void>;
+}
+
+/**
+ * A model that takes too much memory or time ends the whole run, so those at which a run has ended go last. Among them,
+ * the one that has waited longest is first, so that one which was only unlucky gets its turn.
+ */
+export const inTurn = (names: string[], unfinished?: Pick<Unfinished, 'since'>): string[] =>
+  names.toSorted((a, b) => byText(unfinished?.since(a) ?? '', unfinished?.since(b) ?? ''));
 
 export interface BackUpOptions extends StateOptions {
   /** By default, all whose ledgers are in the state namespace. */
@@ -35,6 +54,7 @@ export interface BackUpOptions extends StateOptions {
   encrypter: Encrypter;
   /** How many backups of each model to keep; by default all. */
   keep?: number;
+  unfinished?: Unfinished;
   onSaved?(saved: Pick<Entry, 'model' | 'uuid' | 'time'>): Promise<void>;
 }
 
@@ -42,6 +62,14 @@ function whyLeftOut({ metadata, status }: Model): string | undefined {
   if (status?.operation?.kind === 'Remove') return 'it is being removed';
   if (metadata.annotations?.[annotations.restoring]) return 'its restore has not finished';
   return status?.uuid ? undefined : 'it has not started';
+}
+
+/** Less than its YAML takes, and known without the memory for that. */
+const leastSizeOf = ({ secrets, state }: Backup): number =>
+  [...secrets, ...state].flatMap(({ data }) => Object.values(data ?? {})).reduce((sum, { length }) => sum + length, 0);
+
+function checkSize(bytes: number): void {
+  if (bytes > sizeLimit) throw new Error(`it is over the ${formatBytes(sizeLimit)} that a restore can read`);
 }
 
 /** Throws unless the model could be restored from it. Lesser backups would push the last good one out. */
@@ -52,8 +80,9 @@ async function goodBackup(session: Session, options: StateOptions): Promise<{ uu
   const verdicts = (await session.kube.list(applications, { namespace: session.namespace })).map(verdictOf);
   const loss = verdicts.find((verdict) => hasTrait(verdict, 'lostState'));
   if (loss) throw new Error(loss.message);
+  checkSize(leastSizeOf(backup));
   const yaml = yamlOf(backup);
-  if (yaml.length > sizeLimit) throw new Error(`it is over the ${formatBytes(sizeLimit)} that a restore can read`);
+  checkSize(yaml.length);
   return { uuid: restorationOf(backup).modelLedger.uuid, yaml };
 }
 
@@ -77,13 +106,14 @@ export async function backUpModels(session: Session, catalog: Catalog, options: 
   const names = options.models ?? served;
   if (names.length === 0) onProgress({ kind: 'notice', message: 'there is no model to back up' });
   const failed: string[] = [];
-  for (const name of names) {
+  for (const name of inTurn(names, options.unfinished)) {
     const model = live.get(name);
     const why = model && whyLeftOut(model);
     if (why && !options.models) {
       onProgress({ kind: 'notice', message: `left out model ${name}: ${why}` });
       continue;
     }
+    await options.unfinished?.set(name, timestamp(Date.now()));
     try {
       if (why) throw new Error(why);
       await backUp({ ...session, namespace: name }, catalog, options);
@@ -91,6 +121,7 @@ export async function backUpModels(session: Session, catalog: Catalog, options: 
       failed.push(name);
       onProgress({ kind: 'warning', message: `model ${name}: ${messageOf(error)}` });
     }
+    await options.unfinished?.set(name, null);
   }
   // The backups of a removed model stay, so mark them, or a restore of all models would bring it back.
   for (const entry of latestOfEach(catalog.entries)) {

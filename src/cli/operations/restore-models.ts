@@ -1,25 +1,32 @@
 /** Restores one model, or all, from the latest backups in a location. */
 import type { Decrypter } from 'age-encryption';
+import { annotations } from '../../api/names.ts';
 import { messageOf, someOf } from '../../api/text.ts';
 import { models } from '../../kube/resources.ts';
 import { splitKey } from '../../lifecycle/ledger/ledger.ts';
 import { type Backup, restorationOf } from '../backup/contents.ts';
 import { openBackup } from '../backup/file.ts';
-import { choose, type Entry, latestOfEach } from '../backup/location/catalog.ts';
-import type { Location } from '../backup/location/location.ts';
+import { choose, type Entry, type Live, latestOfEach, staysRemoved } from '../backup/location/catalog.ts';
 import type { Session } from '../cluster/session.ts';
+import type { Catalog } from './back-up-models.ts';
 import { outcomeOf, putBack, type RestoreOptions, type RestoreResult, release } from './restore.ts';
 
-export interface Source {
-  location: Location;
-  entries: Entry[];
+export interface Source extends Catalog {
   decrypter: Decrypter | undefined;
+}
+
+async function liveModel({ kube }: Session, { cluster }: Source, name: string): Promise<Live | undefined> {
+  const model = await kube.get(models, { name });
+  if (!model) return undefined;
+  // A model that moves back here must not be finished from the backups of its earlier stay.
+  const isArriving = model.metadata.annotations?.[annotations.restoring] !== undefined;
+  return { uuid: model.status?.uuid, cluster: isArriving ? undefined : cluster };
 }
 
 export async function latestBackup(session: Session, source: Source, model: string): Promise<Backup> {
   const { location, entries, decrypter } = source;
   const pathOf = ({ key }: Entry) => `${location.name}/${key}`;
-  const choice = choose(entries, model, (await session.kube.get(models, { name: model }))?.status?.uuid);
+  const choice = choose(entries, model, await liveModel(session, source, model));
   if (!choice) {
     const others = latestOfEach(entries).map((entry) => entry.model);
     throw new Error(`${location.name} has no backup of model ${model}, only of ${someOf(others, 10)}: choose with -n`);
@@ -46,7 +53,7 @@ const modelsRelatedTo = (backup: Backup): string[] =>
 export type Outcome = RestoreResult | { outcome: 'failed'; message: string };
 
 /**
- * No model is started until all have been put back, since one that runs without another breaks their relation. For the
+ * No model is started until all have been put back, since a relation is frozen while its far model is missing. For the
  * same reason, those that are related to one that has failed stay paused, and the next run finishes them.
  */
 export async function restoreAll(
@@ -64,8 +71,9 @@ export async function restoreAll(
 
   const held = new Map<string, string[]>();
   const changed: string[] = [];
-  for (const { model, kind, time } of latestOfEach(source.entries)) {
-    if (kind === 'removed') {
+  for (const last of latestOfEach(source.entries)) {
+    const { model, kind, time } = last;
+    if (kind === 'removed' && staysRemoved(source.entries, last, await liveModel(session, source, model))) {
       const message = `left out model ${model}, which was gone by ${time}: to have it back, restore it with -n`;
       session.onProgress({ kind: 'notice', message });
       continue;
@@ -83,7 +91,9 @@ export async function restoreAll(
     for (const [name, related] of held) {
       if (failed.has(name) || !related.includes(cause)) continue;
       failed.add(name);
-      const message = `it is related to model ${cause}, so it stays paused: restore again once that can be restored`;
+      const message =
+        `it is related to model ${cause}, so it stays paused: restore again once that can be restored, ` +
+        `or start it without that by restoring with -n ${name}`;
       outcomes.set(name, { outcome: 'failed', message });
     }
   }

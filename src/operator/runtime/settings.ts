@@ -23,8 +23,8 @@ const schema = z.strictObject({
   labelCreatedObjects: z.boolean().default(true),
   /** Start charms even where any of them can read the ledgers. */
   acceptUnenforcedRbac: z.boolean().default(false),
-  /** Set if the chart schedules backups: of these models, or with none of all. */
-  backup: z.strictObject({ models: strings }).optional(),
+  /** Set if the chart schedules backups: to this location, and of these models, or with none of all. */
+  backup: z.strictObject({ location: z.string(), models: strings }).optional(),
   charmBases: z
     .strictObject({
       default: z.string().optional(),

@@ -85,6 +85,7 @@ const privateKey = `AGE-SECRET-KEY-1${'Q'.repeat(58)}`;
 test.for<[object, string]>([
   [{ recipients: [`# created: today\n${privateKey}`], enabled: false }, 'backup.recipients[0] is a private key'],
   [{ recipients: privateKey }, 'want array'],
+  [{ schedule: null }, 'use --reset-then-reuse-values'],
   [{ recipients: [] }, 'needs an age public key'],
   [{ s3: { url: 's3://backups' } }, 'one of backup.s3.url and backup.claimName'],
 ])('a slip in the values for backups is refused, and no key is printed: %#', async ([slip, fault]) => {

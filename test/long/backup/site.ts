@@ -83,9 +83,10 @@ export async function scheduleBackups(more: object = {}): Promise<void> {
   const release = ['hookline', join(checkout, 'charts/hookline'), '--namespace=hookline-system'];
   const values = JSON.stringify({ backup, replicaCount: 1 });
   await succeed('helm', ['upgrade', ...release, '--reuse-values', '--values=-'], values);
+  const told = { location: backup.s3.url || '/backups/backups', models: backup.models };
   await until(async () => {
     const settings = (await operators()).map(({ spec }) => spec?.containers[0].env?.[0].value);
-    expect(settings).toEqual([expect.stringContaining(`"backup":${JSON.stringify({ models: backup.models })}`)]);
+    expect(settings).toEqual([expect.stringContaining(`"backup":${JSON.stringify(told)}`)]);
   });
 }
 

@@ -73,22 +73,48 @@ export interface Choice {
   namesakes: Entry[];
 }
 
-/** The backup of a model to restore. `liveUuid` is that of the model which has the name here, if one does. */
-export function choose(entries: Entry[], model: string, liveUuid?: string): Choice | undefined {
+/** The model that has the name here. `cluster` is this installation, if the model runs here and is not on its way in. */
+export interface Live {
+  uuid?: string;
+  cluster?: string;
+}
+
+/** The longest that a scheduled run takes. */
+const runMs = 3_600_000;
+
+/** The backup of a model to restore. One that runs here gets this cluster's own, whatever a copy elsewhere has saved. */
+export function choose(entries: Entry[], model: string, live: Live = {}): Choice | undefined {
   const all = entries.filter((entry) => entry.model === model && entry.kind === 'backup');
-  const latest = all.findLast(({ uuid }) => uuid === liveUuid) ?? all.at(-1);
+  const own = all.findLast(({ uuid, cluster }) => uuid === live.uuid && cluster === live.cluster);
+  const latest = own ?? all.findLast(({ uuid }) => uuid === live.uuid) ?? all.at(-1);
   if (!latest) return undefined;
   const lastOfEach = (some: Entry[], field: 'uuid' | 'cluster') => [
     ...new Map(some.map((entry) => [entry[field], entry])).values(),
   ];
   const same = all.filter(({ uuid }) => uuid === latest.uuid);
   const namesakes = lastOfEach(all, 'uuid').filter(({ uuid }) => uuid !== latest.uuid);
-  // Two clusters ran it at once, as after a rehearsal of a restore.
+  if (own) return { latest, rivals: [], namesakes };
+  // Two clusters ran it at once, as after a rehearsal of a restore: their backups overlap, or are of one scheduled run.
   const since = same.find(({ cluster }) => cluster === latest.cluster)?.time ?? '';
-  const twins = lastOfEach(same, 'cluster').filter(({ cluster, time }) => cluster !== latest.cluster && time > since);
+  const isConcurrent = (time: string) => time > since || Date.parse(latest.time) - Date.parse(time) < runMs;
+  const twins = lastOfEach(same, 'cluster').filter(
+    ({ cluster, time }) => cluster !== latest.cluster && isConcurrent(time),
+  );
   // A cluster that has had both models replaced one with the other. Otherwise the later may have started empty.
   const clusters = new Set(same.map(({ cluster }) => cluster));
   const wasReplaced = ({ uuid }: Entry) => all.some((entry) => entry.uuid === uuid && clusters.has(entry.cluster));
-  const strangers = latest.uuid === liveUuid ? [] : namesakes.filter((entry) => !wasReplaced(entry));
+  const strangers = latest.uuid === live.uuid ? [] : namesakes.filter((entry) => !wasReplaced(entry));
   return { latest, rivals: [...strangers, ...twins], namesakes };
+}
+
+/**
+ * Whether a restore of all models passes over the one of which `last` is the last word. A removal does not count if the
+ * Model is here and waits to be restored, or has been; nor if another cluster may have run the model on.
+ */
+export function staysRemoved(entries: Entry[], last: Entry, live: Live | undefined): boolean {
+  if (last.kind !== 'removed') return false;
+  const choice = choose(entries, last.model);
+  if (!choice) return true;
+  if (live && (live.uuid ?? last.uuid) === last.uuid) return false;
+  return choice.latest.cluster === last.cluster && choice.rivals.length === 0;
 }

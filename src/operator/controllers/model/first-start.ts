@@ -2,7 +2,7 @@
  * Whether a Model that has no ledger may start as a new model. In a new cluster, a sync often arrives before the restore,
  * and charms would then set up empty databases, or new passwords over old files.
  */
-import { backupRecordName, recordKeys } from '../../../api/backup-record.ts';
+import { backupRecordName, isRecordOf, recordKeys } from '../../../api/backup-record.ts';
 import type { Claim, Volume } from '../../../api/kubernetes.ts';
 import type { Model } from '../../../api/model.ts';
 import { annotations, labels } from '../../../api/names.ts';
@@ -46,7 +46,10 @@ export async function firstStartObstacle(op: Operator, { metadata }: Model): Pro
     recheckAt: op.now() + 10_000,
   });
 
-  const record = op.backupRecord?.get({ namespace: op.settings.stateNamespace, name: backupRecordName })?.data;
+  const { backup, stateNamespace } = op.settings;
+  const stored = op.backupRecord?.get({ namespace: stateNamespace, name: backupRecordName });
+  // What was found in another location, such as a mistyped one, says nothing of this one.
+  const record = backup && isRecordOf(stored, backup.location) ? stored?.data : undefined;
   const foundAt = own(record ?? {}, recordKeys.found(name));
   if (foundAt) {
     // The path at which a Job mounts its volume means nothing to a person.
@@ -57,7 +60,7 @@ export async function firstStartObstacle(op: Operator, { metadata }: Model): Pro
   const storage = await unexplainedStorage(op, name);
   if (storage.length > 0)
     return awaitRestore(`it has storage from before (${someOf(storage)}) and no ledger`, 'hookline restore FILE');
-  if (!op.backupRecord || record) return undefined;
+  if (!backup || record) return undefined;
   const message =
     "waiting to hear whether it has a backup; if this lasts, look at the pod of the chart's backup-survey Job, or run the backup CronJob now";
   return waiting('BackupsNotRead', `${message}; ${afresh}`);
