@@ -37,8 +37,11 @@ test('a shell stands in for the hook that was named, with a whole terminal, and 
   person.type('stty size\r');
   await person.shows('30 100');
   person.send({ size: [40, 120] });
-  person.type('bash -c "stty size; exec sleep 600"\r');
+  person.type('stty size; tr a-z A-Z\r');
   await person.shows('40 120');
+  // A shell ignores an interrupt that comes as `stty` is exiting, so see first that `tr` runs.
+  person.type('running\r');
+  await person.shows('RUNNING');
   person.type('\x03');
   await until(() => /\^C[\s\S]*hooks\/install/.test(person.output()));
   person.type('./dispatch; exit 0\r');
