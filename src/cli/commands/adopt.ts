@@ -74,7 +74,7 @@ Wait until \`juju models\` no longer lists it, which can be a little after Juju 
 
   kubectl delete validatingadmissionpolicybinding,validatingadmissionpolicy ${lockoutName(model)}
 
-Then delete the dumps, which hold the cluster's token.`;
+Then delete the dumps, which hold the cluster's token, and the backup, which holds the model's passwords.`;
 
 const unguarded = (model: string): string => `\
 model/${model} is adopted, and its admission policy has been taken away. If \`juju models\` no longer lists it, all is done.
@@ -94,6 +94,7 @@ export async function adopt(flags: Flags): Promise<void> {
   const dump = await load(flags);
   const { name } = dump.config;
   const session = await openSession({ ...flags, namespace: name });
+  if (flags.output && !flags.dryRun) note('-o only prints the manifests: nothing will be adopted');
   if (flags.dryRun || flags.output) return printPlan(await planAdoption(session, dump, flags), flags);
 
   const path = flags.backup ?? `${name}-from-juju.yaml`;

@@ -146,7 +146,10 @@ async function carryOver(
   return takeover;
 }
 
-/** `saveBackup` is called before anything changes. After `agents-stopped`, call this again with a new dump. `unguarded` is an adopted model whose lockout is gone. */
+/**
+ * `saveBackup` is called before anything changes. After `agents-stopped`, call this again with a new dump. `unguarded` is
+ * an adopted model whose lockout is gone.
+ */
 export async function adoptModel(
   session: Session,
   dump: Dump,
