@@ -365,7 +365,7 @@ test('it removes Hookline only once the last model has run its teardown hooks, a
   expect(JSON.stringify(await kube.get(resources.mutatingWebhooks, { name: 'hookline' }))).toContain(shop.name);
   expect((await hookline.synced())?.status).toMatchObject({ history: [{}, {}] });
   await hookline.delete();
-  const refusal = expect.objectContaining({ message: expect.stringContaining('no-uninstall-while-models-exist') });
+  const refusal = expect.objectContaining({ message: expect.stringContaining('while it serves Model') });
   await hookline.reaches({ conditions: expect.arrayContaining([refusal]) });
 
   shop.forget();
