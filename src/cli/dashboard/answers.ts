@@ -1,5 +1,6 @@
 /** Answers the page's questions from the caches. Only a panel's details and hooks' logs take a request. */
 import { LRUCache } from 'lru-cache';
+import { HttpError } from '../../api/http-error.ts';
 import type { Answer, Question } from '../../dashboard/questions.ts';
 import { graphOf } from '../../views/graph.ts';
 import { type Layout, layoutOf } from '../../views/graph-layout.ts';
@@ -10,7 +11,6 @@ import { type ModelContents, summarise } from '../../views/status.ts';
 import { lanesOf, runAt } from '../../views/timeline.ts';
 import type { Session } from '../cluster/session.ts';
 import { DetailsReader } from './details.ts';
-import { HttpError } from './guards.ts';
 import { HookLogs } from './hook-logs.ts';
 import type { VisibleModels } from './visible-models.ts';
 

@@ -1,6 +1,7 @@
 /** What the page shows beside a view. It takes claims, events, logs and ledgers, which are read and not watched. */
 import { LRUCache } from 'lru-cache';
 import type { Application } from '../../api/application.ts';
+import { HttpError } from '../../api/http-error.ts';
 import { toJson } from '../../api/json.ts';
 import type { Claim, KubeObject } from '../../api/kubernetes.ts';
 import { defaultStateNamespace, labels, splitUnit, unitName } from '../../api/names.ts';
@@ -17,7 +18,6 @@ import { runningCharm } from '../cluster/ledgers.ts';
 import type { Session } from '../cluster/session.ts';
 import { settingsOf } from '../operations/config.ts';
 import { readDetails } from '../operations/why.ts';
-import { HttpError } from './guards.ts';
 
 /** How long what was read stands, while the objects that it is about stay the same. */
 const freshMs = 5000;

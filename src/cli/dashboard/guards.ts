@@ -2,16 +2,7 @@
 import { timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import { sha256 } from '../../api/digest.ts';
-
-export class HttpError extends Error {
-  override readonly name = 'HttpError';
-  readonly code: number;
-
-  constructor(code: number, message: string) {
-    super(message);
-    this.code = code;
-  }
-}
+import { HttpError } from '../../api/http-error.ts';
 
 /** On every answer. The page loads only its own files, cannot be framed, and cannot turn text into markup. */
 export const protectiveHeaders = {

@@ -5,9 +5,10 @@ import { readFileSync } from 'node:fs';
 import { createServer, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
+import { HttpError } from '../../api/http-error.ts';
 import { own } from '../../api/records.ts';
 import { messageOf } from '../../api/text.ts';
-import { HttpError, protectiveHeaders, requireKey, requireOwnPage } from './guards.ts';
+import { protectiveHeaders, requireKey, requireOwnPage } from './guards.ts';
 
 export interface ServerOptions {
   /**

@@ -1,5 +1,6 @@
 /** Answers an Inspection. The API server has checked that the caller may create one in that namespace. */
 import { z } from 'zod';
+import { HttpError } from '../../api/http-error.ts';
 import { inspectionSpec } from '../../api/inspection.ts';
 import { toJson } from '../../api/json.ts';
 import { group, inspectionAudience } from '../../api/names.ts';
@@ -8,7 +9,6 @@ import type { Value } from '../../protocol/job.ts';
 import { type Disclosure, disclose } from '../../views/disclosure/disclosure.ts';
 import type { Reveal } from '../../views/disclosure/outline.ts';
 import { accountName } from '../../workload/creations/labelling.ts';
-import { HttpError } from '../agent-api/http/http-error.ts';
 import { type Operator, serves, type View } from '../context.ts';
 import { isEarlierModels } from '../state/tenancy.ts';
 

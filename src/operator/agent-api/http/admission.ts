@@ -2,12 +2,12 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { z } from 'zod';
 import { sha256 } from '../../../api/digest.ts';
+import { HttpError } from '../../../api/http-error.ts';
 import { labelPatch } from '../../../workload/creations/labelling.ts';
 import type { Operator } from '../../context.ts';
 import { answerInspection, inspectionRequest } from '../../inspections/answer.ts';
 import { declaredSize, parseBody, readBody } from './bodies.ts';
 import type { KeyPair } from './certificates.ts';
-import { HttpError } from './http-error.ts';
 
 /** The API server shows no credentials. A path that only it is told keeps others from having their bodies parsed. */
 export const admissionPath = (authority: KeyPair): string => `/created-by/${sha256(`webhook ${authority.key}`)}`;

@@ -4,12 +4,12 @@
  */
 import { LRUCache } from 'lru-cache';
 import { sha256 } from '../../../api/digest.ts';
+import { HttpError } from '../../../api/http-error.ts';
 import { splitUnit } from '../../../api/names.ts';
 import { tokenAudience } from '../../../protocol/layout.ts';
 import { type Operator, serves } from '../../context.ts';
 import type { Caller } from '../caller.ts';
 import { RateLimiter } from '../cpu-quota.ts';
-import { HttpError } from './http-error.ts';
 
 /** What a token says about its pod. */
 interface TokenClaims {

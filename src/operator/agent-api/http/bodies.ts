@@ -2,10 +2,10 @@
 import { once } from 'node:events';
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import type { z } from 'zod';
+import { HttpError } from '../../../api/http-error.ts';
 import { losesDigits, toJson, withDigits } from '../../../api/json.ts';
 import { exactIntegersHeader } from '../../../protocol/job.ts';
 import { counts, limits } from '../../../protocol/limits.ts';
-import { HttpError } from './http-error.ts';
 
 export function declaredSize({ headers }: IncomingMessage, most: number = limits.request): number {
   const size = Number(headers['content-length']);

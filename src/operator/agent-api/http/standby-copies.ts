@@ -12,6 +12,7 @@ import { json } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { sha256 } from '../../../api/digest.ts';
+import { HttpError } from '../../../api/http-error.ts';
 import { messageOf } from '../../../api/text.ts';
 import type { Holding } from '../../../charm/sources/cache.ts';
 import type { Elector } from '../../../kube/lease.ts';
@@ -19,7 +20,6 @@ import { requestMs } from '../../../protocol/limits.ts';
 import type { Operator } from '../../context.ts';
 import { holdingKey, holdingsOf } from '../copies.ts';
 import { type KeyPair, readAuthority, serverName } from './certificates.ts';
-import { HttpError } from './http-error.ts';
 
 export const replicaPath = '/replica/copies';
 

@@ -1,6 +1,6 @@
 /** Limits that keep one busy or hostile pod from using up the operator's memory. */
 import type { Socket } from 'node:net';
-import { HttpError } from './http-error.ts';
+import { HttpError } from '../../../api/http-error.ts';
 
 /** Counts what is in use, by key and in all. What does not fit is refused at once, so nothing queues in memory. */
 export class InFlightLimit {

@@ -1,3 +1,4 @@
+/** A refusal that one of Hookline's own servers answers with. */
 export class HttpError extends Error {
   override readonly name = 'HttpError';
   readonly code: number;
