@@ -29,7 +29,7 @@ export const withheldSecret = ({
     name,
     namespace,
     labels: { [labels.readable]: 'true' },
-    annotations: keepOnly(all, (_, key) => key === annotations.uriSeed),
+    annotations: keepOnly(all, (_, key) => key === annotations.uriSeed || key === annotations.secretId),
   },
   data: mapValues(data, () => btoa(`${mark} ${resourceVersion}`)),
 });
