@@ -72,7 +72,9 @@ test.concurrent('a hung update-status and a silent agent are named and counted, 
 
   await model.reaches(applications, 'hung', { message: /blocked: disk full; running update-status for \d+[sm]/ });
   await model.reaches(applications, 'mute', { reason: 'AgentLost', message: 'has not called the operator since' });
+  // The metrics, and the interrupt below, go by the Units' status, which may be written after the Applications'.
   await model.reaches(units, 'mute-0', { reason: 'AgentLost' });
+  await until(async () => expect((await model.unit('hung/0'))?.running?.hook).toBe('update-status'));
   const metrics = await scrape(healthPort);
   expect(metrics['hookline_longest_running_seconds{kind="hook"}']).toBeGreaterThan(10);
   expect(metrics['hookline_units{workload="unknown",agent="lost"}']).toBe(1);
