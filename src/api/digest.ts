@@ -3,6 +3,10 @@ import { withDigits } from './json.ts';
 
 export const sha256 = (data: string | Uint8Array): string => hash('sha256', data);
 
+/** Whether an `Authorization` header carries this token. Digests are compared, so that the time taken tells nothing. */
+export const bearsToken = (authorization: string | undefined, token: string | undefined): boolean =>
+  Boolean(token) && sha256(authorization ?? '') === sha256(`Bearer ${token}`);
+
 /** JSON with its keys in order, so that equal values give equal text. */
 export const canonical = (value: unknown): string =>
   JSON.stringify(value, (_, part) =>

@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { canonical, fingerprint, sameJson } from '../../src/api/digest.ts';
+import { bearsToken, canonical, fingerprint, sameJson } from '../../src/api/digest.ts';
 import { parseJson } from '../../src/api/json.ts';
 
 // From few parts, so that two values are often equal, or nearly.
@@ -27,4 +27,15 @@ test('a large float has one digest, whether it is read back as a number or as a 
   expect(fingerprint(parseJson(stored))).toBe(fingerprint(JSON.parse(stored)));
   expect(sameJson(parseJson(stored), JSON.parse(stored))).toBe(true);
   expect(fingerprint(2n ** 53n + 1n)).not.toBe(fingerprint(2n ** 53n));
+});
+
+test.each([
+  ['Bearer right', 'right', true],
+  ['Bearer wrong', 'right', false],
+  ['right', 'right', false],
+  [undefined, 'right', false],
+  ['Bearer ', '', false],
+  ['Bearer undefined', undefined, false],
+])('the header %j bears the token %j: %s', (header, token, bears) => {
+  expect(bearsToken(header, token)).toBe(bears);
 });

@@ -1,7 +1,6 @@
 /** Who may have an answer. The server acts with the viewer's rights, so other sites and other local users may not. */
-import { timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
-import { sha256 } from '../../api/digest.ts';
+import { bearsToken } from '../../api/digest.ts';
 import { HttpError } from '../../api/http-error.ts';
 
 /** On every answer. The page loads only its own files, cannot be framed, and cannot turn text into markup. */
@@ -35,8 +34,7 @@ export function requireOwnPage(method: string | undefined, { host = '', origin }
 }
 
 /** The key comes in a header. A cookie would also go to whoever listens on another port of this machine. */
-export function requireKey(key: string, { authorization = '' }: IncomingHttpHeaders): void {
-  const digest = (text: string) => Buffer.from(sha256(text));
-  if (timingSafeEqual(digest(authorization), digest(`Bearer ${key}`))) return;
+export function requireKey(key: string, { authorization }: IncomingHttpHeaders): void {
+  if (bearsToken(authorization, key)) return;
   throw new HttpError(401, 'this needs the key that `hookline dashboard` printed');
 }

@@ -1,14 +1,14 @@
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
-import { sha256 } from '../../api/digest.ts';
+import { bearsToken } from '../../api/digest.ts';
 import type { Metrics } from './metrics.ts';
 import type { Settings } from './settings.ts';
 
-/** The file is read each time, since the kubelet updates it. Digests are compared, so that the time tells nothing. */
+/** The file is read each time, since the kubelet updates it. */
 async function isTokenIn(file: string | undefined, authorization: string): Promise<boolean> {
   const token = file && (await readFile(file, 'utf8').catch(() => undefined));
-  return Boolean(token) && sha256(authorization) === sha256(`Bearer ${token}`);
+  return bearsToken(authorization, token);
 }
 
 /** Serves the probes and `/metrics`. Liveness checks only that the process answers, as a restart cures no API outage. */

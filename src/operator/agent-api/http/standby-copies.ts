@@ -11,7 +11,7 @@ import { get } from 'node:https';
 import { json } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { sha256 } from '../../../api/digest.ts';
+import { bearsToken, sha256 } from '../../../api/digest.ts';
 import { HttpError } from '../../../api/http-error.ts';
 import { messageOf } from '../../../api/text.ts';
 import type { Holding } from '../../../charm/sources/cache.ts';
@@ -37,8 +37,7 @@ function heldDownloads({ ledgers, charms }: Operator): Holding[] {
 }
 
 export async function answerStandby(op: Operator, request: IncomingMessage, response: ServerResponse): Promise<void> {
-  // Digests are compared, so that the time that it takes says nothing of the token.
-  if (!op.replicaToken || sha256(request.headers.authorization ?? '') !== sha256(`Bearer ${op.replicaToken}`))
+  if (!bearsToken(request.headers.authorization, op.replicaToken))
     throw new HttpError(401, 'the token is not that of a replica');
   const query = new URLSearchParams(request.url?.split('?')[1]);
   const digest = query.get('sha256');
