@@ -38,8 +38,8 @@ export class Metrics {
   ]);
   /** By `NAMESPACE/NAME` of their Application. */
   readonly #hooks = new Map<string, HookCounts>();
-  /** The metrics that are read at each scrape. */
-  readonly #collected: (Gauge | Counter)[] = [];
+  /** Each drops something that was read for a scrape. */
+  readonly #afterScrape: (() => void)[] = [];
   /** Infinite on a standby, which has no certificate. */
   #certifiedUntil = Infinity;
 
@@ -104,12 +104,23 @@ export class Metrics {
     this.#collect(Counter, { name, help, labelNames }, read);
   }
 
+  /** For what several metrics read: it is worked out once in a scrape. */
+  oncePerScrape<T>(read: () => T): () => T {
+    let known: T | undefined;
+    this.#afterScrape.push(() => {
+      known = undefined;
+    });
+    return () => (known ??= read());
+  }
+
   /** The text of a scrape. What was read for it is then dropped, as it may be thousands of series. */
   async scrape(isAuthenticated: boolean): Promise<string> {
     this.#authenticated.set(Number(isAuthenticated));
-    const texts = await Promise.all([this.registry.metrics(), isAuthenticated ? this.#byModel.metrics() : '']);
-    for (const metric of this.#collected) metric.reset();
-    return texts.join('');
+    try {
+      return (await Promise.all([this.registry.metrics(), isAuthenticated ? this.#byModel.metrics() : ''])).join('');
+    } finally {
+      for (const drop of this.#afterScrape) drop();
+    }
   }
 
   #collect(
@@ -123,7 +134,7 @@ export class Metrics {
     };
     const registry = about.labelNames.includes('model') ? this.#byModel : this.registry;
     const metric: Gauge | Counter = new Type({ ...about, registers: [registry], collect });
-    this.#collected.push(metric);
+    this.#afterScrape.push(() => metric.reset());
   }
 
   #counter(name: string, help: string, labelNames: string[]): Counter {

@@ -87,12 +87,12 @@ export function longestRunning(units: Unit[], now: number): [kind: string, secon
   return Object.entries(oldest);
 }
 
-export function addTenantMetrics(metrics: Metrics, read: () => Tenants, mostApplications: number): void {
+export function addTenantMetrics(metrics: Metrics, tenants: () => Tenants, mostApplications: number): void {
   const named = ['model', 'application'];
-  const eachGroup = (samples: (group: Group, now: number) => Sample[]) => () => {
-    const tenants = read();
-    return groupsOf(tenants, mostApplications).flatMap((group) => samples(group, tenants.now));
-  };
+  const read = metrics.oncePerScrape(tenants);
+  const groups = metrics.oncePerScrape(() => groupsOf(read(), mostApplications));
+  const eachGroup = (samples: (group: Group, now: number) => Sample[]) => () =>
+    groups().flatMap((group) => samples(group, read().now));
   // A sum over the others would fall when one is deleted, which a counter must not.
   const eachNamed = (samples: (labels: Group['labels'], counts: HookCounts) => Sample[]) =>
     eachGroup(({ labels }) =>
