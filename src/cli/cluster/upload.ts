@@ -13,6 +13,7 @@ import { formatBytes } from '../../charm/limits.ts';
 import { readCharm } from '../../charm/read.ts';
 import { isConflict } from '../../kube/errors.ts';
 import { applications, secrets } from '../../kube/resources.ts';
+import { fewAtOnce } from '../../kube/together.ts';
 import { type Applied, type ApplyOptions, type Change, confirm, write } from './change.ts';
 import { type Session, stepReporter } from './session.ts';
 import { Interrupted } from './waiting.ts';
@@ -85,21 +86,29 @@ export async function joinUpload(
   return sha256(bytes) === digest ? bytes : undefined;
 }
 
-/** Creates the upload's Secrets, and reuses any that an earlier try left. */
+/** Creates one of an upload's Secrets, or reuses the one that an earlier try left. */
+function storePart({ kube }: Session, part: Secret): Promise<Secret> {
+  return kube.create(secrets, part).catch(async (error: unknown) => {
+    if (!isConflict(error)) throw error;
+    // Drop its owners, or deleting one would garbage-collect it. `settleUpload` sets them again.
+    const kept = await kube.patch(secrets, part.metadata, { metadata: { ownerReferences: null } });
+    return kept ?? kube.create(secrets, part);
+  });
+}
+
+/** The first part owns the rest, so that only it must be patched later. A patch costs twice what a create does. */
 async function storeUpload(session: Session, upload: Upload, signal: AbortSignal): Promise<void> {
-  const { kube, namespace } = session;
+  const [first, ...rest] = uploadParts(upload, session.namespace);
+  if (!first) return;
   const tell = stepReporter(session);
-  const parts = uploadParts(upload, namespace);
-  for (const [index, part] of parts.entries()) {
-    if (parts.length > 1) tell(`uploading ${upload.name}: ${Math.floor((index * 4) / parts.length) * 25}%`);
-    await kube.create(secrets, part).catch(async (error: unknown) => {
-      if (!isConflict(error)) throw error;
-      // Drop its owners, or deleting one would garbage-collect it. `settleUpload` sets them again.
-      const kept = await kube.patch(secrets, part.metadata, { metadata: { ownerReferences: null } });
-      if (!kept) await kube.create(secrets, part);
-    });
-    if (signal.aborted) throw new Interrupted('stopped the upload; nothing has changed');
-  }
+  const { name, uid = '' } = (await storePart(session, first)).metadata;
+  const ownerReferences = [{ apiVersion: 'v1', kind: 'Secret', name, uid }];
+  await fewAtOnce(rest, async (part, index) => {
+    if (signal.aborted) return;
+    tell(`uploading ${upload.name}: ${Math.floor((index * 4) / rest.length) * 25}%`);
+    await storePart(session, { ...part, metadata: { ...part.metadata, ownerReferences } });
+  });
+  if (signal.aborted) throw new Interrupted('stopped the upload; nothing has changed');
 }
 
 const digestsIn = ({ charm, resources = {} }: ApplicationSpec): string[] =>
@@ -114,8 +123,9 @@ async function settleUpload({ kube, namespace }: Session, digest: string): Promi
   for (const { metadata } of await kube.list(secrets, { namespace, labelSelector, metadataOnly: true })) {
     // A Secret that was applied from a manifest is left for its author to delete.
     if (metadata.managedFields?.some(({ manager }) => manager !== 'hookline-cli')) continue;
-    if (users.length > 0) await kube.patch(secrets, metadata, { metadata: { ownerReferences } });
-    else await kube.remove(secrets, metadata);
+    if (users.length === 0) await kube.remove(secrets, metadata);
+    else if (metadata.ownerReferences?.[0]?.kind !== 'Secret')
+      await kube.patch(secrets, metadata, { metadata: { ownerReferences } });
   }
 }
 

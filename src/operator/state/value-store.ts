@@ -11,6 +11,7 @@ import type { Kube } from '../../kube/client.ts';
 import { isConflict } from '../../kube/errors.ts';
 import { KeyedMutex, Semaphore } from '../../kube/mutex.ts';
 import { secrets } from '../../kube/resources.ts';
+import { fewAtOnce } from '../../kube/together.ts';
 import { joinValue, splitValueName, valueName, valueSecrets } from '../../lifecycle/ledger/format.ts';
 import {
   type ApplicationKey,
@@ -194,17 +195,21 @@ export class ValueStore {
 
   async #store(owner: ApplicationKey, value: Value, bytes: Buffer): Promise<void> {
     if (this.has(owner, value)) return;
-    for (const secret of valueSecrets(owner, value, await promisify(gzip)(bytes, { level: 1 }), this.#namespace)) {
-      try {
-        await this.#kube.create(secrets, secret);
-      } catch (error) {
-        if (!isConflict(error)) throw error;
-        // The remains of a write that was cut short, perhaps by an operator that compressed differently.
-        await this.#kube.remove(secrets, secret.metadata);
-        await this.#kube.create(secrets, secret);
-      }
-    }
+    const parts = valueSecrets(owner, value, await promisify(gzip)(bytes, { level: 1 }), this.#namespace);
+    // The last of them says that the value is whole.
+    for (const batch of [parts.slice(0, -1), parts.slice(-1)]) await fewAtOnce(batch, (part) => this.#create(part));
     this.#recent.set(valueName(owner, value, 0), bytes);
+  }
+
+  async #create(part: Secret): Promise<void> {
+    try {
+      await this.#kube.create(secrets, part);
+    } catch (error) {
+      if (!isConflict(error)) throw error;
+      // The remains of a write that was cut short, perhaps by an operator that compressed differently.
+      await this.#kube.remove(secrets, part.metadata);
+      await this.#kube.create(secrets, part);
+    }
   }
 
   async #load(owner: ApplicationKey, value: Value): Promise<Buffer> {
