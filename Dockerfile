@@ -34,4 +34,4 @@ ENV HOME=/
 # Left to itself, glibc keeps spare memory for each thread, and the room that a large databag took.
 ENV GLIBC_TUNABLES=glibc.malloc.arena_max=1:glibc.malloc.mmap_threshold=131072
 # And V8 lets the heap grow to several times what is in use.
-ENTRYPOINT ["/opt/hookline/node/bin/node", "--max-semi-space-size=8", "--heap-growing-percent=20", "/opt/hookline/operator.mjs"]
+ENTRYPOINT ["/opt/hookline/node/bin/node", "--max-semi-space-size=8", "--heap-growing-percent=10", "/opt/hookline/operator.mjs"]

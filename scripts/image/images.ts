@@ -97,7 +97,7 @@ export async function hooklineImage(parts: Parts, workDir: string): Promise<Imag
       Entrypoint: [
         '/opt/hookline/node/bin/node',
         '--max-semi-space-size=8',
-        '--heap-growing-percent=20',
+        '--heap-growing-percent=10',
         '/opt/hookline/operator.mjs',
       ],
     },

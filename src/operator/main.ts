@@ -1,3 +1,4 @@
+import { setMaxIdleHTTPParsers } from 'node:http';
 import { hostname } from 'node:os';
 import { destination, pino } from 'pino';
 import { runOperator } from './runtime/run.ts';
@@ -9,6 +10,8 @@ const windDownMs = 20_000;
 
 // Each connection keeps a few bytes, and a slice of Node's shared pool would keep all of the pool's 8 KiB.
 Buffer.poolSize = 0;
+// Node would keep the parsers of 1,000 closed connections, at 10 KiB each.
+setMaxIdleHTTPParsers(50);
 
 const log = pino(
   { base: undefined, formatters: { level: (level) => ({ level }) }, timestamp: pino.stdTimeFunctions.isoTime },

@@ -8,7 +8,7 @@ import { type AddressInfo, connect, createServer, type Server, type Socket } fro
 import { handshakeMs, requestMs } from '../../../protocol/limits.ts';
 import type { KeyPair } from './certificates.ts';
 import type { Routes } from './routes.ts';
-import { backlog, keyExchanges, listenerCount, SlicedSocket } from './tuning.ts';
+import { backlog, keyExchanges, listenerCount, SlicedSocket, SmallResponse } from './tuning.ts';
 
 const tls = { minVersion: 'TLSv1.3', ecdhCurve: keyExchanges } as const;
 
@@ -46,6 +46,7 @@ export class AgentServer {
     const options = {
       ...pair,
       ...tls,
+      ServerResponse: SmallResponse,
       handshakeTimeout: handshakeMs,
       headersTimeout: 10_000,
       connectionsCheckingInterval: 5000,

@@ -2,7 +2,7 @@
  * What makes thousands of idle TLS connections cheap. Each agent keeps one open, so 1 KiB for each is 5 MiB at 5,000
  * units. None of this decides what an agent is told. `npm run bench -- fleet` measures the whole.
  */
-import type { IncomingMessage, ServerResponse } from 'node:http';
+import { type IncomingMessage, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import { Duplex } from 'node:stream';
 import { pollHoldMs } from '../../../protocol/limits.ts';
@@ -59,6 +59,12 @@ export class SlicedSocket extends Duplex {
     done(error);
   }
 }
+
+/**
+ * Saves 3 KiB for each held poll. In this process V8 keeps the fields of a plain `ServerResponse` in a hash table, and
+ * those of a subclass inside the object.
+ */
+export class SmallResponse extends ServerResponse {}
 
 /** Gives the request's `Authorization` header and forgets it. Saves 1 KiB for as long as a poll is held. */
 export function takeAuthorization(request: IncomingMessage): string | undefined {
