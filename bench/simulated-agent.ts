@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { connect } from 'node:net';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { type Credentials, OperatorClient, retryDelayMs } from '../src/agent/operator-client.ts';
 import type { Job, PollReply } from '../src/protocol/job.ts';
 import { pollSilenceMs } from '../src/protocol/limits.ts';
@@ -20,8 +20,8 @@ export interface Behaviour {
 let listening: Promise<void> | undefined;
 
 /**
- * A refused connection costs the operator nothing, and thousands a second would take a core from it here. So one agent
- * tries for all, and each then goes on with its own delay.
+ * A connection that is refused or dropped costs the operator nothing, and thousands a second would take a core from it
+ * here. So one agent tries for all, and each then goes on with its own delay.
  */
 function untilListening(url: string): Promise<void> {
   const { hostname: host, port } = new URL(url);
@@ -45,11 +45,11 @@ export class SimulatedAgent {
   constructor(credentials: Credentials, behaviour: Behaviour) {
     this.#behaviour = behaviour;
     const pause = async (ms: number, signal: AbortSignal, error: unknown) => {
-      if ((error as NodeJS.ErrnoException | undefined)?.code !== 'ECONNREFUSED')
-        return sleep(ms, undefined, { signal });
+      if (!error) return sleep(ms, undefined, { signal });
       await untilListening(credentials.url);
-      // The delay that it would have reached, had it been trying all along.
-      await sleep(retryDelayMs(10, this.#client.failingForMs, 0, Math.random()), undefined, { signal });
+      // At least the delay that it would have reached, had it been refused all along.
+      const reachedMs = retryDelayMs(10, this.#client.failingForMs, 0, Math.random());
+      await sleep(Math.max(ms, reachedMs), undefined, { signal });
     };
     this.#client = new OperatorClient({ credentials: () => credentials, pause }, { agent: () => {} });
     this.#run().catch((error: unknown) => {
@@ -83,6 +83,8 @@ export class SimulatedAgent {
     const options = { silenceMs: pollSilenceMs, signal: this.#stopping.signal };
     const { reply } = await this.#client.post<PollReply>('/v1/next', body, options);
     if (attempts > 1) this.#behaviour.onRecovered(this);
+    // Among thousands of sockets, Node may not have freed this one yet, and the next poll would open a second.
+    await setImmediate();
     return reply;
   }
 }

@@ -3,11 +3,9 @@ import { readFileSync } from 'node:fs';
 import { createSecureContext } from 'node:tls';
 import { Agent, request } from 'undici';
 import { parse } from 'yaml';
-import type { Credentials } from '../src/agent/operator-client.ts';
 import type { Pod } from '../src/api/kubernetes.ts';
-import { configMaps, pods, services } from '../src/kube/resources.ts';
+import { pods, services } from '../src/kube/resources.ts';
 import { tokenAudience } from '../src/protocol/layout.ts';
-import { anchorName } from '../src/workload/objects/names.ts';
 import { inParallel, kube, watch, whenCount } from './cluster.ts';
 import { type Behaviour, SimulatedAgent } from './simulated-agent.ts';
 
@@ -40,12 +38,15 @@ async function markReady({ metadata: { namespace, name } }: Pod): Promise<void> 
   await call('PATCH', `${namespace}/pods/${name}/status`, { status: { phase: 'Running', conditions } });
 }
 
-async function operatorFor({ metadata: { namespace }, spec }: Pod): Promise<Omit<Credentials, 'token'>> {
-  const anchor = await kube.get(configMaps, { namespace, name: anchorName(spec?.serviceAccountName ?? '') });
+/**
+ * One thread does the handshakes of every simulated agent. So they offer only the curve that the operator picks anyway,
+ * and do not check its certificate. Neither changes the operator's work.
+ */
+const tls = { secureContext: createSecureContext({ ca: [], ecdhCurve: 'X25519' }), rejectUnauthorized: false };
+
+async function operatorUrl(): Promise<string> {
   const service = await kube.get(services, { namespace: 'hookline-system', name: 'hookline' });
-  const url = `https://${service?.spec?.clusterIP}:${service?.spec?.ports?.[0]?.port}`;
-  // Offer only the curve that the operator picks anyway, since one thread makes the keys of every simulated agent.
-  return { url, tls: { secureContext: createSecureContext({ ca: anchor?.data?.['ca.crt'], ecdhCurve: 'X25519' }) } };
+  return `https://${service?.spec?.clusterIP}:${service?.spec?.ports?.[0]?.port}`;
 }
 
 export class SimulatedNode {
@@ -56,10 +57,10 @@ export class SimulatedNode {
     using made = await watch(pods, { namespace });
     // Wait for the scheduler to mark each pod unschedulable, or it would overwrite the conditions that we set.
     await whenCount(made, count, ({ status }) => status?.conditions !== undefined);
-    const operator = await operatorFor(made.list()[0] as Pod);
+    const url = await operatorUrl();
     await inParallel(made.list(), async (pod) => {
       const onReady = () => void markReady(pod);
-      this.agents.push(new SimulatedAgent({ ...operator, token: await tokenFor(pod) }, { ...behaviour, onReady }));
+      this.agents.push(new SimulatedAgent({ url, tls, token: await tokenFor(pod) }, { ...behaviour, onReady }));
     });
   }
 
