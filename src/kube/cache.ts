@@ -81,6 +81,11 @@ export class Cache<T extends KubeObject> {
     return this.untilListed();
   }
 
+  /** Throws what the first list would, at the cost of reading one object. */
+  async tryListing(): Promise<void> {
+    await this.#kube.pages(this.#resource, { namespace: this.#options.namespace, metadataOnly: true }, 1).next();
+  }
+
   untilListed(): Promise<void> {
     return this.#listed.promise;
   }

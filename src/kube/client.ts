@@ -115,13 +115,14 @@ export class Kube {
   async *pages<T extends KubeObject>(
     resource: Resource<T>,
     options: ListOptions & { signal?: AbortSignal },
+    limit = PAGE_SIZE,
   ): AsyncGenerator<{ items: T[]; resourceVersion: string }> {
     let next: string | undefined;
     do {
       const page = await this.#transport.json<{
         items: T[] | null;
         metadata: { resourceVersion: string; continue?: string };
-      }>(collectionRequest('list', resource, options, { limit: PAGE_SIZE, continue: next }));
+      }>(collectionRequest('list', resource, options, { limit, continue: next }));
       const items = (page.items ?? []).map((item) => withKind(resource, item));
       yield { items, resourceVersion: page.metadata.resourceVersion };
       next = page.metadata.continue;

@@ -74,9 +74,12 @@ export class Elector {
     this.#listeners.push(listener);
   }
 
-  /** Resolves once we hold the Lease. Rejects only when the signal aborts or `release` is called. */
-  async acquire(signal?: AbortSignal): Promise<void> {
-    const standing = this.#stand(AbortSignal.any([this.#ended.signal, ...(signal ? [signal] : [])]));
+  /**
+   * Resolves once we hold the Lease. Rejects only when the signal aborts or `release` is called. `handicapMs` is how
+   * long to leave the Lease to other replicas after we see it freed.
+   */
+  async acquire(signal?: AbortSignal, handicapMs = () => 0): Promise<void> {
+    const standing = this.#stand(AbortSignal.any([this.#ended.signal, ...(signal ? [signal] : [])]), handicapMs);
     this.#activity = standing.catch(() => {});
     await standing;
     this.#ended.signal.throwIfAborted();
@@ -124,13 +127,13 @@ export class Elector {
     }
   }
 
-  async #stand(signal: AbortSignal): Promise<void> {
+  async #stand(signal: AbortSignal, handicapMs: () => number): Promise<void> {
     const cache = new Cache(this.#kube, leases, { log: this.#log, ...this.#ref });
     let changed = new AbortController();
     let freeAt = 0;
-    cache.onChange((lease) => {
+    cache.onChange((lease, before) => {
       // Deleting the Lease does not stop its holder, so the time that it had left still counts.
-      if (lease) freeAt = performance.now() + this.#respectMs(lease);
+      if (lease) freeAt = performance.now() + this.#respectMs(lease) + (before ? handicapMs() : 0);
       this.#setHolder(lease && this.#respectMs(lease) > 0 ? addressOf(lease) : undefined);
       changed.abort();
     });

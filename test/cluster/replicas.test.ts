@@ -70,11 +70,30 @@ test.concurrent('a standby is not Ready at once while the active replica is sile
   const proxy = await replicas.shard.newProxy();
   const standby = replicas.start({ agentPort: await freePort(), healthPort: await freePort() }, proxy.kubeconfig);
 
-  // It reads the Lease only once its caches are full.
-  await until(() => expect(proxy.count({ resource: 'leases' })).toBeGreaterThan(0));
+  // It fills no cache meanwhile, which would slow an active replica that is filling its own.
+  await until(() => expect(proxy.openWatches({ resource: 'leases' })).toBe(1));
+  expect(proxy.count({ verb: 'watch', resource: 'pods' })).toBe(0);
   expect(await passesProbe(standby)).toBe(false);
   await until(async () => expect(await passesProbe(standby)).toBe(true));
+  await until(() => expect(proxy.openWatches({ resource: 'pods' })).toBe(1));
   expect(hasServed(standby)).toBe(false);
+});
+
+test.concurrent('a replica that cannot list a kind leaves the Lease to one that can, which frees it before it lingers', async () => {
+  await using replicas = await Replicas.create();
+  const proxy = await replicas.shard.newProxy();
+  const allow = proxy.answer(404, { resource: 'actions' });
+  const lacking = replicas.start({ agentPort: await freePort(), healthPort: await freePort() }, proxy.kubeconfig);
+  await until(() => expect(proxy.count({ resource: 'actions' })).toBeGreaterThan(2));
+  const able = replicas.shard.start({ settings: { agentPort: await freePort(), lingerSeconds: 10 } });
+  await able.serving;
+  expect(await passesProbe(lacking)).toBe(false);
+
+  allow();
+  await until(async () => expect(await passesProbe(lacking)).toBe(true));
+  void able.stop('SIGTERM');
+  await lacking.process.serving;
+  expect(able.isRunning).toBe(true);
 });
 
 test.concurrent('an operator that wakes after a takeover with a result in hand writes nothing, and exits', async () => {

@@ -192,6 +192,7 @@ export class Shard implements AsyncDisposable {
     const metricsTokenFile = join(this.#dir, 'metrics-token');
     writeFileSync(metricsTokenFile, name);
     this.settings = {
+      lingerSeconds: 0,
       ...JSON.parse(chart),
       name,
       stateNamespace,

@@ -94,6 +94,11 @@ export class AgentSessions {
     return this.#now() - (performance.now() - this.#silenceFrom);
   }
 
+  /** How many units' agents have called. */
+  get count(): number {
+    return this.#byApplication.values().reduce((sum, units) => sum + units.size, 0);
+  }
+
   get(key: ApplicationKey, unit: number, pod: string | undefined): AgentSession | undefined {
     const session = this.#byApplication.get(key)?.get(unit);
     return session?.pod === pod ? session : undefined;

@@ -1,4 +1,4 @@
-/** The life of one replica: stand by with warm caches, take the Lease, work, and shut down. */
+/** The life of one replica: stand by, take the Lease, work, and shut down. */
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { isIPv6 } from 'node:net';
@@ -22,7 +22,8 @@ import { admissionPath } from '../agent-api/http/admission.ts';
 import { AgentServer } from '../agent-api/http/agent-server.ts';
 import { expiryOf, servingPair, storedAuthority } from '../agent-api/http/certificates.ts';
 import { Routes } from '../agent-api/http/routes.ts';
-import { copyFromActive, replicaToken } from '../agent-api/http/standby-copies.ts';
+import { replicaToken } from '../agent-api/http/standby-copies.ts';
+import { untilAgentsAreBack } from '../agent-api/reconnection.ts';
 import { AgentSessions } from '../agent-api/sessions.ts';
 import { watchSilence } from '../agent-api/silence.ts';
 import { isTerminating, type Operator } from '../context.ts';
@@ -39,6 +40,7 @@ import { Metrics } from './metrics.ts';
 import { createQueues, setUpWatches, startResync } from './queues.ts';
 import { checkRbac, keepCheckingRbac } from './rbac-check.ts';
 import { architecture, imageSettings, type Settings } from './settings.ts';
+import { fillCaches, standBy } from './standby.ts';
 
 export interface Replica {
   name: string;
@@ -50,9 +52,6 @@ export interface Replica {
 }
 
 const dayMs = 24 * 3_600_000;
-
-/** How long a replica with warm caches waits for one to serve. A rollout must be able to replace one that never does. */
-const longestUnreadyMs = 10_000;
 
 /** Retries a read until the API server answers. Exiting instead would only add the kubelet's back-off. */
 async function patiently<T>(log: Logger, signal: AbortSignal, read: () => Promise<T>): Promise<T> {
@@ -161,25 +160,20 @@ export async function runOperator(settings: Settings, replica: Replica, log: Log
     return pair;
   };
   const work = async () => {
-    const { units, ...others } = op.cluster;
     // Not waited for: charms run without it.
     op.webhook.configuration?.start().catch(() => {});
     op.backupRecord?.start().catch(() => {});
-    await Promise.all(Object.values(others).map((cache) => cache.start()));
-    // Ready once an agent would be answered, here or by the active replica: thousands that call sooner only slow that one.
-    void copyFromActive(op, elector, stopping, becomeReady);
-    setTimeout(becomeReady, longestUnreadyMs).unref();
-    await elector.acquire(stopping);
-    // Wait for any relist. After an outage, the Lease can be acquired while the caches still hold the old state.
-    while (Object.values(others).some((cache) => cache.awaitsList)) await sleep(50, undefined, { signal: stopping });
+    await standBy(op, elector, stopping, becomeReady);
     // Ledgers and values are listed only now, so that the lists hold all that the last active replica wrote.
-    const [pair] = await Promise.all([certify(), ledgerStore.start(), op.values.start()]);
+    const [pair] = await Promise.all([certify(), fillCaches(op, stopping), ledgerStore.start(), op.values.start()]);
     stopping.throwIfAborted();
     op.agents.startListening();
     server.serve(new Routes(op, () => elector.held), pair);
     becomeReady();
-    // Units are listed after agents are served, since theirs is the longest list and most hooks do not need it.
-    await units.start();
+    log.info('answering agents');
+    await untilAgentsAreBack(op, stopping);
+    // Units are listed only now, since theirs is the longest list and most hooks do not need it.
+    await op.cluster.units.start();
     await patiently(log, stopping, () => checkRbac(op));
     keepCheckingRbac(op, stopping);
     for (const queue of Object.values(op.queues)) queue.start();
@@ -201,4 +195,6 @@ export async function runOperator(settings: Settings, replica: Replica, log: Log
   await Promise.all([server.close(), ...Object.values(op.queues).map((queue) => queue.drain())]);
   await events.flush();
   await elector.release();
+  // While the pod lasts, a call to it is refused and is tried again at once. A call to a pod that has gone hangs.
+  await sleep(settings.lingerSeconds * 1000);
 }

@@ -63,6 +63,8 @@ const schema = z.strictObject({
    * 5 s, which sets the maximum. How long a silent leader unit keeps its place is no setting: `is-leader` promises it.
    */
   leaseSeconds: z.int().min(5).max(30).default(15),
+  /** How long a replica that has wound down keeps its address, for the Service to drop it. */
+  lingerSeconds: z.int().min(0).max(10).default(3),
   /** How long an agent may be silent before its Unit says so. The default is over twice an agent's longest back-off. */
   agentLostSeconds: z.int().min(5).default(30),
   /** The wait before a failed hook's first retry. It doubles with each failure, up to 5 min. */

@@ -40,6 +40,25 @@ test('a standby knows the holder, and takes over on a release', async ({ kube, o
   expect(a.onLost).not.toHaveBeenCalled();
 });
 
+test('a handicap leaves a freed Lease to others, but not one that was free already', async ({ kube, namespace }) => {
+  const [a, b, cold] = ['a', 'b', 'cold'].map((identity) => replica(kube, namespace, identity).elector);
+  const handicap = () => FOREVER_MS;
+  await a.acquire();
+  const giveUp = new AbortController();
+  const standing = cold.acquire(giveUp.signal, handicap).catch(() => 'gave up');
+  await eventually(() => cold.holderAddress).toBe('a:8443');
+  await a.release();
+  await eventually(() => cold.holderAddress).toBeUndefined();
+  await b.acquire();
+  await eventually(() => cold.holderAddress).toBe('b:8443');
+  giveUp.abort();
+  expect(await standing).toBe('gave up');
+
+  await b.release();
+  await cold.acquire(undefined, handicap);
+  expect(cold.held).toBe(true);
+});
+
 test('of replicas that start together, one leads and the rest can stop standing', async ({ kube, namespace }) => {
   const electors = ['a', 'b', 'c'].map((identity) => replica(kube, namespace, identity).elector);
   const stop = new AbortController();
