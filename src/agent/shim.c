@@ -4,6 +4,7 @@
  *   hookline-shim init [PORT NODE SCRIPT [ARG...]]   PID 1: opens the probe's port, runs the agent, reaps orphans
  *   hookline-shim mkfifo PATH...                     for the agent, since Node cannot make a pipe
  *   hookline-shim terminal COMMAND [ARG...]          for the agent: runs a command on a new terminal, and relays that
+ *   hookline-shim stand-in SOCKET PID                for a warm start: takes the place of the Python that dispatch started
  *   any other name                                   a hook tool or juju-exec: relays the call to the agent
  *
  * tool-server.ts describes what passes over the socket.
@@ -235,6 +236,35 @@ static int on_terminal(char **command) {
   return exit_code(status);
 }
 
+/* hookline_warm/client.py describes this. All signals are blocked already. */
+static int stand_in(int server, pid_t hook) {
+  sigset_t signals;
+  sigfillset(&signals);
+  sigdelset(&signals, SIGCHLD);
+  struct pollfd awaited[] = {{server, POLLIN, 0}, {signalfd(-1, &signals, 0), POLLIN, 0}};
+  struct signalfd_siginfo received;
+  int word = 1;
+  send(server, &word, sizeof word, MSG_NOSIGNAL);
+  while (!awaited[0].revents)
+    if (poll(awaited, 2, -1) > 0 && awaited[1].revents && read(awaited[1].fd, &received, sizeof received) > 0)
+      kill(hook, received.ssi_signo);
+
+  if (recv(server, &word, sizeof word, 0) != sizeof word) {
+    /* The warm process was killed, so nobody can learn how the hook ends. It must neither run on nor run twice. */
+    kill(-hook, SIGKILL);
+    raise(SIGKILL);
+  }
+  int status = ~word;
+  if (WIFSIGNALED(status)) {
+    signal(WTERMSIG(status), SIG_DFL);
+    sigemptyset(&signals);
+    sigaddset(&signals, WTERMSIG(status));
+    raise(WTERMSIG(status));
+    sigprocmask(SIG_UNBLOCK, &signals, NULL);
+  }
+  return exit_code(status);
+}
+
 static int call_agent(const char *name, char **args) {
   const char *path = getenv("JUJU_AGENT_SOCKET_ADDRESS");
   if (!path || !*path) path = AGENT_SOCKET;
@@ -264,6 +294,7 @@ int main(int argc, char **argv) {
     if (strcmp(argv[1], "init") == 0) return init(argc - 2, argv + 2);
     if (strcmp(argv[1], "mkfifo") == 0) return make_fifos(argv + 2);
     if (strcmp(argv[1], "terminal") == 0 && argc > 2) return on_terminal(argv + 2);
+    if (strcmp(argv[1], "stand-in") == 0 && argc == 4) return stand_in(atoi(argv[2]), atoi(argv[3]));
   }
   return call_agent(name, argv + 1);
 }

@@ -1,5 +1,5 @@
 /** Offers a hook's Python the warm start of `hookline_warm`, by a file in the charm's `venv` that Python runs first. */
-import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../api/text.ts';
 import type { Log } from './log.ts';
@@ -24,12 +24,14 @@ function startupLine(folder: string): string {
 export class WarmStart {
   readonly #venv: string;
   readonly #archive: string;
+  readonly #shim: string;
   readonly #folder: string;
   #isInstalled = false;
 
   constructor(pod: Pod) {
     this.#venv = join(pod.charmDir, 'venv');
     this.#archive = pod.warmStartArchive;
+    this.#shim = pod.shim;
     this.#folder = join(pod.stateDir, 'warm');
     rmSync(join(this.#folder, 'offer'), { force: true });
   }
@@ -38,8 +40,7 @@ export class WarmStart {
   async offer({ JUJU_CONTEXT_ID: contextId = '' }: Record<string, string>, log: Log): Promise<Disposable | undefined> {
     if (!existsSync(this.#venv)) return undefined;
     try {
-      if (!this.#isInstalled) await (await import('../charm/unpack.ts')).unpackCharm(this.#archive, this.#folder);
-      this.#isInstalled = true;
+      if (!this.#isInstalled) await this.#install();
       for (const file of startupFiles(this.#venv))
         if (!existsSync(file)) writeFileSync(file, startupLine(this.#folder));
       writeFileSync(join(this.#folder, 'offer'), contextId);
@@ -47,6 +48,14 @@ export class WarmStart {
       this.#failed(error, log);
     }
     return { [Symbol.dispose]: () => this.#withdraw(log) };
+  }
+
+  async #install(): Promise<void> {
+    await (await import('../charm/unpack.ts')).unpackCharm(this.#archive, this.#folder);
+    const link = join(this.#folder, 'shim');
+    rmSync(link, { force: true });
+    symlinkSync(this.#shim, link);
+    this.#isInstalled = true;
   }
 
   #withdraw(log: Log): void {

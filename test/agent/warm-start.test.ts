@@ -350,6 +350,17 @@ describe('a hook runs the plain way', () => {
     expect(python.pod.read('runs')).toBe('xxxxxx');
   });
 
+  test('and once, with no signal blocked, when its stand-in cannot be run', async () => {
+    const counted = `import calm, signal
+open("../../../../runs", "a").write("x")
+report(list(signal.pthread_sigmask(signal.SIG_BLOCK, [])))`;
+    const python = await PythonPod.start(counted, calm);
+    await python.warmUp();
+    rmSync(join(python.pod.charmDir, '../state/warm/shim'));
+    expect(await python.run('fourth')).toMatchObject({ shared: [], value: [], outcome: 'succeeded' });
+    expect(python.pod.read('runs')).toBe('xxxx');
+  });
+
   test('when the warm process crashes, and no other is started', async () => {
     const fragile = 'import sys, ctypes\nif not hasattr(sys.modules["__main__"], "report"): ctypes.string_at(0)';
     const python = await PythonPod.start('import fragile\nreport(None)', { fragile });

@@ -1,4 +1,4 @@
-"""The socket between a hook's first process and the warm process. Each packet is one marshalled value."""
+"""The socket between a hook's first process and the warm process. Each packet is a marshalled value, or a C `int`."""
 
 from __future__ import annotations
 
@@ -43,3 +43,12 @@ def receive(peer: _socket.socket) -> tuple[Any, list[int]]:
     except ConnectionResetError:
         raise EOFError from None
     return marshal.loads(data), [fd for _, _, rights in control for fd in memoryview(rights).cast('i')]
+
+
+def send_number(peer: _socket.socket, number: int) -> None:
+    peer.send(number.to_bytes(_INT_SIZE, sys.byteorder, signed=True), _socket.MSG_NOSIGNAL)
+
+
+def receive_number(peer: _socket.socket) -> int:
+    """0 if the peer has gone."""
+    return int.from_bytes(peer.recv(_INT_SIZE), sys.byteorder, signed=True)

@@ -1,8 +1,9 @@
-"""The Python that `dispatch` started, standing in for the fork that runs its hook.
+"""The Python that `dispatch` started, handing its hook to a fork of the warm process.
 
 1. It sends the plan's name, its variables, its descriptors, and the read end of a pipe: the lifeline.
 2. The fork answers with its process id. Until then the client may still run the hook itself.
-3. It tells the fork to go, passes signals on, and ends as the warm process says that the fork did.
+3. It becomes `hookline-shim stand-in`, which takes 3 MiB less. That tells the fork to go, passes signals on, and ends
+   as the warm process says that the fork did.
 """
 
 from __future__ import annotations
@@ -13,10 +14,6 @@ import os
 from . import channel, store
 from .plan import Plan, open_descriptors
 from .signals import signal
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import NoReturn
 
 #: How long a warm process that was already there may take to fork, and how long a new one may take to import.
 _FORK_SECONDS = 10
@@ -88,40 +85,29 @@ def _run_on(server: _socket.socket, plan: Plan, patience: float) -> None:
     lifeline, held_end = os.pipe()
     try:
         server.settimeout(patience)
-        channel.send(server, (plan.name, dict(os.environb), fds), [*fds, lifeline])
+        try:
+            channel.send(server, (plan.name, dict(os.environb), fds), [*fds, lifeline])
+        finally:
+            os.close(lifeline)
+        hook = channel.receive_number(server)
         # A fork that dies at once sends nothing, and the answer is then how it ended.
-        hook = channel.receive(server)[0]['pid']
-    except (OSError, EOFError, KeyError):
-        server.close()
-        os.close(held_end)
-        store.remove('socket')
-        return
-    finally:
-        os.close(lifeline)
-    _stand_in(server, hook)
-
-
-def _stand_in(server: _socket.socket, hook: int) -> NoReturn:
-    try:
-        for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP, signal.SIGCHLD}:
-            signal.signal(number, lambda received, _: _pass_on(hook, received))
-        server.settimeout(None)
-        channel.send(server, 'go')
-        status = channel.receive(server)[0]['status']
-        if os.WIFEXITED(status):
-            os._exit(os.WEXITSTATUS(status))
-        if os.WTERMSIG(status) != signal.SIGKILL:
-            signal.signal(os.WTERMSIG(status), signal.SIG_DFL)
-        os.kill(os.getpid(), os.WTERMSIG(status))
-    finally:
-        # The warm process was killed, so nobody can learn how the hook ends. It must neither run on nor run twice.
-        _pass_on(-hook, signal.SIGKILL)
-        os.kill(os.getpid(), signal.SIGKILL)
-        os._exit(1)
-
-
-def _pass_on(pid: int, number: int) -> None:
-    try:
-        os.kill(pid, number)
+        if hook > 0:
+            _stand_in(server, held_end, hook)
     except OSError:
         pass
+    server.close()
+    os.close(held_end)
+    store.remove('socket')
+
+
+def _stand_in(server: _socket.socket, held_end: int, hook: int) -> None:
+    """Raises OSError if it cannot, and otherwise never returns."""
+    server.settimeout(None)
+    for fd in (server.fileno(), held_end):
+        os.set_inheritable(fd, True)
+    # They wait for the stand-in, which passes them on.
+    blocked = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+    try:
+        os.execv(os.path.join(store.folder, 'shim'), ['hookline-shim', 'stand-in', str(server.fileno()), str(hook)])
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, blocked)

@@ -52,7 +52,8 @@ def _serve_one(listener: _socket.socket, plan: Plan, redraws: list[Redraw]) -> b
     _, status = os.waitpid(pid, 0)
     # The lifeline goes before the client does, so that what the hook left running stays.
     os.close(lifeline)
-    channel.send(client, {'status': status})
+    # Inverted, so that it cannot be taken for the fork's process id.
+    channel.send_number(client, ~status)
     client.close()
     return False
 
@@ -61,8 +62,9 @@ def _await_go(client: _socket.socket, lifeline: int) -> None:
     os.setsid()
     _die_with(lifeline)
     os.close(lifeline)
-    channel.send(client, {'pid': os.getpid()})
-    channel.receive(client)
+    channel.send_number(client, os.getpid())
+    if not channel.receive_number(client):
+        raise EOFError('the client has kept its hook')
     client.close()
 
 
