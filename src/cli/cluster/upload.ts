@@ -92,6 +92,8 @@ function storePart({ kube }: Session, part: Secret): Promise<Secret> {
     if (!isConflict(error)) throw error;
     // Drop its owners, or deleting one would garbage-collect it. `settleUpload` sets them again.
     const kept = await kube.patch(secrets, part.metadata, { metadata: { ownerReferences: null } });
+    if (kept?.metadata.deletionTimestamp)
+      throw new Error(`cannot upload: Secret ${part.metadata.name}, of an earlier upload, is being deleted; try again`);
     return kept ?? kube.create(secrets, part);
   });
 }
