@@ -83,6 +83,8 @@ export const defaultStateNamespace = 'hookline-state';
 
 /** In the state namespace. Its holder is the active replica. */
 export const leaseName = 'hookline';
+/** On the Lease: the identity of a holder whose reconcilers have yet to start. */
+export const startingAnnotation = `${group}/starting`;
 
 /** In the state namespace: the CA that agents trust. */
 export const authoritySecret = 'hookline-ca';

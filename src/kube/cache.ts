@@ -81,7 +81,7 @@ export class Cache<T extends KubeObject> {
     return this.untilListed();
   }
 
-  /** Throws what the first list would, at the cost of reading one object. */
+  /** Throws if the kind is missing or may not be listed. It reads one object. */
   async tryListing(): Promise<void> {
     await this.#kube.pages(this.#resource, { namespace: this.#options.namespace, metadataOnly: true }, 1).next();
   }

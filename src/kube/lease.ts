@@ -4,6 +4,7 @@
  */
 import type { Logger } from 'pino';
 import type { Lease } from '../api/kubernetes.ts';
+import { startingAnnotation } from '../api/names.ts';
 import { messageOf } from '../api/text.ts';
 import { pause } from './backoff.ts';
 import { Cache, versionOf } from './cache.ts';
@@ -88,6 +89,11 @@ export class Elector {
     this.#activity = this.#keepRenewing();
   }
 
+  /** Tells those who read the Lease that its holder is now at work. */
+  async announceStarted(): Promise<void> {
+    await this.#kube.patch(leases, this.#ref, { metadata: { annotations: { [startingAnnotation]: null } } });
+  }
+
   /**
    * Proves, by a read begun after this call, that the Lease is still ours. If the server cannot be reached it throws
    * without giving the Lease up.
@@ -167,11 +173,16 @@ export class Elector {
 
   async #take(current: Lease | undefined): Promise<void> {
     const sentAt = performance.now();
-    const annotations = { ...current?.metadata.annotations, [ADDRESS_ANNOTATION]: this.#options.address };
+    const { address, identity } = this.#options;
+    const annotations = {
+      ...current?.metadata.annotations,
+      [ADDRESS_ANNOTATION]: address,
+      [startingAnnotation]: identity,
+    };
     const lease: Lease = {
       metadata: { ...this.#ref, ...current?.metadata, annotations },
       spec: {
-        holderIdentity: this.#options.identity,
+        holderIdentity: identity,
         leaseDurationSeconds: Math.ceil(this.#durationMs / 1000),
         leaseTransitions: current ? (current.spec?.leaseTransitions ?? 0) + 1 : 0,
         acquireTime: microTime(),

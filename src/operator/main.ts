@@ -1,5 +1,6 @@
 import { setMaxIdleHTTPParsers } from 'node:http';
 import { hostname } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { destination, pino } from 'pino';
 import { runOperator } from './runtime/run.ts';
 import { parseSettings } from './runtime/settings.ts';
@@ -18,6 +19,7 @@ const log = pino(
   destination({ sync: true }),
 );
 const stopping = new AbortController();
+let windDownLimit: NodeJS.Timeout | undefined;
 
 function exitAtOnce(why: string): never {
   log.warn({ why }, 'exiting at once');
@@ -29,7 +31,7 @@ for (const signal of ['SIGTERM', 'SIGINT']) {
   process.on(signal, () => {
     if (stopping.signal.aborted) exitAtOnce('a second signal');
     stopping.abort();
-    setTimeout(exitAtOnce, windDownMs, 'winding down took too long');
+    windDownLimit = setTimeout(exitAtOnce, windDownMs, 'winding down took too long');
   });
 }
 
@@ -45,6 +47,9 @@ try {
     onLeaseLost: () => process.exit(1),
   };
   await runOperator(settings, replica, log);
+  clearTimeout(windDownLimit);
+  // While the pod lasts, a call to it is refused, and is soon tried again. A call to a pod that has gone hangs.
+  await sleep(settings.lingerSeconds * 1000);
   process.exit(0);
 } catch (err) {
   if (stopping.signal.aborted) process.exit(0);

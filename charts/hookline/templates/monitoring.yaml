@@ -42,7 +42,7 @@ spec:
           expr: absent(hookline_active{ {{- $job -}} } == 1)
           for: 2m
           labels: {severity: critical}
-          annotations: {summary: No Hookline replica holds the lease; no hook runs.}
+          annotations: {summary: No Hookline replica is active; no hook runs.}
         - alert: HooklineScrapeUnauthenticated
           expr: max(hookline_scrape_authenticated{ {{- $job -}} }) == 0
           for: 10m

@@ -1,7 +1,7 @@
 /** Whether an operator is active. While none is, statuses are out of date and must not be reported as true. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Lease } from '../../api/kubernetes.ts';
-import { leaseName } from '../../api/names.ts';
+import { leaseName, startingAnnotation } from '../../api/names.ts';
 import { type Observed, waiting } from '../../api/verdict.ts';
 import { hasCode } from '../../kube/errors.ts';
 import { leases } from '../../kube/resources.ts';
@@ -14,11 +14,18 @@ const lookAgainMs = 250;
 
 const renewedAt = (lease: Lease | undefined): number => Date.parse(lease?.spec?.renewTime ?? '');
 
-/** This machine's clock may be wrong, so a Lease that looks old is polled for a while, to see whether it is renewed. */
-async function isRenewed(first: Lease | undefined, read: () => Promise<Lease | undefined>): Promise<boolean> {
+const isStarting = ({ metadata, spec }: Lease): boolean =>
+  metadata.annotations?.[startingAnnotation] === spec?.holderIdentity;
+
+/**
+ * Whether the Lease is being renewed by an operator that has started. It is polled for a while, since this machine's
+ * clock may be wrong, and since most takeovers last a moment.
+ */
+async function isAtWork(first: Lease | undefined, read: () => Promise<Lease | undefined>): Promise<boolean> {
   const deadline = Date.now() + renewalMs;
   for (let lease = first; lease?.spec?.holderIdentity && Date.now() < deadline; lease = await read()) {
-    if (Math.abs(Date.now() - renewedAt(lease)) < renewalMs || renewedAt(lease) > renewedAt(first)) return true;
+    const isRenewed = Math.abs(Date.now() - renewedAt(lease)) < renewalMs || renewedAt(lease) > renewedAt(first);
+    if (isRenewed && !isStarting(lease)) return true;
     await sleep(lookAgainMs);
   }
   return false;
@@ -34,8 +41,12 @@ export async function outageOf(
   const read = () => kube.get(leases, { namespace, name: leaseName });
   try {
     const lease = await read();
-    if (await isRenewed(lease, read)) return undefined;
+    if (await isAtWork(lease, read)) return undefined;
     const fix = 'have an administrator see kubectl get pods -A -l app.kubernetes.io/component=operator';
+    if (lease?.spec?.holderIdentity && isStarting(lease)) {
+      const message = `the operator has yet to finish starting, so status is out of date; if that lasts, ${fix}`;
+      return { ...waiting('NoOperator', message), since: lease.spec.acquireTime };
+    }
     const message = `no operator is active, so no hook runs and status is out of date; ${fix}`;
     return { ...waiting('NoOperator', message), since: lease?.spec?.renewTime };
   } catch (error) {

@@ -3,20 +3,21 @@
  * replicas are right.
  */
 import { verdictOf } from '../../api/verdict.ts';
-import type { Elector } from '../../kube/lease.ts';
 import { type Operator, serves } from '../context.ts';
 import { objectKey } from '../controllers/handlers.ts';
 import { backupAges } from './backup-ages.ts';
 import type { Sample } from './metrics.ts';
 import { addTenantMetrics, longestRunning } from './tenant-metrics.ts';
 
-export function addGauges(op: Operator, elector: Elector): void {
+export function addGauges(op: Operator, isActive: () => boolean): void {
   const { metrics, cluster, queues } = op;
   const served = <T extends { metadata: { namespace?: string } }>(objects: T[]) =>
-    elector.held ? objects.filter(({ metadata }) => serves(op, metadata.namespace ?? '')) : [];
-  metrics.gauge('hookline_active', 'Whether this replica holds the lease.', [], () => [[{}, Number(elector.held)]]);
+    isActive() ? objects.filter(({ metadata }) => serves(op, metadata.namespace ?? '')) : [];
+  metrics.gauge('hookline_active', 'Whether this replica holds the lease and answers agents.', [], () => [
+    [{}, Number(isActive())],
+  ]);
   metrics.gauge('hookline_queue_depth', 'Keys that are due and not yet running.', ['queue'], () =>
-    Object.entries(queues).map(([queue, { depth }]) => [{ queue }, elector.held ? depth : 0]),
+    Object.entries(queues).map(([queue, { depth }]) => [{ queue }, isActive() ? depth : 0]),
   );
   metrics.gauge('hookline_units', 'Units by their workload and agent states.', ['workload', 'agent'], () => [
     // The series that a user's alerts may use must exist even when they are zero.
@@ -40,7 +41,7 @@ export function addGauges(op: Operator, elector: Elector): void {
   ]);
 
   const tenants = () => ({
-    models: cluster.models.list().filter(({ metadata }) => elector.held && serves(op, metadata.name)),
+    models: cluster.models.list().filter(({ metadata }) => isActive() && serves(op, metadata.name)),
     applications: cluster.applications.list(),
     relations: cluster.relations.list(),
     units: served(cluster.units.list()),
@@ -48,7 +49,7 @@ export function addGauges(op: Operator, elector: Elector): void {
   });
   addTenantMetrics(metrics, tenants, op.settings.namedApplications);
   metrics.gauge('hookline_backup_age_seconds', "The time since a model's last good backup.", ['model'], () =>
-    elector.held && op.backupRecord
+    isActive() && op.backupRecord
       ? backupAges(tenants().models, op.settings.backup?.models ?? [], op.backupRecord.list()[0], op.now())
       : [],
   );

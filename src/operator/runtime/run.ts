@@ -140,7 +140,7 @@ export async function runOperator(settings: Settings, replica: Replica, log: Log
     now: Date.now,
   };
   setUpWatches(op);
-  addGauges(op, elector);
+  addGauges(op, () => elector.held && server.isServing);
   metrics.startCounting(Object.keys(op.queues));
 
   const certificateMs = settings.certificateSeconds * 1000;
@@ -179,6 +179,7 @@ export async function runOperator(settings: Settings, replica: Replica, log: Log
     for (const queue of Object.values(op.queues)) queue.start();
     startResync(op, stopping);
     watchSilence(op, stopping);
+    await patiently(log, stopping, () => elector.announceStarted());
     log.info({ kubernetes: op.kubernetesVersion }, 'serving');
     for (;;) {
       await sleep(Math.min(certificateMs / 30, dayMs), undefined, { signal: stopping });
@@ -195,6 +196,4 @@ export async function runOperator(settings: Settings, replica: Replica, log: Log
   await Promise.all([server.close(), ...Object.values(op.queues).map((queue) => queue.drain())]);
   await events.flush();
   await elector.release();
-  // While the pod lasts, a call to it is refused and is tried again at once. A call to a pod that has gone hangs.
-  await sleep(settings.lingerSeconds * 1000);
 }

@@ -9,8 +9,9 @@ import { packFolder } from '../../../src/charm/archive.ts';
 import { applications, configMaps, models, relations, roleBindings, roles } from '../../../src/kube/resources.ts';
 import { hookline as inThisProcess } from '../../cli/hookline.ts';
 import { kube, kubectl, type Ran, until } from '../../support/cluster.ts';
+import { scrape } from '../../support/metrics.ts';
 import { sql, type TestModel, test, web } from '../../support/model.ts';
-import { Shard } from '../../support/operator.ts';
+import { freePort, Shard } from '../../support/operator.ts';
 import { setPartition } from '../gitops/fixtures.ts';
 
 let previous: Promise<unknown> = Promise.resolve();
@@ -173,8 +174,17 @@ test.concurrent('with no active operator nothing reads as ready, for a tenant ei
     applications: [{ ready: false, reason: 'NoOperator', workload: { state: 'unknown' } }],
   });
 
-  operator = shard.start();
+  // One that holds the Lease, but cannot list the ledgers, is no better.
+  const [proxy, healthPort] = [await shard.newProxy(), await freePort()];
+  const ledgers = { verb: 'list', resource: 'secrets', namespace: shard.stateNamespace } as const;
+  const mend = proxy.answer(500, ledgers);
+  operator = shard.start({ kubeconfig: proxy.kubeconfig, settings: { healthPort } });
+  await until(() => expect(proxy.count(ledgers)).toBeGreaterThan(0));
+  expect((await scrape(healthPort)).hookline_active).toBe(0);
+  expect(await printed(model, `why db ${asTenant}`)).toMatch(/not ready: the operator has yet to finish starting/);
+  mend();
   expect(await printed(model, `wait db ${asTenant}`)).toContain('is ready');
+  expect((await scrape(healthPort)).hookline_active).toBe(1);
   // A killed operator hands nothing back.
   await operator.stop('SIGKILL');
   await until(async () => expect(await hookline(model, 'wait db --timeout 0s')).toMatchObject(gaveUp));

@@ -112,7 +112,7 @@ tests:
         eval_time: 12m
         exp_alerts:
           - exp_labels: {severity: critical}
-            exp_annotations: {summary: No Hookline replica holds the lease; no hook runs.}
+            exp_annotations: {summary: No Hookline replica is active; no hook runs.}
       - {alertname: HooklineScrapeUnauthenticated, eval_time: 9m}
       - alertname: HooklineScrapeUnauthenticated
         eval_time: 10m
