@@ -239,7 +239,7 @@ static int on_terminal(char **command) {
 /* hookline_warm/client.py describes this. All signals are blocked already. */
 static int stand_in(int server, pid_t hook) {
   sigset_t signals;
-  sigfillset(&signals);
+  memset(&signals, 0xff, sizeof signals); /* musl's sigfillset leaves out glibc's SIGRTMIN. */
   sigdelset(&signals, SIGCHLD);
   struct pollfd awaited[] = {{server, POLLIN, 0}, {signalfd(-1, &signals, 0), POLLIN, 0}};
   struct signalfd_siginfo received;
@@ -249,7 +249,10 @@ static int stand_in(int server, pid_t hook) {
     if (poll(awaited, 2, -1) > 0 && awaited[1].revents && read(awaited[1].fd, &received, sizeof received) > 0)
       kill(hook, received.ssi_signo);
 
-  if (recv(server, &word, sizeof word, 0) != sizeof word) {
+  ssize_t got = recv(server, &word, sizeof word, 0);
+  /* A fork that died with our word unread resets the socket, and its status comes after that. */
+  if (got < 0 && errno == ECONNRESET) got = recv(server, &word, sizeof word, 0);
+  if (got != sizeof word) {
     /* The warm process was killed, so nobody can learn how the hook ends. It must neither run on nor run twice. */
     kill(-hook, SIGKILL);
     raise(SIGKILL);

@@ -68,10 +68,6 @@ export class AgentServer {
     this.#admitEarly();
   }
 
-  get isServing(): boolean {
-    return this.#https !== undefined;
-  }
-
   renew(pair: KeyPair): void {
     this.#https?.setSecureContext({ ...pair, ...tls });
   }
