@@ -9,6 +9,7 @@ const everySecond = (count: number) => Array.from({ length: count }, (_, index) 
 test.each([
   { name: 'with nobody back, from the takeover', returns: [], from: 0 },
   { name: 'while a crowd comes back, from the last of it', returns: everySecond(90), from: 90 },
+  { name: 'from the last of a crowd that was slow to begin', returns: [20, 30, 40], from: 40 },
   { name: 'not from a latecomer', returns: [1, 2, 60, 61], from: 2 },
   { name: 'from three minutes at the latest', returns: everySecond(290), from: 179 },
 ])('an unheard leader’s silence counts $name', ({ returns, from }) => {

@@ -6,7 +6,7 @@ import { type Operator, serves } from '../context.ts';
 /** So few agents are served in a moment, whatever else goes on. */
 const few = 200;
 /** Long enough for the Service to find this replica. If no agent comes in that time, the rest may be gone. */
-const longestQuietMs = 6000;
+const longestQuietMs = 15_000;
 const longestWaitMs = 30_000;
 
 export interface Reconnection {

@@ -69,6 +69,7 @@ export class AgentSessions {
   readonly #leaderToldAt = new Map<ApplicationKey, number>();
   #activeSince = performance.now();
   #silenceFrom = this.#activeSince;
+  #isAnyBack = false;
 
   constructor(cpuQuota: CpuQuota, now: () => number) {
     this.cpuQuota = cpuQuota;
@@ -82,11 +83,14 @@ export class AgentSessions {
 
   /**
    * Notes that an agent has reconnected after a takeover, and restarts the count of silence. Thousands of agents take a
-   * while to reconnect, and a leader that is still in that queue must not be replaced.
+   * while to reconnect, and a leader that is still in that queue must not be replaced. The first always counts, however
+   * late, since the Service may have been slow to find this replica.
    */
   noteReturn(): void {
     const now = performance.now();
-    if (now - this.#silenceFrom < stragglerMs && now - this.#activeSince < longestReturnMs) this.#silenceFrom = now;
+    const isOfCrowd = !this.#isAnyBack || now - this.#silenceFrom < stragglerMs;
+    if (isOfCrowd && now - this.#activeSince < longestReturnMs) this.#silenceFrom = now;
+    this.#isAnyBack = true;
   }
 
   /** The time from which an agent that this operator has never heard counts as silent. */
