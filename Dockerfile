@@ -31,7 +31,7 @@ COPY --from=build /out/hookline/ /
 USER 65532:65532
 # That user has no account. runc then sets HOME, but crun does not, and Node fails to look it up.
 ENV HOME=/
-# Left to itself, glibc keeps spare memory for each thread, and the room that a large databag took.
-ENV GLIBC_TUNABLES=glibc.malloc.arena_max=1:glibc.malloc.mmap_threshold=131072
+# Left to itself, glibc keeps spare memory for each thread, and the room that a databag or a crowd's handshakes took.
+ENV GLIBC_TUNABLES=glibc.malloc.arena_max=1:glibc.malloc.mmap_threshold=16384
 # And V8 lets the heap grow to several times what is in use.
 ENTRYPOINT ["/opt/hookline/node/bin/node", "--max-semi-space-size=8", "--heap-growing-percent=10", "/opt/hookline/operator.mjs"]

@@ -93,7 +93,7 @@ export async function hooklineImage(parts: Parts, workDir: string): Promise<Imag
     ],
     config: {
       User: '65532:65532',
-      Env: ['HOME=/', 'GLIBC_TUNABLES=glibc.malloc.arena_max=1:glibc.malloc.mmap_threshold=131072'],
+      Env: ['HOME=/', 'GLIBC_TUNABLES=glibc.malloc.arena_max=1:glibc.malloc.mmap_threshold=16384'],
       Entrypoint: [
         '/opt/hookline/node/bin/node',
         '--max-semi-space-size=8',
