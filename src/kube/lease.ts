@@ -91,6 +91,7 @@ export class Elector {
 
   /** Tells those who read the Lease that its holder is now at work. */
   async announceStarted(): Promise<void> {
+    if (!this.held) return;
     await this.#kube.patch(leases, this.#ref, { metadata: { annotations: { [startingAnnotation]: null } } });
   }
 

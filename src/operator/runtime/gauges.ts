@@ -13,7 +13,7 @@ export function addGauges(op: Operator, isActive: () => boolean): void {
   const { metrics, cluster, queues } = op;
   const served = <T extends { metadata: { namespace?: string } }>(objects: T[]) =>
     isActive() ? objects.filter(({ metadata }) => serves(op, metadata.namespace ?? '')) : [];
-  metrics.gauge('hookline_active', 'Whether this replica holds the lease and answers agents.', [], () => [
+  metrics.gauge('hookline_active', 'Whether this replica holds the lease and has started.', [], () => [
     [{}, Number(isActive())],
   ]);
   metrics.gauge('hookline_queue_depth', 'Keys that are due and not yet running.', ['queue'], () =>

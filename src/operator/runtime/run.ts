@@ -140,7 +140,8 @@ export async function runOperator(settings: Settings, replica: Replica, log: Log
     now: Date.now,
   };
   setUpWatches(op);
-  addGauges(op, () => elector.held && server.isServing);
+  let hasStarted = false;
+  addGauges(op, () => elector.held && hasStarted);
   metrics.startCounting(Object.keys(op.queues));
 
   const certificateMs = settings.certificateSeconds * 1000;
@@ -179,6 +180,7 @@ export async function runOperator(settings: Settings, replica: Replica, log: Log
     for (const queue of Object.values(op.queues)) queue.start();
     startResync(op, stopping);
     watchSilence(op, stopping);
+    hasStarted = true;
     await patiently(log, stopping, () => elector.announceStarted());
     log.info({ kubernetes: op.kubernetesVersion }, 'serving');
     for (;;) {
