@@ -32,7 +32,8 @@ beforeAll(async () => {
   healthPort = await freePort();
   // On a busy machine a pod could never take the usual share, as the operator itself would not get that much.
   shard = await Shard.create({ logLevel: 'trace', healthPort, podShareMs: 20 });
-  operator = shard.start();
+  // Unoptimised, on a busy machine, one of the largest requests takes longer than a renewal of the Lease may.
+  operator = shard.start({ optimising: true });
   model = await shard.newModel();
   other = await shard.newModel({ allowTrust: 'Namespace' });
   const database = {

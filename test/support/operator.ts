@@ -81,14 +81,14 @@ export class OperatorProcess {
   readonly child: ChildProcess;
   readonly kubeconfig: string;
 
-  constructor(bundle: string, settings: object, kubeconfig: string) {
+  constructor(bundle: string, settings: object, kubeconfig: string, flags = nodeFlags) {
     const env = {
       HOOKLINE_SETTINGS: JSON.stringify(settings),
       KUBECONFIG: kubeconfig,
       POD_IP: nodeIp,
       NODE_COMPILE_CACHE,
     };
-    const child = spawn(process.execPath, [...nodeFlags, bundle], { env, stdio: ['ignore', 'pipe', 'inherit'] });
+    const child = spawn(process.execPath, [...flags, bundle], { env, stdio: ['ignore', 'pipe', 'inherit'] });
     const serving = Promise.withResolvers<void>();
     createInterface(child.stdout).on('line', (line) => {
       this.log.push(JSON.parse(line));
@@ -97,9 +97,12 @@ export class OperatorProcess {
     this.child = child;
     this.kubeconfig = kubeconfig;
     this.exited = once(child, 'close').then(([code, signal]) => code ?? signal);
-    void this.exited.then((how) =>
-      serving.reject(new Error(`the operator ended (${how}): ${JSON.stringify(this.log.at(-1))}`)),
-    );
+    void this.exited.then((how) => {
+      const ending = `the operator ended (${how}): ${JSON.stringify(this.log.at(-1))}`;
+      // A test that has stopped waiting for `serving` would otherwise fail with no word of why.
+      if (how === 1) console.warn(ending);
+      serving.reject(new Error(ending));
+    });
     this.serving = serving.promise;
     this.serving.catch(() => {});
   }
@@ -138,12 +141,20 @@ export class Shard implements AsyncDisposable {
   start({
     kubeconfig = this.kubeconfig,
     settings = {},
+    optimising = false,
   }: {
     kubeconfig?: string;
     settings?: object;
+    /** Runs it with Node's optimising compiler, as the chart does. */
+    optimising?: boolean;
   } = {}): OperatorProcess {
     const cacheDir = mkdtempSync(join(this.#dir, 'cache-'));
-    const started = new OperatorProcess(this.#bundle, { ...this.settings, cacheDir, ...settings }, kubeconfig);
+    const started = new OperatorProcess(
+      this.#bundle,
+      { ...this.settings, cacheDir, ...settings },
+      kubeconfig,
+      optimising ? [] : nodeFlags,
+    );
     this.#processes.push(started);
     return started;
   }
