@@ -16,19 +16,15 @@ import { Cache, type CacheOptions } from '../src/kube/cache.ts';
 import type { Ref } from '../src/kube/client.ts';
 import { connect } from '../src/kube/connect.ts';
 import { applications, models, namespaces, type Resource, relations } from '../src/kube/resources.ts';
+import { fewAtOnce } from '../src/kube/together.ts';
 
 export const kube = await connect({ userAgent: 'hookline-bench', fieldManager: 'hookline-bench', timeoutMs: 120_000 });
 
 export const range = (length: number): number[] => Array.from({ length }, (_, index) => index);
 
 /** Runs `work` for every item, sixteen at a time, as the operator does. */
-export async function inParallel<T>(items: T[], work: (item: T) => Promise<unknown>): Promise<void> {
-  const queue = items.values();
-  const worker = async () => {
-    for (const item of queue) await work(item);
-  };
-  await Promise.all(range(16).map(worker));
-}
+export const inParallel = <T>(items: T[], work: (item: T) => Promise<unknown>): Promise<void> =>
+  fewAtOnce(items, work, 16);
 
 export async function watch<T extends KubeObject>(
   resource: Resource<T>,

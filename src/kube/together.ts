@@ -6,8 +6,12 @@ export async function together(writes: Promise<unknown>[]): Promise<void> {
   if (failed) throw failed.reason;
 }
 
-/** Makes large writes four at a time, in order. After one has failed, no more are begun. */
-export async function fewAtOnce<T>(items: T[], write: (item: T, index: number) => Promise<unknown>): Promise<void> {
+/** Makes writes a few at a time, in order. After one has failed, no more are begun. */
+export async function fewAtOnce<T>(
+  items: T[],
+  write: (item: T, index: number) => Promise<unknown>,
+  atOnce = 4,
+): Promise<void> {
   // A worker that throws closes the generator, and so ends the others' loops.
   const queue = (function* () {
     yield* items.entries();
@@ -15,5 +19,5 @@ export async function fewAtOnce<T>(items: T[], write: (item: T, index: number) =
   const worker = async () => {
     for (const [index, item] of queue) await write(item, index);
   };
-  await together(Array.from({ length: 4 }, worker));
+  await together(Array.from({ length: atOnce }, worker));
 }

@@ -2,11 +2,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isPodReady } from '../../workload/readiness/pods.ts';
 import { type Operator, serves } from '../context.ts';
+import { stragglerMs } from './sessions.ts';
 
 /** So few agents are served in a moment, whatever else goes on. */
 const few = 200;
-/** Long enough for the Service to find this replica. If no agent comes in that time, the rest may be gone. */
-const longestQuietMs = 15_000;
 const longestWaitMs = 30_000;
 
 export interface Reconnection {
@@ -19,7 +18,7 @@ export interface Reconnection {
 }
 
 export const isWorthWaiting = ({ missing, elapsedMs, quietMs }: Reconnection): boolean =>
-  missing > few && quietMs < longestQuietMs && elapsedMs < longestWaitMs;
+  missing > few && quietMs < stragglerMs && elapsedMs < longestWaitMs;
 
 export async function untilAgentsAreBack(op: Operator, stopping: AbortSignal): Promise<void> {
   const { pods } = op.cluster;

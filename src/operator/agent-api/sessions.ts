@@ -58,7 +58,7 @@ export function closePoll(session: AgentSession, poll: HeldPoll): void {
 }
 
 /** Once no agent has reconnected for this long, every live one has had time to retry. */
-const stragglerMs = longestRetryMs + 3000;
+export const stragglerMs = longestRetryMs + 3000;
 const longestReturnMs = 180_000;
 
 /** A leader's silence is measured on the monotonic clock, so that a jump of the node's time moves no leader. */
@@ -69,7 +69,6 @@ export class AgentSessions {
   readonly #leaderToldAt = new Map<ApplicationKey, number>();
   #activeSince = performance.now();
   #silenceFrom = this.#activeSince;
-  #isAnyBack = false;
 
   constructor(cpuQuota: CpuQuota, now: () => number) {
     this.cpuQuota = cpuQuota;
@@ -88,9 +87,9 @@ export class AgentSessions {
    */
   noteReturn(): void {
     const now = performance.now();
-    const isOfCrowd = !this.#isAnyBack || now - this.#silenceFrom < stragglerMs;
+    const isFirst = this.#silenceFrom === this.#activeSince;
+    const isOfCrowd = isFirst || now - this.#silenceFrom < stragglerMs;
     if (isOfCrowd && now - this.#activeSince < longestReturnMs) this.#silenceFrom = now;
-    this.#isAnyBack = true;
   }
 
   /** The time from which an agent that this operator has never heard counts as silent. */
